@@ -1,0 +1,88 @@
+//! Open choices: named things, such as protocols, that other crates can add to.
+
+use std::sync::Arc;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::{Files, Mapping, Problem, Value, inline, read, write, write::join_choice};
+
+/// The options of a choice that has none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NoOptions {}
+
+type Build<T> = dyn Fn(&Value, &Files) -> Result<(T, Value), Problem> + Send + Sync;
+
+/// One line of a catalogue: a name, and how its options become a `T`.
+#[derive(Clone)]
+pub struct Entry<T> {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// Describes the options.
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
+    build: Arc<Build<T>>,
+}
+
+impl<T> Entry<T> {
+    pub fn new<Options: DeserializeOwned + Serialize + JsonSchema>(
+        name: &'static str,
+        summary: &'static str,
+        build: impl Fn(Options, &Files) -> Result<T, Problem> + Send + Sync + 'static,
+    ) -> Self {
+        let build = move |options: &Value, files: &Files| {
+            let options: Options = read(options)?;
+            let Value::Mapping(resolved) = write(&options) else {
+                panic!("the options of {name} are not a struct")
+            };
+            Ok((build(options, files)?, join_choice(name, resolved)))
+        };
+        Self { name, summary, schema: Options::json_schema, build: Arc::new(build) }
+    }
+}
+
+/// Builds the entry that `choice` names. Also returns the choice with its defaults filled in.
+pub fn choose<T>(
+    what: &str,
+    entries: &[Entry<T>],
+    choice: &Value,
+    files: &Files,
+) -> Result<(T, Value), Problem> {
+    let (kind, options) = split_choice(choice)?;
+    match entries.iter().find(|entry| entry.name == kind) {
+        Some(entry) => (entry.build)(&options, files),
+        None => Err(unknown_kind(choice, what, &kind, entries.iter().map(|entry| entry.name))),
+    }
+}
+
+/// The kind of a choice, and a map of its options.
+pub fn split_choice(choice: &Value) -> Result<(String, Value), Problem> {
+    let hint = "write a name, or {kind: NAME, option: value}";
+    match choice {
+        Value::Mapping(pairs) => {
+            let mut options = pairs.clone();
+            let kind = options.shift_remove("kind").ok_or_else(|| {
+                let slip = pairs.keys().map(inline).find(|key| crate::nearest(key, ["kind"]).is_some());
+                match slip {
+                    Some(key) => Problem::unknown("key", &key, ["kind"]).within(key),
+                    None => Problem::new("`kind` is missing").hint(hint),
+                }
+            })?;
+            Ok((read(&kind).map_err(|problem| problem.within("kind"))?, Value::Mapping(options)))
+        }
+        Value::Null => Err(Problem::new("no value is given").hint(hint)),
+        Value::Sequence(_) => Err(Problem::new("expected one choice, found a list")
+            .hint("to try several values, list them under `sweep`")),
+        name => Ok((read(name)?, Value::Mapping(Mapping::new()))),
+    }
+}
+
+pub(crate) fn unknown_kind<S: AsRef<str>>(
+    choice: &Value,
+    what: &str,
+    kind: &str,
+    known: impl IntoIterator<Item = S>,
+) -> Problem {
+    let problem = Problem::unknown(what, kind, known);
+    if choice.is_mapping() { problem.within("kind") } else { problem }
+}

@@ -1,0 +1,22 @@
+//! The conventions that every setting follows, so that other crates only derive `serde` traits.
+//!
+//! - A choice is a plain enum. Users write `{kind: NAME, option: ...}` or a bare `NAME`.
+//! - A newtype variant renamed to `_scalar`, `_list` or `_map` is the choice's short form: it takes a value of
+//!   that shape which names no kind.
+//! - Numbers may be quoted, and counts may be typed `1_000` or `1e3`.
+//! - Every failure is a [`Problem`] that knows the path to its key.
+
+mod entry;
+mod files;
+mod problem;
+mod read;
+mod units;
+mod write;
+
+pub use entry::{Entry, NoOptions, choose, split_choice};
+pub use files::{Files, decode};
+pub use problem::{Problem, Within, nearest};
+pub use read::read;
+pub use serde_yaml::{Mapping, Value};
+pub use units::{Duration, Probability, parse_number};
+pub use write::{inline, write};

@@ -1,0 +1,62 @@
+use faultgap_settings::{Duration, Probability, Problem, Value, inline, read, write};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+enum Delay {
+    #[serde(rename = "_scalar")]
+    Constant(Duration),
+    Instant,
+    Uniform {
+        min: Duration,
+        max: Duration,
+    },
+}
+
+fn parse<T: serde::de::DeserializeOwned>(yaml: &str) -> Result<T, Problem> {
+    read(&serde_yaml::from_str::<Value>(yaml).unwrap())
+}
+
+#[test]
+fn spellings_of_one_value_agree() {
+    for text in ["1000", "1_000", "1e3", "'1000'", "1000.0"] {
+        assert_eq!(parse::<u32>(text), Ok(1000), "{text}");
+    }
+    for text in ["1.5ms", "1500 µs", "1500μs", "1_500us", "0.0015 s", "1.5e6ns"] {
+        assert_eq!(parse(text), Ok(Duration(1_500_000)), "{text}");
+    }
+    for text in ["0.007", "0.7%", "0.7 %", "'7e-3'"] {
+        assert_eq!(parse(text), Ok(Probability(0.007)), "{text}");
+    }
+    assert_eq!(parse::<u64>("'18446744073709551615'"), Ok(u64::MAX));
+}
+
+#[test]
+fn choices_read_back_as_written() {
+    for text in ["[2.5ms, 1h, 90s, 0s]", "[instant]", "[{kind: uniform, min: 1ns, max: 1000.001us}]"] {
+        assert_eq!(inline(&write(&parse::<Vec<Delay>>(text).unwrap())), text);
+    }
+    assert_eq!(parse("{kind: instant}"), Ok(Delay::Instant));
+}
+
+#[test]
+fn problems_name_the_key_and_the_cause() {
+    for (text, key, words) in [
+        ("[1ms, {kind: uniform, min: 1ms, mxa: 2ms}]", "1.mxa", "did you mean `max`"),
+        ("[{kind: Uniform}]", "0.kind", "did you mean `uniform`"),
+        ("[{kind: uniform, min: 5, max: 1s}]", "0.min", "has no unit"),
+        ("[{kind: uniform, min: 5ms}]", "0", "`max` is missing"),
+        ("[{kind: instant, min: 5ms}]", "0.min", "unknown key"),
+        ("['1,5ms']", "0", "with a point"),
+        ("[5m]", "0", "unknown unit"),
+        ("[1e30h]", "0", "too long"),
+        ("[0.1ns]", "0", "tick"),
+        ("[-1s]", "0", "not a duration"),
+    ] {
+        let problem = parse::<Vec<Delay>>(text).unwrap_err();
+        assert_eq!(problem.key(), key, "{text}");
+        assert!(problem.to_string().contains(words), "{text}: {problem}");
+    }
+    assert!(parse::<Probability>("30").unwrap_err().to_string().contains("did you mean 30%"));
+    assert!(parse::<u32>("-1").is_err() && parse::<u32>("1.5").is_err() && parse::<f64>(".nan").is_err());
+}

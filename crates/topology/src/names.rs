@@ -1,0 +1,83 @@
+//! The ids by which users know nodes.
+
+use std::{borrow::Cow, fmt};
+
+use faultgap_settings::Problem;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::{Graph, LinkId, NodeId};
+
+/// Each node's id, in rising order.
+#[derive(Clone, Debug)]
+pub enum Names {
+    /// 0 to n - 1.
+    Indices,
+    Numbers(Vec<i64>),
+    Words(Vec<String>),
+}
+
+/// A node's id as a scenario or a graph file writes it.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(transparent)]
+pub struct NodeName(pub String);
+
+impl Graph {
+    pub fn name(&self, node: NodeId) -> NodeName {
+        NodeName(match self.names() {
+            Names::Indices => node.to_string(),
+            Names::Numbers(numbers) => numbers[node as usize].to_string(),
+            Names::Words(words) => words[node as usize].clone(),
+        })
+    }
+
+    pub fn find(&self, name: &NodeName) -> Result<NodeId, Problem> {
+        let index = match self.names() {
+            Names::Indices => name.0.parse().ok().filter(|&index| index < self.node_count() as usize),
+            Names::Numbers(numbers) => name.0.parse().ok().and_then(|id| numbers.binary_search(&id).ok()),
+            Names::Words(words) => words.binary_search(&name.0).ok(),
+        };
+        index.map(|index| index as NodeId).ok_or_else(|| {
+            let (first, last) = (self.name(0), self.name(self.node_count() - 1));
+            Problem::new(format!("there is no node `{name}`"))
+                .hint(format!("the ids run from {first} to {last}"))
+        })
+    }
+
+    pub fn find_link(&self, from: &NodeName, to: &NodeName) -> Result<LinkId, Problem> {
+        let source = self.find(from)?;
+        self.link(source, self.find(to)?).ok_or_else(|| {
+            let neighbours: Vec<String> =
+                self.neighbours(source).iter().take(8).map(|&n| self.name(n).0).collect();
+            Problem::new(format!("no edge joins {from} and {to}")).hint(format!(
+                "after any overlay, the neighbours of {from} include {}",
+                neighbours.join(", ")
+            ))
+        })
+    }
+}
+
+impl fmt::Display for NodeName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl Serialize for NodeName {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0.parse::<i64>() {
+            Ok(number) if number.to_string() == self.0 => serializer.serialize_i64(number),
+            _ => serializer.serialize_str(&self.0),
+        }
+    }
+}
+
+impl JsonSchema for NodeName {
+    fn schema_name() -> Cow<'static, str> {
+        "NodeName".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": ["integer", "string"]})
+    }
+}
