@@ -1,9 +1,17 @@
-//! Graphs in compact form, their generators and their file readers. Knows nothing of time.
+//! Graphs in compact form, their generators and their file readers. Knows nothing of simulation.
+//!
+//! A [`Spec`] is what a scenario says. [`Spec::prepare`] checks it and gives a [`Source`] of [`Graph`]s.
 
+mod file;
+mod generate;
 mod graph;
 mod names;
 mod shape;
+mod source;
+mod spec;
 
 pub use graph::{Graph, LinkId, NodeId, Port};
 pub use names::{Names, NodeName};
 pub use shape::{Forest, Shape};
+pub use source::{Limits, LinkTraits, Source};
+pub use spec::{Component, FileSpec, Format, LatencyFrom, Lattice, LossFrom, Overlay, Spec, TimeUnit};

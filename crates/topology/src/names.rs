@@ -1,6 +1,6 @@
 //! The ids by which users know nodes.
 
-use std::{borrow::Cow, fmt};
+use std::{borrow::Cow, cmp::Ordering, fmt};
 
 use faultgap_settings::Problem;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -14,7 +14,35 @@ pub enum Names {
     /// 0 to n - 1.
     Indices,
     Numbers(Vec<i64>),
+    /// Ordered as text, but for a number at the end: `p2` comes before `p10`.
     Words(Vec<String>),
+}
+
+impl Names {
+    pub(crate) fn from_numbers(numbers: Vec<i64>) -> Self {
+        if numbers.iter().copied().eq(0..numbers.len() as i64) {
+            Self::Indices
+        } else {
+            Self::Numbers(numbers)
+        }
+    }
+
+    /// The ids of some nodes, which are in rising order.
+    pub(crate) fn of(&self, nodes: &[NodeId]) -> Self {
+        let nodes = nodes.iter().map(|&node| node as usize);
+        match self {
+            Self::Indices => Self::from_numbers(nodes.map(|node| node as i64).collect()),
+            Self::Numbers(numbers) => Self::from_numbers(nodes.map(|node| numbers[node]).collect()),
+            Self::Words(words) => Self::Words(nodes.map(|node| words[node].clone()).collect()),
+        }
+    }
+}
+
+pub(crate) fn word_order(a: &str, b: &str) -> Ordering {
+    fn key(word: &str) -> (&str, usize, &str) {
+        (&word[..word.len() - word.bytes().rev().take_while(u8::is_ascii_digit).count()], word.len(), word)
+    }
+    key(a).cmp(&key(b))
 }
 
 /// A node's id as a scenario or a graph file writes it.
@@ -35,7 +63,7 @@ impl Graph {
         let index = match self.names() {
             Names::Indices => name.0.parse().ok().filter(|&index| index < self.node_count() as usize),
             Names::Numbers(numbers) => name.0.parse().ok().and_then(|id| numbers.binary_search(&id).ok()),
-            Names::Words(words) => words.binary_search(&name.0).ok(),
+            Names::Words(words) => words.binary_search_by(|word| word_order(word, &name.0)).ok(),
         };
         index.map(|index| index as NodeId).ok_or_else(|| {
             let (first, last) = (self.name(0), self.name(self.node_count() - 1));

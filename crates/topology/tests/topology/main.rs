@@ -1,0 +1,28 @@
+mod generators;
+
+use std::sync::Arc;
+
+use faultgap_settings::{Files, Problem, read};
+use faultgap_topology::{Graph, Limits, Source, Spec};
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+const LIMITS: Limits = Limits { nodes: 1_000_000, edges: 2_000_000 };
+
+fn prepare_in(files: &Files, yaml: &str) -> Result<Source, Problem> {
+    read::<Spec>(&serde_yaml::from_str(yaml).unwrap())?.prepare(files, LIMITS)
+}
+
+fn prepare(yaml: &str) -> Result<Source, Problem> {
+    prepare_in(&Files::default(), yaml)
+}
+
+fn draw(source: &Source, seed: u64) -> Arc<Graph> {
+    source.graph(&mut Xoshiro256PlusPlus::seed_from_u64(seed))
+}
+
+/// The edges by the ids that users see, as `a-b c-d`.
+fn edges(source: &Source) -> String {
+    let graph = draw(source, 0);
+    graph.edges().map(|(a, b)| format!("{}-{}", graph.name(a), graph.name(b))).collect::<Vec<_>>().join(" ")
+}
