@@ -1,0 +1,77 @@
+//! `manifest.json`: the campaign's manifest, and the list of what faultgap wrote.
+
+use std::{
+    fs, io,
+    path::{Component, Path},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::inputs::Copies;
+use crate::{Error, FORMAT, Manifest, error::Writing};
+
+pub(super) const INDEX: &str = "manifest.json";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Index {
+    #[serde(flatten)]
+    pub manifest: Manifest,
+    pub inputs: Copies,
+    /// The only files that faultgap will ever replace or remove here, besides this one.
+    pub files: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Versions {
+    format: u32,
+    program_version: String,
+}
+
+impl Index {
+    pub fn load(dir: &Path) -> Result<Option<Self>, Error> {
+        let path = dir.join(INDEX);
+        let bytes = match fs::read(&path) {
+            Ok(bytes) => bytes,
+            Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                return Ok(None);
+            }
+            Err(cause) => return Err(Error::reading(&path, cause)),
+        };
+        let text = faultgap_settings::decode(&bytes);
+        let unsound = |why: &dyn std::fmt::Display| {
+            Error::bad_input(format!("`{}` is not a sound faultgap manifest: {why}", path.display()))
+        };
+        let versions: Versions = serde_json::from_str(&text).map_err(|cause| unsound(&cause))?;
+        if versions.format > FORMAT {
+            let message = format!(
+                "`{}` has format {}, and this faultgap reads up to {FORMAT}",
+                dir.display(),
+                versions.format
+            );
+            return Err(
+                Error::bad_input(message).hint(format!("use faultgap {} or later", versions.program_version))
+            );
+        }
+        let index: Self = serde_json::from_str(&text).map_err(|cause| unsound(&cause))?;
+        if let Some(flaw) = index.manifest.flaw() {
+            return Err(unsound(&flaw));
+        }
+        if !index.files.iter().chain(index.inputs.stored_names()).all(|name| stays_inside(name)) {
+            return Err(unsound(&"it names a file outside its folder"));
+        }
+        Ok(Some(index))
+    }
+
+    /// Appears whole or not at all.
+    pub fn save(&self, dir: &Path) -> Result<(), Error> {
+        let draft = dir.join("manifest.draft");
+        let mut text = serde_json::to_vec_pretty(self).expect("a manifest is plain data");
+        text.push(b'\n');
+        fs::write(&draft, text).writing(&draft)?;
+        fs::rename(&draft, dir.join(INDEX)).writing(&draft)
+    }
+}
+
+pub(super) fn stays_inside(name: &str) -> bool {
+    !name.is_empty() && Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
+}

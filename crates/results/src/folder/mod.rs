@@ -1,0 +1,144 @@
+//! Result folders: reading one, and replacing one without ever leaving it half-written.
+
+mod commit;
+mod index;
+mod inputs;
+mod lock;
+mod merge;
+mod writer;
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use commit::{REDRAWN, UNFINISHED};
+use index::Index;
+pub use inputs::{Inputs, slug};
+use lock::Lock;
+pub use merge::merge;
+pub use writer::{Mode, Writer};
+
+use crate::{Encoder, Error, Manifest, NetworkPicture, Row, Rows, table::Trials};
+
+const PICTURES: &str = "network.json";
+
+/// A whole result on disk.
+#[derive(Debug)]
+pub struct Folder {
+    dir: PathBuf,
+    index: Index,
+    access: Access,
+}
+
+/// What it takes to add files to a folder.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Access {
+    /// Nobody sees it yet, so files go straight in.
+    Staged,
+    /// Files are staged first. The caller holds the lock.
+    Locked,
+    /// Files are staged first, under a lock that has yet to be taken.
+    Shared,
+}
+
+impl Folder {
+    pub fn open(dir: impl AsRef<Path>) -> Result<Self, Error> {
+        let dir = dir.as_ref();
+        if commit::is_pending(dir) {
+            let _lock = Lock::take(dir)?;
+            commit::complete(dir)?;
+        }
+        let refuse = |why: &str| Error::bad_input(format!("`{}` {why}", dir.display()));
+        match Index::load(dir)? {
+            Some(index) => Ok(Self { dir: dir.to_owned(), index, access: Access::Shared }),
+            None if dir.join(UNFINISHED).exists() => Err(refuse("holds a run that has not finished")
+                .hint("wait for it, or repeat its command with --resume")),
+            None if dir.exists() => Err(refuse("is not a result folder")
+                .hint("name the folder that `faultgap run` wrote, which has a manifest.json")),
+            None => Err(refuse("does not exist")),
+        }
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.index.manifest
+    }
+
+    /// The copies of the scenario and of the files that it names.
+    pub fn inputs(&self) -> Result<Inputs, Error> {
+        self.index.inputs.load(&self.dir)
+    }
+
+    pub fn row(&self, trial: u64) -> Result<Row, Error> {
+        let manifest = self.manifest();
+        let total = manifest.trials * manifest.cells.len() as u64;
+        let absent = || Error::bad_input(format!("`{}` has no trial {trial}", self.dir.display()));
+        if trial >= total {
+            return Err(absent().hint(format!("ids run from 0 to {}", total - 1)));
+        }
+        if let Some(shard) = manifest.shard.filter(|shard| !shard.owns(trial, manifest.trials)) {
+            return Err(absent().hint(format!("it holds only shard {shard}")));
+        }
+        let mut row = Row::default();
+        Rows::open(&self.dir, manifest, trial)?.read(trial, &mut row)?;
+        Ok(row)
+    }
+
+    /// Whether `row` is exactly what is stored for its trial, episodes and outages included.
+    pub fn holds(&self, row: &Row) -> Result<bool, Error> {
+        let encoder = Encoder::new(self.manifest());
+        Ok(encoder.encode(&[self.row(row.trial)?]) == encoder.encode(std::slice::from_ref(row)))
+    }
+
+    /// A reader for the rows of [`Manifest::trial_ids`].
+    pub fn rows(&self) -> Result<Rows, Error> {
+        Rows::open(&self.dir, self.manifest(), 0)
+    }
+
+    pub(crate) fn trials_of(&self, cell: usize) -> Result<Trials, Error> {
+        Trials::open(&self.dir, self.manifest(), cell as u64 * self.manifest().trials)
+    }
+
+    /// What [`Writer::store_pictures`] was given.
+    pub fn pictures(&self) -> Result<Vec<NetworkPicture>, Error> {
+        if self.access != Access::Staged && !self.index.files.iter().any(|file| file == PICTURES) {
+            return Ok(Vec::new());
+        }
+        let path = self.dir.join(PICTURES);
+        let pictures: Vec<NetworkPicture> = match fs::read(&path) {
+            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|cause| Error::reading(&path, cause))?,
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
+            Err(cause) => return Err(Error::reading(&path, cause)),
+        };
+        match pictures.iter().all(NetworkPicture::is_consistent) {
+            true => Ok(pictures),
+            false => Err(Error::reading(&path, "it names nodes that are not there")),
+        }
+    }
+
+    /// Adds files that were derived from the result, all or none, and removes earlier ones whose names start with
+    /// `replacing`. They count as faultgap's own, so they go when the result is replaced.
+    pub fn publish(&self, files: &[(String, Vec<u8>)], replacing: &str) -> Result<(), Error> {
+        let write_into =
+            |dir: &Path| files.iter().try_for_each(|(name, bytes)| commit::write(dir, name, bytes));
+        if self.access == Access::Staged {
+            return write_into(&self.dir);
+        }
+        let _lock = (self.access == Access::Shared).then(|| Lock::take(&self.dir)).transpose()?;
+        commit::complete(&self.dir)?;
+        let mut index =
+            Index::load(&self.dir)?.filter(|now| now.manifest == self.index.manifest).ok_or_else(|| {
+                Error::could_not_finish(format!("another run has replaced `{}`", self.dir.display()))
+            })?;
+        index.files.retain(|file| !file.starts_with(replacing));
+        let stage = self.dir.join(REDRAWN);
+        let done = commit::empty(&stage)
+            .and_then(|()| write_into(&stage))
+            .and_then(|()| commit::install(&self.dir, &stage, index));
+        done.inspect_err(|_| drop(fs::remove_dir_all(&stage)))
+    }
+}

@@ -1,0 +1,31 @@
+//! Rows, result folders and what can be concluded from them. Nothing here knows how a row was made.
+//!
+//! Workers turn [`Row`]s into bytes with an [`Encoder`], and a [`Writer`] appends those to a staged folder. A
+//! finished [`Folder`] is read in a stream, so [`summarize`] takes the same memory for any number of trials.
+
+mod error;
+mod expect;
+mod folder;
+mod manifest;
+mod metric;
+mod picture;
+mod row;
+mod settings;
+mod shard;
+pub mod stats;
+mod summary;
+mod table;
+
+pub use error::{Error, ErrorKind};
+pub use expect::{Expectation, Stat, Status, Verdict};
+pub use folder::{Folder, Inputs, Mode, Writer, merge, slug};
+pub use manifest::{FORMAT, Manifest};
+pub use metric::{HEADLINE_METRICS, MetricKind};
+pub use picture::NetworkPicture;
+pub use row::{Episode, Outcome, Row};
+pub use settings::{
+    Chart, ChartKind, CompareSettings, Direction, MetricGate, ReportSettings, Scale, Tolerance,
+};
+pub use shard::Shard;
+pub use summary::{CellSummary, Contrast, Stats, Summary, summarize};
+pub use table::{Batch, Encoder, Rows};

@@ -1,0 +1,162 @@
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CompareSettings, Expectation, ReportSettings, Shard};
+
+/// The version of the result folder's layout. Every release reads all earlier ones.
+pub const FORMAT: u32 = 1;
+
+/// What a result folder holds, as kept in `manifest.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u32,
+    /// Changes whenever the numbers that a seed gives do.
+    pub results_version: u32,
+    pub program_version: String,
+    pub name: String,
+    pub description: String,
+    pub seed: u64,
+    /// Trials in each cell. A trial's id is `cell * trials + replicate`.
+    pub trials: u64,
+    /// The swept keys, `case` among them.
+    pub axes: Vec<String>,
+    /// Each cell's text for each axis. Without a sweep there is one empty cell.
+    pub cells: Vec<Vec<String>>,
+    /// The numeric columns of `trials.csv`, `settled` among them.
+    pub metrics: Vec<String>,
+    /// The numeric columns of `episodes.csv`.
+    pub episode_metrics: Vec<String>,
+    /// The span over which availability is measured.
+    pub window_ms: Option<(f64, f64)>,
+    pub expectations: Vec<Expectation>,
+    pub compare: CompareSettings,
+    pub report: ReportSettings,
+    /// The resolved scenario, as YAML.
+    pub scenario: String,
+    /// The `KEY=YAML` settings that were applied to the scenario file.
+    pub overrides: Vec<String>,
+    pub shard: Option<Shard>,
+    /// False for a live run.
+    pub reproducible: bool,
+}
+
+impl Default for Manifest {
+    fn default() -> Self {
+        Self {
+            format: FORMAT,
+            results_version: 1,
+            program_version: env!("CARGO_PKG_VERSION").into(),
+            name: String::new(),
+            description: String::new(),
+            seed: 1,
+            trials: 1,
+            axes: Vec::new(),
+            cells: vec![Vec::new()],
+            metrics: vec!["settled".into()],
+            episode_metrics: Vec::new(),
+            window_ms: None,
+            expectations: Vec::new(),
+            compare: CompareSettings::default(),
+            report: ReportSettings::default(),
+            scenario: String::new(),
+            overrides: Vec::new(),
+            shard: None,
+            reproducible: true,
+        }
+    }
+}
+
+impl Manifest {
+    /// The ids of this folder's trials, in order.
+    pub fn trial_ids(&self) -> impl Iterator<Item = u64> + Clone + Send + use<> {
+        let (shard, trials) = (self.shard.unwrap_or(Shard::WHOLE), self.trials);
+        (0..self.cells.len()).flat_map(move |cell| ids_in_cell(shard, cell, trials))
+    }
+
+    /// The ids of this folder's trials in one cell.
+    pub fn trial_ids_in(&self, cell: usize) -> impl Iterator<Item = u64> + Clone + use<> {
+        ids_in_cell(self.shard.unwrap_or(Shard::WHOLE), cell, self.trials)
+    }
+
+    /// How many trials this folder has when it is whole.
+    pub fn trial_count(&self) -> u64 {
+        (0..self.cells.len()).map(|cell| self.trial_ids_in(cell).size_hint().0 as u64).sum()
+    }
+
+    pub fn cell_of(&self, trial: u64) -> usize {
+        (trial / self.trials) as usize
+    }
+
+    pub fn metric_index(&self, metric: &str) -> Option<usize> {
+        self.metrics.iter().position(|name| name == metric)
+    }
+
+    pub fn axis_index(&self, axis: &str) -> Option<usize> {
+        self.axes.iter().position(|name| name == axis)
+    }
+
+    /// The distinct values of an axis, in the order of the sweep.
+    pub fn axis_values(&self, axis: usize) -> Vec<&str> {
+        let mut seen = HashSet::new();
+        self.cells.iter().map(|cell| cell[axis].as_str()).filter(|value| seen.insert(*value)).collect()
+    }
+
+    /// The axis whose values are the contenders: the protocol, else the case, else the first that names things.
+    pub fn contender_axis(&self) -> Option<usize> {
+        let varies = |axis: &usize| self.cells.iter().any(|cell| cell[*axis] != self.cells[0][*axis]);
+        let names_things =
+            |axis: &usize| self.cells.iter().any(|cell| cell[*axis].starts_with(|c: char| !c.is_numeric()));
+        let preferred = ["protocol", "case"].into_iter().filter_map(|axis| self.axis_index(axis));
+        preferred.chain((0..self.axes.len()).filter(names_things)).find(varies)
+    }
+
+    /// What makes the manifest impossible to work from, if anything.
+    pub(crate) fn flaw(&self) -> Option<&'static str> {
+        let in_range = |expectation: &Expectation| {
+            self.metric_index(&expectation.metric).is_some()
+                && expectation.cells.iter().all(|cell| *cell < self.cells.len())
+        };
+        if self.trials == 0 || self.cells.is_empty() {
+            Some("it has no trials")
+        } else if self.trials.checked_mul(self.cells.len() as u64).is_none_or(|total| total > 1 << 53) {
+            Some("it has too many trials")
+        } else if self.cells.iter().any(|cell| cell.len() != self.axes.len()) {
+            Some("its cells do not fit its axes")
+        } else if self.metric_index("settled").is_none() {
+            Some("it has no `settled` column")
+        } else if !self.expectations.iter().all(in_range) {
+            Some("an expectation names a metric or cell that is not there")
+        } else if self.shard.is_some_and(|shard| shard.index >= shard.count) {
+            Some("its shard does not exist")
+        } else if self.window_ms.is_some_and(|(from, to)| from >= to) {
+            Some("its window is empty")
+        } else {
+            None
+        }
+    }
+
+    /// The first thing that tells two campaigns apart, whichever shards they are.
+    pub(crate) fn difference(&self, other: &Self) -> Option<&'static str> {
+        let neutral = |manifest: &Self| Self {
+            program_version: String::new(),
+            overrides: Vec::new(),
+            shard: None,
+            ..manifest.clone()
+        };
+        let differences = [
+            (self.results_version != other.results_version, "results version"),
+            (self.name != other.name, "scenario name"),
+            (self.seed != other.seed, "seed"),
+            (self.trials != other.trials, "number of trials"),
+            (self.cells != other.cells, "sweep"),
+            (neutral(self) != neutral(other), "scenario"),
+        ];
+        differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
+    }
+}
+
+fn ids_in_cell(shard: Shard, cell: usize, trials: u64) -> impl Iterator<Item = u64> + Clone + Send {
+    let start = cell as u64 * trials;
+    (start + shard.first_replicate(cell, trials)..start + trials).step_by(shard.count as usize)
+}

@@ -1,0 +1,37 @@
+//! What a column's name says about its values.
+
+/// The columns that answer "how far" and "how long", and so get distributions and paired contrasts.
+pub const HEADLINE_METRICS: [&str; 6] =
+    ["contamination_number", "stabilization_time_ms", "moves", "availability", "sent", "delivered"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MetricKind {
+    /// Milliseconds. Unknown in a censored trial.
+    Time,
+    /// Grows as a trial goes on, so a censored trial gives only a lower bound.
+    Count,
+    /// Describes the trial as it stood at its end, censored or not.
+    Fact,
+    /// A fact that is 0 or 1.
+    Flag,
+    /// A fact from 0 to 1.
+    Share,
+}
+
+impl MetricKind {
+    pub fn of(metric: &str) -> Self {
+        match metric {
+            "settled" | "restored" => Self::Flag,
+            "availability" => Self::Share,
+            "nodes" | "edges" | "leaders" | "faults_applied" | "in_flight" => Self::Fact,
+            _ if metric.ends_with("_ms") => Self::Time,
+            _ => Self::Count,
+        }
+    }
+
+    /// A stored value as statistics see it: infinite where censoring hides it, which ranks it above all others.
+    pub(crate) fn ranked(self, value: f64, censored: bool) -> f64 {
+        let hidden = censored && (matches!(self, Self::Time | Self::Count) || value.is_nan());
+        if hidden { f64::INFINITY } else { value }
+    }
+}

@@ -1,0 +1,47 @@
+use serde::Serialize;
+
+/// How a trial ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    #[default]
+    Settled,
+    Held,
+    Horizon,
+    Stuck,
+    Limit,
+    Error,
+}
+
+impl Outcome {
+    pub const ALL: [Self; 6] =
+        [Self::Settled, Self::Held, Self::Horizon, Self::Stuck, Self::Limit, Self::Error];
+
+    pub fn name(self) -> &'static str {
+        ["settled", "held", "horizon", "stuck", "limit", "error"][self as usize]
+    }
+}
+
+/// Everything that is kept of one trial.
+///
+/// The trial counts as censored if its `settled` value is 0. The outcome alone does not say: a trial whose `stop`
+/// is the horizon ends there and is whole.
+#[derive(Clone, Debug, Default)]
+pub struct Row {
+    pub trial: u64,
+    pub outcome: Outcome,
+    /// One for each of [`Manifest::metrics`](crate::Manifest::metrics). NaN is an empty value.
+    pub values: Vec<f64>,
+    pub episodes: Vec<Episode>,
+    /// The spans of the measured window in which the output was wrong, in ms from time 0.
+    pub outages: Vec<(f64, f64)>,
+}
+
+/// One injected fault and what came of it.
+#[derive(Clone, Debug, Default)]
+pub struct Episode {
+    pub fault: String,
+    pub victims: String,
+    /// One for each of [`Manifest::episode_metrics`](crate::Manifest::episode_metrics). NaN is an empty value.
+    pub values: Vec<f64>,
+}

@@ -1,0 +1,91 @@
+use super::{Estimate, interval::student_quantile};
+
+/// A running mean and variance. Sums are taken from the first value, so that equal values give exactly that value.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Moments {
+    count: u64,
+    origin: f64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Moments {
+    #[inline]
+    pub fn add(&mut self, value: f64) {
+        if self.count == 0 {
+            self.origin = value;
+        }
+        self.count += 1;
+        self.sum += value - self.origin;
+        self.squares += (value - self.origin) * (value - self.origin);
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    pub(crate) fn mean(&self) -> f64 {
+        let n = self.count as f64;
+        // One division of an exact total, so that the mean of counts can equal a bound such as 0.3.
+        if self.sum == 0.0 { self.origin } else { (self.origin * n + self.sum) / n }
+    }
+
+    /// The variance of the mean.
+    pub(crate) fn squared_error(&self) -> f64 {
+        let n = self.count as f64;
+        (self.squares - self.sum * self.sum / n).max(0.0) / (n - 1.0) / n
+    }
+
+    /// The mean, with Student's interval.
+    pub fn estimate(&self) -> Option<Estimate> {
+        let reach = (self.count > 1).then(|| student_quantile(self.count) * self.squared_error().sqrt());
+        let value = self.mean();
+        (self.count > 0).then(|| Estimate {
+            value,
+            low: reach.map(|r| value - r),
+            high: reach.map(|r| value + r),
+        })
+    }
+}
+
+/// Running moments of pairs: a base value, and another from the same replicate.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PairedMoments {
+    base: Moments,
+    other: Moments,
+    difference: Moments,
+}
+
+impl PairedMoments {
+    pub fn add(&mut self, base: f64, other: f64) {
+        self.base.add(base);
+        self.other.add(other);
+        self.difference.add(other - base);
+    }
+
+    /// The mean of other minus base.
+    pub fn difference(&self) -> Option<Estimate> {
+        self.difference.estimate()
+    }
+
+    /// The other mean over the base mean, with Fieller's interval, which is open if the base could be zero.
+    pub fn ratio(&self) -> Option<Estimate> {
+        let (base, other) = (self.base.mean(), self.other.mean());
+        if base == 0.0 {
+            return None;
+        }
+        let mut ratio = Estimate::point(other / base);
+        if self.base.count > 1 {
+            let t2 = student_quantile(self.base.count).powi(2);
+            let (base_error, other_error) = (self.base.squared_error(), self.other.squared_error());
+            let covariance = (base_error + other_error - self.difference.squared_error()) / 2.0;
+            let (a, b) = (base * base - t2 * base_error, base * other - t2 * covariance);
+            if a > 0.0 {
+                let root = (b * b - a * (other * other - t2 * other_error)).max(0.0).sqrt();
+                ratio.low = Some(((b - root) / a).min(ratio.value));
+                ratio.high = Some(((b + root) / a).max(ratio.value));
+            }
+        }
+        Some(ratio)
+    }
+}

@@ -1,0 +1,216 @@
+//! The statistics of one metric in one cell.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::{
+    Error, Folder, MetricKind, Stat,
+    stats::{Bracket, Estimate, Moments, QuantileRanks, Tally, share},
+};
+
+/// The most points on a distribution's curve.
+const CURVE_POINTS: u64 = 200;
+
+/// A statistic is absent if censoring leaves it unknown. Censored trials rank above all others.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Stats {
+    /// The trials that the metric applies to.
+    pub count: u64,
+    /// Those of them in which censoring hides its value.
+    pub censored: u64,
+    pub mean: Option<Estimate>,
+    /// Where censoring hides the mean of a count: the mean of what was counted up to then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_at_least: Option<f64>,
+    pub min: Option<f64>,
+    pub p5: Option<f64>,
+    pub p25: Option<f64>,
+    pub median: Option<Estimate>,
+    pub p75: Option<f64>,
+    pub p95: Option<Estimate>,
+    pub p99: Option<Estimate>,
+    pub max: Option<f64>,
+    /// The least known value, and the first trial that had it.
+    #[serde(skip)]
+    pub lowest: Option<(f64, u64)>,
+    /// The greatest known value, and the first trial that had it.
+    #[serde(skip)]
+    pub highest: Option<(f64, u64)>,
+    /// The least count that a censored trial had reached.
+    #[serde(skip)]
+    pub(crate) least_censored: Option<f64>,
+    /// Values, each with the share of trials at or below it. Kept only for metrics that may be drawn.
+    #[serde(skip)]
+    pub curve: Vec<(f64, f64)>,
+}
+
+impl Stats {
+    pub fn get(&self, stat: Stat) -> Option<Estimate> {
+        match stat {
+            Stat::All => None,
+            Stat::Min => self.min.map(Estimate::point),
+            Stat::Max => self.max.map(Estimate::point),
+            Stat::Mean => self.mean,
+            Stat::Median => self.median,
+            Stat::P95 => self.p95,
+            Stat::P99 => self.p99,
+        }
+    }
+}
+
+/// The ranks of the median, p95 and p99 by number of values, which most columns share.
+#[derive(Default)]
+pub(super) struct Ranks(BTreeMap<u64, [QuantileRanks; 3]>);
+
+/// Takes in a metric's values.
+pub(super) struct Column {
+    kind: MetricKind,
+    known: Moments,
+    tally: Tally,
+    hidden: u64,
+    /// The counts that censored trials had reached.
+    reached: Moments,
+    least_reached: f64,
+    lowest: (f64, u64),
+    highest: (f64, u64),
+}
+
+impl Column {
+    pub fn new(kind: MetricKind) -> Self {
+        Self {
+            kind,
+            known: Moments::default(),
+            tally: Tally::default(),
+            hidden: 0,
+            reached: Moments::default(),
+            least_reached: f64::INFINITY,
+            lowest: (f64::INFINITY, 0),
+            highest: (f64::NEG_INFINITY, 0),
+        }
+    }
+
+    #[inline]
+    pub fn add(&mut self, value: f64, censored: bool, trial: u64) {
+        if self.kind.ranked(value, censored).is_infinite() {
+            self.hidden += 1;
+            if self.kind != MetricKind::Time {
+                // An empty value, such as the availability of a trial that was cut short, could be anything.
+                self.least_reached = self.least_reached.min(if value.is_nan() { 0.0 } else { value });
+                if !value.is_nan() {
+                    self.reached.add(value);
+                }
+            }
+        } else if !value.is_nan() {
+            self.known.add(value);
+            self.tally.add(value);
+            if value < self.lowest.0 {
+                self.lowest = (value, trial);
+            }
+            if value > self.highest.0 {
+                self.highest = (value, trial);
+            }
+        }
+    }
+
+    /// Nothing, if the metric does not apply to this cell of `trials`.
+    pub fn draft(self, metric: usize, trials: u64, with_curve: bool, ranks: &mut Ranks) -> Option<Draft> {
+        let (known, count) = (self.known.count(), self.known.count() + self.hidden);
+        let might_apply = self.kind == MetricKind::Time && self.hidden == trials && trials > 0;
+        if known == 0 && self.reached.count() == 0 && !might_apply {
+            return None;
+        }
+        let total = self.known.mean() * known as f64;
+        let least = if self.lowest.0 >= 0.0 { 0.0 } else { f64::NEG_INFINITY };
+        let mean = self.known.estimate().filter(|_| self.hidden == 0).map(|mean| match self.kind {
+            MetricKind::Flag => share((total.round() as u64).min(known), known),
+            MetricKind::Share => mean.clamped(0.0, 1.0),
+            _ => mean.clamped(least, f64::INFINITY),
+        });
+        let total_reached = total + self.reached.mean() * self.reached.count() as f64;
+        let mut stats = Stats {
+            count,
+            censored: self.hidden,
+            mean,
+            mean_at_least: (self.reached.count() > 0).then(|| total_reached / count as f64),
+            min: (known > 0 && self.lowest.0 <= self.least_reached).then_some(self.lowest.0),
+            max: (self.hidden == 0).then_some(self.highest.0),
+            lowest: (known > 0).then_some(self.lowest),
+            highest: (known > 0).then_some(self.highest),
+            least_censored: self.least_reached.is_finite().then_some(self.least_reached),
+            ..Stats::default()
+        };
+        let find = self.tally.sorted();
+        let points = if with_curve { known.min(CURVE_POINTS) } else { 0 };
+        for rank in (1..=points).map(|point| (point * known).div_ceil(points)) {
+            let bracket = find(rank).filter(|_| rank < known);
+            let value = bracket.map_or(self.highest.0, |bracket| bracket.floor().max(self.lowest.0));
+            stats.curve.pop_if(|(last, _)| *last == value);
+            stats.curve.push((value, rank as f64 / count as f64));
+        }
+        let quantiles =
+            *ranks.0.entry(count).or_insert_with(|| [50, 95, 99].map(|p| QuantileRanks::new(count, p)));
+        let wanted = quantiles.iter().flat_map(|ranks| [Some(ranks.value), ranks.low, ranks.high]).flatten();
+        let wanted = wanted.chain([5, 25, 75].map(|percent| QuantileRanks::rank(count, percent)));
+        let brackets = wanted.filter_map(|rank| Some((rank, find(rank)?))).collect();
+        Some(Draft { metric, kind: self.kind, stats, quantiles, brackets })
+    }
+}
+
+/// Statistics whose quantiles may be known only roughly yet.
+pub(super) struct Draft {
+    pub metric: usize,
+    kind: MetricKind,
+    stats: Stats,
+    quantiles: [QuantileRanks; 3],
+    /// By rank. A rank that falls on a censored trial has none.
+    brackets: Vec<(u64, Bracket)>,
+}
+
+impl Draft {
+    pub fn finish(self) -> Stats {
+        let at = |rank: u64| {
+            self.brackets.iter().find(|(own, _)| *own == rank).map(|(_, bracket)| bracket.floor())
+        };
+        let [median, p95, p99] = self.quantiles.map(|ranks| {
+            Some(Estimate {
+                value: at(ranks.value)?,
+                low: ranks.low.and_then(at),
+                high: ranks.high.and_then(at),
+            })
+        });
+        let [p5, p25, p75] = [5, 25, 75].map(|percent| at(QuantileRanks::rank(self.stats.count, percent)));
+        Stats { p5, p25, median, p75, p95, p99, ..self.stats }
+    }
+}
+
+/// Reads the cell again until every quantile is exact. Small cells need no pass, and vast ones nearly always one.
+pub(super) fn narrow(drafts: &mut [Draft], folder: &Folder, cell: usize) -> Result<(), Error> {
+    loop {
+        let mut searches = Vec::new();
+        for draft in drafts.iter_mut() {
+            let rough =
+                draft.brackets.iter_mut().map(|(_, bracket)| bracket).filter(|bracket| !bracket.is_exact());
+            let tallies: Vec<_> = rough.map(|bracket| (bracket, Tally::default())).collect();
+            if !tallies.is_empty() {
+                searches.push((draft.metric, draft.kind, tallies));
+            }
+        }
+        if searches.is_empty() {
+            return Ok(());
+        }
+        let mut trials = folder.trials_of(cell)?;
+        for trial in folder.manifest().trial_ids_in(cell) {
+            let censored = trials.advance(trial)?;
+            for (metric, kind, tallies) in &mut searches {
+                let value = kind.ranked(trials.value(*metric)?, censored);
+                let inside = tallies.iter_mut().filter(|(bracket, _)| bracket.contains(value));
+                inside.for_each(|(_, tally)| tally.add(value));
+            }
+        }
+        for (bracket, tally) in searches.into_iter().flat_map(|(_, _, tallies)| tallies) {
+            *bracket = tally.sorted()(bracket.rank)
+                .ok_or_else(|| Error::reading(folder.dir(), "it changed while it was being read"))?;
+        }
+    }
+}

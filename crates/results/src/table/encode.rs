@@ -1,0 +1,132 @@
+use std::sync::Arc;
+
+use super::{Table, needs_apostrophe};
+use crate::{Manifest, Row};
+
+/// Turns rows into the bytes of the CSV files. Workers share one, so that the writer only has to append.
+#[derive(Clone, Debug)]
+pub struct Encoder {
+    /// Each cell's swept values, as `,a,b`.
+    cells: Arc<[Vec<u8>]>,
+    trials: u64,
+    metrics: usize,
+    episode_metrics: usize,
+    settled: Option<usize>,
+}
+
+/// The bytes of consecutive rows.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Batch {
+    pub(crate) tables: [Vec<u8>; 3],
+    pub(crate) trials: Vec<u64>,
+}
+
+impl Batch {
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.trials.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.trials.is_empty()
+    }
+}
+
+impl Encoder {
+    pub fn new(manifest: &Manifest) -> Self {
+        let cell = |values: &Vec<String>| {
+            let mut bytes = Vec::new();
+            values.iter().for_each(|value| push_text(&mut bytes, value));
+            bytes
+        };
+        Self {
+            cells: manifest.cells.iter().map(cell).collect(),
+            trials: manifest.trials,
+            metrics: manifest.metrics.len(),
+            episode_metrics: manifest.episode_metrics.len(),
+            settled: manifest.metric_index("settled"),
+        }
+    }
+
+    pub fn encode(&self, rows: &[Row]) -> Batch {
+        let mut batch = Batch::default();
+        rows.iter().for_each(|row| self.push(&mut batch, row));
+        batch
+    }
+
+    /// Adds one row to a batch, so that a worker can reuse the row's buffers.
+    ///
+    /// # Panics
+    /// If the row does not have the manifest's columns.
+    pub fn push(&self, batch: &mut Batch, row: &Row) {
+        let [episodes, outages, trials] = &mut batch.tables;
+        assert_eq!(row.values.len(), self.metrics, "a row has a value for each metric");
+        self.start_line(trials, row.trial);
+        for (index, value) in row.values.iter().enumerate() {
+            push_number(trials, *value);
+            if Some(index) == self.settled {
+                trials.push(b',');
+                trials.extend(row.outcome.name().as_bytes());
+            }
+        }
+        trials.push(b'\n');
+        for (index, episode) in row.episodes.iter().enumerate() {
+            assert_eq!(episode.values.len(), self.episode_metrics, "an episode has a value for each metric");
+            self.start_line(episodes, row.trial);
+            push_number(episodes, index as f64);
+            push_text(episodes, &episode.fault);
+            push_text(episodes, &episode.victims);
+            episode.values.iter().for_each(|value| push_number(episodes, *value));
+            episodes.push(b'\n');
+        }
+        for (from, to) in &row.outages {
+            outages.extend(itoa::Buffer::new().format(row.trial).as_bytes());
+            push_number(outages, *from);
+            push_number(outages, *to);
+            outages.push(b'\n');
+        }
+        batch.trials.push(row.trial);
+    }
+
+    fn start_line(&self, line: &mut Vec<u8>, trial: u64) {
+        line.extend(itoa::Buffer::new().format(trial).as_bytes());
+        push_number(line, (trial % self.trials) as f64);
+        line.extend(&self.cells[(trial / self.trials) as usize]);
+    }
+}
+
+impl Table {
+    pub(crate) fn header(self, manifest: &Manifest) -> Vec<u8> {
+        let mut line = Vec::new();
+        self.columns(manifest).iter().for_each(|column| push_text(&mut line, column));
+        line.push(b'\n');
+        line.split_off(1)
+    }
+}
+
+/// A comma, then the shortest digits that read back as the same number.
+fn push_number(line: &mut Vec<u8>, value: f64) {
+    line.push(b',');
+    let whole = value as i64;
+    if whole as f64 == value {
+        line.extend(itoa::Buffer::new().format(whole).as_bytes());
+    } else if value.is_finite() {
+        line.extend(ryu::Buffer::new().format_finite(value).as_bytes());
+    }
+}
+
+/// A comma, then the text on one line. Semicolons are quoted too, since some spreadsheets split at them.
+fn push_text(line: &mut Vec<u8>, text: &str) {
+    let quote = text.contains([',', '"', ';']).then_some(b'"');
+    line.push(b',');
+    line.extend(quote);
+    line.extend(needs_apostrophe(text).then_some(b'\''));
+    for byte in text.bytes() {
+        match byte {
+            b'"' => line.extend(b"\"\""),
+            _ if byte.is_ascii_control() => line.push(b' '),
+            _ => line.push(byte),
+        }
+    }
+    line.extend(quote);
+}

@@ -1,0 +1,243 @@
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
+    path::{Path, PathBuf},
+};
+
+use csv::ByteRecord;
+
+use super::Table;
+use crate::{Episode, Error, Manifest, Outcome, Row};
+
+/// Where the first line of `trial`, or of a later one, starts. A torn last line counts as later than any.
+pub(crate) fn offset_of(path: &Path, trial: u64) -> io::Result<u64> {
+    let mut file = BufReader::with_capacity(1024, File::open(path)?);
+    let mut line = Vec::new();
+    let (mut low, mut high) = (0, file.get_ref().metadata()?.len());
+    let mut line_after = |position: u64| -> io::Result<(u64, Option<u64>)> {
+        file.seek(SeekFrom::Start(position))?;
+        let start = position + file.skip_until(b'\n')? as u64;
+        line.clear();
+        file.read_until(b'\n', &mut line)?;
+        let id = line.split(|byte| *byte == b',').next().and_then(parse_number);
+        Ok((start, id.filter(|_| line.ends_with(b"\n")).map(|id| id as u64)))
+    };
+    while low < high {
+        let middle = low + (high - low) / 2;
+        match line_after(middle)? {
+            (_, Some(id)) if id < trial => low = middle + 1,
+            _ => high = middle,
+        }
+    }
+    Ok(line_after(low)?.0)
+}
+
+/// NaN for an empty field. Most fields are short whole numbers, which skip the general parser.
+fn parse_number(field: &[u8]) -> Option<f64> {
+    if field.is_empty() {
+        return Some(f64::NAN);
+    }
+    if field.len() < 16 {
+        let digit = |sum: u64, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0'));
+        if let Some(whole) = field.iter().try_fold(0, digit) {
+            return Some(whole as f64);
+        }
+    }
+    str::from_utf8(field).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// Reads a file without keeping it open, so that a merge of a thousand shards needs one descriptor.
+struct Reopening {
+    path: PathBuf,
+    offset: u64,
+}
+
+impl Read for Reopening {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut file = File::open(&self.path)?;
+        file.seek(SeekFrom::Start(self.offset))?;
+        let length = file.read(buffer)?;
+        self.offset += length as u64;
+        Ok(length)
+    }
+}
+
+/// One table, read a record at a time.
+struct Records {
+    reader: csv::Reader<Reopening>,
+    record: ByteRecord,
+    columns: usize,
+    /// The current record has been read but not used.
+    held: bool,
+}
+
+impl Records {
+    fn open(dir: &Path, manifest: &Manifest, table: Table, first_trial: u64) -> Result<Self, Error> {
+        let path = dir.join(table.file());
+        let offset = match first_trial {
+            0 => 0,
+            _ => offset_of(&path, first_trial).map_err(|cause| Error::reading(&path, cause))?,
+        };
+        let mut format = csv::ReaderBuilder::new();
+        format.has_headers(false).flexible(true).buffer_capacity(1 << 15);
+        let reader = format.from_reader(Reopening { path, offset });
+        let columns = table.columns(manifest);
+        let mut records = Self { reader, record: ByteRecord::new(), columns: columns.len(), held: false };
+        if first_trial == 0 {
+            let header = table.header(manifest);
+            let expected = format.from_reader(header.as_slice()).into_byte_records().flatten().next();
+            if !matches!(records.advance(), Ok(true)) || Some(&records.record) != expected.as_ref() {
+                let path = &records.reader.get_ref().path;
+                path.metadata().map_err(|cause| Error::reading(path, cause))?;
+                return Err(records.damaged("its columns are not those of the manifest"));
+            }
+        }
+        Ok(records)
+    }
+
+    fn advance(&mut self) -> Result<bool, Error> {
+        match self.reader.read_byte_record(&mut self.record) {
+            Ok(true) if self.record.len() != self.columns => {
+                Err(self.damaged(&format!("it has {} columns, not {}", self.record.len(), self.columns)))
+            }
+            Ok(more) => Ok(more),
+            Err(cause) => Err(Error::reading(&self.reader.get_ref().path, cause)),
+        }
+    }
+
+    /// Moves to the next record if it belongs to `trial`.
+    fn advance_within(&mut self, trial: u64) -> Result<bool, Error> {
+        if !self.held && !self.advance()? {
+            return Ok(false);
+        }
+        let id = self.number(0)?;
+        if id < trial as f64 || id.is_nan() {
+            return Err(self.damaged("its trials are out of order"));
+        }
+        self.held = id > trial as f64;
+        Ok(!self.held)
+    }
+
+    #[inline]
+    fn number(&self, column: usize) -> Result<f64, Error> {
+        parse_number(&self.record[column])
+            .ok_or_else(|| self.damaged(&format!("`{}` is not a number", self.text(column))))
+    }
+
+    fn text(&self, column: usize) -> String {
+        let field = &self.record[column];
+        String::from_utf8_lossy(field.strip_prefix(b"'").unwrap_or(field)).into_owned()
+    }
+
+    #[cold]
+    fn damaged(&self, why: &str) -> Error {
+        let place = match self.record.get(0).and_then(parse_number) {
+            Some(trial) => format!(" at trial {trial}"),
+            None => String::new(),
+        };
+        Error::bad_input(format!("`{}` is damaged{place}: {why}", self.reader.get_ref().path.display()))
+            .hint("restore the file as faultgap wrote it, or run the campaign again")
+    }
+}
+
+/// A cursor over `trials.csv` that parses only the values asked for.
+pub(crate) struct Trials {
+    records: Records,
+    first_metric: usize,
+    settled: usize,
+}
+
+impl Trials {
+    pub fn open(dir: &Path, manifest: &Manifest, first_trial: u64) -> Result<Self, Error> {
+        Ok(Self {
+            records: Records::open(dir, manifest, Table::Trials, first_trial)?,
+            first_metric: 2 + manifest.axes.len(),
+            settled: manifest.metric_index("settled").expect("a sound manifest has this column"),
+        })
+    }
+
+    /// Moves to the next row, which must be that of `trial`, and says whether it is censored.
+    pub fn advance(&mut self, trial: u64) -> Result<bool, Error> {
+        if !self.records.advance()? || self.records.number(0)? != trial as f64 {
+            return Err(self.records.damaged(&format!("the row of trial {trial} is missing")));
+        }
+        Ok(self.value(self.settled)? != 1.0)
+    }
+
+    pub fn expect_end(&mut self) -> Result<(), Error> {
+        match self.records.advance()? {
+            true => Err(self.records.damaged("it has more rows than the manifest")),
+            false => Ok(()),
+        }
+    }
+
+    #[inline]
+    pub fn value(&self, metric: usize) -> Result<f64, Error> {
+        self.records.number(self.first_metric + metric + usize::from(metric > self.settled))
+    }
+
+    pub fn outcome(&self) -> Result<Outcome, Error> {
+        let name = &self.records.record[self.first_metric + self.settled + 1];
+        let outcome = Outcome::ALL.into_iter().find(|outcome| outcome.name().as_bytes() == name);
+        outcome.ok_or_else(|| self.records.damaged("its outcome is unknown"))
+    }
+}
+
+/// Whole rows, put together from all the tables.
+pub struct Rows {
+    trials: Trials,
+    episodes: Option<Records>,
+    outages: Option<Records>,
+    metrics: usize,
+}
+
+impl Rows {
+    pub(crate) fn open(dir: &Path, manifest: &Manifest, first_trial: u64) -> Result<Self, Error> {
+        let open = |table| Records::open(dir, manifest, table, first_trial);
+        Ok(Self {
+            trials: Trials::open(dir, manifest, first_trial)?,
+            episodes: Some(open(Table::Episodes)?),
+            outages: manifest.window_ms.map(|_| open(Table::Outages)).transpose()?,
+            metrics: manifest.metrics.len(),
+        })
+    }
+
+    pub(crate) fn without_episodes(self) -> Self {
+        Self { episodes: None, ..self }
+    }
+
+    /// Reads the next row, which must be that of `trial`, and says whether it is censored.
+    pub fn read(&mut self, trial: u64, row: &mut Row) -> Result<bool, Error> {
+        let censored = self.trials.advance(trial)?;
+        row.trial = trial;
+        row.outcome = self.trials.outcome()?;
+        row.values.resize(self.metrics, 0.0);
+        for (metric, value) in row.values.iter_mut().enumerate() {
+            *value = self.trials.value(metric)?;
+        }
+        row.episodes.clear();
+        if let Some(episodes) = &mut self.episodes {
+            let fault = self.trials.first_metric + 1;
+            while episodes.advance_within(trial)? {
+                let values = (fault + 2..episodes.columns).map(|column| episodes.number(column));
+                let values = values.collect::<Result<_, _>>()?;
+                row.episodes.push(Episode {
+                    fault: episodes.text(fault),
+                    victims: episodes.text(fault + 1),
+                    values,
+                });
+            }
+        }
+        row.outages.clear();
+        if let Some(outages) = &mut self.outages {
+            while outages.advance_within(trial)? {
+                row.outages.push((outages.number(1)?, outages.number(2)?));
+            }
+        }
+        Ok(censored)
+    }
+
+    pub(crate) fn expect_end(&mut self) -> Result<(), Error> {
+        self.trials.expect_end()
+    }
+}
