@@ -86,3 +86,20 @@ pub(crate) fn unknown_kind<S: AsRef<str>>(
     let problem = Problem::unknown(what, kind, known);
     if choice.is_mapping() { problem.within("kind") } else { problem }
 }
+
+/// Stands for a [`Value`] in a schema: `#[schemars(with = "Anything")]`.
+pub struct Anything;
+
+impl JsonSchema for Anything {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Anything".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        Schema::default()
+    }
+}

@@ -13,7 +13,7 @@ mod read;
 mod units;
 mod write;
 
-pub use entry::{Entry, NoOptions, choose, split_choice};
+pub use entry::{Anything, Entry, NoOptions, choose, split_choice};
 pub use files::{Files, decode};
 pub use problem::{Problem, Within, nearest};
 pub use read::read;

@@ -7,18 +7,23 @@ pub struct Problem {
     pub path: Vec<String>,
     pub message: String,
     pub hint: Option<String>,
-    /// The last key of the path is one that its owner does not have.
-    pub unknown_key: bool,
+    /// The key is unknown or has no effect here. That is harmless if another cell of a sweep uses it.
+    pub unused: bool,
 }
 
 impl Problem {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { path: Vec::new(), message: message.into(), hint: None, unknown_key: false }
+        Self { path: Vec::new(), message: message.into(), hint: None, unused: false }
     }
 
     /// A problem with the setting at a dotted `key`.
     pub fn at(key: &str, message: impl Into<String>) -> Self {
         Self::new(message).within(key)
+    }
+
+    /// The setting at `key` would have no effect, for the reason given.
+    pub fn unused(key: &str, reason: impl Display) -> Self {
+        Self { unused: true, ..Self::at(key, format!("has no effect, because {reason}")).hint("remove it") }
     }
 
     /// `found` is not among the `known` names of a `what`.
@@ -99,7 +104,7 @@ impl serde::de::Error for Problem {
     }
 
     fn unknown_field(found: &str, known: &'static [&'static str]) -> Self {
-        Self { unknown_key: true, ..Self::unknown("key", found, known) }
+        Self { unused: true, ..Self::unknown("key", found, known) }
     }
 
     fn missing_field(key: &'static str) -> Self {

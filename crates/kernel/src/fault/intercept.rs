@@ -1,0 +1,60 @@
+//! Link rules: faults that see each message as it is sent.
+
+use faultgap_settings::Value;
+use faultgap_topology::{Graph, LinkId, NodeId};
+
+use super::{Action, World};
+use crate::{Key, Stream, Time};
+
+/// A link rule's answer. The answers of overlapping rules add up, and a drop wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Pass,
+    Delay(Time),
+    Drop,
+    Duplicate,
+    Garble,
+}
+
+/// A link rule in force.
+pub struct Intercept {
+    pub(crate) episode: usize,
+    pub(crate) key: Key,
+    pub(crate) rule: Box<dyn FnMut(&mut Passage) -> Verdict>,
+}
+
+/// A message that is being sent.
+pub struct Passage<'a> {
+    pub now: Time,
+    pub link: LinkId,
+    pub heartbeat: bool,
+    pub graph: &'a Graph,
+    pub(crate) key: Key,
+    pub(crate) message: &'a dyn Fn() -> Value,
+    pub(crate) episode: usize,
+    pub(crate) calls: &'a mut Vec<(usize, Action)>,
+}
+
+impl Passage<'_> {
+    pub fn sender(&self) -> NodeId {
+        self.graph.source(self.link)
+    }
+
+    pub fn receiver(&self) -> NodeId {
+        self.graph.target(self.link)
+    }
+
+    /// The stream for this rule and this message.
+    pub fn draws(&self) -> Stream {
+        self.key.stream()
+    }
+
+    pub fn contents(&self) -> Value {
+        (self.message)()
+    }
+
+    /// Does `action` as soon as the sender's handler has returned.
+    pub fn then(&mut self, action: impl FnOnce(&mut World) + 'static) {
+        self.calls.push((self.episode, Box::new(action)));
+    }
+}

@@ -1,0 +1,96 @@
+//! The interface for fault models. The built-in ones use nothing else.
+//!
+//! A [`FaultModel`] says what one strike does to the [`World`]; a [`Schedule`] says when it strikes.
+
+mod disturbance;
+mod intercept;
+mod schedule;
+mod victims;
+mod world;
+
+use std::{any::Any, sync::Arc};
+
+pub use disturbance::{Corruption, Damage, Disturbance, Recovery, Scope};
+use faultgap_settings::{Problem, Value};
+use faultgap_topology::{Graph, NodeId, Shape};
+pub use intercept::{Intercept, Passage, Verdict};
+pub use schedule::{At, Every, Schedule, Timing};
+pub use victims::{Among, Victims};
+pub use world::{Action, RuleId, World};
+pub(crate) use world::{Ledger, Strike};
+
+use crate::Key;
+
+/// A kind of fault with its options. One value serves every trial, on every thread.
+pub trait FaultModel: Send + Sync {
+    /// Refuses options that cannot apply to `target`, and keeps anything that it works out from it.
+    fn prepare(&mut self, target: &Target) -> Result<(), Problem>;
+
+    /// Happens each time that the schedule says. Later steps, such as a recovery, go through [`World::after`].
+    fn strike(&self, world: &mut World);
+
+    /// Its option `for`, so that a strike which cannot end before the horizon is refused.
+    fn lasts(&self) -> Option<faultgap_settings::Duration> {
+        None
+    }
+
+    /// Edges that are missing at the start, for [`World::relink`] to add. They need not be in `graph`.
+    /// The fault's strikes find them in [`World::withheld`].
+    fn withhold(&self, _graph: &Graph, _key: Key) -> Vec<(NodeId, NodeId)> {
+        Vec::new()
+    }
+}
+
+pub type FaultEntry = faultgap_settings::Entry<Box<dyn FaultModel>>;
+
+/// The catalogue line for a fault model whose fields are its options.
+pub fn entry<F>(name: &'static str, summary: &'static str) -> FaultEntry
+where
+    F: FaultModel + serde::de::DeserializeOwned + serde::Serialize + schemars::JsonSchema + 'static,
+{
+    FaultEntry::new(name, summary, |model: F, _| Ok(Box::new(model)))
+}
+
+/// A fault of a scenario.
+pub struct Fault {
+    pub name: String,
+    pub schedule: Schedule,
+    pub model: Box<dyn FaultModel>,
+}
+
+/// A protocol's options in a form that only the protocol understands.
+pub type Mode = Arc<dyn Any + Send + Sync>;
+
+/// What a fault is aimed at.
+pub struct Target<'a> {
+    /// For options that name files.
+    pub files: &'a faultgap_settings::Files,
+    /// The network. If it is not `fixed`, this is the first of many.
+    pub graph: &'a Graph,
+    pub fixed: bool,
+    /// The shape that the protocol needs.
+    pub shape: Shape,
+    /// False under a daemon.
+    pub has_messages: bool,
+    pub has_leaders: bool,
+    /// The protocol's variables, each with whether it is a level: an integer that corruption shifts.
+    pub variables: &'a [(&'static str, bool)],
+    /// The mean of `network.latency`.
+    pub unit: crate::Time,
+    /// The protocol with these options in place of its own.
+    pub mode: &'a dyn Fn(&Value) -> Result<Mode, Problem>,
+}
+
+impl Target<'_> {
+    /// Refuses a fault that acts on messages or clocks where there are none.
+    pub fn need_messages(&self) -> Result<(), Problem> {
+        let problem = Problem::at("kind", "this fault acts on messages or clocks, and a daemon has neither");
+        if self.has_messages { Ok(()) } else { Err(problem.hint("use `execution: atomic` or `cached`")) }
+    }
+
+    /// Refuses to name an edge of a network that is drawn afresh for each trial.
+    pub fn need_fixed_edges(&self) -> Result<(), Problem> {
+        let problem = Problem::new("a link is named, but the topology is random, so it may not be an edge");
+        if self.fixed { Ok(()) } else { Err(problem.hint("use a topology that is the same in every trial")) }
+    }
+}

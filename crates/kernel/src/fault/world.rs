@@ -1,0 +1,295 @@
+//! What a fault can see and do. Overlapping faults stack here: the end of one never lifts another.
+
+use std::{any::Any, collections::BTreeMap, rc::Rc, sync::Arc};
+
+use faultgap_topology::{Graph, LinkId, NodeId};
+
+use super::{Corruption, Disturbance, Intercept, Mode, Passage, Recovery, Verdict, Victims};
+use crate::{Key, Record, Stage, Stream, System, Time, trace::Happening};
+
+/// Something that a fault does later.
+pub type Action = Box<dyn FnOnce(&mut World)>;
+
+/// A link rule that can be lifted.
+#[derive(Clone, Copy, Debug)]
+pub struct RuleId(u64);
+
+/// One strike of a fault, while the trial runs.
+pub(crate) struct Strike {
+    pub fault: usize,
+    /// How many times this fault had struck before.
+    pub number: u64,
+    pub start: Time,
+    pub last_action: Time,
+    pub key: Key,
+    /// How many keys it has used.
+    pub draws: u64,
+    pub victims: Vec<NodeId>,
+    pub alarms: usize,
+    pub overlapped: bool,
+    /// It found something to hit. A strike at the leader, when there is none, does not.
+    pub happened: bool,
+    pub record: Record,
+}
+
+/// The faults of one trial: what they have done, and what they have yet to do.
+#[derive(Default)]
+pub(crate) struct Ledger {
+    pub strikes: Vec<Strike>,
+    /// By time, then in the order set, each with its episode.
+    pub alarms: BTreeMap<(Time, u64), (usize, Action)>,
+    pub last_disturbance: Time,
+    pub failure: Option<String>,
+    /// For each fault, the edges that it withheld.
+    pub withheld: Vec<Vec<(NodeId, NodeId)>>,
+    serial: u64,
+    /// How many faults hold each node down, and the worst recovery among those that have let go.
+    crashed: BTreeMap<NodeId, (u32, Recovery)>,
+    paused: BTreeMap<NodeId, u32>,
+    /// By the lower of the edge's two links.
+    unlinked: BTreeMap<LinkId, u32>,
+    clock_rates: BTreeMap<NodeId, Vec<(usize, f64)>>,
+    modes: BTreeMap<NodeId, Vec<(usize, Mode)>>,
+    memories: BTreeMap<usize, Rc<dyn Any>>,
+}
+
+impl Ledger {
+    pub fn new(withheld: Vec<Vec<(NodeId, NodeId)>>, graph: &Graph) -> Self {
+        let mut unlinked = BTreeMap::new();
+        for link in withheld.iter().flatten().filter_map(|&(a, b)| graph.link(a.min(b), a.max(b))) {
+            hold(&mut unlinked, link);
+        }
+        Self { withheld, unlinked, ..Self::default() }
+    }
+}
+
+/// The trial as one strike of a fault sees it.
+pub struct World<'a> {
+    pub(crate) system: &'a mut dyn System,
+    pub(crate) stage: &'a Stage,
+    pub(crate) ledger: &'a mut Ledger,
+    pub(crate) episode: usize,
+}
+
+impl<'a> World<'a> {
+    pub fn now(&self) -> Time {
+        self.system.now()
+    }
+
+    pub fn graph(&self) -> &'a Graph {
+        &self.stage.graph
+    }
+
+    pub fn leaders(&mut self) -> Vec<NodeId> {
+        self.system.subject().leaders()
+    }
+
+    pub fn read(&mut self, node: NodeId, variable: &str) -> Option<i64> {
+        self.system.subject().read(node, variable)
+    }
+
+    pub fn is_up(&self, node: NodeId) -> bool {
+        !self.ledger.crashed.contains_key(&node)
+    }
+
+    pub fn is_linked(&self, link: LinkId) -> bool {
+        !self.ledger.unlinked.contains_key(&self.edge(link))
+    }
+
+    /// How many times this fault had struck before this strike.
+    pub fn strike_number(&self) -> u64 {
+        self.ledger.strikes[self.episode].number
+    }
+
+    /// What this fault's [`withhold`](super::FaultModel::withhold) returned.
+    pub fn withheld(&self) -> &[(NodeId, NodeId)] {
+        &self.ledger.withheld[self.ledger.strikes[self.episode].fault]
+    }
+
+    /// A fresh stream, keyed by the fault, the strike and how many it has had.
+    pub fn draws(&mut self) -> Stream {
+        self.key().stream()
+    }
+
+    /// A value that this fault keeps from one strike to the next, within one trial.
+    pub fn memory<T: 'static>(&mut self, make: impl FnOnce() -> T) -> Rc<T> {
+        let fault = self.strike().fault;
+        let kept = self.ledger.memories.entry(fault).or_insert_with(|| Rc::new(make()));
+        kept.clone().downcast().expect("a fault keeps one type of memory")
+    }
+
+    /// Chooses nodes. The trial fails if they do not exist.
+    pub fn pick(&mut self, victims: &Victims) -> Vec<NodeId> {
+        if *victims == Victims::Leader {
+            return self.leaders();
+        }
+        let key = self.key();
+        victims.pick(self.graph(), &|node| self.is_up(node), key).unwrap_or_else(|problem| {
+            let fault = self.strike().fault;
+            self.fail(problem.within(format!("faults.{fault}.nodes")).to_string());
+            Vec::new()
+        })
+    }
+
+    /// Counts a node as a victim, from which the contamination radius is measured. Acting on a node does this too.
+    pub fn blame(&mut self, node: NodeId) {
+        self.strike().victims.push(node);
+        self.strike().happened = true;
+    }
+
+    /// Does `action` after `delay`. Until then the fault is not over.
+    pub fn after(&mut self, delay: Time, action: impl FnOnce(&mut World) + 'static) {
+        self.strike().alarms += 1;
+        let due = (self.now().saturating_add(delay), self.next_serial());
+        self.ledger.alarms.insert(due, (self.episode, Box::new(action)));
+    }
+
+    /// Ends the trial with the outcome `error`.
+    pub fn fail(&mut self, reason: String) {
+        self.ledger.failure.get_or_insert(reason);
+    }
+
+    pub fn corrupt(&mut self, node: NodeId, corruption: &Arc<Corruption>) {
+        let key = self.key();
+        self.disturb("corrupt", &[node], Disturbance::Corrupt { node, corruption: corruption.clone(), key });
+    }
+
+    pub fn crash(&mut self, node: NodeId) {
+        self.blame(node);
+        let (holds, _) = self.ledger.crashed.entry(node).or_default();
+        *holds += 1;
+        if *holds == 1 {
+            self.disturb("crash", &[node], Disturbance::Crash(node));
+        }
+    }
+
+    /// Ends one crash of the node. It comes back when all have ended, in the worst of their ways.
+    pub fn recover(&mut self, node: NodeId, recovery: Recovery) {
+        let key = self.key();
+        let Some((holds, worst)) = self.ledger.crashed.get_mut(&node) else { return };
+        (*holds, *worst) = (*holds - 1, recovery.max(*worst));
+        if let (0, recovery) = (*holds, *worst) {
+            self.ledger.crashed.remove(&node);
+            self.disturb("recover", &[node], Disturbance::Recover { node, recovery, key });
+        }
+    }
+
+    /// Freezes a node. Its messages and timers wait for it.
+    pub fn pause(&mut self, node: NodeId) {
+        self.blame(node);
+        if hold(&mut self.ledger.paused, node) {
+            self.disturb("pause", &[node], Disturbance::Pause(node));
+        }
+    }
+
+    pub fn resume(&mut self, node: NodeId) {
+        if release(&mut self.ledger.paused, node) {
+            self.disturb("resume", &[node], Disturbance::Resume(node));
+        }
+    }
+
+    /// Sets this strike's factor in the rate of the node's clock, or withdraws it. Timers already set keep their time.
+    pub fn drift(&mut self, node: NodeId, factor: Option<f64>) {
+        let factors = restack(&mut self.ledger.clock_rates, node, self.episode, factor);
+        let rate = factors.iter().map(|(_, factor)| factor).product();
+        self.disturb("drift", &[node], Disturbance::Drift { node, rate });
+    }
+
+    /// Gives the node other protocol options, or withdraws those that this strike gave. The latest in force apply.
+    pub fn reconfigure(&mut self, node: NodeId, mode: Option<Mode>) {
+        let mode =
+            restack(&mut self.ledger.modes, node, self.episode, mode).last().map(|(_, mode)| mode.clone());
+        self.disturb("reconfigure", &[node], Disturbance::Reconfigure { node, mode });
+    }
+
+    /// Takes an edge out of the network. Unlike a cut, its ends know at once.
+    pub fn unlink(&mut self, link: LinkId) {
+        let edge = self.edge(link);
+        if hold(&mut self.ledger.unlinked, edge) {
+            self.disturb("unlink", &self.ends(link), Disturbance::Unlink(link));
+        }
+    }
+
+    pub fn relink(&mut self, link: LinkId) {
+        let edge = self.edge(link);
+        if release(&mut self.ledger.unlinked, edge) {
+            self.disturb("relink", &self.ends(link), Disturbance::Relink(link));
+        }
+    }
+
+    /// Puts a garbage message in a link.
+    pub fn litter(&mut self, link: LinkId) {
+        let key = self.key();
+        self.disturb("litter", &[self.graph().target(link)], Disturbance::Litter { link, key });
+    }
+
+    /// Shows every message to `rule` as it is sent, until the rule is lifted.
+    pub fn intercept(&mut self, rule: impl FnMut(&mut Passage) -> Verdict + 'static) -> RuleId {
+        let number = self.next_serial();
+        let intercept = Intercept { episode: self.episode, key: self.key(), rule: Box::new(rule) };
+        self.disturb("intercept", &[], Disturbance::Intercept(number, Some(intercept)));
+        RuleId(number)
+    }
+
+    pub fn lift(&mut self, rule: RuleId) {
+        self.disturb("lift", &[], Disturbance::Lift(rule.0));
+    }
+
+    fn disturb(&mut self, what: &'static str, nodes: &[NodeId], disturbance: Disturbance) {
+        let (now, episode) = (self.now(), self.episode);
+        self.ledger.last_disturbance = now;
+        let strike = self.strike();
+        (strike.last_action, strike.happened) = (now, true);
+        strike.victims.extend(nodes);
+        self.stage.trace.note(now, || Happening::Fault { episode, what, nodes: nodes.to_vec() });
+        self.system.disturb(disturbance);
+    }
+
+    fn strike(&mut self) -> &mut Strike {
+        &mut self.ledger.strikes[self.episode]
+    }
+
+    fn key(&mut self) -> Key {
+        let strike = self.strike();
+        strike.draws += 1;
+        strike.key.at(strike.draws)
+    }
+
+    fn next_serial(&mut self) -> u64 {
+        self.ledger.serial += 1;
+        self.ledger.serial
+    }
+
+    fn edge(&self, link: LinkId) -> LinkId {
+        link.min(self.graph().reverse(link))
+    }
+
+    fn ends(&self, link: LinkId) -> [NodeId; 2] {
+        [self.graph().source(link), self.graph().target(link)]
+    }
+}
+
+/// Adds a hold, and says whether it is the first.
+fn hold(holds: &mut BTreeMap<u32, u32>, on: u32) -> bool {
+    *holds.entry(on).and_modify(|count| *count += 1).or_insert(1) == 1
+}
+
+/// Takes a hold away, and says whether it was the last.
+fn release(holds: &mut BTreeMap<u32, u32>, on: u32) -> bool {
+    let Some(count) = holds.get_mut(&on) else { return false };
+    *count -= 1;
+    *count == 0 && holds.remove(&on).is_some()
+}
+
+/// Replaces what `episode` has put on the node's stack, and returns the stack.
+fn restack<T>(
+    stacks: &mut BTreeMap<NodeId, Vec<(usize, T)>>,
+    node: NodeId,
+    episode: usize,
+    value: Option<T>,
+) -> &[(usize, T)] {
+    let stack = stacks.entry(node).or_default();
+    stack.retain(|(owner, _)| *owner != episode);
+    stack.extend(value.map(|value| (episode, value)));
+    stack
+}

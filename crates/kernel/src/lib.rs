@@ -1,0 +1,27 @@
+//! The discrete-event kernel: clock, queue, keyed random streams, links, and the traits for processes and faults.
+//!
+//! A [`Process`] on a [`Network`] makes a [`Simulation`], which is one kind of [`System`]. [`Trial::run`] takes a
+//! system through its faults to its stop, and gives a [`Record`].
+
+pub mod fault;
+pub mod link;
+mod network;
+mod process;
+mod queue;
+mod random;
+mod record;
+mod simulation;
+mod system;
+pub mod trace;
+mod trial;
+
+pub use network::Network;
+pub use process::{Message, Process, Timer};
+pub use random::{Key, Stream};
+pub use record::{Ending, Episode, Outcome, Record, TrialResult};
+pub use simulation::Simulation;
+pub use system::{Budget, Halt, Stage, Status, Subject, System};
+pub use trial::{Stop, Trial};
+
+/// Simulated nanoseconds: a moment since the start of the trial, or a span.
+pub type Time = u64;

@@ -1,0 +1,201 @@
+//! Distributions of delay.
+
+use std::sync::Arc;
+
+use faultgap_settings::{Duration, Files, Problem, Within, decode};
+use rand::{Rng, RngExt};
+use rand_distr::{Distribution, Exp1, LogNormal, Normal, Pareto};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Stream, Time};
+
+/// A delay: a duration, or a distribution of them.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Latency {
+    /// Always this long.
+    #[serde(rename = "_scalar")]
+    Constant(Duration),
+    /// Uniform between two bounds.
+    Uniform {
+        /// The shortest delay.
+        min: Duration,
+        /// The longest delay.
+        max: Duration,
+    },
+    /// `base` plus an exponential draw.
+    Exponential {
+        /// Added to every draw.
+        #[serde(default)]
+        base: Duration,
+        /// The mean of the draw.
+        mean: Duration,
+    },
+    /// Normal, drawn again when not positive.
+    Normal {
+        /// The mean before that truncation.
+        mean: Duration,
+        /// The standard deviation before that truncation.
+        deviation: Duration,
+    },
+    /// Log-normal.
+    LogNormal {
+        /// The median delay.
+        median: Duration,
+        /// The standard deviation of the delay's natural logarithm.
+        sigma: f64,
+    },
+    /// Pareto, for heavy tails.
+    Pareto {
+        /// The shortest delay.
+        min: Duration,
+        /// Above 1. The smaller, the heavier the tail.
+        shape: f64,
+    },
+    /// One of some measured delays, each equally likely.
+    Empirical {
+        /// The delays.
+        samples: Option<Vec<Duration>>,
+        /// Or a file with one delay, unit included, on each line.
+        path: Option<String>,
+    },
+}
+
+/// A checked [`Latency`]. Every draw is at least one tick.
+#[derive(Clone, Debug)]
+pub struct Delay {
+    sampler: Sampler,
+    pub mean: Time,
+    /// `None` if there is no bound.
+    pub longest: Option<Time>,
+}
+
+#[derive(Clone, Debug)]
+enum Sampler {
+    Uniform { min: Time, values: u64 },
+    Exponential { base: Time, mean: f64 },
+    Other(Other),
+}
+
+#[derive(Clone, Debug)]
+enum Other {
+    Normal(Normal<f64>),
+    LogNormal(LogNormal<f64>),
+    Pareto(Pareto<f64>),
+    Empirical(Arc<[Time]>),
+}
+
+impl Latency {
+    pub fn prepare(&self, files: &Files) -> Result<Delay, Problem> {
+        let unbounded =
+            |other, mean: f64| Delay { sampler: Sampler::Other(other), mean: ticks(mean), longest: None };
+        let invalid = |key, range| Problem::at(key, format!("must be {range}"));
+        Ok(match *self {
+            Self::Constant(Duration(0)) => {
+                return Err(Problem::new("must be longer than zero").hint("the shortest duration is 1ns"));
+            }
+            Self::Constant(delay) => Delay::uniform(delay.0, delay.0),
+            Self::Uniform { min, max } if min > max => {
+                return Err(Problem::at("max", format!("is below `min`, {min}")).hint("swap them"));
+            }
+            Self::Uniform { min, max } => Delay::uniform(min.0, max.positive("max")?.0),
+            Self::Exponential { base, mean } => Delay::exponential(base.0, mean.positive("mean")?.0),
+            Self::Normal { mean, deviation } => {
+                let mean = mean.positive("mean")?.0 as f64;
+                let normal =
+                    Normal::new(mean, deviation.0 as f64).map_err(|_| invalid("deviation", "finite"))?;
+                unbounded(Other::Normal(normal), mean)
+            }
+            Self::LogNormal { median, sigma } => {
+                let median = median.positive("median")?.0 as f64;
+                let draw = LogNormal::new(median.ln(), sigma).ok().filter(|_| (0.0..=5.0).contains(&sigma));
+                let draw = draw.ok_or_else(|| invalid("sigma", "from 0 to 5"))?;
+                unbounded(Other::LogNormal(draw), median * (sigma * sigma / 2.0).exp())
+            }
+            Self::Pareto { min, shape } => {
+                let min = min.positive("min")?.0 as f64;
+                let draw = Pareto::new(min, shape).ok().filter(|_| shape > 1.0);
+                let draw = draw.ok_or_else(|| invalid("shape", "above 1, or the mean delay is infinite"))?;
+                unbounded(Other::Pareto(draw), min * shape / (shape - 1.0))
+            }
+            Self::Empirical { ref samples, ref path } => match (samples, path) {
+                (Some(samples), None) => Delay::empirical(samples).within("samples")?,
+                (None, Some(path)) => {
+                    read_samples(path, files).and_then(|s| Delay::empirical(&s)).within("path")?
+                }
+                _ => return Err(Problem::new("give either `samples` or `path`")),
+            },
+        })
+    }
+}
+
+fn read_samples(path: &str, files: &Files) -> Result<Vec<Duration>, Problem> {
+    let bytes = files.read(path)?;
+    let text = decode(&bytes);
+    let lines = text.lines().map(|line| line.split('#').next().unwrap_or_default().trim()).zip(1..);
+    let parse = |(line, number): (&str, usize)| {
+        line.parse()
+            .map_err(|bad: Problem| Problem { message: format!("{path}:{number}: {}", bad.message), ..bad })
+    };
+    lines.filter(|(line, _)| !line.is_empty()).map(parse).collect()
+}
+
+impl Delay {
+    fn uniform(min: Time, max: Time) -> Self {
+        let (min, max) = (min.clamp(1, Duration::MAX.0), max.clamp(1, Duration::MAX.0));
+        let sampler = Sampler::Uniform { min, values: max - min + 1 };
+        Self { sampler, mean: min.midpoint(max), longest: Some(max) }
+    }
+
+    pub fn exponential(base: Time, mean: Time) -> Self {
+        Self {
+            sampler: Sampler::Exponential { base: base.max(1), mean: mean as f64 },
+            mean: base + mean,
+            longest: None,
+        }
+    }
+
+    /// How long reordering holds a message back by default, given the mean latency.
+    pub fn holding_back(unit: Time) -> Self {
+        Self::uniform(0, 10 * unit)
+    }
+
+    fn empirical(samples: &[Duration]) -> Result<Self, Problem> {
+        let samples: Arc<[Time]> = samples.iter().map(|sample| sample.0.max(1)).collect();
+        let longest = *samples.iter().max().ok_or_else(|| Problem::new("there are no samples"))?;
+        let mean = ticks(samples.iter().map(|&sample| sample as f64).sum::<f64>() / samples.len() as f64);
+        Ok(Self { sampler: Sampler::Other(Other::Empirical(samples)), mean, longest: Some(longest) })
+    }
+
+    #[inline(always)]
+    pub fn sample(&self, draws: &mut Stream) -> Time {
+        match self.sampler {
+            Sampler::Uniform { min, values } => {
+                min + ((u128::from(draws.next_u64()) * u128::from(values)) >> 64) as Time
+            }
+            Sampler::Exponential { base, mean } => {
+                let draw: f64 = Exp1.sample(draws);
+                base + ((draw * mean) as i64 as Time).min(Duration::MAX.0)
+            }
+            Sampler::Other(ref other) => other.sample(draws),
+        }
+    }
+}
+
+impl Other {
+    fn sample(&self, draws: &mut Stream) -> Time {
+        match self {
+            Self::Normal(normal) => {
+                ticks(normal.sample_iter(draws).find(|&draw| draw > 0.0).unwrap_or_default())
+            }
+            Self::LogNormal(log_normal) => ticks(log_normal.sample(draws)),
+            Self::Pareto(pareto) => ticks(pareto.sample(draws)),
+            Self::Empirical(samples) => samples[draws.random_range(0..samples.len())],
+        }
+    }
+}
+
+fn ticks(nanoseconds: f64) -> Time {
+    (nanoseconds as Time).clamp(1, Duration::MAX.0)
+}

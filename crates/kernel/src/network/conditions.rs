@@ -1,0 +1,116 @@
+//! The faults in force on the network. Each table stays empty until a fault needs it.
+
+use std::collections::BTreeMap;
+
+use faultgap_settings::Duration;
+use faultgap_topology::{Graph, LinkId, NodeId};
+
+use crate::{
+    Stage, Time,
+    fault::{Action, Disturbance, Intercept},
+    queue::{Event, Queue},
+};
+
+#[derive(Default)]
+pub struct Conditions {
+    /// Whether a send, or a delivery, needs more than the quick path.
+    pub affect_sending: bool,
+    pub affect_delivery: bool,
+    /// By number, and so in the order installed.
+    pub rules: BTreeMap<u64, Intercept>,
+    pub calls: Vec<(usize, Action)>,
+    /// The events that wait for each paused node.
+    pub paused: BTreeMap<NodeId, Vec<Event>>,
+    crashed: Marks,
+    absent: Marks,
+    clock_rates: BTreeMap<NodeId, f64>,
+    tracing: bool,
+}
+
+/// A set of nodes or links.
+#[derive(Default)]
+struct Marks {
+    marked: Vec<bool>,
+    count: usize,
+}
+
+impl Marks {
+    fn set(&mut self, index: u32, mark: bool) {
+        self.marked.resize(self.marked.len().max(index as usize + 1), false);
+        let was = std::mem::replace(&mut self.marked[index as usize], mark);
+        self.count = self.count + usize::from(mark) - usize::from(was);
+    }
+
+    #[inline]
+    fn has(&self, index: u32) -> bool {
+        self.marked.get(index as usize) == Some(&true)
+    }
+}
+
+impl Conditions {
+    pub fn new(stage: &Stage) -> Self {
+        let mut conditions = Self { tracing: stage.trace.is_on(), ..Self::default() };
+        for link in stage.absent_links() {
+            conditions.absent.set(link, true);
+        }
+        conditions.refresh();
+        conditions
+    }
+
+    #[inline]
+    pub fn is_ordinary(&self) -> bool {
+        self.rules.is_empty() && self.paused.is_empty() && self.clock_rates.is_empty()
+    }
+
+    #[inline]
+    pub fn is_crashed(&self, node: NodeId) -> bool {
+        self.crashed.has(node)
+    }
+
+    #[inline]
+    pub fn is_absent(&self, link: LinkId) -> bool {
+        self.absent.has(link)
+    }
+
+    /// How long `delay` on the node's clock really lasts.
+    #[inline(always)]
+    pub fn true_delay(&self, node: NodeId, delay: Time) -> Time {
+        if self.clock_rates.is_empty() { delay } else { self.drifted(node, delay) }
+    }
+
+    #[cold]
+    fn drifted(&self, node: NodeId, delay: Time) -> Time {
+        self.clock_rates.get(&node).map_or(delay, |rate| ((delay as f64 / rate) as Time).min(Duration::MAX.0))
+    }
+
+    /// Takes on the network's part of a disturbance.
+    pub fn apply(&mut self, disturbance: &mut Disturbance, now: Time, graph: &Graph, queue: &mut Queue) {
+        match *disturbance {
+            Disturbance::Crash(node) => self.crashed.set(node, true),
+            Disturbance::Recover { node, .. } => self.crashed.set(node, false),
+            Disturbance::Pause(node) => drop(self.paused.insert(node, Vec::new())),
+            Disturbance::Resume(node) => {
+                let waiting = self.paused.remove(&node).unwrap_or_default();
+                waiting.into_iter().for_each(|event| queue.push(Event { time: now, ..event }));
+            }
+            Disturbance::Drift { node, rate: 1.0 } => drop(self.clock_rates.remove(&node)),
+            Disturbance::Drift { node, rate } => drop(self.clock_rates.insert(node, rate)),
+            Disturbance::Unlink(link) | Disturbance::Relink(link) => {
+                let absent = matches!(disturbance, Disturbance::Unlink(_));
+                self.absent.set(link, absent);
+                self.absent.set(graph.reverse(link), absent);
+            }
+            Disturbance::Intercept(number, ref mut intercept) => {
+                self.rules.extend(intercept.take().map(|i| (number, i)))
+            }
+            Disturbance::Lift(number) => drop(self.rules.remove(&number)),
+            Disturbance::Corrupt { .. } | Disturbance::Litter { .. } | Disturbance::Reconfigure { .. } => {}
+        }
+        self.refresh();
+    }
+
+    fn refresh(&mut self) {
+        self.affect_sending = self.tracing || !self.rules.is_empty() || self.absent.count > 0;
+        self.affect_delivery = self.crashed.count > 0 || !self.paused.is_empty() || self.absent.count > 0;
+    }
+}

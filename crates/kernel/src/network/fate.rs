@@ -1,0 +1,159 @@
+//! What becomes of a message between its sender and the queue.
+
+use std::sync::Arc;
+
+use faultgap_settings::{Duration, Value};
+use faultgap_topology::{Graph, LinkId};
+
+use super::{Conditions, GARBLED, UNCOUNTED};
+use crate::{
+    Key, Stage, Time,
+    fault::{Passage, Verdict},
+    link::{Links, Profile, Streak},
+    trace::{Cause, Happening, Trace},
+};
+
+#[derive(Clone, Copy)]
+pub struct Sending {
+    pub link: LinkId,
+    pub key: Key,
+    pub time: Time,
+    pub flags: u32,
+}
+
+/// Message counts, without heartbeats.
+#[derive(Default)]
+pub struct Traffic {
+    pub sent: u64,
+    pub duplicated: u64,
+    pub delivered: u64,
+    pub dropped: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct LinkMemory {
+    loss: Streak,
+    duplicate: Streak,
+    reorder: Streak,
+    corrupt: Streak,
+    last_arrival: Time,
+}
+
+pub struct Wires {
+    pub links: Arc<Links>,
+    /// The network's own profile, kept at hand.
+    default: Profile,
+    profile_of: Vec<u32>,
+    /// Empty unless some link has memory.
+    memory: Vec<LinkMemory>,
+    pub conditions: Conditions,
+    pub traffic: Traffic,
+    pub trace: Trace,
+    pub spare_copies: Vec<(Time, u32)>,
+}
+
+impl Wires {
+    pub fn new(stage: &Stage) -> Self {
+        let remembering = stage.links.profiles.iter().any(Profile::has_memory);
+        Self {
+            links: stage.links.clone(),
+            default: stage.links.profiles[0].clone(),
+            profile_of: stage.links.table(&stage.graph),
+            memory: vec![
+                LinkMemory::default();
+                if remembering { stage.graph.link_count() as usize } else { 0 }
+            ],
+            conditions: Conditions::new(stage),
+            traffic: Traffic::default(),
+            trace: stage.trace.clone(),
+            spare_copies: Vec::new(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn profile(&self, link: LinkId) -> &Profile {
+        self.profile_of
+            .get(link as usize)
+            .map_or(&self.default, |&index| &self.links.profiles[index as usize])
+    }
+
+    /// [`Self::full_fate`] where only latency and independent loss apply: the arrival time, if any. `None` where
+    /// more does.
+    #[inline(always)]
+    pub fn simple_fate(&mut self, sending: Sending) -> Option<Option<Time>> {
+        let profile = self.profile(sending.link);
+        let loss = profile.only_loss.filter(|_| !self.conditions.affect_sending)?;
+        let mut draws = sending.key.stream();
+        if loss.hits(&mut draws) {
+            self.traffic.dropped += u64::from(sending.flags & UNCOUNTED == 0);
+            return Some(None);
+        }
+        Some(Some(sending.time + profile.latency.sample(&mut draws)))
+    }
+
+    /// The arrival time and flags of each copy that survives.
+    pub fn full_fate(
+        &mut self,
+        sending: Sending,
+        graph: &Graph,
+        message: &dyn Fn() -> Value,
+    ) -> Vec<(Time, u32)> {
+        let Sending { link, key, time, mut flags } = sending;
+        let heartbeat = flags & UNCOUNTED != 0;
+        let mut arrivals = std::mem::take(&mut self.spare_copies);
+        arrivals.clear();
+
+        let (mut copies, mut held, mut cut) =
+            (1, 0, self.conditions.is_absent(link).then_some(Cause::LinkAbsent));
+        let Conditions { rules, calls, .. } = &mut self.conditions;
+        for intercept in rules.values_mut() {
+            let (episode, key) = (intercept.episode, key.with(intercept.key));
+            let mut passage = Passage { now: time, link, heartbeat, graph, key, message, episode, calls };
+            match (intercept.rule)(&mut passage) {
+                Verdict::Pass => {}
+                Verdict::Delay(delay) => held = delay.saturating_add(held).min(Duration::MAX.0),
+                Verdict::Drop => cut = cut.or(Some(Cause::Fault(episode))),
+                Verdict::Duplicate => copies += 1,
+                Verdict::Garble => flags |= GARBLED,
+            }
+        }
+        if let Some(cause) = cut {
+            self.drop_copy(link, time, heartbeat, cause);
+            return arrivals;
+        }
+
+        // The extras have a stream of their own, so that turning one on leaves loss and latency as they were.
+        let mut extras = key.at(0).stream();
+        let mut memory = self.memory.get(link as usize).copied().unwrap_or_default();
+        copies += u64::from(self.profile(link).duplicate.hits(&mut memory.duplicate, &mut extras));
+        self.traffic.duplicated += if heartbeat { 0 } else { copies - 1 };
+        for copy in 0..copies {
+            let profile = self.profile(link);
+            let mut draws = if copy == 0 { key } else { key.at(copy) }.stream();
+            if profile.loss.hits(&mut memory.loss, &mut draws) {
+                self.drop_copy(link, time, heartbeat, Cause::Loss);
+                continue;
+            }
+            let mut arrival = time + held + profile.latency.sample(&mut draws);
+            let garbled = if profile.corrupt.hits(&mut memory.corrupt, &mut extras) { GARBLED } else { 0 };
+            if profile.reorder.hits(&mut memory.reorder, &mut extras) {
+                arrival += self.links.reorder_delay.sample(&mut extras);
+            }
+            if profile.fifo {
+                arrival = arrival.max(memory.last_arrival);
+                memory.last_arrival = arrival;
+            }
+            self.trace.note(time, || Happening::Send { link, arrival, heartbeat, message: message() });
+            arrivals.push((arrival, flags | garbled));
+        }
+        if let Some(kept) = self.memory.get_mut(link as usize) {
+            *kept = memory;
+        }
+        arrivals
+    }
+
+    pub fn drop_copy(&mut self, link: LinkId, time: Time, heartbeat: bool, cause: Cause) {
+        self.traffic.dropped += u64::from(!heartbeat);
+        self.trace.note(time, || Happening::Drop { link, heartbeat, cause });
+    }
+}

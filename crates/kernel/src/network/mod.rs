@@ -1,0 +1,236 @@
+//! A process's view of the world: the clock, its timers and its links.
+//!
+//! # The order of simultaneous events
+//! Faults come first. Then come messages, by sender, then by receiver, then in the order sent. Last come timers,
+//! by node and then by number. None of this depends on when an event was scheduled, which is what lets a transport
+//! skip idle heartbeats without changing a result.
+
+mod conditions;
+mod fate;
+
+use std::sync::Arc;
+
+use faultgap_topology::{Graph, LinkId, NodeId};
+use slab::Slab;
+
+use self::fate::{Sending, Wires};
+pub(crate) use self::{conditions::Conditions, fate::Traffic};
+use crate::{
+    Key, Message, Stage, Stream, Time, Timer,
+    link::Links,
+    queue::{Event, Queue},
+    trace::Trace,
+};
+
+/// A message's lane is its link. A timer's lane has this bit, then its node and number.
+pub(crate) const TIMER_LANE: u32 = 1 << 31;
+pub(crate) const TIMER_BITS: u32 = 4;
+/// Flags in an event's target, above the node.
+pub(crate) const UNCOUNTED: u32 = 1 << 31;
+pub(crate) const GARBLED: u32 = 1 << 30;
+pub(crate) const NODE_MASK: u32 = GARBLED - 1;
+
+pub struct Network<M> {
+    pub(crate) now: Time,
+    /// Lanes below this have had their turn in the present instant.
+    pub(crate) next_lane: u32,
+    pub(crate) queue: Queue,
+    pub(crate) graph: Arc<Graph>,
+    pub(crate) wires: Wires,
+    /// Messages that do not fit in their events.
+    parcels: Slab<M>,
+    /// How many messages each link has taken, which keys the next one's draws.
+    pub(crate) sent_on: Vec<u32>,
+    message_key: Key,
+    heartbeat_key: Key,
+    /// One for each timer of each node: odd while it is set, and different every time.
+    pub(crate) stamps: Vec<u32>,
+    timers_per_node: u32,
+}
+
+impl<M: Message> Network<M> {
+    pub(crate) fn new(stage: &Stage, timers_per_node: u32) -> Self {
+        assert!(timers_per_node <= 1 << TIMER_BITS && stage.graph.node_count() <= TIMER_LANE >> TIMER_BITS);
+        Self {
+            now: 0,
+            next_lane: 0,
+            queue: Queue::reused(),
+            graph: stage.graph.clone(),
+            wires: Wires::new(stage),
+            parcels: Slab::new(),
+            sent_on: vec![0; stage.graph.link_count() as usize],
+            message_key: stage.key.named("messages"),
+            heartbeat_key: stage.key.named("heartbeats"),
+            stamps: vec![0; stage.graph.node_count() as usize * timers_per_node as usize],
+            timers_per_node,
+        }
+    }
+
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    #[inline]
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    pub fn links(&self) -> &Links {
+        &self.wires.links
+    }
+
+    pub fn trace(&self) -> &Trace {
+        &self.wires.trace
+    }
+
+    /// No link rule, pause or clock drift is in force.
+    #[inline]
+    pub fn is_ordinary(&self) -> bool {
+        self.wires.conditions.is_ordinary()
+    }
+
+    pub fn is_paused(&self, node: NodeId) -> bool {
+        self.wires.conditions.paused.contains_key(&node)
+    }
+
+    /// Sends a message, and says how many copies of it are on their way.
+    #[inline(always)]
+    pub fn send(&mut self, link: LinkId, message: &M) -> u32 {
+        let count = &mut self.sent_on[link as usize];
+        let key = self.message_key.at_pair(link, *count);
+        *count = count.wrapping_add(1);
+        self.wires.traffic.sent += 1;
+        self.transmit(Sending { link, key, time: self.now, flags: 0 }, message)
+    }
+
+    /// Sends a message to every neighbour.
+    #[inline(always)]
+    pub fn broadcast(&mut self, node: NodeId, message: &M) {
+        for link in self.graph.links(node) {
+            self.send(link, message);
+        }
+    }
+
+    /// Sends heartbeat number `beat`, which the message counts leave out. If `time` is past, only the copies that
+    /// would still be in flight are queued.
+    #[inline]
+    pub fn send_heartbeat(&mut self, link: LinkId, message: &M, beat: u32, time: Time) -> u32 {
+        let key = self.heartbeat_key.at_pair(link, beat);
+        self.transmit(Sending { link, key, time, flags: UNCOUNTED }, message)
+    }
+
+    /// Puts a message in a link as though it had been there all along. The message counts leave it out.
+    pub fn plant(&mut self, link: LinkId, message: &M, draws: &mut Stream) {
+        let arrival = self.now + self.wires.profile(link).latency.sample(draws);
+        self.enqueue(link, arrival, UNCOUNTED, message);
+    }
+
+    #[inline(always)]
+    fn transmit(&mut self, sending: Sending, message: &M) -> u32 {
+        match self.wires.simple_fate(sending) {
+            Some(Some(arrival)) => self.enqueue(sending.link, arrival, sending.flags, message),
+            Some(None) => 0,
+            None => self.transmit_copies(sending.link, sending.key, sending.time, sending.flags, message),
+        }
+    }
+
+    #[inline(never)]
+    fn transmit_copies(&mut self, link: LinkId, key: Key, time: Time, flags: u32, message: &M) -> u32 {
+        let describe = || faultgap_settings::write(message);
+        let copies = self.wires.full_fate(Sending { link, key, time, flags }, &self.graph, &describe);
+        if !self.wires.conditions.calls.is_empty() {
+            self.queue.end_batch();
+        }
+        let queued = copies.iter().map(|&(arrival, flags)| self.enqueue(link, arrival, flags, message)).sum();
+        self.wires.spare_copies = copies;
+        queued
+    }
+
+    #[inline(always)]
+    fn enqueue(&mut self, link: LinkId, arrival: Time, flags: u32, message: &M) -> u32 {
+        if flags & UNCOUNTED != 0 && self.has_passed(arrival, link) {
+            return 0;
+        }
+        let payload = match M::INLINE {
+            Some((pack, _)) => pack(message),
+            None => self.parcels.insert(message.clone()) as u32,
+        };
+        self.queue.push(Event {
+            time: arrival,
+            lane: link,
+            target: self.graph.target(link) | flags,
+            payload,
+        });
+        1
+    }
+
+    #[inline(always)]
+    pub(crate) fn unpack(&mut self, payload: u32) -> M {
+        match M::INLINE {
+            Some((_, unpack)) => unpack(payload),
+            None => self.parcels.remove(payload as usize),
+        }
+    }
+
+    /// Sets a timer to fire after `delay` on the node's own clock, in place of any earlier setting.
+    #[inline(always)]
+    pub fn set_timer(&mut self, node: NodeId, timer: Timer, delay: Time) -> Time {
+        let time = self.now + self.wires.conditions.true_delay(node, delay).max(1);
+        self.set_timer_at(node, timer, time);
+        time
+    }
+
+    /// Sets a timer for a moment that has not passed.
+    #[inline(always)]
+    pub fn set_timer_at(&mut self, node: NodeId, timer: Timer, time: Time) {
+        let stamp = self.stamp(node, timer);
+        *stamp = stamp.wrapping_add(2) | 1;
+        let event = Event { time, lane: timer_lane(node, timer), target: node, payload: *stamp };
+        self.queue.push(event);
+    }
+
+    #[inline]
+    pub fn cancel_timer(&mut self, node: NodeId, timer: Timer) {
+        *self.stamp(node, timer) &= !1;
+    }
+
+    #[inline]
+    pub fn timer_is_set(&self, node: NodeId, timer: Timer) -> bool {
+        self.stamps[self.stamp_index(node, timer)] & 1 == 1
+    }
+
+    /// Whether a timer set for `time` would have fired by now.
+    #[inline]
+    pub fn would_have_fired(&self, node: NodeId, timer: Timer, time: Time) -> bool {
+        self.has_passed(time, timer_lane(node, timer))
+    }
+
+    #[inline]
+    fn has_passed(&self, time: Time, lane: u32) -> bool {
+        (time, lane) < (self.now, self.next_lane)
+    }
+
+    #[inline(always)]
+    pub(crate) fn stamp_index(&self, node: NodeId, timer: Timer) -> usize {
+        debug_assert!(timer < self.timers_per_node);
+        node as usize * self.timers_per_node as usize + timer as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn stamp(&mut self, node: NodeId, timer: Timer) -> &mut u32 {
+        let index = self.stamp_index(node, timer);
+        &mut self.stamps[index]
+    }
+}
+
+#[inline(always)]
+fn timer_lane(node: NodeId, timer: Timer) -> u32 {
+    TIMER_LANE | node << TIMER_BITS | timer
+}
+
+impl<M> Drop for Network<M> {
+    fn drop(&mut self) {
+        std::mem::take(&mut self.queue).recycle();
+    }
+}

@@ -1,0 +1,69 @@
+//! What a protocol implements to run on the kernel.
+
+use faultgap_topology::{LinkId, NodeId};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Ending, Network, Record, Status, Stream, Subject, fault::Disturbance};
+
+/// One of a node's timers, from 0 up to [`Process::TIMERS`].
+pub type Timer = u32;
+
+/// What travels on links.
+pub trait Message: Clone + Serialize + DeserializeOwned + 'static {
+    /// For a message that fits in 32 bits, how to pack and unpack it. It then travels inside its event.
+    const INLINE: Option<(fn(&Self) -> u32, fn(u32) -> Self)> = None;
+}
+
+impl Message for u32 {
+    const INLINE: Option<(fn(&Self) -> u32, fn(u32) -> Self)> = Some((|&number| number, |number| number));
+}
+
+/// The handlers of every node. One value holds all the nodes' states, so that they lie together in memory.
+pub trait Process {
+    type Message: Message;
+    /// How many timers each node has: at most 16.
+    const TIMERS: u32;
+
+    /// The nodes' true state, for faults and measurements.
+    fn subject(&mut self) -> &mut dyn Subject;
+
+    /// Runs once, at time 0.
+    fn start(&mut self, network: &mut Network<Self::Message>);
+
+    /// `message` has crossed `link` and reached `node`.
+    fn on_message(
+        &mut self,
+        node: NodeId,
+        link: LinkId,
+        message: Self::Message,
+        network: &mut Network<Self::Message>,
+    );
+
+    fn on_timer(&mut self, node: NodeId, timer: Timer, network: &mut Network<Self::Message>);
+
+    /// Called before the network starts a disturbance and after it ends one, so that the affected nodes can
+    /// still send. A crash cancels the node's timers: set them again on recovery.
+    fn on_disturbance(&mut self, disturbance: &Disturbance, network: &mut Network<Self::Message>);
+
+    /// Damages a message that crossed `link`.
+    fn garble(&mut self, link: LinkId, message: &mut Self::Message, draws: &mut Stream);
+
+    /// `message` found its receiver crashed or its link gone.
+    fn on_discard(&mut self, _link: LinkId, _message: Self::Message) {}
+
+    /// Asked after every event. `drained` says that no message or timer is left.
+    #[inline]
+    fn status(&self, drained: bool) -> Status {
+        if drained { Status::Settled } else { Status::Busy }
+    }
+
+    /// Reads any word of `node`'s state. On large networks the kernel calls this ahead of dispatch, so that cache
+    /// misses overlap.
+    #[inline]
+    fn touch(&self, _node: NodeId) -> u32 {
+        0
+    }
+
+    /// Adds the protocol's own columns at the end of the trial.
+    fn measure(&mut self, _ending: &Ending, _record: &mut Record, _network: &Network<Self::Message>) {}
+}

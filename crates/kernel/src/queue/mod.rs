@@ -1,0 +1,274 @@
+//! The event queue: a timing wheel that adjusts itself to the load.
+//!
+//! Events leave in order of time, then lane, then insertion. The wheel's geometry never changes that order.
+
+mod buckets;
+mod sort;
+#[cfg(test)]
+mod tests;
+mod tuning;
+
+use std::{cell::Cell, cmp::Reverse, collections::BinaryHeap};
+
+use buckets::Buckets;
+use sort::Sorter;
+use tuning::{Geometry, Tuner};
+
+use crate::Time;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Event {
+    pub time: Time,
+    pub lane: u32,
+    pub target: u32,
+    pub payload: u32,
+}
+
+/// An event in 16 bytes. Its bucket knows the high half of its time.
+#[derive(Clone, Copy, Default)]
+struct Packed {
+    /// The low half of the time, then the lane.
+    order: u64,
+    target: u32,
+    payload: u32,
+}
+
+const LOW_HALF: Time = u32::MAX as Time;
+
+impl Packed {
+    #[inline]
+    fn new(event: Event) -> Self {
+        Self { order: event.time << 32 | u64::from(event.lane), target: event.target, payload: event.payload }
+    }
+
+    #[inline]
+    fn unpack(self, high_half: Time) -> Event {
+        let Self { order, target, payload } = self;
+        Event { time: high_half | order >> 32, lane: order as u32, target, payload }
+    }
+}
+
+/// Events that no bucket can take, in the queue's order.
+#[derive(Default)]
+struct Heap {
+    events: BinaryHeap<Reverse<(u128, u64, u32, u32)>>,
+    inserted: u64,
+}
+
+impl Heap {
+    fn push(&mut self, event: Event) {
+        self.inserted += 1;
+        let order = u128::from(event.time) << 32 | u128::from(event.lane);
+        self.events.push(Reverse((order, self.inserted, event.target, event.payload)));
+    }
+
+    fn unpack(&Reverse((order, _, target, payload)): &Reverse<(u128, u64, u32, u32)>) -> Event {
+        Event { time: (order >> 32) as Time, lane: order as u32, target, payload }
+    }
+
+    fn peek(&self) -> Option<Event> {
+        self.events.peek().map(Self::unpack)
+    }
+
+    fn pop(&mut self) -> Option<Event> {
+        self.events.pop().as_ref().map(Self::unpack)
+    }
+}
+
+#[derive(Default)]
+pub struct Queue {
+    geometry: Geometry,
+    buckets: Buckets,
+    /// The number of the first bucket that has not been opened, counted from time zero.
+    next_bucket: u64,
+    /// The open bucket, sorted, after one spare slot.
+    open: Vec<Packed>,
+    open_high_half: Time,
+    /// `open[cursor..batch_end]` may be popped without further checks.
+    cursor: usize,
+    batch_end: usize,
+    batch_high_half: Time,
+    /// Events pushed behind `next_bucket`.
+    late: Heap,
+    /// Events beyond the ring of buckets.
+    distant: Heap,
+    len: usize,
+    sorter: Sorter,
+    tuner: Tuner,
+}
+
+thread_local! {
+    static SPARE: Cell<Option<Queue>> = const { Cell::new(None) };
+}
+
+impl Queue {
+    /// An empty queue, with the buffers and geometry of the last one that this thread recycled.
+    pub fn reused() -> Self {
+        SPARE.take().unwrap_or_default()
+    }
+
+    pub fn recycle(mut self) {
+        self.buckets.clear();
+        self.open.clear();
+        self.late.events.clear();
+        self.distant.events.clear();
+        (self.next_bucket, self.cursor, self.batch_end, self.len) = (0, 0, 0, 0);
+        SPARE.set(Some(self));
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, event: Event) {
+        self.len += 1;
+        self.place(event);
+    }
+
+    #[inline(always)]
+    fn place(&mut self, event: Event) {
+        let bucket = event.time >> self.geometry.shift;
+        if bucket.wrapping_sub(self.next_bucket) < self.buckets.ring_len() {
+            self.buckets.push(bucket, Packed::new(event));
+        } else {
+            self.place_in_heap(event.time, event.lane, event.target, event.payload);
+        }
+    }
+
+    /// Takes the fields apart so that callers keep them in registers.
+    #[cold]
+    fn place_in_heap(&mut self, time: Time, lane: u32, target: u32, payload: u32) {
+        let event = Event { time, lane, target, payload };
+        if time >> self.geometry.shift < self.next_bucket {
+            self.late.push(event);
+            self.tuner.load.late += 1;
+            self.end_batch();
+        } else {
+            self.distant.push(event);
+            self.tuner.load.distant += 1;
+        }
+    }
+
+    /// The next event of the batch.
+    #[inline(always)]
+    pub fn pop(&mut self) -> Option<Event> {
+        if self.cursor >= self.batch_end {
+            return None;
+        }
+        let event = self.open[self.cursor].unpack(self.batch_high_half);
+        self.cursor += 1;
+        self.len -= 1;
+        Some(event)
+    }
+
+    #[inline]
+    pub fn end_batch(&mut self) {
+        self.batch_end = 0;
+    }
+
+    /// What is left of the batch.
+    #[inline]
+    pub fn batch(&self) -> impl Iterator<Item = Event> {
+        self.open[self.cursor..self.batch_end].iter().map(|packed| packed.unpack(self.batch_high_half))
+    }
+
+    /// Readies from one to `most` events that come before `until`, or says that there are none. The caller must
+    /// pop the first of them before it pushes.
+    pub fn next_batch(&mut self, until: Time, most: usize) -> bool {
+        self.end_batch();
+        if let Some(geometry) = self.tuner.review(self.geometry, self.len) {
+            self.reshape(geometry);
+        }
+        if let Some(late) = self.late.peek() {
+            return self.next_with_late(late, until);
+        }
+        if self.cursor >= self.open.len() && !self.open_bucket(until) {
+            return false;
+        }
+        let rest = &self.open[self.cursor..];
+        let batch = &rest[..rest.len().min(most)];
+        let due = |packed: &Packed| packed.unpack(self.open_high_half).time < until;
+        let count = if batch.last().is_some_and(due) { batch.len() } else { batch.partition_point(due) };
+        (self.batch_end, self.batch_high_half) = (self.cursor + count, self.open_high_half);
+        count > 0
+    }
+
+    /// Readies the earlier of `late` and the open bucket's next event.
+    fn next_with_late(&mut self, late: Event, until: Time) -> bool {
+        let open = self.open.get(self.cursor).map(|packed| packed.unpack(self.open_high_half));
+        let open = open.filter(|open| (open.time, open.lane) <= (late.time, late.lane));
+        let first = open.unwrap_or(late);
+        if first.time >= until {
+            return false;
+        }
+        if open.is_none() {
+            self.late.pop();
+            self.tuner.load.events += 1;
+            self.cursor -= 1;
+            self.open[self.cursor] = Packed::new(late);
+        }
+        (self.batch_end, self.batch_high_half) = (self.cursor + 1, first.time & !LOW_HALF);
+        true
+    }
+
+    /// Sorts the next bucket that holds anything, if it starts before `until`.
+    fn open_bucket(&mut self, until: Time) -> bool {
+        let shift = self.geometry.shift;
+        let occupied = self.buckets.first_occupied(self.next_bucket);
+        let bucket = occupied.or_else(|| self.distant.peek().map(|event| event.time >> shift));
+        let Some(bucket) = bucket.filter(|bucket| bucket << shift < until) else { return false };
+        if occupied.is_none() {
+            self.turn_to(bucket);
+        }
+        self.buckets.drain(bucket, &mut self.sorter.unsorted);
+        self.sorter.sort_into(&mut self.open, shift);
+        (self.cursor, self.open_high_half) = (1, (bucket << shift) & !LOW_HALF);
+        self.tuner.load.count_bucket(&self.open[1..]);
+        self.turn_to(bucket + 1);
+        true
+    }
+
+    /// Moves the ring on, and brings in the distant events that it now covers.
+    #[inline]
+    fn turn_to(&mut self, bucket: u64) {
+        self.next_bucket = bucket;
+        let end = bucket + self.buckets.ring_len();
+        while let Some(event) = self.distant.peek().filter(|event| event.time >> self.geometry.shift < end) {
+            self.distant.pop();
+            self.buckets.push(event.time >> self.geometry.shift, Packed::new(event));
+        }
+    }
+
+    /// Puts every event in its place for a new geometry. Events that tie keep their order.
+    #[cold]
+    fn reshape(&mut self, geometry: Geometry) {
+        let mut near: Vec<Event> =
+            self.open.iter().skip(self.cursor).map(|packed| packed.unpack(self.open_high_half)).collect();
+        near.extend(std::iter::from_fn(|| self.late.pop()));
+        let (old_shift, old_next) = (self.geometry.shift, self.next_bucket);
+        let earliest = near.iter().map(|event| event.time).min().unwrap_or(old_next << old_shift);
+        let old_ring = self.buckets.replace_ring(geometry.buckets);
+        let mut distant = std::mem::take(&mut self.distant);
+        (self.geometry, self.next_bucket) = (geometry, earliest >> geometry.shift);
+        self.cursor = self.open.len();
+
+        near.into_iter().for_each(|event| self.place(event));
+        let mut moving = Vec::new();
+        for (bucket, chain) in old_ring.chains(old_next) {
+            self.buckets.release(chain, &mut moving);
+            moving.iter().for_each(|packed| self.place(packed.unpack((bucket << old_shift) & !LOW_HALF)));
+        }
+        std::iter::from_fn(|| distant.pop()).for_each(|event| self.place(event));
+        self.tuner.load = Default::default();
+    }
+
+    /// Visits the lane and target of every pending event, in no particular order.
+    pub fn for_each(&self, mut visit: impl FnMut(u32, u32)) {
+        let open = self.open.iter().skip(self.cursor);
+        open.chain(self.buckets.events()).for_each(|packed| visit(packed.order as u32, packed.target));
+        let heaped = self.late.events.iter().chain(&self.distant.events).map(Heap::unpack);
+        heaped.for_each(|event| visit(event.lane, event.target));
+    }
+}

@@ -1,0 +1,74 @@
+//! A stable sort for one bucket. Times are nearly uniform within it, so a counting pass on their leading bits
+//! leaves almost nothing for insertion sort to do.
+
+use super::Packed;
+
+const INSERTION_ONLY: usize = 4;
+
+#[derive(Default)]
+pub struct Sorter {
+    pub unsorted: Vec<Packed>,
+    bins: Vec<u32>,
+}
+
+impl Sorter {
+    /// Makes `out` a spare slot followed by the sorted events of a bucket that is `1 << shift` ticks wide.
+    #[inline]
+    pub fn sort_into(&mut self, out: &mut Vec<Packed>, shift: u32) {
+        out.resize(self.unsorted.len() + 1, Packed::default());
+        let out = &mut out[1..];
+        if out.len() <= INSERTION_ONLY {
+            out.copy_from_slice(&self.unsorted);
+        } else {
+            self.spread(out, shift);
+        }
+        if !insertion_sort(out) {
+            out.sort_by_key(|event| event.order);
+        }
+    }
+
+    #[inline]
+    fn spread(&mut self, out: &mut [Packed], shift: u32) {
+        let bits = (out.len().ilog2() + 2).min(shift).min(16);
+        self.bins.clear();
+        self.bins.resize(1 << bits, 0);
+        let bins = &mut self.bins[..];
+        let mask = bins.len() - 1;
+        let bin = |event: &Packed| (event.order >> (32 + shift - bits)) as usize & mask;
+        for event in &self.unsorted {
+            bins[bin(event)] += 1;
+        }
+        let mut before = 0;
+        for count in bins.iter_mut() {
+            before += std::mem::replace(count, before);
+        }
+        for event in &self.unsorted {
+            let position = &mut bins[bin(event)];
+            out[*position as usize] = *event;
+            *position += 1;
+        }
+    }
+}
+
+/// Gives up, leaving ties in their order, once the work is far from linear.
+#[inline]
+fn insertion_sort(events: &mut [Packed]) -> bool {
+    let mut shifts = 0;
+    for next in 1..events.len() {
+        if events[next - 1].order <= events[next].order {
+            continue;
+        }
+        let event = events[next];
+        let mut hole = next;
+        while hole > 0 && events[hole - 1].order > event.order {
+            events[hole] = events[hole - 1];
+            hole -= 1;
+        }
+        events[hole] = event;
+        shifts += next - hole;
+        if shifts > 4 * next + 64 {
+            return false;
+        }
+    }
+    true
+}

@@ -1,0 +1,74 @@
+//! What a trial measures.
+
+use faultgap_settings::Duration;
+use faultgap_topology::NodeId;
+
+use crate::Time;
+
+/// Named values. A value that does not apply, or is not known, is left out.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Record {
+    pub values: Vec<(&'static str, f64)>,
+    /// The spans of the measuring window in which the output was wrong.
+    pub outages: Vec<(Time, Time)>,
+    /// The nodes that the contamination number counts.
+    pub changed: Vec<NodeId>,
+}
+
+impl Record {
+    pub fn set(&mut self, metric: &'static str, value: f64) {
+        self.values.push((metric, value));
+    }
+
+    pub fn count(&mut self, metric: &'static str, count: u64) {
+        self.set(metric, count as f64);
+    }
+
+    /// Sets a metric whose name ends in `_ms`.
+    pub fn time(&mut self, metric: &'static str, span: Time) {
+        self.set(metric, Duration(span).as_millis());
+    }
+
+    pub fn get(&self, metric: &str) -> Option<f64> {
+        self.values.iter().find(|(name, _)| *name == metric).map(|(_, value)| *value)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Settled,
+    Held,
+    Horizon,
+    Stuck,
+    Limit,
+    Error(String),
+}
+
+/// How a trial ended.
+pub struct Ending {
+    pub now: Time,
+    /// The last fault, recovery or healing. Zero if there was none.
+    pub last_disturbance: Time,
+    /// The network was settled at the end and no fault was pending, so times are known.
+    pub recovered: bool,
+    /// The state at the end is the state for good, or at least up to the horizon.
+    pub complete: bool,
+    /// Every node that a fault hit, in rising order.
+    pub victims: Vec<NodeId>,
+}
+
+/// One strike of a fault, and what followed until the network had settled.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Episode {
+    /// The fault's place in the scenario's list.
+    pub fault: usize,
+    pub victims: Vec<NodeId>,
+    pub record: Record,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TrialResult {
+    pub outcome: Outcome,
+    pub record: Record,
+    pub episodes: Vec<Episode>,
+}

@@ -1,0 +1,236 @@
+//! The event loop.
+
+use faultgap_topology::NodeId;
+
+use crate::{
+    Budget, Ending, Halt, Key, Network, Process, Record, Stage, Status, Subject, System, Time,
+    fault::Disturbance,
+    network::{GARBLED, NODE_MASK, TIMER_BITS, TIMER_LANE, Traffic, UNCOUNTED},
+    queue::Event,
+    trace::Cause,
+};
+
+/// The budget is checked at multiples of this many events, so that a limit falls on the same event in every run.
+const CHECKPOINT: u64 = 1024;
+/// From about this size, the nodes' tables do not fit in the nearer caches.
+const TOUCH_FROM_NODES: u32 = 16_384;
+const TOUCH_BATCH: u64 = 256;
+
+/// A process on a network.
+pub struct Simulation<P: Process> {
+    process: P,
+    network: Network<P::Message>,
+    budget: Budget,
+    events: u64,
+    garble_key: Key,
+}
+
+impl<P: Process> Simulation<P> {
+    pub fn new(mut process: P, stage: &Stage) -> Self {
+        let mut network = Network::new(stage, P::TIMERS);
+        process.start(&mut network);
+        Self { process, network, budget: stage.budget, events: 0, garble_key: stage.key.named("garble") }
+    }
+
+    pub fn process(&self) -> &P {
+        &self.process
+    }
+
+    /// How many events may run before the budget is checked again. Zero once it is spent.
+    fn allowance(&self) -> u64 {
+        let pending = self.network.queue.len().saturating_sub(2 * self.network.stamps.len()) as u64;
+        if self.events.is_multiple_of(CHECKPOINT) && pending > self.budget.in_flight {
+            return 0;
+        }
+        (self.budget.events - self.events).min(CHECKPOINT - self.events % CHECKPOINT)
+    }
+
+    /// Reads what the batch will need. These loads do not wait for each other, whereas the handlers' would.
+    fn touch_batch(&self) {
+        let Network { graph, sent_on, stamps, .. } = &self.network;
+        let mut timers = [0; TOUCH_BATCH as usize];
+        let (mut count, mut sum) = (0, 0);
+        for event in self.network.queue.batch() {
+            let node = event.target & NODE_MASK;
+            sum ^= self.process.touch(node);
+            timers[count % timers.len()] = node;
+            count += usize::from(event.lane & TIMER_LANE != 0);
+        }
+        for node in &mut timers[..count] {
+            sum ^= stamps[self.network.stamp_index(*node, 0)];
+            *node = graph.links(*node).start;
+        }
+        for &link in timers[..count].iter().filter(|&&link| link < graph.link_count()) {
+            sum ^= sent_on[link as usize] ^ graph.target(link);
+        }
+        std::hint::black_box(sum);
+    }
+
+    /// Runs the batch, and says whether it stopped because the status is no longer `status`.
+    #[inline(never)]
+    fn run_batch(&mut self, status: Status) -> bool {
+        while let Some(event) = self.network.queue.pop() {
+            if (self.network.wires.conditions.affect_delivery || event.target & GARBLED != 0)
+                && self.divert(event)
+            {
+                // Nothing more to do: the event was held, dropped or delivered damaged.
+            } else if event.lane & TIMER_LANE == 0 {
+                let message = self.network.unpack(event.payload);
+                self.deliver(event, message);
+            } else {
+                self.fire(event);
+            }
+            if self.process.status(false) != status {
+                return true;
+            }
+        }
+        false
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, event: Event) {
+        (self.network.now, self.network.next_lane) = (event.time, event.lane + 1);
+    }
+
+    #[inline(always)]
+    fn deliver(&mut self, event: Event, message: P::Message) {
+        self.enter(event);
+        self.events += 1;
+        self.network.wires.traffic.delivered += u64::from(event.target & UNCOUNTED == 0);
+        self.process.on_message(event.target & NODE_MASK, event.lane, message, &mut self.network);
+    }
+
+    #[inline(always)]
+    fn fire(&mut self, event: Event) {
+        let timer = event.lane & ((1 << TIMER_BITS) - 1);
+        let stamp = self.network.stamp(event.target, timer);
+        if *stamp == event.payload {
+            *stamp &= !1;
+            self.enter(event);
+            self.events += 1;
+            self.process.on_timer(event.target, timer, &mut self.network);
+        }
+    }
+
+    /// Deals with an event that a fault has a hand in. False if it turns out to be an ordinary one.
+    #[inline(never)]
+    fn divert(&mut self, event: Event) -> bool {
+        let (node, link): (NodeId, _) = (event.target & NODE_MASK, event.lane);
+        let is_message = event.lane & TIMER_LANE == 0;
+        let conditions = &mut self.network.wires.conditions;
+        let lost = match is_message {
+            true if conditions.is_crashed(node) => Some(Cause::ReceiverCrashed),
+            true if conditions.is_absent(link) => Some(Cause::LinkAbsent),
+            _ => None,
+        };
+        if let Some(cause) = lost {
+            self.enter(event);
+            self.network.wires.drop_copy(link, event.time, event.target & UNCOUNTED != 0, cause);
+            self.process.on_discard(link, self.network.unpack(event.payload));
+        } else if let Some(waiting) = conditions.paused.get_mut(&node) {
+            waiting.push(event);
+        } else if event.target & GARBLED != 0 {
+            let mut message = self.network.unpack(event.payload);
+            self.process.garble(
+                link,
+                &mut message,
+                &mut self.garble_key.at(link.into()).at(event.time).stream(),
+            );
+            self.deliver(event, message);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn in_flight(&self) -> u64 {
+        let mut count = 0;
+        let mut visit =
+            |lane: u32, target: u32| count += u64::from(lane & TIMER_LANE == 0 && target & UNCOUNTED == 0);
+        self.network.queue.for_each(&mut visit);
+        self.network
+            .wires
+            .conditions
+            .paused
+            .values()
+            .flatten()
+            .for_each(|event| visit(event.lane, event.target));
+        count
+    }
+}
+
+impl<P: Process> System for Simulation<P> {
+    fn now(&self) -> Time {
+        self.network.now
+    }
+
+    fn status(&self) -> Status {
+        let waiting = self.network.wires.conditions.paused.values().any(|events| !events.is_empty());
+        self.process.status(self.network.queue.len() == 0 && !waiting)
+    }
+
+    fn run(&mut self, until: Time) -> Halt {
+        let status = self.status();
+        let touch = self.network.graph.node_count() >= TOUCH_FROM_NODES;
+        // Once the status flickers, only the rest of that instant runs before it is looked at again.
+        let mut stop = until;
+        loop {
+            if !self.network.wires.conditions.calls.is_empty() {
+                return Halt::Called(std::mem::take(&mut self.network.wires.conditions.calls));
+            }
+            let allowance = self.allowance();
+            if allowance == 0 {
+                return Halt::Limit;
+            }
+            let most = if touch { allowance.min(TOUCH_BATCH) } else { allowance };
+            if self.network.queue.next_batch(stop, most as usize) {
+                if touch {
+                    self.touch_batch();
+                }
+                if self.run_batch(status) {
+                    stop = stop.min(self.network.now + 1);
+                }
+            } else if self.status() != status {
+                self.network.next_lane = u32::MAX;
+                return Halt::Changed;
+            } else if stop < until {
+                stop = until;
+            } else {
+                if until > self.network.now {
+                    (self.network.now, self.network.next_lane) = (until, 0);
+                }
+                return Halt::Reached;
+            }
+        }
+    }
+
+    fn disturb(&mut self, mut disturbance: Disturbance) {
+        let ends = disturbance.ends_something();
+        if !ends {
+            self.process.on_disturbance(&disturbance, &mut self.network);
+        }
+        let Network { wires, now, graph, queue, .. } = &mut self.network;
+        wires.conditions.apply(&mut disturbance, *now, graph, queue);
+        if ends {
+            self.process.on_disturbance(&disturbance, &mut self.network);
+        }
+        if let Disturbance::Crash(node) = disturbance {
+            (0..P::TIMERS).for_each(|timer| self.network.cancel_timer(node, timer));
+        }
+    }
+
+    fn subject(&mut self) -> &mut dyn Subject {
+        self.process.subject()
+    }
+
+    fn measure(&mut self, ending: &Ending, record: &mut Record) {
+        let Traffic { sent, duplicated, delivered, dropped } = self.network.wires.traffic;
+        record.count("sent", sent);
+        record.count("duplicated", duplicated);
+        record.count("delivered", delivered);
+        record.count("dropped", dropped);
+        record.count("in_flight", self.in_flight());
+        record.count("events", self.events);
+        self.process.measure(ending, record, &self.network);
+    }
+}

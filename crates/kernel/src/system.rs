@@ -1,0 +1,98 @@
+//! What a trial drives: a protocol with its execution.
+
+use std::sync::Arc;
+
+use faultgap_topology::{Graph, LinkId, NodeId};
+
+use crate::{
+    Ending, Key, Record, Time,
+    fault::{Action, Disturbance},
+    link::Links,
+    trace::Trace,
+};
+
+/// Everything that a system is built on.
+#[derive(Clone)]
+pub struct Stage {
+    pub graph: Arc<Graph>,
+    pub links: Arc<Links>,
+    /// Edges of the graph that are missing at the start, until a fault adds them.
+    pub absent: Vec<(NodeId, NodeId)>,
+    /// The root of all the trial's draws.
+    pub key: Key,
+    pub budget: Budget,
+    pub trace: Trace,
+}
+
+impl Stage {
+    /// Both directions of each absent edge.
+    pub fn absent_links(&self) -> impl Iterator<Item = LinkId> {
+        self.absent.iter().flat_map(|&(a, b)| [self.graph.link(a, b), self.graph.link(b, a)]).flatten()
+    }
+}
+
+/// Caps on the work of one trial.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// Events, or moves under a daemon.
+    pub events: u64,
+    pub in_flight: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Busy,
+    /// All is well, and will stay so until the next fault.
+    Settled,
+    /// Something is wrong, and nothing will happen until the next fault.
+    Stuck,
+}
+
+/// Why [`System::run`] returned.
+pub enum Halt {
+    Reached,
+    /// The status is not what it was.
+    Changed,
+    /// Link rules have asked for these to be done, each for the episode with that number.
+    Called(Vec<(usize, Action)>),
+    Limit,
+}
+
+pub trait System {
+    fn now(&self) -> Time;
+
+    fn status(&self) -> Status;
+
+    /// Runs what comes before `until`, and stops early at the end of an instant in which the status changed.
+    fn run(&mut self, until: Time) -> Halt;
+
+    fn disturb(&mut self, disturbance: Disturbance);
+
+    fn subject(&mut self) -> &mut dyn Subject;
+
+    fn measure(&mut self, ending: &Ending, record: &mut Record);
+}
+
+/// The true state of a protocol, as faults and measurements see it. Nodes never do.
+pub trait Subject {
+    /// The live nodes that take themselves for leader.
+    fn leaders(&self) -> Vec<NodeId> {
+        Vec::new()
+    }
+
+    /// The value of one of the protocol's variables.
+    fn read(&self, _node: NodeId, _variable: &str) -> Option<i64> {
+        None
+    }
+
+    /// A fault is about to strike. Episodes are numbered from 0.
+    fn begin_episode(&mut self, _now: Time) {}
+
+    /// The network has settled since that fault, if `recovered`. Otherwise the trial is over.
+    fn end_episode(&mut self, _episode: usize, _victims: &[NodeId], _recovered: bool, _record: &mut Record) {}
+
+    /// Why the protocol cannot go on. A protocol that fails also reports [`Status::Stuck`].
+    fn failure(&self) -> Option<String> {
+        None
+    }
+}
