@@ -1,0 +1,294 @@
+//! The true state of every node, with what follows from it kept up to date around each change.
+
+use std::sync::Arc;
+
+use faultgap_kernel::{Key, fault::Mode};
+use faultgap_topology::{Graph, LinkId, NodeId, Port};
+
+use crate::{
+    Choices, Marks, Move, Neighbour, Neighbours, Node, Rules, Totals, observer::Rounds, rules::AnyChoices,
+    states::Layout,
+};
+
+const DISABLED: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Standing {
+    marks: Marks,
+    digest: u32,
+    /// Its place in the list of enabled nodes.
+    place: u32,
+    up: bool,
+    /// It is in the list of nodes to look at again.
+    touched: bool,
+}
+
+pub struct Configuration<R: Rules> {
+    pub graph: Arc<Graph>,
+    pub rules: R,
+    key: Key,
+    /// The rules under other options, and for each node which it follows. Empty until a mode changes.
+    modes: Vec<(Mode, R)>,
+    mode_of: Vec<Option<u32>>,
+    states: Vec<R::State>,
+    /// For each link, what its source would read from its target.
+    seen: Vec<Neighbour<R::View>>,
+    unlinked: Vec<bool>,
+    standings: Vec<Standing>,
+    touched: Vec<NodeId>,
+    enabled: Vec<NodeId>,
+    pub totals: Totals,
+    pub rounds: Rounds,
+}
+
+impl<R: Rules> Configuration<R> {
+    /// `key` is the one that `rules` were made with.
+    pub fn new(rules: R, graph: Arc<Graph>, key: Key, states: Vec<R::State>) -> Self {
+        let seen =
+            (0..graph.link_count()).map(|link| Neighbour::new(view_across(&rules, &graph, &states, link), 0));
+        let standing =
+            Standing { marks: Marks::default(), digest: 0, place: DISABLED, up: true, touched: true };
+        let mut configuration = Self {
+            seen: seen.collect(),
+            unlinked: vec![false; graph.link_count() as usize],
+            standings: vec![standing; states.len()],
+            touched: graph.nodes().collect(),
+            rounds: Rounds::new(states.len()),
+            modes: Vec::new(),
+            mode_of: Vec::new(),
+            enabled: Vec::new(),
+            totals: Totals::default(),
+            graph,
+            rules,
+            key,
+            states,
+        };
+        configuration.refresh();
+        configuration
+    }
+
+    #[inline]
+    pub fn node(&self, node: NodeId) -> Node {
+        Node::of(&self.graph, node)
+    }
+
+    /// The rules that `node` follows.
+    #[inline]
+    pub fn rules_of(&self, node: NodeId) -> &R {
+        match self.mode_of.get(node as usize) {
+            Some(&Some(mode)) => &self.modes[mode as usize].1,
+            _ => &self.rules,
+        }
+    }
+
+    pub fn layout(&self, node: NodeId) -> Layout<'_> {
+        Layout::of(self.rules_of(node), &self.graph, node)
+    }
+
+    #[inline]
+    pub fn state(&self, node: NodeId) -> &R::State {
+        &self.states[node as usize]
+    }
+
+    #[inline]
+    pub fn seen(&self) -> &[Neighbour<R::View>] {
+        &self.seen
+    }
+
+    #[inline]
+    pub fn neighbours(&self, node: NodeId) -> Neighbours<'_, R::View> {
+        Neighbours(&self.seen[self.graph.link_indices(node)])
+    }
+
+    /// The live nodes whose guards hold, in no particular order.
+    #[inline]
+    pub fn enabled(&self) -> &[NodeId] {
+        &self.enabled
+    }
+
+    #[inline]
+    pub fn is_enabled(&self, node: NodeId) -> bool {
+        self.standings[node as usize].place != DISABLED
+    }
+
+    #[inline]
+    pub fn is_up(&self, node: NodeId) -> bool {
+        self.standings[node as usize].up
+    }
+
+    #[inline]
+    pub fn is_linked(&self, link: LinkId) -> bool {
+        !self.unlinked[link as usize]
+    }
+
+    pub fn marks(&self, node: NodeId) -> Marks {
+        self.standings[node as usize].marks
+    }
+
+    #[inline]
+    pub fn is_legitimate(&self) -> bool {
+        self.rules.legitimate(&self.totals, &self.states)
+    }
+
+    pub fn failure(&self) -> Option<&str> {
+        self.rules.failure().or_else(|| self.modes.iter().find_map(|(_, rules)| rules.failure()))
+    }
+
+    /// The node's move if it read `neighbours`.
+    #[inline]
+    pub fn rule(
+        &self,
+        node: NodeId,
+        neighbours: Neighbours<R::View>,
+        choices: &mut dyn Choices,
+    ) -> Option<Move<R::State>> {
+        self.rules_of(node).rule(self.node(node), self.state(node), neighbours, choices)
+    }
+
+    /// The neighbour that a move of `giver` writes, and its new state.
+    #[inline]
+    pub fn gift(&self, giver: NodeId, port: Option<Port>) -> Option<(NodeId, R::State)> {
+        let recipient = self.graph.neighbours(giver)[port? as usize];
+        Some((recipient, self.rules_of(recipient).receive(self.node(recipient), self.state(recipient))))
+    }
+
+    /// The node's digest if it read `neighbours`.
+    #[inline]
+    pub fn digest(&self, node: NodeId, neighbours: Neighbours<R::View>) -> u32 {
+        self.rules_of(node).digest(self.node(node), self.state(node), neighbours)
+    }
+
+    /// What the source of `link` would read across it, even from a crashed node.
+    pub fn view_across(&self, link: LinkId) -> R::View {
+        view_across(self.rules_of(self.graph.target(link)), &self.graph, &self.states, link)
+    }
+
+    /// Replaces a state and returns the old one. Like every change, it needs a [`Self::refresh`] afterwards.
+    #[inline]
+    pub fn set(&mut self, node: NodeId, state: R::State) -> R::State {
+        let old = std::mem::replace(&mut self.states[node as usize], state);
+        self.publish(node);
+        old
+    }
+
+    pub fn set_up(&mut self, node: NodeId, up: bool) {
+        self.standings[node as usize].up = up;
+        self.touch(node);
+        for link in self.graph.links(node) {
+            self.update_presence(self.graph.reverse(link));
+        }
+    }
+
+    pub fn set_linked(&mut self, link: LinkId, linked: bool) {
+        for link in [link, self.graph.reverse(link)] {
+            self.unlinked[link as usize] = !linked;
+            self.update_presence(link);
+        }
+    }
+
+    pub fn set_mode(&mut self, node: NodeId, mode: Option<&Mode>) {
+        let index = mode.map(|mode| {
+            self.modes.iter().position(|(known, _)| Arc::ptr_eq(known, mode)).unwrap_or_else(|| {
+                let options = mode.downcast_ref().expect("a mode holds the options of its own protocol");
+                self.modes.push((mode.clone(), R::new(options, &self.graph, self.key)));
+                self.modes.len() - 1
+            })
+        });
+        self.mode_of.resize(self.states.len(), None);
+        self.mode_of[node as usize] = index.map(|index| index as u32);
+        self.publish(node);
+    }
+
+    fn update_presence(&mut self, link: LinkId) {
+        self.seen[link as usize].present = self.is_linked(link) && self.is_up(self.graph.target(link));
+        self.touch(self.graph.source(link));
+    }
+
+    /// Shows the node's state to its neighbours. Only those that can tell the difference are touched.
+    #[inline]
+    fn publish(&mut self, node: NodeId) {
+        self.touch(node);
+        let constants = self.node(node);
+        for (port, link) in (0..).zip(self.graph.links(node)) {
+            let view = self.rules_of(node).view(constants, self.state(node), port);
+            let seen = &mut self.seen[self.graph.reverse(link) as usize].view;
+            if *seen != view {
+                *seen = view;
+                self.touch(self.graph.target(link));
+            }
+        }
+    }
+
+    #[inline]
+    fn touch(&mut self, node: NodeId) {
+        if !std::mem::replace(&mut self.standings[node as usize].touched, true) {
+            self.touched.push(node);
+        }
+    }
+
+    /// Brings digests, marks and guards up to date around the changes since the last call.
+    pub fn refresh(&mut self) {
+        let read_new_views = self.touched.len();
+        if self.rules.largest_digest().is_some() {
+            (0..read_new_views).for_each(|index| self.update_digest(self.touched[index]));
+        }
+        for index in 0..self.touched.len() {
+            let node = self.touched[index];
+            self.standings[node as usize].touched = false;
+            if index < read_new_views {
+                self.update_marks(node);
+            }
+            self.update_guard(node);
+        }
+        self.touched.clear();
+    }
+
+    #[inline]
+    fn update_digest(&mut self, node: NodeId) {
+        let digest = self.digest(node, self.neighbours(node));
+        if std::mem::replace(&mut self.standings[node as usize].digest, digest) != digest {
+            for link in self.graph.links(node) {
+                self.seen[self.graph.reverse(link) as usize].digest = digest;
+                self.touch(self.graph.target(link));
+            }
+        }
+    }
+
+    #[inline]
+    fn update_marks(&mut self, node: NodeId) {
+        let judge = || self.rules_of(node).judge(self.node(node), self.state(node), self.neighbours(node));
+        let new = if self.is_up(node) { judge() } else { Marks::default() };
+        let old = std::mem::replace(&mut self.standings[node as usize].marks, new);
+        let Totals { wrong, wrong_output, leaders, tokens, leader_sum } = &mut self.totals;
+        *wrong = *wrong + u32::from(new.wrong) - u32::from(old.wrong);
+        *wrong_output = *wrong_output + u32::from(new.wrong_output) - u32::from(old.wrong_output);
+        *leaders = *leaders + u32::from(new.leader) - u32::from(old.leader);
+        *tokens = *tokens + u32::from(new.tokens) - u32::from(old.tokens);
+        *leader_sum =
+            *leader_sum + u64::from(u32::from(new.leader) * node) - u64::from(u32::from(old.leader) * node);
+    }
+
+    #[inline]
+    fn update_guard(&mut self, node: NodeId) {
+        let enabled = self.is_up(node) && self.rule(node, self.neighbours(node), &mut AnyChoices).is_some();
+        let place = self.standings[node as usize].place;
+        if enabled && place == DISABLED {
+            self.standings[node as usize].place = self.enabled.len() as u32;
+            self.enabled.push(node);
+            self.rounds.enter(node);
+        } else if !enabled && place != DISABLED {
+            let last = self.enabled[self.enabled.len() - 1];
+            self.standings[last as usize].place = place;
+            self.standings[node as usize].place = DISABLED;
+            self.enabled.swap_remove(place as usize);
+            self.rounds.discharge(node);
+        }
+    }
+}
+
+#[inline]
+fn view_across<R: Rules>(rules: &R, graph: &Graph, states: &[R::State], link: LinkId) -> R::View {
+    let neighbour = graph.target(link);
+    let port = graph.reverse(link) - graph.links(neighbour).start;
+    rules.view(Node::of(graph, neighbour), &states[neighbour as usize], port)
+}

@@ -1,0 +1,24 @@
+//! Guarded rules, and the ways to run them. Knows nothing of any one protocol.
+//!
+//! A protocol implements [`Rules`] once. [`entry`] turns it into a catalogue line whose [`Protocol`] runs it under a
+//! daemon or over a transport, with an observer that measures it.
+
+mod configuration;
+mod daemon;
+mod execution;
+mod neighbours;
+mod observer;
+mod protocol;
+mod rules;
+mod start;
+mod states;
+mod transport;
+mod variables;
+
+pub use execution::{Execution, ExecutionSettings, Model};
+pub use neighbours::{Neighbour, Neighbours};
+pub use protocol::{Description, Protocol, ProtocolEntry, Setup, entry, protocol};
+pub use rules::{Choices, Marks, Move, Node, Rules, Totals};
+pub use start::{Start, random_rooting};
+pub use states::Layout;
+pub use variables::{Domain, Pointer, Role, Scalar, State, Variable};

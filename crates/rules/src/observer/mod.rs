@@ -1,0 +1,280 @@
+//! Watches the true configuration and measures it. Every change goes through here, under any execution.
+
+mod rounds;
+mod spread;
+mod timeline;
+
+use faultgap_kernel::{
+    Ending, Key, Record, Stage, Status, Time,
+    fault::{Corruption, Disturbance},
+    trace::{Happening, Trace},
+};
+use faultgap_settings::Value;
+use faultgap_topology::NodeId;
+pub use rounds::Rounds;
+use spread::Spread;
+use timeline::Timeline;
+
+use crate::{
+    Move, Role, Rules, Setup,
+    configuration::Configuration,
+    start::configure,
+    states::{build, change},
+};
+
+/// Counts of work. For a protocol that never falls silent, they stand still while it is legitimate.
+#[derive(Clone, Copy, Default)]
+struct Work {
+    moves: u64,
+    steps: u64,
+    rounds: u64,
+}
+
+struct EpisodeStart {
+    time: Time,
+    serial: u64,
+    moves: u64,
+    detected: Option<Time>,
+}
+
+pub struct Observer<R: Rules> {
+    pub truth: Configuration<R>,
+    silent: bool,
+    has_leaders: bool,
+    timeline: Timeline,
+    spread: Spread,
+    /// The states before the first fault, of the nodes that have changed since.
+    before: Vec<(NodeId, R::State)>,
+    work: Work,
+    counting: bool,
+    /// The number of the latest move, counted or not.
+    serial: u64,
+    episodes: Vec<EpisodeStart>,
+    /// Episodes from this one on have not been detected.
+    undetected: usize,
+    pub failure: Option<String>,
+    trace: Trace,
+}
+
+impl<R: Rules> Observer<R> {
+    pub fn new(options: &R::Options, stage: &Stage, setup: &Setup) -> Self {
+        let description = R::describe(options);
+        let (truth, failure) = configure(options, stage, &setup.start, description.silent);
+        let mut observer = Self {
+            truth,
+            silent: description.silent,
+            has_leaders: description.has_leaders,
+            timeline: Timeline::new(setup.window),
+            spread: Spread::new(stage.graph.node_count()),
+            before: Vec::new(),
+            work: Work::default(),
+            counting: true,
+            serial: 0,
+            episodes: Vec::new(),
+            undetected: 0,
+            failure,
+            trace: stage.trace.clone(),
+        };
+        observer.look(0, false);
+        if observer.trace.is_on() {
+            stage.graph.nodes().for_each(|node| observer.trace_state(0, node));
+        }
+        observer
+    }
+
+    /// `quiet` says that nothing can move. `trusted` says that no move which a fault has spoiled is still to come.
+    #[inline]
+    pub fn status(&self, quiet: bool, trusted: bool) -> Status {
+        let failed = self.failure.is_some() || self.truth.rules.failure().is_some();
+        match self.timeline.is_legitimate() {
+            _ if failed => Status::Stuck,
+            true if quiet || (!self.silent && trusted) => Status::Settled,
+            false if quiet => Status::Stuck,
+            _ => Status::Busy,
+        }
+    }
+
+    /// Makes moves that were all chosen on the present configuration.
+    #[inline]
+    pub fn step(&mut self, now: Time, moves: impl IntoIterator<Item = (NodeId, Move<R::State>)>) {
+        let rounds = self.truth.rounds.begun;
+        self.truth.rounds.step(self.truth.enabled().len());
+        self.work.rounds += u64::from(self.counting) * (self.truth.rounds.begun - rounds);
+        self.work.steps += u64::from(self.counting);
+        let mut gifts = Vec::new();
+        for (node, made) in moves {
+            if self.truth.is_enabled(node) {
+                self.truth.rounds.discharge(node);
+            }
+            gifts.extend(made.recipient.map(|port| (node, port, made.rule)));
+            let moved = self.apply(now, node, made.rule, made.state);
+            self.work.moves += u64::from(moved && self.counting);
+        }
+        for (giver, port, rule) in gifts {
+            if let Some((recipient, state)) = self.truth.gift(giver, Some(port)) {
+                self.apply(now, recipient, rule, state);
+            }
+        }
+        self.look(now, true);
+    }
+
+    /// Writes what a rule decided, and says whether that changed anything.
+    #[inline]
+    fn apply(&mut self, now: Time, node: NodeId, rule: &'static str, state: R::State) -> bool {
+        let Some(role) = change(&self.truth.rules, self.truth.node(node), self.truth.state(node), &state)
+        else {
+            return false;
+        };
+        self.serial += 1;
+        self.write(node, state, role, self.serial);
+        let changed = role != Role::Auxiliary;
+        self.trace.note(now, || Happening::Move { node, rule, variables: self.show(node), changed });
+        true
+    }
+
+    #[inline]
+    fn write(&mut self, node: NodeId, state: R::State, role: Role, serial: u64) {
+        let old = self.truth.set(node, state);
+        if !self.episodes.is_empty() && self.spread.note(node, role, serial) {
+            self.before.push((node, old));
+        }
+    }
+
+    #[inline]
+    fn look(&mut self, now: Time, by_move: bool) {
+        self.truth.refresh();
+        let legitimate = self.truth.is_legitimate();
+        let output_ok = self.truth.rules.output_ok(&self.truth.totals, legitimate);
+        self.timeline.note(now, legitimate, output_ok, &self.truth.totals, by_move);
+        self.counting = self.silent || (!legitimate && (self.counting || !by_move));
+    }
+
+    /// Applies a fault to the true configuration. What it does to a transport is the transport's business.
+    pub fn disturb(&mut self, now: Time, disturbance: &Disturbance) {
+        match *disturbance {
+            Disturbance::Corrupt { node, ref corruption, key } => self.corrupt(now, node, corruption, key),
+            Disturbance::Crash(node) => self.truth.set_up(node, false),
+            Disturbance::Recover { node, recovery, key } => {
+                self.truth.set_up(node, true);
+                recovery.corruption().iter().for_each(|lost| self.corrupt(now, node, lost, key));
+            }
+            Disturbance::Unlink(link) => self.truth.set_linked(link, false),
+            Disturbance::Relink(link) => {
+                self.truth.set_linked(link, true);
+                let ends = [self.truth.graph.source(link), self.truth.graph.target(link)];
+                for [node, neighbour] in [ends, [ends[1], ends[0]]] {
+                    let (rules, state) = (self.truth.rules_of(node), self.truth.state(node));
+                    let interrupt = rules.on_link_up(self.truth.node(node), state, neighbour);
+                    if let Some(made) = interrupt.filter(|_| self.truth.is_up(node)) {
+                        self.apply(now, node, made.rule, made.state);
+                    }
+                }
+            }
+            Disturbance::Reconfigure { node, ref mode } => self.truth.set_mode(node, mode.as_ref()),
+            _ => return,
+        }
+        self.truth.rounds.interrupt();
+        self.look(now, false);
+    }
+
+    fn corrupt(&mut self, now: Time, node: NodeId, corruption: &Corruption, key: Key) {
+        let layout = self.truth.layout(node);
+        match layout.damage(&layout.values(self.truth.state(node)), corruption, &mut key.stream()) {
+            Ok(values) => self.write(node, build(values), Role::Auxiliary, 0),
+            Err(problem) => {
+                self.failure =
+                    Some(format!("a fault wrote to node {}: {problem}", self.truth.graph.name(node)))
+            }
+        }
+        self.trace_state(now, node);
+    }
+
+    /// Some node has noticed that something is wrong.
+    #[inline]
+    pub fn detect(&mut self, now: Time) {
+        self.episodes[self.undetected..].iter_mut().for_each(|episode| episode.detected = Some(now));
+        self.undetected = self.episodes.len();
+    }
+
+    fn show(&self, node: NodeId) -> Value {
+        let layout = self.truth.layout(node);
+        layout.show(&layout.values(self.truth.state(node)))
+    }
+
+    fn trace_state(&self, now: Time, node: NodeId) {
+        self.trace.note(now, || Happening::State { node, variables: self.show(node) });
+    }
+
+    /// Adds the trial's columns. Only a daemon has `steps`.
+    pub fn measure(&mut self, ending: &Ending, has_steps: bool, record: &mut Record) {
+        record.count("moves", self.work.moves);
+        record.count("rounds", self.work.rounds);
+        if has_steps {
+            record.count("steps", self.work.steps);
+        }
+        if ending.recovered {
+            self.timeline.record_times(ending.last_disturbance, record);
+        }
+        record.count("relapses", self.timeline.relapses);
+        self.timeline.record_availability(ending, record);
+        if self.has_leaders {
+            record.count("leader_changes", self.timeline.leader_changes);
+            record.count("leaders", self.truth.totals.leaders.into());
+        }
+        if let Some(last) = self.episodes.last() {
+            last.record_detection(record);
+            self.spread.record(0, &ending.victims, &self.truth.graph, record);
+            record.changed = self.spread.since(0, Role::Primary).collect();
+            let is_back = |(node, old): &(NodeId, R::State)| {
+                let change = change(&self.truth.rules, self.truth.node(*node), old, self.truth.state(*node));
+                change.is_none_or(|role| role == Role::Auxiliary)
+            };
+            record.count("restored", self.before.iter().all(is_back).into());
+        }
+    }
+}
+
+impl EpisodeStart {
+    fn record_detection(&self, record: &mut Record) {
+        if let Some(detected) = self.detected {
+            record.time("detection_time_ms", detected - self.time);
+        }
+    }
+}
+
+impl<R: Rules> faultgap_kernel::Subject for Observer<R> {
+    fn leaders(&self) -> Vec<NodeId> {
+        self.truth.graph.nodes().filter(|&node| self.truth.marks(node).leader).collect()
+    }
+
+    fn read(&self, node: NodeId, variable: &str) -> Option<i64> {
+        let layout = self.truth.layout(node);
+        layout.read(&layout.values(self.truth.state(node)), variable)
+    }
+
+    fn begin_episode(&mut self, now: Time) {
+        self.episodes.push(EpisodeStart {
+            time: now,
+            serial: self.serial,
+            moves: self.work.moves,
+            detected: None,
+        });
+    }
+
+    fn end_episode(&mut self, episode: usize, victims: &[NodeId], recovered: bool, record: &mut Record) {
+        let start = &self.episodes[episode];
+        if recovered {
+            self.timeline.record_times(start.time, record);
+        }
+        start.record_detection(record);
+        record.count("moves", self.work.moves - start.moves);
+        self.spread.record(start.serial, victims, &self.truth.graph, record);
+        if self.undetected == episode {
+            self.undetected += 1;
+        }
+    }
+
+    fn failure(&self) -> Option<String> {
+        self.truth.failure().or(self.failure.as_deref()).map(str::to_owned)
+    }
+}

@@ -1,0 +1,125 @@
+//! A protocol with its types erased, as campaigns see it.
+
+use std::sync::Arc;
+
+use faultgap_kernel::{Key, Simulation, Stage, System, Time, fault::Mode};
+use faultgap_settings::{Entry, Problem, Within};
+use faultgap_topology::{Graph, Shape};
+use schemars::JsonSchema;
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    Execution, Model, Node, Rules, Start, Variable, daemon::Stepper, observer::Observer, start::given_states,
+    transport::Transport,
+};
+
+pub type ProtocolEntry = Entry<Arc<dyn Protocol>>;
+
+/// What a protocol needs, and what it offers.
+#[derive(Clone, Debug)]
+pub struct Description {
+    pub shape: Shape,
+    pub least_nodes: u32,
+    /// Where it is meant to work, the usual execution first. Empty for a plain process, which takes none.
+    pub models: &'static [Model],
+    /// It comes to rest once all is well.
+    pub silent: bool,
+    pub has_leaders: bool,
+    /// The columns that it adds to `trials.csv`.
+    pub columns: Vec<&'static str>,
+}
+
+impl Default for Description {
+    fn default() -> Self {
+        Self {
+            shape: Shape::Connected,
+            least_nodes: 2,
+            models: Model::TAKING_TURNS,
+            silent: true,
+            has_leaders: false,
+            columns: Vec::new(),
+        }
+    }
+}
+
+/// How one cell runs its protocol.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    /// `None` for a plain process.
+    pub execution: Option<Execution>,
+    pub start: Start,
+    /// The span over which availability is measured.
+    pub window: Option<(Time, Time)>,
+}
+
+/// A protocol with its options. Guarded rules get this from [`protocol`]; a plain process implements it.
+pub trait Protocol: Send + Sync {
+    fn describe(&self) -> Description;
+
+    /// Refuses what cannot run, with keys from the top of the scenario. Returns the variables of node 0.
+    fn check(&self, graph: &Arc<Graph>, setup: &Setup) -> Result<Vec<Variable>, Problem>;
+
+    /// Says why the protocol would run on `graph` but is not meant to work there.
+    fn assumptions(&self, _graph: &Graph) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// Its options, if a running node can switch to them.
+    fn mode(&self) -> Option<Mode> {
+        None
+    }
+
+    fn build(&self, stage: &Stage, setup: &Setup) -> Box<dyn System>;
+}
+
+/// The catalogue line for a protocol of guarded rules.
+pub fn entry<R: Rules<Options: DeserializeOwned + Serialize + JsonSchema>>(
+    name: &'static str,
+    summary: &'static str,
+) -> ProtocolEntry {
+    Entry::new(name, summary, |options, _| Ok(protocol::<R>(options)))
+}
+
+pub fn protocol<R: Rules>(options: R::Options) -> Arc<dyn Protocol> {
+    Arc::new(Guarded::<R>(Arc::new(options)))
+}
+
+struct Guarded<R: Rules>(Arc<R::Options>);
+
+impl<R: Rules> Protocol for Guarded<R> {
+    fn describe(&self) -> Description {
+        R::describe(&self.0)
+    }
+
+    fn check(&self, graph: &Arc<Graph>, setup: &Setup) -> Result<Vec<Variable>, Problem> {
+        if !R::OVER_LINKS && matches!(setup.execution, Some(Execution::Transport(_))) {
+            return Err(Problem::at("execution", "no transport can run this protocol").hint("use a daemon"));
+        }
+        R::check(&self.0, graph).within("protocol")?;
+        let rules = R::new(&self.0, graph, Key::new(0, 0));
+        if let Start::States { states } = &setup.start {
+            given_states(&rules, graph, states)?;
+        }
+        let variables = rules.variables(Node::of(graph, 0)).into_iter().collect();
+        rules.failure().map_or(Ok(variables), |reason| Err(Problem::at("protocol", reason)))
+    }
+
+    fn assumptions(&self, graph: &Graph) -> Result<(), Problem> {
+        R::assumptions(&self.0, graph)
+    }
+
+    fn mode(&self) -> Option<Mode> {
+        Some(self.0.clone())
+    }
+
+    fn build(&self, stage: &Stage, setup: &Setup) -> Box<dyn System> {
+        let observer = Observer::<R>::new(&self.0, stage, setup);
+        match &setup.execution {
+            Some(Execution::Daemon(daemon)) => Box::new(Stepper::new(observer, daemon.clone(), stage)),
+            Some(Execution::Transport(tuning)) if R::OVER_LINKS => {
+                Box::new(Simulation::new(Transport::new(observer, *tuning, stage, &setup.start), stage))
+            }
+            _ => unreachable!("the setup was checked"),
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! The trait that a protocol of guarded rules implements.
+
+use std::sync::Arc;
+
+use faultgap_kernel::{Key, Stream};
+use faultgap_settings::Problem;
+use faultgap_topology::{Graph, NodeId, Port};
+use rand::RngExt;
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Description, Neighbours, State, Variable};
+
+/// A protocol in which a node reads its neighbours and writes itself. The first six methods are all that most
+/// protocols need. Each of the others declares a capability.
+pub trait Rules: Sized + 'static {
+    type Options: Send + Sync + 'static;
+    type State: State;
+    /// What a neighbour may read.
+    type View: Clone + Default + PartialEq + Serialize + DeserializeOwned + 'static;
+
+    /// False for a protocol that no transport can run, so that none is compiled for it.
+    const OVER_LINKS: bool = true;
+
+    fn describe(options: &Self::Options) -> Description;
+
+    /// The constants of one trial, such as identifiers.
+    fn new(options: &Self::Options, graph: &Arc<Graph>, key: Key) -> Self;
+
+    /// The node's variables, in the order of [`State::get`]. The entries of an array repeat its name.
+    fn variables(&self, node: Node) -> impl IntoIterator<Item = Variable>;
+
+    fn view(&self, node: Node, state: &Self::State, port: Port) -> Self::View;
+
+    /// The node's move, or `None` if it is disabled. Which of the two must not depend on `choices`.
+    fn rule(
+        &self,
+        node: Node,
+        state: &Self::State,
+        neighbours: Neighbours<Self::View>,
+        choices: &mut dyn Choices,
+    ) -> Option<Move<Self::State>>;
+
+    /// What this node adds to the totals from which legitimacy is judged.
+    fn judge(&self, node: Node, state: &Self::State, neighbours: Neighbours<Self::View>) -> Marks;
+
+    /// Whether the primary variables are legitimate. Asked after every move, so look at `states` only if the
+    /// totals cannot decide.
+    fn legitimate(&self, totals: &Totals, _states: &[Self::State]) -> bool {
+        totals.wrong == 0
+    }
+
+    /// Whether the outputs are right. A legitimate configuration's always are.
+    fn output_ok(&self, totals: &Totals, legitimate: bool) -> bool {
+        legitimate || totals.wrong_output == 0
+    }
+
+    /// A legitimate configuration. By default, a central daemon finds one.
+    fn legitimate_start(&self, _graph: &Graph, _key: Key) -> Option<Vec<Self::State>> {
+        None
+    }
+
+    /// Refuses options that do not fit the network.
+    fn check(_options: &Self::Options, _graph: &Graph) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// Says why the protocol would run here but is not meant to work.
+    fn assumptions(_options: &Self::Options, _graph: &Graph) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// For a rule that reads its neighbours' digests, and so reaches two hops: the largest digest.
+    #[inline]
+    fn largest_digest(&self) -> Option<u32> {
+        None
+    }
+
+    /// What the node tells its neighbours about its own neighbourhood. It must not read their digests.
+    fn digest(&self, _node: Node, _state: &Self::State, _neighbours: Neighbours<Self::View>) -> u32 {
+        0
+    }
+
+    /// The new state of a node to which a neighbour's move [gave](Move::giving) something.
+    fn receive(&self, _node: Node, state: &Self::State) -> Self::State {
+        state.clone()
+    }
+
+    /// A change that comes at once, with no guard, when a link to `neighbour` appears.
+    fn on_link_up(&self, _node: Node, _state: &Self::State, _neighbour: NodeId) -> Option<Move<Self::State>> {
+        None
+    }
+
+    /// Why the rules cannot go on, for rules that can fail, such as a script's.
+    #[inline]
+    fn failure(&self) -> Option<&str> {
+        None
+    }
+}
+
+/// A node's constants. An anonymous protocol does not read `index`.
+#[derive(Clone, Copy, Debug)]
+pub struct Node {
+    pub index: NodeId,
+    /// Its number of ports, whether or not their neighbours are there.
+    pub degree: u32,
+}
+
+impl Node {
+    #[inline]
+    pub fn of(graph: &Graph, index: NodeId) -> Self {
+        Self { index, degree: graph.degree(index) }
+    }
+}
+
+/// What an enabled node does.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Move<S> {
+    /// The rule's name, for traces.
+    pub rule: &'static str,
+    pub state: S,
+    /// The neighbour that is also written, through [`Rules::receive`].
+    pub recipient: Option<Port>,
+}
+
+impl<S> Move<S> {
+    #[inline]
+    pub fn new(rule: &'static str, state: S) -> Self {
+        Self { rule, state, recipient: None }
+    }
+
+    pub fn giving(self, port: Port) -> Self {
+        Self { recipient: Some(port), ..self }
+    }
+}
+
+/// One node's part in legitimacy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Marks {
+    /// Its primary variables do not fit its neighbours'.
+    pub wrong: bool,
+    pub wrong_output: bool,
+    /// It takes itself for leader.
+    pub leader: bool,
+    /// The tokens or privileges that it holds.
+    pub tokens: u8,
+}
+
+/// The [`Marks`] of all live nodes, summed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Totals {
+    pub wrong: u32,
+    pub wrong_output: u32,
+    pub leaders: u32,
+    pub tokens: u32,
+    /// The sum of the leaders' indices, which names a single leader.
+    pub leader_sum: u64,
+}
+
+/// Where a rule gets whatever its state does not decide. A simulation samples these; a checker tries them all.
+pub trait Choices {
+    /// The daemon's pick among `count` privileges that the node holds.
+    fn privilege(&mut self, count: u32) -> u32;
+
+    /// A fair draw from 0 to `count - 1`.
+    fn uniform(&mut self, count: u32) -> u32;
+
+    /// The fair bit that `node` draws for this step. Its neighbours see the same one.
+    fn step_bit(&mut self, node: NodeId) -> bool;
+
+    fn coin(&mut self) -> bool {
+        self.uniform(2) == 1
+    }
+}
+
+/// For asking only whether a node is enabled.
+pub(crate) struct AnyChoices;
+
+impl Choices for AnyChoices {
+    fn privilege(&mut self, _: u32) -> u32 {
+        0
+    }
+
+    fn uniform(&mut self, _: u32) -> u32 {
+        0
+    }
+
+    fn step_bit(&mut self, _: NodeId) -> bool {
+        false
+    }
+}
+
+/// The choices of one step.
+pub(crate) struct SampledChoices {
+    step: Key,
+    draws: Stream,
+}
+
+impl SampledChoices {
+    #[inline]
+    pub fn new(step: Key) -> Self {
+        Self { step, draws: step.stream() }
+    }
+}
+
+impl Choices for SampledChoices {
+    fn privilege(&mut self, count: u32) -> u32 {
+        self.uniform(count)
+    }
+
+    fn uniform(&mut self, count: u32) -> u32 {
+        self.draws.random_range(0..count)
+    }
+
+    fn step_bit(&mut self, node: NodeId) -> bool {
+        self.step.at(node.into()).stream().random()
+    }
+}

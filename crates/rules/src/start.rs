@@ -1,0 +1,121 @@
+//! The configuration at time 0.
+
+use faultgap_kernel::{Key, Stage, fault::Scope};
+use faultgap_settings::{Problem, Value, Within};
+use faultgap_topology::{Forest, Graph, NodeId};
+use rand::{RngExt, seq::IndexedRandom};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Node, Rules,
+    configuration::Configuration,
+    rules::SampledChoices,
+    states::{Layout, build, initial_state, random_state},
+};
+
+/// The state of the network at time 0.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Start {
+    /// Arbitrary values.
+    Random {
+        /// With `node`, caches, tickets and links hold garbage too.
+        #[serde(default)]
+        scope: Scope,
+    },
+    /// A legitimate configuration, with nothing in flight.
+    Legitimate,
+    /// Given values, with nothing in flight.
+    States {
+        /// For each node in order: a map of its variables, a list of them all, or its only one.
+        #[schemars(with = "Vec<faultgap_settings::Anything>")]
+        states: Vec<Value>,
+    },
+}
+
+impl Default for Start {
+    fn default() -> Self {
+        Self::Random { scope: Scope::Node }
+    }
+}
+
+/// Reads `start.states`.
+pub(crate) fn given_states<R: Rules>(
+    rules: &R,
+    graph: &Graph,
+    states: &[Value],
+) -> Result<Vec<R::State>, Problem> {
+    if states.len() != graph.node_count() as usize {
+        let message = format!("has {} entries for {} nodes", states.len(), graph.node_count());
+        return Err(
+            Problem::at("start.states", message).hint("give one for each node, in the order of their ids")
+        );
+    }
+    let parse =
+        |(node, written)| Layout::of(rules, graph, node).parse(written).within(node).within("start.states");
+    graph.nodes().zip(states).map(parse).map(|values| values.map(build)).collect()
+}
+
+/// The first configuration, and why it is not the one asked for if it is not.
+pub(crate) fn configure<R: Rules>(
+    options: &R::Options,
+    stage: &Stage,
+    start: &Start,
+    silent: bool,
+) -> (Configuration<R>, Option<String>) {
+    let (graph, rules_key, key) = (&stage.graph, stage.key.named("constants"), stage.key.named("start"));
+    let rules = R::new(options, graph, rules_key);
+    let each_node =
+        |state: &mut dyn FnMut(Node) -> R::State| graph.nodes().map(|n| state(Node::of(graph, n))).collect();
+    let initial = || each_node(&mut |node| initial_state(&rules, node));
+    let mut failure = None;
+    let states = match start {
+        Start::Random { .. } => {
+            each_node(&mut |node| random_state(&rules, node, &mut key.at(node.index.into()).stream()))
+        }
+        Start::Legitimate => rules.legitimate_start(graph, key).unwrap_or_else(initial),
+        Start::States { states } => given_states(&rules, graph, states).unwrap_or_else(|problem| {
+            failure = Some(problem.to_string());
+            initial()
+        }),
+    };
+    let mut configuration = Configuration::new(rules, graph.clone(), rules_key, states);
+    stage.absent_links().for_each(|link| configuration.set_linked(link, false));
+    configuration.refresh();
+    if *start == Start::Legitimate && !stabilize(&mut configuration, stage, silent) {
+        failure =
+            Some("start: a central daemon reached no legitimate configuration to start from".to_owned());
+    }
+    (configuration, failure)
+}
+
+/// Runs a central daemon, unobserved, until the configuration is fit to start from.
+fn stabilize<R: Rules>(configuration: &mut Configuration<R>, stage: &Stage, silent: bool) -> bool {
+    let key = stage.key.named("stabilize");
+    let mut draws = key.stream();
+    let nodes = u64::from(stage.graph.node_count());
+    for step in 0..stage.budget.events.min(1_000_000 + nodes.saturating_pow(3)) {
+        let node = configuration.enabled().choose(&mut draws).copied();
+        let Some(node) = node.filter(|_| silent || !configuration.is_legitimate()) else { break };
+        let choices = &mut SampledChoices::new(key.at(step));
+        let Some(made) = configuration.rule(node, configuration.neighbours(node), choices) else { break };
+        configuration.set(node, made.state);
+        if let Some((recipient, state)) = configuration.gift(node, made.recipient) {
+            configuration.set(recipient, state);
+        }
+        configuration.refresh();
+    }
+    configuration.is_legitimate() && (!silent || configuration.enabled().is_empty())
+}
+
+/// The graph hung from a random internal node, or from any node if none is internal. Protocols that start from this
+/// have the same leader in the same replicate.
+pub fn random_rooting(graph: &Graph, key: Key) -> Forest {
+    let internal: Vec<NodeId> = graph.nodes().filter(|&node| graph.degree(node) > 1).collect();
+    let mut draws = key.named("leader").stream();
+    graph.search_from(&[internal
+        .choose(&mut draws)
+        .copied()
+        .unwrap_or_else(|| draws.random_range(graph.nodes()))])
+}

@@ -1,0 +1,124 @@
+//! Tickets and echoes, by which `atomic` makes every move on true states.
+//!
+//! A node that wants to move draws a ticket, and moves once every neighbour has echoed it with its view. A node
+//! takes up an echo only while it has no attempt of its own. So whoever has echoed needs a fresh ticket to move, that
+//! ticket needs the first node's echo, and the first node gives it only once its own attempt has ended.
+//!
+//! A rule that reads digests reaches two hops. Each neighbour then relays the ticket as a survey, and echoes only
+//! once its other neighbours have echoed that.
+
+use faultgap_kernel::Time;
+use faultgap_topology::{LinkId, NodeId};
+use rand::RngExt;
+
+use super::{
+    Frame, Ticket, Transport,
+    settings::{STALL, STALL_DOUBLINGS},
+};
+use crate::{Neighbour, Rules};
+
+impl<R: Rules> Transport<R> {
+    pub(super) fn begin_attempt(&mut self, node: NodeId) {
+        self.end_attempt(node);
+        let ticket = self.next_key(node).stream().random::<Ticket>().max(1);
+        self.set_ticket(node, ticket, false);
+        self.counts.attempts += 1;
+    }
+
+    #[inline]
+    pub(super) fn end_attempt(&mut self, node: NodeId) {
+        self.set_ticket(node, 0, false);
+        self.stations[node as usize].stall = 0;
+        if let Some(snaps) = self.snaps.get_mut(self.graph.link_indices(node)) {
+            snaps.iter_mut().for_each(|snap| snap.present = false);
+        }
+    }
+
+    /// Drops an attempt that has waited too long. The limit varies by ticket, so that slow links get through.
+    pub(super) fn note_stall(&mut self, node: NodeId) {
+        let station = &mut self.stations[node as usize];
+        if station.ticket != 0 {
+            station.stall += 1;
+            if station.stall >= STALL << station.ticket.trailing_zeros().min(STALL_DOUBLINGS) {
+                self.end_attempt(node);
+            }
+        }
+    }
+
+    /// Gives way to a higher ticket, or keeps a view that comes with an echo.
+    #[inline]
+    pub(super) fn weigh_tickets(&mut self, node: NodeId, port: LinkId, frame: &Frame<R::View>) {
+        let (heard, own) = (&frame.content, self.stations[node as usize].ticket);
+        let state = &mut self.ports[port as usize];
+        (state.asked, state.asked2) = (heard.ticket, heard.survey);
+        let outranks = |ticket: Ticket, yielded: Ticket| ticket >= own && ticket != yielded;
+        let snap = || Neighbour::new(heard.view.clone(), heard.digest);
+        if own != 0 {
+            if outranks(heard.ticket, state.yielded) || outranks(heard.survey, state.yielded2) {
+                self.end_attempt(node);
+            } else if heard.echo == own && !self.snaps[port as usize].present {
+                self.snaps[port as usize] = snap();
+                self.stations[node as usize].stall = 0;
+                self.counts.forged_echoes += u64::from(frame.garbled);
+            }
+        }
+        if self.surveys() {
+            self.resurvey(node);
+            let survey = self.stations[node as usize].survey;
+            if survey != 0 && heard.echo2 == survey && !self.snaps2[port as usize].present {
+                self.snaps2[port as usize] = snap();
+                self.counts.forged_echoes += u64::from(frame.garbled);
+            }
+        }
+    }
+
+    /// Follows the highest ticket next door. Views gathered for another ticket must not vouch for this one.
+    #[inline]
+    fn resurvey(&mut self, node: NodeId) {
+        let links = self.graph.links(node);
+        let mut highest = (0, links.start);
+        for (link, port) in links.zip(&self.ports[self.graph.link_indices(node)]) {
+            if port.asked > highest.0 && !port.down {
+                highest = (port.asked, link);
+            }
+        }
+        let station = &mut self.stations[node as usize];
+        if (station.survey, station.source) != highest {
+            (station.survey, station.source) = highest;
+            self.snaps2[self.graph.link_indices(node)].iter_mut().for_each(|snap| snap.present = false);
+        }
+    }
+
+    /// Commits an attempt that has all its echoes. An idle node then yields to whoever has asked.
+    #[inline]
+    pub(super) fn advance_attempt(&mut self, node: NodeId, now: Time) {
+        if self.surveys() {
+            self.resurvey(node);
+        }
+        let links = self.graph.link_indices(node);
+        if self.stations[node as usize].ticket != 0 {
+            if !links.clone().all(|link| self.snaps[link].present || self.ports[link].down) {
+                return;
+            }
+            self.make_move(node, now);
+            self.end_attempt(node);
+        }
+        for port in &mut self.ports[links] {
+            (port.yielded, port.yielded2) = (port.asked, port.asked2);
+        }
+    }
+
+    /// The digest that goes with an echo to the survey's source, once every other neighbour has answered.
+    #[inline]
+    pub(super) fn vouched_digest(&mut self, node: NodeId) -> Option<u32> {
+        let (survey, source) =
+            (self.stations[node as usize].survey, self.stations[node as usize].source as usize);
+        let links = self.graph.link_indices(node);
+        let answered = |link: usize| link == source || self.snaps2[link].present || self.ports[link].down;
+        if survey == 0 || self.ports[source].yielded != survey || !links.clone().all(answered) {
+            return None;
+        }
+        self.snaps2[source] = self.caches[source].clone();
+        Some(self.observer.truth.digest(node, crate::Neighbours(&self.snaps2[links])))
+    }
+}

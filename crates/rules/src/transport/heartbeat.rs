@@ -1,0 +1,110 @@
+//! Heartbeats, the failure detector that counts them, and the exact skipping of idle ones.
+//!
+//! A node whose heartbeats would tell its neighbours nothing sleeps. It is woken before that can change, and the
+//! heartbeats that would still be in flight are then sent in the past. Their draws are keyed by their numbers, so
+//! they meet the same fates as if they had never been skipped.
+
+use faultgap_kernel::Time;
+use faultgap_topology::NodeId;
+
+use super::{Also, Frame, HEARTBEAT, Net, Port, Transport};
+use crate::Rules;
+
+impl<R: Rules> Transport<R> {
+    pub(super) fn beat(&mut self, node: NodeId, network: &mut Net<R>) {
+        let is_idle = |port: &Port<R::View>| {
+            let no_tickets =
+                port.out.as_ref().is_some_and(|out| out.ticket | out.echo | out.survey | out.echo2 == 0);
+            no_tickets && !port.flight.dirty && port.flight.stale == 0
+        };
+        let may_sleep = self.tuning.skip_within.is_some() && network.is_ordinary();
+        let station = &mut self.stations[node as usize];
+        if may_sleep && self.ports[self.graph.link_indices(node)].iter().all(is_idle) {
+            (station.asleep, station.next_beat) = (true, network.now());
+            return;
+        }
+        let beat = station.beats;
+        station.beats = beat.wrapping_add(1);
+        station.next_beat = network.set_timer(node, HEARTBEAT, self.tuning.heartbeat);
+        if let Some(patience) = self.tuning.patience {
+            self.suspect_the_silent(node, patience, network.now());
+        }
+        self.step(node, Also::Beat(beat), network);
+    }
+
+    fn suspect_the_silent(&mut self, node: NodeId, patience: u32, now: Time) {
+        for link in self.graph.links(node) {
+            let port = &mut self.ports[link as usize];
+            port.silence = port.silence.saturating_add(1);
+            if port.silence >= patience && !port.down {
+                self.counts.false_suspicions += u64::from(self.observer.truth.seen()[link as usize].present);
+                self.clear_port(node, link, true);
+                self.observer.detect(now);
+                self.reconsider(node, now);
+            }
+        }
+    }
+
+    /// Counts the heartbeats that a sleeping node has skipped, and says how many there were on each link.
+    pub(super) fn count_skipped(&mut self, node: NodeId, network: &Net<R>) -> u64 {
+        if !self.stations[node as usize].asleep {
+            return 0;
+        }
+        let skipped = self.pass_beats(node, network);
+        let links = self.graph.links(node).filter(|&link| self.observer.truth.is_linked(link));
+        self.counts.heartbeats += skipped * links.count() as u64;
+        skipped
+    }
+
+    /// Moves the next heartbeat on to its first moment that has not passed, and says by how many periods.
+    fn pass_beats(&mut self, node: NodeId, network: &Net<R>) -> u64 {
+        let (station, period) = (&mut self.stations[node as usize], self.tuning.heartbeat);
+        let whole = network.now().saturating_sub(station.next_beat) / period;
+        let passed =
+            whole + u64::from(network.would_have_fired(node, HEARTBEAT, station.next_beat + whole * period));
+        station.next_beat += passed * period;
+        station.beats = station.beats.wrapping_add(passed as u32);
+        passed
+    }
+
+    #[inline]
+    pub(super) fn wake(&mut self, node: NodeId, network: &mut Net<R>) {
+        if self.stations[node as usize].asleep {
+            self.catch_up(node, network);
+        }
+    }
+
+    fn catch_up(&mut self, node: NodeId, network: &mut Net<R>) {
+        let (first_time, first_beat) =
+            (self.stations[node as usize].next_beat, self.stations[node as usize].beats);
+        let (period, longest) = (self.tuning.heartbeat, self.tuning.skip_within.unwrap_or_default());
+        let skipped = self.count_skipped(node, network);
+        let landed = network.now().saturating_sub(first_time + longest) / period;
+        for offset in landed..skipped {
+            for link in self.graph.links(node).filter(|&link| self.observer.truth.is_linked(link)) {
+                let port = &mut self.ports[link as usize];
+                let content = port.out.clone().expect("a node sleeps only once it has built its frames");
+                let frame = Frame { content, poll: false, epoch: port.flight.epoch, garbled: false };
+                let (beat, time) = (first_beat.wrapping_add(offset as u32), first_time + offset * period);
+                port.flight.current += network.send_heartbeat(link, &frame, beat, time);
+            }
+        }
+        self.resume_beating(node, network);
+    }
+
+    /// Sets the heartbeat timer again, in its old phase.
+    pub(super) fn resume_beating(&mut self, node: NodeId, network: &mut Net<R>) {
+        self.pass_beats(node, network);
+        self.stations[node as usize].asleep = false;
+        network.set_timer_at(node, HEARTBEAT, self.stations[node as usize].next_beat);
+    }
+
+    pub(super) fn wake_around(&mut self, node: NodeId, network: &mut Net<R>) {
+        self.wake(node, network);
+        self.graph.links(node).for_each(|link| self.wake(self.graph.target(link), network));
+    }
+
+    pub(super) fn wake_all(&mut self, network: &mut Net<R>) {
+        self.graph.nodes().for_each(|node| self.wake(node, network));
+    }
+}

@@ -1,0 +1,318 @@
+//! Runs rules over lossy links.
+//!
+//! Both transports keep a cache of each neighbour, send a frame whenever its content changes, and repeat it at every
+//! heartbeat. `cached` moves on the caches. `atomic` uses them only to decide when to try.
+
+mod atomic;
+mod audit;
+mod faults;
+mod frames;
+mod heartbeat;
+mod settings;
+mod settling;
+
+use std::sync::Arc;
+
+use faultgap_kernel::{
+    Ending, Key, Message, Network, Process, Record, Stage, Status, Stream, Subject, Time, Timer,
+    fault::{Disturbance, Scope},
+};
+use faultgap_topology::{Graph, LinkId, NodeId};
+use frames::Also;
+use rand::RngExt;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+pub use settings::{AtomicSettings, CachedSettings, Tuning};
+use settling::{Flight, Unrest};
+
+use crate::{
+    Neighbour, Neighbours, Rules, Start,
+    observer::Observer,
+    rules::{AnyChoices, SampledChoices},
+};
+
+const BACKOFF: Timer = 0;
+const RETRY: Timer = 1;
+const HEARTBEAT: Timer = 2;
+
+/// An attempt's random label. Zero means none.
+type Ticket = u64;
+type Net<R> = Network<Frame<<R as Rules>::View>>;
+
+/// What a node tells one neighbour.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Content<V> {
+    view: V,
+    digest: u32,
+    ticket: Ticket,
+    /// The neighbour's ticket, as a promise not to move before its attempt ends.
+    echo: Ticket,
+    /// Another neighbour's ticket, relayed one hop further, and the same promise for such a ticket.
+    survey: Ticket,
+    echo2: Ticket,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Frame<V> {
+    content: Content<V>,
+    /// Asks for a frame in return.
+    poll: bool,
+    /// For the observer alone: the sender's [`Flight::epoch`], and whether the link has damaged the frame.
+    epoch: u32,
+    garbled: bool,
+}
+
+impl<V: Clone + Serialize + DeserializeOwned + 'static> Message for Frame<V> {}
+
+/// The transport's variables at one node.
+#[derive(Clone, Default)]
+struct Station {
+    ticket: Ticket,
+    /// Retries since the attempt last made progress.
+    stall: u32,
+    /// The largest ticket that a neighbour holds, and the first link to such a neighbour.
+    survey: Ticket,
+    source: LinkId,
+    /// Ports whose caches are empty.
+    unheard: u32,
+    draws: u32,
+    /// The next heartbeat that has been neither sent nor counted as skipped: its time and its number.
+    next_beat: Time,
+    beats: u32,
+    asleep: bool,
+    /// Enabled on the caches.
+    enabled: bool,
+    /// A fault has come within the rule's radius since the attempt began.
+    tainted: bool,
+}
+
+/// The transport's variables at one port, by the link that leaves through it.
+#[derive(Clone, Default)]
+struct Port<V> {
+    /// The last content built, unless that has been forgotten.
+    out: Option<Content<V>>,
+    /// The last `ticket` and `survey` received, and those being echoed.
+    asked: Ticket,
+    asked2: Ticket,
+    yielded: Ticket,
+    yielded2: Ticket,
+    /// Own heartbeats since the last frame.
+    silence: u32,
+    /// Suspected or unlinked, and so left out of everything but heartbeats.
+    down: bool,
+    flight: Flight,
+}
+
+#[derive(Default)]
+struct Counts {
+    heartbeats: u64,
+    attempts: u64,
+    wrong_moves: u64,
+    forged_echoes: u64,
+    false_suspicions: u64,
+}
+
+pub struct Transport<R: Rules> {
+    observer: Observer<R>,
+    graph: Arc<Graph>,
+    tuning: Tuning,
+    key: Key,
+    node_key: Key,
+    garbage_start: bool,
+    stations: Vec<Station>,
+    ports: Vec<Port<R::View>>,
+    /// By link, so that a node's entries form the slice that a rule reads. An empty entry is not `present`.
+    caches: Vec<Neighbour<R::View>>,
+    /// The views that came with echoes of the node's ticket, and of its survey.
+    snaps: Vec<Neighbour<R::View>>,
+    snaps2: Vec<Neighbour<R::View>>,
+    unrest: Unrest,
+    counts: Counts,
+}
+
+impl<R: Rules> Transport<R> {
+    /// Begins with true caches, which the neighbours know that they have sent.
+    pub fn new(observer: Observer<R>, tuning: Tuning, stage: &Stage, start: &Start) -> Self {
+        let (graph, seen) = (stage.graph.clone(), observer.truth.seen());
+        let port = |link: LinkId| {
+            let Neighbour { view, digest, present } = seen[graph.reverse(link) as usize].clone();
+            Port {
+                out: Some(Content { view, digest, ..Content::default() }),
+                down: !present,
+                ..Port::default()
+            }
+        };
+        let phases = stage.key.named("phases");
+        let station = |node: NodeId| Station {
+            next_beat: phases.at(node.into()).stream().random_range(0..tuning.heartbeat),
+            source: graph.links(node).start,
+            asleep: true,
+            ..Station::default()
+        };
+        let empty_if = |needed: bool| vec![Neighbour::default(); if needed { seen.len() } else { 0 }];
+        Self {
+            stations: graph.nodes().map(station).collect(),
+            ports: (0..graph.link_count()).map(port).collect(),
+            caches: seen.to_vec(),
+            snaps: empty_if(tuning.atomic),
+            snaps2: empty_if(tuning.atomic && observer.truth.rules.largest_digest().is_some()),
+            key: stage.key.named("transport"),
+            node_key: stage.key.named("nodes"),
+            garbage_start: *start == Start::Random { scope: Scope::Node },
+            unrest: Unrest::default(),
+            counts: Counts::default(),
+            observer,
+            graph,
+            tuning,
+        }
+    }
+
+    #[inline]
+    fn has_digests(&self) -> bool {
+        self.observer.truth.rules.largest_digest().is_some()
+    }
+
+    /// Whether tickets are relayed a second hop.
+    #[inline]
+    fn surveys(&self) -> bool {
+        self.has_digests() && self.tuning.atomic
+    }
+
+    #[inline]
+    fn caches(&self, node: NodeId) -> Neighbours<'_, R::View> {
+        Neighbours(&self.caches[self.graph.link_indices(node)])
+    }
+
+    /// The key of the node's next draw.
+    #[inline]
+    fn next_key(&mut self, node: NodeId) -> Key {
+        let draws = &mut self.stations[node as usize].draws;
+        *draws = draws.wrapping_add(1);
+        self.node_key.at_pair(node, *draws)
+    }
+
+    /// Evaluates the guard on the caches. It must follow every change to them or to the node's state.
+    #[inline]
+    fn reconsider(&mut self, node: NodeId, now: Time) {
+        let enabled = self.stations[node as usize].unheard == 0
+            && self.observer.truth.is_up(node)
+            && self.observer.truth.rule(node, self.caches(node), &mut AnyChoices).is_some();
+        let was = std::mem::replace(&mut self.stations[node as usize].enabled, enabled);
+        self.unrest.count(was, enabled);
+        if enabled {
+            self.observer.detect(now);
+        }
+    }
+
+    /// What follows every event at a node.
+    #[inline]
+    fn step(&mut self, node: NodeId, also: Also, network: &mut Net<R>) {
+        if self.tuning.atomic {
+            self.advance_attempt(node, network.now());
+        }
+        let station = &self.stations[node as usize];
+        if station.enabled && station.ticket == 0 && !network.timer_is_set(node, BACKOFF) {
+            let delay = self.next_key(node).stream().random_range(1..=self.tuning.backoff);
+            network.set_timer(node, BACKOFF, delay);
+        }
+        let awaiting = self.send_frames(node, also, network);
+        if !awaiting {
+            network.cancel_timer(node, RETRY);
+        } else if !network.timer_is_set(node, RETRY) {
+            network.set_timer(node, RETRY, self.tuning.retry);
+        }
+    }
+
+    /// Moves on the snaps under `atomic`, or on the caches under `cached`, if they leave the node enabled.
+    fn make_move(&mut self, node: NodeId, now: Time) {
+        let key = self.next_key(node);
+        let read = if self.tuning.atomic { &self.snaps } else { &self.caches };
+        let read = Neighbours(&read[self.graph.link_indices(node)]);
+        let made = self.observer.truth.rule(node, read, &mut SampledChoices::new(key));
+        self.audit(node, made.as_ref(), key);
+        if let Some(made) = made {
+            self.observer.step(now, [(node, made)]);
+            self.reconsider(node, now);
+        }
+    }
+}
+
+impl<R: Rules> Process for Transport<R> {
+    type Message = Frame<R::View>;
+    const TIMERS: u32 = 3;
+
+    fn subject(&mut self) -> &mut dyn Subject {
+        &mut self.observer
+    }
+
+    fn start(&mut self, network: &mut Net<R>) {
+        if self.tuning.skip_within.is_none() {
+            self.wake_all(network);
+        }
+        if self.garbage_start {
+            return self.start_from_garbage(network);
+        }
+        for node in self.observer.truth.enabled().to_vec() {
+            self.reconsider(node, 0);
+            self.step(node, Also::Nothing, network);
+        }
+    }
+
+    #[inline]
+    fn on_message(&mut self, node: NodeId, link: LinkId, frame: Frame<R::View>, network: &mut Net<R>) {
+        self.land(link, frame.epoch);
+        let port = self.graph.reverse(link);
+        self.hear(node, port, &frame.content, network.now());
+        if self.tuning.atomic {
+            self.weigh_tickets(node, port, &frame);
+        }
+        self.check_dirt(link, port);
+        self.step(node, if frame.poll { Also::Reply(port) } else { Also::Nothing }, network);
+    }
+
+    #[inline]
+    fn on_timer(&mut self, node: NodeId, timer: Timer, network: &mut Net<R>) {
+        let station = &self.stations[node as usize];
+        match timer {
+            HEARTBEAT => return self.beat(node, network),
+            RETRY => self.note_stall(node),
+            _ if !station.enabled || station.ticket != 0 => {}
+            _ if self.tuning.atomic => self.begin_attempt(node),
+            _ => self.make_move(node, network.now()),
+        }
+        self.step(node, if timer == RETRY { Also::Retry } else { Also::Nothing }, network);
+    }
+
+    fn on_disturbance(&mut self, disturbance: &Disturbance, network: &mut Net<R>) {
+        self.suffer(disturbance, network);
+    }
+
+    fn garble(&mut self, link: LinkId, frame: &mut Frame<R::View>, draws: &mut Stream) {
+        self.damage_frame(link, frame, draws);
+    }
+
+    fn on_discard(&mut self, link: LinkId, frame: Frame<R::View>) {
+        self.land(link, frame.epoch);
+    }
+
+    #[inline]
+    fn status(&self, _drained: bool) -> Status {
+        self.observer.status(self.unrest.causes == 0, self.unrest.tainted_attempts == 0)
+    }
+
+    fn measure(&mut self, ending: &Ending, record: &mut Record, network: &Net<R>) {
+        self.observer.measure(ending, false, record);
+        for node in self.graph.nodes() {
+            self.count_skipped(node, network);
+        }
+        let Counts { heartbeats, attempts, wrong_moves, forged_echoes, false_suspicions } = self.counts;
+        record.count("heartbeats", heartbeats);
+        record.count("wrong_moves", wrong_moves);
+        if self.tuning.atomic {
+            record.count("attempts", attempts);
+            record.count("forged_echoes", forged_echoes);
+        }
+        if self.tuning.patience.is_some() {
+            record.count("false_suspicions", false_suspicions);
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Counts everything that could still make a node move, so that settling is one comparison with zero.
+
+use faultgap_topology::{LinkId, NodeId};
+
+use super::{Content, Ticket, Transport};
+use crate::Rules;
+
+#[derive(Default)]
+pub struct Unrest {
+    /// Enabled nodes, attempts, dirty links and stale frames.
+    pub causes: u64,
+    pub tainted_attempts: u64,
+}
+
+impl Unrest {
+    #[inline]
+    pub fn count(&mut self, was: bool, is: bool) {
+        self.causes = self.causes + u64::from(is) - u64::from(was);
+    }
+}
+
+/// What the observer knows of one link.
+#[derive(Clone, Default)]
+pub struct Flight {
+    /// Rises whenever the sender's content changes.
+    pub epoch: u32,
+    /// Frames in flight with the present content, and with any other.
+    pub current: u32,
+    pub stale: u32,
+    /// The receiver holds something other than the present content.
+    pub dirty: bool,
+}
+
+impl<R: Rules> Transport<R> {
+    #[inline]
+    pub(super) fn set_ticket(&mut self, node: NodeId, ticket: Ticket, tainted: bool) {
+        let station = &mut self.stations[node as usize];
+        let tainted = tainted && ticket != 0;
+        self.unrest.count(station.ticket != 0, ticket != 0);
+        self.unrest.tainted_attempts =
+            self.unrest.tainted_attempts + u64::from(tainted) - u64::from(station.tainted);
+        (station.ticket, station.tainted) = (ticket, tainted);
+    }
+
+    #[inline]
+    pub(super) fn set_out(&mut self, link: LinkId, out: Option<Content<R::View>>) {
+        let port = &mut self.ports[link as usize];
+        let outdated = std::mem::take(&mut port.flight.current);
+        (port.out, port.flight.epoch) = (out, port.flight.epoch.wrapping_add(1));
+        self.add_stale(link, outdated);
+        self.check_dirt(link, self.graph.reverse(link));
+    }
+
+    #[inline]
+    pub(super) fn add_stale(&mut self, link: LinkId, frames: u32) {
+        self.ports[link as usize].flight.stale += frames;
+        self.unrest.causes += u64::from(frames);
+    }
+
+    /// A frame is no longer in flight.
+    #[inline]
+    pub(super) fn land(&mut self, link: LinkId, epoch: u32) {
+        let flight = &mut self.ports[link as usize].flight;
+        let stale = epoch != flight.epoch;
+        flight.current -= u32::from(!stale);
+        flight.stale -= u32::from(stale);
+        self.unrest.causes -= u64::from(stale);
+    }
+
+    /// Compares the two ends of `link`, whose reverse is `back`.
+    #[inline]
+    pub(super) fn check_dirt(&mut self, link: LinkId, back: LinkId) {
+        let (receiver, cache) = (&self.ports[back as usize], &self.caches[back as usize]);
+        let seen = self.observer.truth.seen();
+        let dirty = match (seen[back as usize].present, seen[link as usize].present) {
+            (true, true) => !self.ports[link as usize].out.as_ref().is_some_and(|out| {
+                let same_tickets = (out.ticket, out.survey) == (receiver.asked, receiver.asked2);
+                same_tickets && cache.present && cache.digest == out.digest && cache.view == out.view
+            }),
+            // The sender has crashed, which a detector has yet to find out.
+            (false, true) => self.tuning.patience.is_some() && !receiver.down,
+            (_, false) => false,
+        };
+        self.unrest.count(std::mem::replace(&mut self.ports[link as usize].flight.dirty, dirty), dirty);
+    }
+
+    pub(super) fn check_dirt_around(&mut self, node: NodeId) {
+        for link in self.graph.links(node) {
+            let back = self.graph.reverse(link);
+            self.check_dirt(link, back);
+            self.check_dirt(back, link);
+        }
+    }
+}
