@@ -1,0 +1,155 @@
+//! Once a period, from a random phase, each node sends every neighbour the largest number that it has seen.
+//! A plain process: it has messages and timers, and no guards.
+
+use std::sync::Arc;
+
+use faultgap_kernel::{
+    Ending, Key, Network, Process, Record, Simulation, Stage, Stream, Subject, System, Time, Timer,
+    fault::{Corruption, Disturbance},
+};
+use faultgap_rules::{Description, Domain, Layout, Protocol, ProtocolEntry, Setup, Variable};
+use faultgap_settings::{Duration, Entry, Problem};
+use faultgap_topology::{Graph, LinkId, NodeId, Shape};
+use rand::RngExt;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+struct Options {
+    /// The time between a node's sends.
+    period: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { period: Duration::from_millis(10) }
+    }
+}
+
+pub fn entry() -> ProtocolEntry {
+    Entry::new(
+        "max-gossip",
+        "Periodic flooding of the largest number, as a plain process",
+        |options: Options, _| {
+            options.period.positive("period")?;
+            Ok(Arc::new(options) as Arc<dyn Protocol>)
+        },
+    )
+}
+
+fn variables(graph: &Graph) -> Vec<Variable> {
+    vec![Variable::output("max", Domain::below(2 * graph.node_count()))]
+}
+
+impl Protocol for Options {
+    fn describe(&self) -> Description {
+        Description {
+            shape: Shape::Any,
+            models: &[],
+            silent: false,
+            columns: vec!["informed"],
+            ..Description::default()
+        }
+    }
+
+    fn check(&self, graph: &Arc<Graph>, _: &Setup) -> Result<Vec<Variable>, Problem> {
+        Ok(variables(graph))
+    }
+
+    fn build(&self, stage: &Stage, _: &Setup) -> Box<dyn System> {
+        let max = stage.graph.nodes().collect();
+        let gossip = Gossip { period: self.period.0, phases: stage.key.named("phases"), max, failure: None };
+        Box::new(Simulation::new(gossip, stage))
+    }
+}
+
+struct Gossip {
+    period: Time,
+    phases: Key,
+    max: Vec<u32>,
+    failure: Option<String>,
+}
+
+impl Gossip {
+    fn begin(&self, node: NodeId, network: &mut Network<u32>) {
+        network.set_timer(node, 0, self.phases.at(node.into()).stream().random_range(1..=self.period));
+    }
+
+    fn corrupt(&mut self, node: NodeId, corruption: &Corruption, key: Key, graph: &Graph) {
+        let (layout, max) = (Layout::new(graph, node, variables(graph)), &mut self.max[node as usize]);
+        match layout.damage(&[i64::from(*max)], corruption, &mut key.stream()) {
+            // A wiped node still knows its own number.
+            Ok(values) => *max = if corruption.wipes() { node } else { values[0] as u32 },
+            Err(problem) => self.failure = Some(problem.to_string()),
+        }
+    }
+}
+
+impl Process for Gossip {
+    type Message = u32;
+    const TIMERS: u32 = 1;
+
+    fn subject(&mut self) -> &mut dyn Subject {
+        self
+    }
+
+    fn start(&mut self, network: &mut Network<u32>) {
+        network.graph().nodes().for_each(|node| self.begin(node, network));
+    }
+
+    #[inline]
+    fn on_timer(&mut self, node: NodeId, timer: Timer, network: &mut Network<u32>) {
+        network.broadcast(node, &self.max[node as usize]);
+        network.set_timer(node, timer, self.period);
+    }
+
+    #[inline]
+    fn on_message(&mut self, node: NodeId, _: LinkId, number: u32, _: &mut Network<u32>) {
+        let max = &mut self.max[node as usize];
+        *max = number.max(*max);
+    }
+
+    fn on_disturbance(&mut self, disturbance: &Disturbance, network: &mut Network<u32>) {
+        match *disturbance {
+            Disturbance::Corrupt { node, ref corruption, key } => {
+                self.corrupt(node, corruption, key, network.graph())
+            }
+            Disturbance::Recover { node, recovery, key } => {
+                recovery.corruption().iter().for_each(|lost| self.corrupt(node, lost, key, network.graph()));
+                self.begin(node, network);
+            }
+            Disturbance::Litter { link, key } => {
+                let (mut number, draws) = (0, &mut key.stream());
+                self.garble(link, &mut number, draws);
+                network.plant(link, &number, draws);
+            }
+            _ => {}
+        }
+    }
+
+    fn garble(&mut self, _: LinkId, number: &mut u32, draws: &mut Stream) {
+        *number = draws.random_range(0..2 * self.max.len() as u32);
+    }
+
+    #[inline]
+    fn touch(&self, node: NodeId) -> u32 {
+        self.max[node as usize]
+    }
+
+    /// `informed` counts the nodes that hold the largest number.
+    fn measure(&mut self, _: &Ending, record: &mut Record, _: &Network<u32>) {
+        let largest = self.max.iter().max();
+        record.count("informed", self.max.iter().filter(|max| Some(*max) == largest).count() as u64);
+    }
+}
+
+impl Subject for Gossip {
+    fn read(&self, node: NodeId, variable: &str) -> Option<i64> {
+        (variable == "max").then(|| self.max[node as usize].into())
+    }
+
+    fn failure(&self) -> Option<String> {
+        self.failure.clone()
+    }
+}

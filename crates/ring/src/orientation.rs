@@ -1,0 +1,41 @@
+use faultgap_rules::{Description, Neighbours, Node};
+use faultgap_topology::{Graph, Port, Shape};
+
+/// Which of each node's two ports is its left. On a generated ring, the left of node i is node i - 1.
+pub struct Orientation {
+    left: Vec<u8>,
+}
+
+impl Orientation {
+    pub fn new(ring: &Graph) -> Self {
+        let mut left = vec![0; ring.node_count() as usize];
+        let mut previous = ring.neighbours(0)[1];
+        for node in ring.ring_order() {
+            left[node as usize] = u8::from(ring.neighbours(node)[1] == previous);
+            previous = node;
+        }
+        Self { left }
+    }
+
+    #[inline]
+    pub fn nodes(&self) -> u32 {
+        self.left.len() as u32
+    }
+
+    #[inline]
+    pub fn left_port(&self, node: Node) -> Port {
+        self.left[node.index as usize].into()
+    }
+
+    /// The left and right neighbours, where they are there.
+    #[inline]
+    pub fn sides<'a, V>(&self, node: Node, neighbours: Neighbours<'a, V>) -> (Option<&'a V>, Option<&'a V>) {
+        let left = self.left_port(node);
+        (neighbours.get(left), neighbours.get(1 - left))
+    }
+}
+
+/// What every protocol of this crate needs.
+pub fn on_a_ring() -> Description {
+    Description { shape: Shape::Ring, least_nodes: 3, ..Description::default() }
+}

@@ -1,0 +1,47 @@
+//! The built-in fault models, one to a file. They use only the kernel's public [`FaultModel`] interface.
+//!
+//! [`FaultModel`]: faultgap_kernel::fault::FaultModel
+
+mod link;
+mod node;
+mod state;
+mod topology;
+
+use faultgap_kernel::fault::{FaultEntry, World, entry};
+use faultgap_settings::{Duration, Problem};
+
+pub fn faults() -> Vec<FaultEntry> {
+    vec![
+        entry::<state::Corrupt>("corrupt", "Gives variables random values"),
+        entry::<state::BitFlip>("bit-flip", "Flips one bit of one variable"),
+        entry::<state::Wipe>("wipe", "Returns variables to their initial values"),
+        entry::<state::Garbage>("garbage", "Puts garbage messages in the links into some nodes"),
+        entry::<link::Cut>("cut", "Drops everything sent on a link, in one direction or both"),
+        entry::<link::Partition>("partition", "Drops everything sent between groups of nodes"),
+        entry::<link::Flap>("flap", "Cuts and mends a link, over and over"),
+        entry::<link::Spike>("spike", "Adds to the latency of links"),
+        entry::<link::Degrade>("degrade", "Makes links lose, duplicate, reorder or corrupt messages"),
+        entry::<node::Crash>("crash", "Stops nodes, for a time or for ever"),
+        entry::<node::Pause>("pause", "Freezes nodes, while their messages and timers wait"),
+        entry::<node::Churn>("churn", "Crashes and repairs nodes at random times"),
+        entry::<node::Drift>("drift", "Makes clocks run fast or slow"),
+        entry::<node::Malicious>("malicious", "Makes nodes change state at will and lie to their neighbours"),
+        entry::<node::ModeChange>("mode-change", "Switches nodes to other protocol options, one by one"),
+        entry::<topology::LinkDown>("link-down", "Removes an edge, and its ends know"),
+        entry::<topology::LinkUp>("link-up", "Adds an edge that was missing from the start"),
+        entry::<topology::Leave>("leave", "Removes nodes with their edges, and their neighbours know"),
+        entry::<topology::Join>("join", "Links nodes that were on their own from the start"),
+    ]
+}
+
+/// Refuses `for: 0s`.
+fn check_span(span: Option<Duration>) -> Result<(), Problem> {
+    span.map_or(Ok(()), |span| span.positive("for").map(drop))
+}
+
+/// Ends a fault after its `for`. Without one, it never ends.
+fn end_after(world: &mut World, span: Option<Duration>, end: impl FnOnce(&mut World) + 'static) {
+    if let Some(span) = span {
+        world.after(span.0, end);
+    }
+}

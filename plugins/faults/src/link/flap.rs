@@ -1,0 +1,49 @@
+use faultgap_kernel::{
+    Time,
+    fault::{FaultModel, Target, Verdict, World},
+    link::{Delay, Latency},
+};
+use faultgap_settings::{Duration, Problem, Within};
+use faultgap_topology::LinkId;
+
+super::link_options!("The two ends, for both directions. By default, a random edge.", Flap {
+    /// How long each cut lasts: a duration or a distribution.
+    down: Latency,
+    /// How long the link works between cuts.
+    up: Latency,
+    #[serde(skip)]
+    spells: Option<[Delay; 2]>,
+});
+
+impl FaultModel for Flap {
+    fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
+        self.spells = Some([
+            self.down.prepare(target.files).within("down")?,
+            self.up.prepare(target.files).within("up")?,
+        ]);
+        super::check(self.link(), self.span, target)
+    }
+
+    fn strike(&self, world: &mut World) {
+        let links = super::named_or_random(self.link(), world);
+        let end = self.span.map_or(Time::MAX, |span| world.now() + span.0);
+        if let Some(spells) = self.spells.clone().filter(|_| !links.is_empty()) {
+            cut(world, links, spells, end);
+        }
+    }
+
+    fn lasts(&self) -> Option<Duration> {
+        self.span
+    }
+}
+
+fn cut(world: &mut World, links: Vec<LinkId>, spells: [Delay; 2], end: Time) {
+    let rule = super::impose(world, links.clone(), |_| Verdict::Drop);
+    let [down, up] = spells.each_ref().map(|spell| spell.sample(&mut world.draws()));
+    world.after(down.min(end - world.now()), move |world| {
+        world.lift(rule);
+        if world.now() + up < end {
+            world.after(up, move |world| cut(world, links, spells, end));
+        }
+    });
+}

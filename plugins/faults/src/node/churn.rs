@@ -1,0 +1,71 @@
+use faultgap_kernel::{
+    Time,
+    fault::{FaultModel, Recovery, Target, Victims, World},
+    link::Delay,
+};
+use faultgap_settings::{Duration, Problem};
+use faultgap_topology::NodeId;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Churn {
+    /// The nodes that may fail. By default, all.
+    #[serde(default = "super::every_node")]
+    nodes: Victims,
+    /// The mean of a node's exponential time to failure.
+    mttf: Duration,
+    /// The mean of its exponential time to repair.
+    mttr: Duration,
+    /// What it remembers after a repair.
+    #[serde(default)]
+    recover: Recovery,
+    /// How long failures go on. Nodes that are down by then are still repaired. By default, for ever.
+    #[serde(rename = "for")]
+    span: Option<Duration>,
+}
+
+#[derive(Clone, Copy)]
+struct Life {
+    node: NodeId,
+    mttf: Time,
+    mttr: Time,
+    recovery: Recovery,
+    end: Time,
+}
+
+impl FaultModel for Churn {
+    fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
+        self.mttf.positive("mttf")?;
+        self.mttr.positive("mttr")?;
+        crate::check_span(self.span)?;
+        self.nodes.check(target)
+    }
+
+    fn strike(&self, world: &mut World) {
+        let end = self.span.map_or(Time::MAX, |span| world.now() + span.0);
+        for node in world.pick(&self.nodes) {
+            work(world, Life { node, mttf: self.mttf.0, mttr: self.mttr.0, recovery: self.recover, end });
+        }
+    }
+
+    fn lasts(&self) -> Option<Duration> {
+        self.span
+    }
+}
+
+fn work(world: &mut World, life: Life) {
+    let [uptime, downtime] =
+        [life.mttf, life.mttr].map(|mean| Delay::exponential(0, mean).sample(&mut world.draws()));
+    if world.now() + uptime >= life.end {
+        return;
+    }
+    world.after(uptime, move |world| {
+        world.crash(life.node);
+        world.after(downtime, move |world| {
+            world.recover(life.node, life.recovery);
+            work(world, life);
+        });
+    });
+}

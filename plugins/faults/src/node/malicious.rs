@@ -1,0 +1,65 @@
+use std::sync::Arc;
+
+use faultgap_kernel::{
+    Time,
+    fault::{FaultModel, Target, Verdict, Victims, World},
+};
+use faultgap_settings::{Duration, Problem};
+use faultgap_topology::NodeId;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Over a transport, each message that such a node sends carries a lie of its own.
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Malicious {
+    /// The nodes that misbehave.
+    #[serde(default)]
+    nodes: Victims,
+    /// For how long.
+    #[serde(rename = "for")]
+    span: Duration,
+    /// How often they take a new random state.
+    #[serde(default = "usual_period")]
+    period: Duration,
+    #[serde(skip)]
+    lies: bool,
+}
+
+fn usual_period() -> Duration {
+    Duration::from_millis(50)
+}
+
+impl FaultModel for Malicious {
+    fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
+        self.span.positive("for")?;
+        self.period.positive("period")?;
+        self.lies = target.has_messages;
+        crate::state::check_aim(&self.nodes, None, target)
+    }
+
+    fn strike(&self, world: &mut World) {
+        let mut nodes = world.pick(&self.nodes);
+        nodes.sort_unstable();
+        if self.lies && !nodes.is_empty() {
+            let liars = nodes.clone();
+            let rule = world.intercept(move |passage| {
+                if liars.binary_search(&passage.sender()).is_ok() { Verdict::Garble } else { Verdict::Pass }
+            });
+            world.after(self.span.0, move |world| world.lift(rule));
+        }
+        let end = world.now() + self.span.0;
+        misbehave(world, nodes, self.period.0, end);
+    }
+
+    fn lasts(&self) -> Option<Duration> {
+        Some(self.span)
+    }
+}
+
+fn misbehave(world: &mut World, nodes: Vec<NodeId>, period: Time, end: Time) {
+    nodes.iter().for_each(|&node| world.corrupt(node, &Arc::default()));
+    if world.now() + period < end {
+        world.after(period, move |world| misbehave(world, nodes, period, end));
+    }
+}
