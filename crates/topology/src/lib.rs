@@ -5,12 +5,16 @@
 mod file;
 mod generate;
 mod graph;
+mod layout;
 mod names;
+mod parts;
 mod shape;
 mod source;
 mod spec;
 
+pub use file::{Description, Part, Place, describe};
 pub use graph::{Graph, LinkId, NodeId, Port};
+pub use layout::layout;
 pub use names::{Names, NodeName};
 pub use shape::{Forest, Shape};
 pub use source::{Limits, LinkTraits, Source};

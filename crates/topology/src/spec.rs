@@ -133,6 +133,12 @@ pub struct FileSpec {
 pub enum Format {
     /// The Graph Modelling Language.
     Gml,
+    /// GraphML.
+    Graphml,
+    /// The language of Graphviz.
+    Dot,
+    /// A row for each edge.
+    EdgeList,
 }
 
 /// A part of a disconnected graph.

@@ -1,12 +1,12 @@
 //! What every reader fills: nodes in the order met, and edges as the file lists them.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::hash_map::Entry};
 
 use faultgap_settings::Problem;
 use foldhash::HashMap;
 
 use super::{
-    counted,
+    counted, excerpt,
     network::{Network, Place},
     values::{Values, Wanted},
 };
@@ -27,7 +27,8 @@ pub(super) struct Draft<'a> {
     small_id_bound: usize,
     other_ids: HashMap<Cow<'a, str>, Met>,
     edges: Vec<(Met, Met)>,
-    any_directed: bool,
+    /// Whether the file says of any edge that it is directed.
+    pub any_directed: bool,
     /// For the edges that have values: the ends, and whether it is directed.
     valued: Vec<((Met, Met), bool, Values)>,
     places: Vec<Place>,
@@ -62,12 +63,20 @@ impl<'a> Draft<'a> {
                 &mut self.small_ids[number]
             }
             _ if id.is_empty() => return Err(Problem::new("a node's id is empty")),
-            _ => self.other_ids.entry(id).or_insert(UNMET),
+            _ => match self.other_ids.entry(id) {
+                Entry::Occupied(known) => known.into_mut(),
+                // Ids that differ only in undecodable bytes would become one node.
+                Entry::Vacant(new) if new.key().contains(char::REPLACEMENT_CHARACTER) => {
+                    return Err(Problem::new(format!("the id `{}` is not in UTF-8", excerpt(new.key())))
+                        .hint("save the file as UTF-8"));
+                }
+                Entry::Vacant(new) => new.insert(UNMET),
+            },
         };
         if *slot == UNMET {
             *slot = self.node_count;
             self.node_count += 1;
-            self.limits.check(self.node_count.into(), 0)?;
+            self.limits.check_so_far(self.node_count.into(), 0)?;
         }
         Ok(*slot)
     }
@@ -79,14 +88,22 @@ impl<'a> Draft<'a> {
         if values != Values::default() {
             self.valued.push((ends, directed, values));
         }
-        // An edge may be listed once each way. The exact count is checked at the end.
-        self.limits.check(0, self.edges.len() as u64 / 2)
+        self.expect_edges(0)
     }
 
-    /// Marks the edges so far as directed.
-    pub fn direct_all(&mut self) {
-        self.any_directed = !self.edges.is_empty();
+    /// Refuses `more` edges that cannot fit. An edge may be listed once each way, so the exact check comes last.
+    #[inline]
+    pub fn expect_edges(&self, more: u64) -> Result<(), Problem> {
+        self.limits.check_so_far(0, more.saturating_add(self.edges.len() as u64) / 2)
+    }
+
+    /// Makes the values so far those of the direction in which their edge is listed.
+    pub fn direct_values(&mut self) {
         self.valued.iter_mut().for_each(|(_, directed, _)| *directed = true);
+    }
+
+    pub fn node_count(&self) -> u32 {
+        self.node_count
     }
 
     /// Keeps a node's label or coordinates, and passes over other attributes.
@@ -168,7 +185,7 @@ impl<'a> Draft<'a> {
         }
         let mut values = vec![Values::default(); graph.link_count() as usize];
         let mut listed = vec![false; values.len()];
-        if self.any_directed {
+        if self.valued.iter().any(|&(_, directed, _)| directed) {
             self.edges
                 .iter()
                 .filter_map(|&(a, b)| graph.link(a, b))

@@ -2,6 +2,7 @@
 //!
 //! A reader in `formats` fills a `Draft`, which becomes a `Network`; that is then cut down or overlaid.
 
+mod describe;
 mod draft;
 mod formats;
 mod network;
@@ -10,7 +11,11 @@ mod values;
 
 use faultgap_settings::{Files, Problem, Within, decode};
 
-use self::{draft::Draft, network::Network, values::Wanted};
+pub use self::{
+    describe::{Description, Part, describe},
+    network::Place,
+};
+use self::{draft::Draft, values::Wanted};
 use crate::{Component, FileSpec, LatencyFrom, Limits, NodeName, Source};
 
 pub(crate) fn load(spec: &FileSpec, files: &Files, limits: Limits) -> Result<Source, Problem> {
@@ -41,7 +46,7 @@ pub(crate) fn from_pairs(pairs: &[(NodeName, NodeName)], limits: Limits) -> Resu
         let ends = (draft.node(from.0.as_str().into())?, draft.node(to.0.as_str().into())?);
         draft.edge(ends, false, Default::default())?;
     }
-    let network: Network = draft.finish()?;
+    let network = draft.finish()?;
     network.check_connected("the graph").map_err(|problem| problem.hint("add edges that join the parts"))?;
     Ok(network.into_source())
 }

@@ -1,18 +1,18 @@
 //! A file's graph with what the file says of its nodes and links.
 
-use std::cmp::Reverse;
-
 use faultgap_settings::{Duration, Problem, parse_number};
 use serde::Serialize;
 
 use super::{counted, excerpt, values::Values};
-use crate::{FileSpec, Graph, LatencyFrom, LinkTraits, LossFrom, NodeId, Source};
+use crate::{FileSpec, Graph, LatencyFrom, LinkTraits, LossFrom, NodeId, NodeName, Source, parts::Parts};
 
 const EARTH_RADIUS_KM: f64 = 6371.0;
 
-/// What a file says of a node besides its id.
+/// What a file says of a node.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Place {
+    /// Filled in only for a description.
+    pub(super) id: Option<NodeName>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
     /// Degrees east.
@@ -85,34 +85,15 @@ impl Network {
             .hint("check the attribute's `name`; only edge lists have columns"))
     }
 
-    /// Each part's lowest node and size, largest first.
-    pub fn parts(&self) -> Vec<(NodeId, u32)> {
-        let mut seen = vec![false; self.graph.node_count() as usize];
-        let (mut parts, mut reached) = (Vec::new(), Vec::new());
-        for lowest in self.graph.nodes() {
-            let mut unseen = |node: &NodeId| !std::mem::replace(&mut seen[*node as usize], true);
-            reached.clear();
-            reached.extend(Some(lowest).filter(&mut unseen));
-            let mut size = 0;
-            while let Some(&node) = reached.get(size) {
-                size += 1;
-                reached.extend(self.graph.neighbours(node).iter().copied().filter(&mut unseen));
-            }
-            parts.extend((size > 0).then_some((lowest, size as u32)));
-        }
-        parts.sort_by_key(|&(_, size)| Reverse(size));
-        parts
-    }
-
     pub fn check_connected(&self, subject: &str) -> Result<(), Problem> {
         const SHOWN: usize = 5;
-        let parts = self.parts();
+        let parts = Parts::of(&self.graph).members;
         if parts.len() == 1 {
             return Ok(());
         }
-        let describe = |&(lowest, size): &(NodeId, u32)| match (excerpt(&self.graph.name(lowest).0), size) {
+        let describe = |nodes: &Vec<NodeId>| match (excerpt(&self.graph.name(nodes[0]).0), nodes.len()) {
             (id, 1) => format!("node {id} alone"),
-            (id, _) => format!("{size} nodes with node {id}"),
+            (id, size) => format!("{size} nodes with node {id}"),
         };
         let mut shown: Vec<String> = parts.iter().take(SHOWN).map(describe).collect();
         shown.extend((parts.len() > SHOWN).then(|| format!("and {} more", parts.len() - SHOWN)));
@@ -120,28 +101,16 @@ impl Network {
     }
 
     pub fn largest_part(mut self) -> Self {
-        let parts = self.parts();
-        if parts.len() == 1 {
+        let parts = Parts::of(&self.graph);
+        let (kept, count, nodes) = (&parts.members[0], parts.members.len(), self.graph.node_count());
+        if count == 1 {
             return self;
         }
-        let mut kept = self.graph.search_from(&[parts[0].0]).order;
-        kept.sort_unstable();
-        let mut index = vec![None; self.graph.node_count() as usize];
-        for (new, &old) in (0..).zip(&kept) {
-            index[old as usize] = Some(new);
-        }
-        let edges = self.graph.edges().filter_map(|(a, b)| index[a as usize].zip(index[b as usize]));
-        let graph = Graph::from_edges(kept.len() as u32, edges).with_names(self.graph.names().of(&kept));
-        // Nodes keep their order, so links keep theirs.
+        let graph = parts.graph(0).with_names(self.graph.names().of(kept));
         let links = kept.iter().flat_map(|&node| self.graph.link_indices(node));
         let values = links.filter_map(|link| self.values.get(link).copied()).collect();
         let places = kept.iter().filter_map(|&node| self.places.get(node as usize).cloned()).collect();
-        self.notes.push(format!(
-            "kept the largest of {} parts: {} of {} nodes",
-            parts.len(),
-            kept.len(),
-            index.len()
-        ));
+        self.notes.push(format!("kept the largest of {count} parts: {} of {nodes} nodes", kept.len()));
         Self { graph, values, places, notes: self.notes }
     }
 

@@ -12,11 +12,16 @@ pub(super) struct Values {
 }
 
 impl Values {
-    /// The values of one link followed by another; unknown if either is.
+    /// The values of one link followed by another. The latency is unknown if either is; an unknown loss adds nothing.
     pub fn then(self, next: Self) -> Self {
         Self {
             latency: self.latency.zip(next.latency).map(|(a, b)| Duration(a.0 + b.0).min(Duration::MAX)),
-            loss: self.loss.zip(next.loss).map(|(a, b)| Probability(a.0 + (1.0 - a.0) * b.0)),
+            loss: self
+                .loss
+                .zip(next.loss)
+                .map(|(a, b)| Probability(a.0 + (1.0 - a.0) * b.0))
+                .or(self.loss)
+                .or(next.loss),
         }
     }
 
@@ -64,7 +69,8 @@ impl Meaning {
 #[derive(Default)]
 pub(super) struct Wanted {
     names: Vec<(String, Meaning)>,
-    columns: Vec<(usize, Meaning)>,
+    /// Counted from 0.
+    pub columns: Vec<(usize, Meaning)>,
 }
 
 impl Wanted {

@@ -1,4 +1,8 @@
+mod formats;
 mod generators;
+mod layout;
+mod links;
+mod robustness;
 
 use std::sync::Arc;
 
@@ -15,6 +19,12 @@ fn prepare_in(files: &Files, yaml: &str) -> Result<Source, Problem> {
 
 fn prepare(yaml: &str) -> Result<Source, Problem> {
     prepare_in(&Files::default(), yaml)
+}
+
+/// Prepares a file with these contents. `options` go on after `path`.
+fn load(name: &str, contents: impl AsRef<[u8]>, options: &str) -> Result<Source, Problem> {
+    let files = Files::from_copies([(name.to_owned(), contents.as_ref().into())].into());
+    prepare_in(&files, &format!("{{kind: file, path: {name}, {options}}}"))
 }
 
 fn draw(source: &Source, seed: u64) -> Arc<Graph> {

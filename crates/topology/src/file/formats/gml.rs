@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{At, Parsed, Roll, flaw};
+use super::{At, Parsed, Roll, flaw, unescape};
 use crate::file::{draft::Draft, excerpt, values::Values};
 
 pub(super) fn read<'a>(text: &'a str, draft: &mut Draft<'a>) -> Parsed<()> {
@@ -63,7 +63,8 @@ impl<'a> Reader<'a> {
             }
         }
         if directed {
-            draft.direct_all();
+            draft.any_directed = true;
+            draft.direct_values();
         }
         Ok(())
     }
@@ -106,10 +107,7 @@ impl<'a> Reader<'a> {
                 None => self.skip_list()?,
             }
         }
-        let Some((source, target)) = source.zip(target) else {
-            return flaw(at, "this edge needs both a `source` and a `target`");
-        };
-        let ends = (self.roll.mention(draft, source, at)?, self.roll.mention(draft, target, at)?);
+        let ends = self.roll.ends(draft, source, target, at)?;
         draft.edge(ends, false, values).at(at)
     }
 
@@ -185,9 +183,4 @@ fn set_once<'a>(slot: &mut Option<Cow<'a, str>>, value: &'a str, pair: &Pair) ->
         None => Ok(()),
         Some(_) => flaw(pair.at, format!("`{}` is given twice", pair.key)),
     }
-}
-
-/// Strings use XML's entities, but many writers leave a plain `&` as it is.
-fn unescape(text: &str) -> Cow<'_, str> {
-    quick_xml::escape::unescape(text).unwrap_or(text.into())
 }

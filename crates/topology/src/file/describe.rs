@@ -1,0 +1,61 @@
+//! A graph file as it is, whether or not a scenario could use it.
+
+use faultgap_settings::{Problem, decode};
+use serde::Serialize;
+
+use super::{
+    draft::Draft,
+    formats,
+    network::{Network, Place},
+    values::Wanted,
+};
+use crate::{Graph, Limits, NodeName, Shape, parts::Parts};
+
+/// A file's simple undirected graph.
+#[derive(Clone, Debug, Serialize)]
+pub struct Description {
+    pub nodes: u32,
+    pub edges: u32,
+    pub connected: bool,
+    pub tree: bool,
+    pub ring: bool,
+    /// Largest first.
+    pub parts: Vec<Part>,
+    /// What was merged, dropped or passed over.
+    pub notes: Vec<String>,
+    /// One for each node in order, or none if the file has no labels or coordinates.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub places: Vec<Place>,
+    #[serde(skip)]
+    pub graph: Graph,
+}
+
+/// A connected part of a graph.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Part {
+    pub nodes: u32,
+    pub lowest_id: NodeName,
+}
+
+/// Reads the `bytes` of the file called `name`. Latency and loss are not looked at.
+pub fn describe(name: &str, bytes: &[u8], limits: Limits) -> Result<Description, Problem> {
+    let text = decode(bytes);
+    let draft = Draft::new(Wanted::default(), limits, text.len());
+    let Network { graph, mut places, notes, .. } = formats::read(name, &text, None, draft)?;
+    let part = |nodes: &Vec<_>| Part { nodes: nodes.len() as u32, lowest_id: graph.name(nodes[0]) };
+    let parts: Vec<Part> = Parts::of(&graph).members.iter().map(part).collect();
+    for (node, place) in graph.nodes().zip(&mut places) {
+        place.id = Some(graph.name(node));
+    }
+    Ok(Description {
+        nodes: graph.node_count(),
+        edges: graph.edge_count(),
+        connected: parts.len() == 1,
+        tree: graph.is(Shape::Tree),
+        ring: graph.is(Shape::Ring),
+        parts,
+        notes,
+        places,
+        graph,
+    })
+}

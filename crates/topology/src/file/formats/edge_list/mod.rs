@@ -1,0 +1,95 @@
+//! Edge lists: a row for each edge, with its two ends and perhaps more columns.
+
+mod header;
+mod rows;
+
+use std::{borrow::Cow, mem::take};
+
+use faultgap_settings::Problem;
+
+use self::rows::{Row, rows};
+use super::{At, Parsed, flaw, line_at};
+use crate::file::{counted, draft::Draft, excerpt, values::Values};
+
+pub(super) fn read<'a>(text: &'a str, draft: &mut Draft<'a>) -> Parsed<()> {
+    let header = header::find(text);
+    let mut columns = draft.wanted.columns.clone();
+    let (mut ends, mut separator, mut shown_header) = ([0, 1], None, None);
+    if let Some(header) = &header {
+        let named = header.headings.iter().map(|heading| draft.wanted.named(heading)).enumerate();
+        columns.extend(named.filter_map(|(column, meaning)| Some((column, meaning?))));
+        (ends, separator) = (header.ends, header.separator);
+        shown_header = separator.map(|_| (header.row, header.headings.len()));
+    }
+    if let Some((row, _)) = shown_header {
+        draft
+            .notes
+            .push(format!("took line {} as the header, and the edges from below it", line_at(text, row.at)));
+    }
+    if let Some((column, _)) = columns.iter().find(|(column, _)| ends.contains(column)) {
+        return flaw(0, format!("column {} holds an end of each edge, not a latency or a loss", column + 1));
+    }
+    let is_edge = |row: &Row| {
+        row.comment().is_none()
+            && shown_header.is_none_or(|(header, _)| row.at > header.at && row.text != header.text)
+    };
+    let (mut cells, mut width, mut count) = (Vec::new(), None, 0);
+    for row in rows(text).filter(is_edge) {
+        let attributes = row.split(*separator.get_or_insert_with(|| row.separator()), &mut cells)?;
+        match shown_header {
+            Some((_, headings)) if cells.len() > headings => {
+                let message = format!("this row has {} cells, but the header has {headings}", cells.len());
+                return Err(Problem::new(message)
+                    .hint("write decimals with a point, and quote cells that have a separator in them"))
+                .at(row.at);
+            }
+            None if columns.is_empty() => check_width(&cells, *width.get_or_insert(cells.len())).at(row.at)?,
+            _ => {}
+        }
+        let mut values = Values::default();
+        for &(column, meaning) in &columns {
+            meaning.store(cells.get(column).map_or("", |cell| cell), &mut values).at(row.at)?;
+        }
+        for (name, value) in attributes.into_iter().flat_map(python_pairs) {
+            draft.wanted.named(name).map_or(Ok(()), |meaning| meaning.store(value, &mut values)).at(row.at)?;
+        }
+        let mut end = |column: usize| match cells.get_mut(column).map(take) {
+            Some(id) if !id.is_empty() => draft.node(id).at(row.at),
+            _ => Err(Problem::new(format!("`{}` does not have two ends", excerpt(row.text.trim())))
+                .hint("an edge list has two node ids in each row, with the same separator throughout"))
+            .at(row.at),
+        };
+        let ends = (end(ends[0])?, end(ends[1])?);
+        draft.edge(ends, false, values).at(row.at)?;
+        count += 1;
+    }
+    if count > 2 && width == Some(count) && draft.node_count() <= 2 {
+        return flaw(0, "this looks like an adjacency matrix; write a row for each edge instead");
+    }
+    draft.direct_values();
+    Ok(())
+}
+
+/// Rows of whole numbers that differ in length list neighbours, and all but the first would be lost.
+fn check_width(cells: &[Cow<str>], first_width: usize) -> Result<(), Problem> {
+    if cells.len() == first_width || cells.len() < 2 || cells.iter().any(|cell| cell.parse::<u64>().is_err())
+    {
+        return Ok(());
+    }
+    Err(Problem::new(format!(
+        "this row has {}, but the first has {first_width}",
+        counted(cells.len(), "cell")
+    ))
+    .hint("an edge list has a row for each edge, not for each node; comment out a row of counts with `#`"))
+}
+
+/// The entries of a flat dictionary as networkx writes it: `'latency': '5 ms', 'loss': 0.1`.
+fn python_pairs(entries: &str) -> impl Iterator<Item = (&str, &str)> {
+    fn bare(text: &str) -> &str {
+        text.trim_matches([' ', '\'', '"'])
+    }
+    entries
+        .split(", ")
+        .filter_map(|entry| entry.split_once(':'))
+        .map(|(name, value)| (bare(name), bare(value)))
+}
