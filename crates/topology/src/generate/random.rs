@@ -154,7 +154,9 @@ fn geometric(nodes: u32, radius: f64, rng: &mut dyn Rng) -> Edges {
     let side = ((1.0 / radius) as usize).clamp(1, nodes.isqrt() as usize);
     let band = |coordinate: f64| ((coordinate * side as f64) as usize).min(side - 1);
     // Rows run in turn to the right and to the left, so that consecutive cells touch.
-    let cell = |column: usize, row: usize| row * side + if row % 2 == 0 { column } else { side - 1 - column };
+    let cell = |column: usize, row: usize| {
+        row * side + if row.is_multiple_of(2) { column } else { side - 1 - column }
+    };
     let mut cells = vec![Vec::new(); side * side];
     for (node, &(x, y)) in (0..nodes).zip(&points) {
         cells[cell(band(x), band(y))].push(node);

@@ -38,7 +38,7 @@ fn connected(graph: &Graph, share: f64) -> Vec<Point> {
     } else if graph.is(Shape::Ring) {
         circle(graph)
     } else {
-        stress::layout(graph, share)
+        upright(stress::layout(graph, share))
     }
 }
 
@@ -86,18 +86,26 @@ fn polar(radius: f64, turns: f64) -> Point {
     [radius * sin, -radius * cos]
 }
 
+/// Turns the points so that they fit the smallest square.
+fn upright(points: Vec<Point>) -> Vec<Point> {
+    let turned =
+        |&[sin, cos]: &Point| points.iter().map(move |[x, y]| [x * cos - y * sin, x * sin + y * cos]);
+    let turns = (0..30).map(|step| polar(1.0, f64::from(step) / 120.0));
+    let sized = turns.map(|turn| (frame(turned(&turn)).1, turn));
+    turned(&sized.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1).collect()
+}
+
 /// Centres the points in the unit square, as large as fits without stretching.
-fn fit(mut points: Vec<Point>) -> Vec<Point> {
-    let bounds = [0, 1].map(|axis| {
-        points
-            .iter()
-            .fold((f64::MAX, f64::MIN), |(low, high), point| (low.min(point[axis]), high.max(point[axis])))
-    });
-    let extent = bounds.iter().map(|(low, high)| high - low).fold(f64::MIN_POSITIVE, f64::max);
-    for point in &mut points {
-        for (coordinate, (low, high)) in point.iter_mut().zip(bounds) {
-            *coordinate = (0.5 + (*coordinate - (low + high) / 2.0) / extent).clamp(0.0, 1.0);
-        }
-    }
-    points
+fn fit(points: Vec<Point>) -> Vec<Point> {
+    let (centre, side) = frame(points.iter().copied());
+    let place = |point: Point| [0, 1].map(|axis| (0.5 + (point[axis] - centre[axis]) / side).clamp(0.0, 1.0));
+    points.into_iter().map(place).collect()
+}
+
+/// The centre and side of the smallest square around the points.
+fn frame(points: impl Iterator<Item = Point> + Clone) -> (Point, f64) {
+    let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
+    let bounds = [0, 1].map(|axis| points.clone().map(|point| point[axis]).fold((f64::MAX, f64::MIN), widen));
+    let side = bounds.iter().map(|(low, high)| high - low).fold(f64::MIN_POSITIVE, f64::max);
+    (bounds.map(|(low, high)| (low + high) / 2.0), side)
 }

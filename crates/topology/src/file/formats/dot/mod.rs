@@ -107,8 +107,10 @@ impl<'a> Reader<'a, '_> {
             self.join(first_operand, any_directed, values).at(at)?;
         } else {
             self.attributes(|reader, name, value| {
-                // `\N` stands for the node's id.
-                for &node in reader.listed[first_listed..].iter().filter(|_| value != "\\N") {
+                // `\N` stands for the node's id. What several nodes share is no label or place.
+                if let [node] = reader.listed[first_listed..]
+                    && value != "\\N"
+                {
                     reader.draft.node_attribute(node, name, value);
                 }
                 Ok(())

@@ -9,7 +9,12 @@ use faultgap_settings::Problem;
 
 use self::rows::{Row, rows};
 use super::{At, Parsed, flaw, line_at};
-use crate::file::{counted, draft::Draft, excerpt, values::Values};
+use crate::file::{
+    counted,
+    draft::Draft,
+    excerpt,
+    values::{Meaning, Values},
+};
 
 pub(super) fn read<'a>(text: &'a str, draft: &mut Draft<'a>) -> Parsed<()> {
     let header = header::find(text);
@@ -18,6 +23,13 @@ pub(super) fn read<'a>(text: &'a str, draft: &mut Draft<'a>) -> Parsed<()> {
     if let Some(header) = &header {
         let named = header.headings.iter().map(|heading| draft.wanted.named(heading)).enumerate();
         columns.extend(named.filter_map(|(column, meaning)| Some((column, meaning?))));
+        let latencies = columns.iter().filter(|(_, meaning)| matches!(meaning, Meaning::Latency(_))).count();
+        if latencies > 1 || columns.len() - latencies > 1 {
+            let message =
+                format!("several columns give the {}", if latencies > 1 { "latency" } else { "loss" });
+            return Err(Problem::new(message).hint("pick one with {kind: column, number: N}"))
+                .at(header.row.at);
+        }
         (ends, separator) = (header.ends, header.separator);
         shown_header = separator.map(|_| (header.row, header.headings.len()));
     }
@@ -54,7 +66,7 @@ pub(super) fn read<'a>(text: &'a str, draft: &mut Draft<'a>) -> Parsed<()> {
             draft.wanted.named(name).map_or(Ok(()), |meaning| meaning.store(value, &mut values)).at(row.at)?;
         }
         let mut end = |column: usize| match cells.get_mut(column).map(take) {
-            Some(id) if !id.is_empty() => draft.node(id).at(row.at),
+            Some(id) if !id.is_empty() => draft.node(whole(id)).at(row.at),
             _ => Err(Problem::new(format!("`{}` does not have two ends", excerpt(row.text.trim())))
                 .hint("an edge list has two node ids in each row, with the same separator throughout"))
             .at(row.at),
@@ -68,6 +80,17 @@ pub(super) fn read<'a>(text: &'a str, draft: &mut Draft<'a>) -> Parsed<()> {
     }
     draft.direct_values();
     Ok(())
+}
+
+/// Tools that hold a table as floats write node 7 as `7.0` or `7.000e+00`.
+fn whole(id: Cow<'_, str>) -> Cow<'_, str> {
+    let is_float = id.bytes().any(|byte| byte == b'.');
+    match is_float.then(|| id.parse::<f64>()) {
+        Some(Ok(number)) if number.fract() == 0.0 && number.abs() < 1e15 => {
+            (number as i64).to_string().into()
+        }
+        _ => id,
+    }
 }
 
 /// Rows of whole numbers that differ in length list neighbours, and all but the first would be lost.

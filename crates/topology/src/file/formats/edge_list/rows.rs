@@ -74,7 +74,7 @@ impl<'a> Row<'a> {
         let (mut rest, mut attributes) = (self.text.trim_start_matches(is_padding), None);
         while let Some(&first) = rest.as_bytes().first() {
             match first {
-                b'#' if cells.len() >= 2 && sign.is_none_or(|sign| !rest.contains(sign)) => break,
+                b'#' if cells.len() >= 2 && (sign.is_none() || rest.starts_with("# ")) => break,
                 b'{' if cells.len() >= 2 => {
                     attributes = Some(rest[1..].rsplit_once('}').map_or(&rest[1..], |(inside, _)| inside));
                     break;
