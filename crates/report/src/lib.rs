@@ -1,28 +1,41 @@
 //! Results as people and CI systems read them. Nothing here knows how a trial is simulated.
+//!
+//! A summary becomes sentences and tables once, in `document`, and each format only sets those. Charts are chosen
+//! and drawn in `chart`.
 
-use std::fmt::Write;
+mod chart;
+pub mod comparison;
+mod document;
+mod html;
+mod junit;
+mod markdown;
+mod terminal;
+mod view;
+mod words;
 
-use faultgap_results::{Error, Folder, HEADLINE_METRICS, Summary};
+pub use chart::network_svg;
+use document::Document;
+use faultgap_results::{Error, Folder, Summary};
+use view::View;
 
-/// Writes the report into the result folder.
+/// Writes the report into the result folder, in the place of any earlier one.
 pub fn write(folder: &Folder, summary: &Summary) -> Result<(), Error> {
-    let json = serde_json::to_vec_pretty(summary).expect("a summary is plain data");
-    folder.publish(&[("summary.json".into(), json)], "charts/")
+    let view = View::new(summary);
+    let document = Document::new(&view);
+    let figures = chart::figures(&view, folder.manifest(), &folder.pictures()?);
+    let mut json = serde_json::to_vec_pretty(summary).expect("a summary is plain data");
+    json.push(b'\n');
+    let mut files = vec![
+        ("summary.json".to_owned(), json),
+        ("summary.md".to_owned(), markdown::summary(&document).into_bytes()),
+        ("report.html".to_owned(), html::page(&view, &document, &figures, folder.manifest()).into_bytes()),
+        ("junit.xml".to_owned(), junit::suites(summary)),
+    ];
+    files.extend(figures.into_iter().map(|figure| (figure.file, figure.svg.into_bytes())));
+    folder.publish(&files, "charts/")
 }
 
-/// A short comparison of the cells, and the expectations.
+/// The finding, a short comparison of the cells, and the expectations.
 pub fn terminal(summary: &Summary) -> String {
-    let mut text = String::new();
-    for cell in &summary.cells {
-        let _ = write!(text, "{:?}: {} censored", cell.values, cell.censored);
-        for (metric, stats) in HEADLINE_METRICS.iter().filter_map(|name| cell.metrics.get_key_value(*name)) {
-            let (mean, median) = (stats.mean.map(|e| e.value), stats.median.map(|e| e.value));
-            let _ = write!(text, "; {metric} mean {mean:.1?} median {median:.1?}");
-        }
-        text.push('\n');
-    }
-    for verdict in summary.expectations.iter().filter(|verdict| !verdict.passed) {
-        let _ = writeln!(text, "failed in cell {}: {}", verdict.cell, verdict.claim);
-    }
-    text
+    terminal::summary(&Document::new(&View::new(summary)))
 }

@@ -3,6 +3,7 @@
 //! Workers turn [`Row`]s into bytes with an [`Encoder`], and a [`Writer`] appends those to a staged folder. A
 //! finished [`Folder`] is read in a stream, so [`summarize`] takes the same memory for any number of trials.
 
+mod compare;
 mod error;
 mod expect;
 mod folder;
@@ -16,6 +17,7 @@ pub mod stats;
 mod summary;
 mod table;
 
+pub use compare::{Change, Comparison, Judgement, compare};
 pub use error::{Error, ErrorKind};
 pub use expect::{Expectation, Stat, Status, Verdict};
 pub use folder::{Folder, Inputs, Mode, Writer, merge, slug};
@@ -24,7 +26,7 @@ pub use metric::{HEADLINE_METRICS, MetricKind};
 pub use picture::NetworkPicture;
 pub use row::{Episode, Outcome, Row};
 pub use settings::{
-    Chart, ChartKind, CompareSettings, Direction, MetricGate, ReportSettings, Scale, Tolerance,
+    Chart, ChartKind, CompareSettings, Direction, Fraction, MetricGate, ReportSettings, Scale,
 };
 pub use shard::Shard;
 pub use summary::{CellSummary, Contrast, Stats, Summary, summarize};

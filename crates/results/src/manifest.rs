@@ -92,6 +92,11 @@ impl Manifest {
         self.metrics.iter().position(|name| name == metric)
     }
 
+    /// The columns that protocols added, which follow `events`.
+    pub fn protocol_metrics(&self) -> &[String] {
+        self.metric_index("events").map_or(&[], |last| &self.metrics[last + 1..])
+    }
+
     pub fn axis_index(&self, axis: &str) -> Option<usize> {
         self.axes.iter().position(|name| name == axis)
     }

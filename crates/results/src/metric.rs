@@ -1,5 +1,7 @@
 //! What a column's name says about its values.
 
+use crate::Stat;
+
 /// The columns that answer "how far" and "how long", and so get distributions and paired contrasts.
 pub const HEADLINE_METRICS: [&str; 6] =
     ["contamination_number", "stabilization_time_ms", "moves", "availability", "sent", "delivered"];
@@ -27,6 +29,11 @@ impl MetricKind {
             _ if metric.ends_with("_ms") => Self::Time,
             _ => Self::Count,
         }
+    }
+
+    /// The one number that stands for a cell. Times have long tails and get censored, so theirs is the median.
+    pub fn usual_stat(self) -> Stat {
+        if self == Self::Time { Stat::Median } else { Stat::Mean }
     }
 
     /// A stored value as statistics see it: infinite where censoring hides it, which ranks it above all others.

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use faultgap_settings::{Probability, Problem, Within, parse_number};
+use faultgap_settings::{Problem, Within, parse_number};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 
@@ -13,7 +13,7 @@ use crate::{Manifest, Stat};
 #[serde(default, deny_unknown_fields)]
 pub struct CompareSettings {
     /// The greatest chance that a comparison fails although nothing changed.
-    pub alpha: Probability,
+    pub alpha: Fraction,
     /// The metrics to test. Without any: the times, moves and contamination. Censoring is always tested.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub metrics: BTreeMap<String, MetricGate>,
@@ -21,7 +21,7 @@ pub struct CompareSettings {
 
 impl Default for CompareSettings {
     fn default() -> Self {
-        Self { alpha: Probability(0.05), metrics: BTreeMap::new() }
+        Self { alpha: Fraction(0.05), metrics: BTreeMap::new() }
     }
 }
 
@@ -34,7 +34,7 @@ pub struct MetricGate {
     /// Which way is a regression: `higher`, but `lower` for `settled`, `restored` and `availability`.
     pub worse: Option<Direction>,
     /// The change that is let through, as a share of the old value.
-    pub tolerance: Tolerance,
+    pub tolerance: Fraction,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -44,12 +44,12 @@ pub enum Direction {
     Lower,
 }
 
-/// A relative change, written `0.1` or `10%`.
+/// A number from 0 up, written `0.1` or `10%`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(transparent)]
-pub struct Tolerance(pub f64);
+pub struct Fraction(pub f64);
 
-impl<'de> Deserialize<'de> for Tolerance {
+impl<'de> Deserialize<'de> for Fraction {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = match serde_json::Value::deserialize(deserializer)? {
             serde_json::Value::String(text) => text,
@@ -59,17 +59,16 @@ impl<'de> Deserialize<'de> for Tolerance {
             Some(percent) => parse_number(percent).map(|percent| percent / 100.0),
             None => parse_number(&text),
         };
-        share.filter(|share| *share >= 0.0).map(Self).ok_or_else(|| {
-            D::Error::custom(format!(
-                "`{text}` is not a tolerance\nwrite a share of the old value: 0.1 or 10%"
-            ))
-        })
+        share
+            .filter(|share| *share >= 0.0)
+            .map(Self)
+            .ok_or_else(|| D::Error::custom(format!("`{text}` is not a fraction\nwrite it as 0.1 or 10%")))
     }
 }
 
-impl JsonSchema for Tolerance {
+impl JsonSchema for Fraction {
     fn schema_name() -> Cow<'static, str> {
-        "Tolerance".into()
+        "Fraction".into()
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
@@ -124,7 +123,7 @@ pub struct ReportSettings {
 pub struct Chart {
     /// The kind of chart.
     pub kind: ChartKind,
-    /// The swept key along the bottom.
+    /// The swept key to draw the metric against. Numbers run along the bottom, and names down the side.
     pub x: Option<String>,
     /// The metric to show.
     pub y: Option<String>,
@@ -143,7 +142,7 @@ pub struct Chart {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ChartKind {
-    /// A statistic with its 95% confidence interval: lines over numbers, dots over names.
+    /// A statistic with its 95% confidence interval: lines over numbers, bars over names.
     #[default]
     Line,
     /// The share of trials at or below each value.

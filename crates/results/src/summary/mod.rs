@@ -34,11 +34,16 @@ pub struct Summary {
     pub reproducible: bool,
     pub shard: Option<Shard>,
     pub axes: Vec<String>,
+    /// The numeric columns, in order.
+    pub metrics: Vec<String>,
     passed: bool,
     /// Empty for a shard: only the merged result can be judged.
     pub expectations: Vec<Verdict>,
     pub cells: Vec<CellSummary>,
     pub contrasts: Vec<Contrast>,
+    /// See [`Manifest::protocol_metrics`].
+    #[serde(skip)]
+    pub protocol_metrics: Vec<String>,
     /// See [`Manifest::contender_axis`].
     #[serde(skip)]
     pub contender_axis: Option<usize>,
@@ -55,6 +60,9 @@ pub struct CellSummary {
     pub censored_share: Option<Estimate>,
     pub first_censored: Option<u64>,
     pub outcomes: BTreeMap<Outcome, u64>,
+    /// The outcomes of the censored trials alone.
+    #[serde(skip)]
+    pub censored_by: BTreeMap<Outcome, u64>,
     /// Only those that apply to the cell.
     pub metrics: BTreeMap<String, Stats>,
     /// The share of time with a correct output, in equal slices of the measured window.
@@ -62,7 +70,7 @@ pub struct CellSummary {
     pub availability_over_time: Vec<f64>,
 }
 
-fn as_map<S: Serializer>(pairs: &[(String, String)], serializer: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn as_map<S: Serializer>(pairs: &[(String, String)], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(pairs.iter().map(|(key, value)| (key, value)))
 }
 
@@ -108,10 +116,12 @@ pub fn summarize(folder: &Folder) -> Result<Summary, Error> {
         reproducible: manifest.reproducible,
         shard: manifest.shard,
         axes: manifest.axes.clone(),
+        metrics: manifest.metrics.clone(),
         passed: verdicts.iter().all(|verdict| verdict.passed),
         expectations: verdicts,
         cells,
         contrasts,
+        protocol_metrics: manifest.protocol_metrics().to_vec(),
         contender_axis: manifest.contender_axis(),
     })
 }
@@ -146,6 +156,7 @@ impl Reading<'_> {
         let mut downtime = Downtime::new(manifest).filter(|_| curves);
         let (mut trials, mut censored_trials, mut first_censored) = (0, 0, None);
         let mut outcomes = [0; Outcome::ALL.len()];
+        let mut censored_by = BTreeMap::new();
         let mut row = Row::default();
         for trial in manifest.trial_ids_in(cell) {
             let censored = self.rows.read(trial, &mut row)?;
@@ -153,6 +164,7 @@ impl Reading<'_> {
             outcomes[row.outcome as usize] += 1;
             if censored {
                 censored_trials += 1;
+                *censored_by.entry(row.outcome).or_default() += 1;
                 first_censored.get_or_insert(trial);
             }
             columns
@@ -180,6 +192,7 @@ impl Reading<'_> {
             censored: censored_trials,
             censored_share: (trials > 0).then(|| share(censored_trials, trials)),
             first_censored,
+            censored_by,
             outcomes: Outcome::ALL.into_iter().zip(outcomes).filter(|(_, count)| *count > 0).collect(),
             metrics: drafts
                 .into_iter()
@@ -192,6 +205,6 @@ impl Reading<'_> {
 
 fn has_curve(manifest: &Manifest, metric: &str) -> bool {
     HEADLINE_METRICS.contains(&metric)
-        || MetricKind::of(metric) == MetricKind::Time
+        || manifest.protocol_metrics().iter().any(|own| own == metric)
         || manifest.report.charts.iter().flatten().any(|chart| chart.y.as_deref() == Some(metric))
 }

@@ -1,0 +1,92 @@
+//! Charts with a curve for each cell: distributions, and availability over time.
+
+use super::{
+    canvas::{Canvas, Point},
+    plot::Plot,
+    scale::Ruler,
+    style::colour,
+};
+use crate::words::Unit;
+
+pub fn distributions(plot: &Plot) -> String {
+    let ends: Vec<f64> = plot
+        .stats()
+        .flat_map(|stats| [stats.lowest, stats.highest])
+        .flatten()
+        .map(|(value, _)| value)
+        .collect();
+    let (x, y) = (plot.ruler(&ends, [].into_iter()), Ruler::linear(0.0, 1.0, Unit::Percent, false));
+    let title = format!("{}, trial by trial", plot.name());
+    let method = format!("The share of {} at or below each value", plot.trials());
+    plot.page(&title, &method, "A curve stops short of 100% by its share of censored trials.", |canvas| {
+        canvas.legend(&plot.legend());
+        canvas.panels(&plot.panel_names, (&x, &plot.axis_title()), (&y, "Trials"), |canvas, frame, panel| {
+            for cell in &plot.panels[panel] {
+                let Some(stats) = cell.metrics.get(plot.metric) else { continue };
+                let (mut steps, mut reached) = (Vec::new(), 0.0);
+                for (value, share) in &stats.curve {
+                    steps.extend([frame.at(*value, reached), frame.at(*value, *share)]);
+                    reached = *share;
+                }
+                steps.extend(steps.is_empty().then_some((frame.left, frame.bottom)));
+                steps.push((frame.right, frame.at(0.0, reached).1));
+                curve(canvas, plot.series_of(cell), &steps, 2.0);
+            }
+        });
+    })
+}
+
+pub fn availability(plot: &Plot, (from, to): (f64, f64)) -> String {
+    let (x, y) = (Ruler::linear(from, to, Unit::Time, false), Ruler::linear(0.0, 1.0, Unit::Percent, false));
+    let method = format!("The share of {} in which the output is correct", plot.trials());
+    plot.page(
+        "Availability over time",
+        &method,
+        "Trials that ended before the window did are left out.",
+        |canvas| {
+            canvas.legend(&plot.legend());
+            canvas.panels(
+                &plot.panel_names,
+                (&x, "Simulated time"),
+                (&y, "Trials"),
+                |canvas, frame, panel| {
+                    for cell in &plot.panels[panel] {
+                        // Slices that are thinner than the line are drawn as their mean.
+                        let slices = &cell.availability_over_time;
+                        let together =
+                            (slices.len() as f64 / (frame.right - frame.left)).round().max(1.0) as usize;
+                        let points = slices.chunks(together).enumerate().map(|(index, shares)| {
+                            let middle = (index * together) as f64 + shares.len() as f64 / 2.0;
+                            let share = shares.iter().sum::<f64>() / shares.len() as f64;
+                            frame.at(from + (to - from) * middle / slices.len() as f64, share)
+                        });
+                        curve(canvas, plot.series_of(cell), &points.collect::<Vec<_>>(), 1.4);
+                    }
+                },
+            );
+        },
+    )
+}
+
+/// A line with two markers on it, at places that differ from series to series.
+fn curve(canvas: &mut Canvas, series: usize, points: &[Point], width: f64) {
+    let mut kept: Vec<Point> = Vec::new();
+    for (index, point) in points.iter().enumerate() {
+        let moved = kept.last().is_none_or(|last| (last.0 - point.0).abs() + (last.1 - point.1).abs() > 0.9);
+        kept.extend((moved || index + 1 == points.len()).then_some(*point));
+    }
+    canvas.line(kept.iter().copied(), colour(series), width);
+    let length = |pair: &[Point]| (pair[1].0 - pair[0].0).hypot(pair[1].1 - pair[0].1);
+    let total: f64 = kept.windows(2).map(length).sum();
+    for start in [0.08, 0.5] {
+        let mut left = total * (start + 0.035 * (series * 5 % 12) as f64);
+        let segment = kept.windows(2).find(|pair| {
+            left -= length(pair);
+            left < 0.0
+        });
+        if let Some(pair @ [from, to]) = segment {
+            let back = left / length(pair);
+            canvas.marker(series, (to.0 + (to.0 - from.0) * back, to.1 + (to.1 - from.1) * back), false);
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Panels with axes, in a grid that shares its scales.
+
+use super::{
+    canvas::{Canvas, GRID, MARGIN, Pen, Point, SOFT, Taken, WIDTH},
+    scale::Ruler,
+};
+
+const GAP: f64 = 22.0;
+/// Room above a panel's top grid line, for a label or an arrow.
+pub const HEADROOM: f64 = 20.0;
+
+/// The plotting area of one panel.
+pub struct Frame<'a> {
+    pub left: f64,
+    pub right: f64,
+    pub top: f64,
+    pub bottom: f64,
+    pub x: &'a Ruler,
+    pub y: &'a Ruler,
+}
+
+impl Frame<'_> {
+    pub fn at(&self, x: f64, y: f64) -> Point {
+        (
+            self.left + self.x.place(x) * (self.right - self.left),
+            self.bottom - self.y.place(y) * (self.bottom - self.top),
+        )
+    }
+}
+
+impl Canvas<'_> {
+    /// The labels of a horizontal ruler, as many as there is room for, the outer ones first.
+    pub fn tick_labels(&mut self, ruler: &Ruler, left: f64, right: f64, y: f64, taken: &mut Taken) {
+        let widest = ruler.ticks.iter().map(|(_, label)| Pen::NOTE.width(label)).fold(0.0, f64::max);
+        let evenly = (widest + 6.0) * (ruler.ticks.len() as f64 - 1.0) / (right - left);
+        for (value, label) in ruler.ticks.iter().step_by(evenly.ceil().max(1.0) as usize) {
+            let width = Pen::NOTE.width(label);
+            let x = (left + ruler.place(*value) * (right - left)).min(WIDTH - 2.0 - width / 2.0);
+            if taken.claim((x, y), (width + 5.0, 14.0)) {
+                self.text(label, (x, y), Pen::NOTE.centred());
+            }
+        }
+    }
+
+    /// Draws a panel for each of `names`, and has `paint` fill it. Each ruler comes with its title.
+    pub fn panels(
+        &mut self,
+        names: &[String],
+        (x, x_title): (&Ruler, &str),
+        (y, y_title): (&Ruler, &str),
+        mut paint: impl FnMut(&mut Self, &Frame, usize),
+    ) {
+        let (columns, height) = match names.len() {
+            0 | 1 => (1, 250.0),
+            2 => (2, 220.0),
+            3 => (3, 190.0),
+            4 => (2, 130.0),
+            _ => (3, 120.0),
+        };
+        let labels = y.ticks.iter().map(|(_, label)| Pen::NOTE.width(label)).fold(0.0, f64::max);
+        let (start, end, first_top) = (MARGIN + 30.0 + labels, WIDTH - MARGIN - 8.0, self.y);
+        let width = (end - start + GAP) / columns as f64 - GAP;
+        for (row, names) in names.chunks(columns).enumerate() {
+            let titles: Vec<_> = names.iter().map(|name| panel_title(name, width)).collect();
+            let lines = titles.iter().map(Vec::len).max().unwrap_or(0);
+            let top = self.y + lines as f64 * 17.0 + HEADROOM;
+            let mut taken = Taken::default();
+            for (column, title) in titles.iter().enumerate() {
+                let left = start + column as f64 * (width + GAP);
+                let frame = Frame { left, right: left + width, top, bottom: top + height, x, y };
+                for (line, text) in title.iter().enumerate() {
+                    self.text(
+                        text,
+                        (left + width / 2.0, self.y + 11.0 + line as f64 * 17.0),
+                        Pen::PANEL.centred(),
+                    );
+                }
+                self.axes(&frame, column == 0, &mut taken);
+                paint(self, &frame, row * columns + column);
+            }
+            self.y = top + height + 28.0;
+        }
+        let upright = Pen { upright: true, ..Pen::LABEL.centred() };
+        let y_title = upright.fit(&y.title(y_title), self.y - first_top);
+        self.text(&y_title, (MARGIN + 8.0, (first_top + self.y) / 2.0), upright);
+        self.axis_title(&x.title(x_title), start, end);
+    }
+
+    pub fn axis_title(&mut self, title: &str, left: f64, right: f64) {
+        self.text(
+            &Pen::LABEL.fit(title, right - left),
+            ((left + right) / 2.0, self.y + 8.0),
+            Pen::LABEL.centred(),
+        );
+        self.y += 20.0;
+    }
+
+    fn axes(&mut self, frame: &Frame, label_y: bool, taken: &mut Taken) {
+        for (value, label) in &frame.y.ticks {
+            let (_, y) = frame.at(0.0, *value);
+            self.line([(frame.left, y), (frame.right, y)], GRID, 1.0);
+            if label_y && taken.claim((frame.left - 30.0, y), (1.0, 14.0)) {
+                self.text(label, (frame.left - 7.0, y), Pen::NOTE.right());
+            }
+        }
+        self.line([(frame.left, frame.bottom), (frame.right, frame.bottom)], SOFT, 1.0);
+        for (value, _) in &frame.x.ticks {
+            let (x, _) = frame.at(*value, 0.0);
+            self.line([(x, frame.bottom), (x, frame.bottom + 5.0)], SOFT, 1.0);
+        }
+        self.tick_labels(frame.x, frame.left, frame.right, frame.bottom + 16.0, taken);
+    }
+}
+
+/// At most two lines.
+pub fn panel_title(name: &str, width: f64) -> Vec<String> {
+    let mut lines = Pen::PANEL.wrap(name, width);
+    if lines.len() > 2 {
+        let rest = lines.split_off(1).join(" ");
+        lines.push(Pen::PANEL.fit(&rest, width));
+    }
+    lines
+}

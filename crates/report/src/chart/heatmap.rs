@@ -1,0 +1,122 @@
+//! A statistic over two swept keys.
+
+use faultgap_results::CellSummary;
+
+use super::{
+    canvas::{Canvas, GRID, INK, MARGIN, PAPER, Pen, WIDTH},
+    plot::Plot,
+    style::heat,
+};
+use crate::{
+    view::{Axis, range},
+    words,
+};
+
+const MOST_TILES_ACROSS: usize = 60;
+
+/// An axis's values, in rising order if they are numbers.
+struct Side<'a> {
+    axis: &'a Axis<'a>,
+    order: Vec<usize>,
+}
+
+impl<'a> Side<'a> {
+    fn new(axis: &'a Axis<'a>) -> Self {
+        let mut order: Vec<usize> = (0..axis.values.len()).collect();
+        if let Some((numbers, _)) = &axis.quantities {
+            order.sort_by(|a, b| numbers[*a].total_cmp(&numbers[*b]));
+        }
+        order.truncate(MOST_TILES_ACROSS);
+        Self { axis, order }
+    }
+
+    fn place(&self, cell: &CellSummary) -> Option<f64> {
+        self.order
+            .iter()
+            .position(|place| *place == self.axis.place_of_cell[cell.cell])
+            .map(|place| place as f64)
+    }
+
+    fn labels(&self) -> Vec<String> {
+        self.order.iter().map(|place| words::swept(self.axis.key, self.axis.values[*place])).collect()
+    }
+}
+
+pub fn draw(plot: &Plot) -> String {
+    let Some((across, up)) = plot.x.zip(plot.series).map(|(x, series)| (Side::new(x), Side::new(series)))
+    else {
+        return plot.page(&plot.name(), "A heat map needs two swept keys.", "", |_| {});
+    };
+    let values: Vec<f64> = plot.marks().filter_map(|mark| mark.value).collect();
+    let ruler = plot.ruler(&values, [].into_iter());
+    let (least, most) = range(values).unwrap_or_default();
+    let (floor, ceiling) = (ruler.place(least), ruler.place(most));
+    let shade =
+        |value: f64| if ceiling > floor { (ruler.place(value) - floor) / (ceiling - floor) } else { 0.0 };
+    let title = format!("{} and {}", plot.title(), words::axis_name(up.axis.key));
+    plot.page(&title, &plot.method(""), "Censoring hides the value of a grey tile.", |canvas| {
+        canvas.heat_legend(&plot.unit().show(least), &ruler.title(&plot.unit().show(most)));
+        for (name, cells) in plot.panel_names.iter().zip(&plot.panels) {
+            canvas.y += 6.0;
+            canvas.paragraph(name, Pen::PANEL);
+            panel(canvas, plot, cells, (&across, &up), &shade);
+        }
+        if [&across, &up].iter().any(|side| side.order.len() < side.axis.values.len()) {
+            canvas.paragraph(
+                &format!("Only the first {MOST_TILES_ACROSS} values of a key are drawn."),
+                Pen::NOTE,
+            );
+        }
+    })
+}
+
+fn panel(
+    canvas: &mut Canvas,
+    plot: &Plot,
+    cells: &[&CellSummary],
+    (across, up): (&Side, &Side),
+    shade: &dyn Fn(f64) -> f64,
+) {
+    let (columns, rows) = (across.labels(), up.labels());
+    let widest = |labels: &[String]| labels.iter().map(|label| Pen::NOTE.width(label)).fold(0.0, f64::max);
+    let gutter = widest(&rows).min(160.0);
+    let (left, top) = (MARGIN + 30.0 + gutter, canvas.y + 4.0);
+    let width = (WIDTH - MARGIN - 8.0 - left) / columns.len() as f64;
+    let height = (150.0 / rows.len() as f64).max(20.0).min(420.0 / rows.len() as f64);
+    let bottom = top + height * rows.len() as f64;
+    for cell in cells {
+        let (Some(column), Some(row), Some(mark)) = (across.place(cell), up.place(cell), plot.mark(cell))
+        else {
+            continue;
+        };
+        let (x, y) = (left + column * width, bottom - (row + 1.0) * height);
+        let fill = mark.value.map_or(GRID, |value| heat(shade(value)));
+        canvas.rectangle((x, y), (x + width - 1.0, y + height - 1.0), fill, 1.0);
+        let dark = mark.value.is_some_and(|value| shade(value) > 0.62);
+        let (text, pen) =
+            (mark.label(plot.unit()), Pen { colour: if dark { PAPER } else { INK }, ..Pen::NOTE.centred() });
+        if height >= 16.0 && pen.width(&text) < width - 3.0 {
+            canvas.text(&text, (x + width / 2.0, y + height / 2.0), pen);
+        }
+    }
+    for (row, label) in rows.iter().enumerate().step_by((16.0 / height).ceil() as usize) {
+        let y = bottom - (row as f64 + 0.5) * height;
+        canvas.text(&Pen::NOTE.fit(label, gutter), (left - 7.0, y), Pen::NOTE.right());
+    }
+    // Numbers can be thinned out, but a name that is left out cannot be guessed.
+    let every =
+        if across.axis.quantities.is_some() { ((widest(&columns) + 6.0) / width).ceil() } else { 1.0 };
+    for (column, label) in columns.iter().enumerate().step_by(every as usize) {
+        let x = left + (column as f64 + 0.5) * width;
+        let room = (width * every - 4.0).min(2.0 * (WIDTH - x));
+        canvas.text(&Pen::NOTE.fit(label, room), (x, bottom + 11.0), Pen::NOTE.centred());
+    }
+    let upright = Pen { upright: true, ..Pen::LABEL.centred() };
+    canvas.text(
+        &upright.fit(&words::axis_title(up.axis.key), bottom - top),
+        (MARGIN + 8.0, (top + bottom) / 2.0),
+        upright,
+    );
+    canvas.y = bottom + 22.0;
+    canvas.axis_title(&words::axis_title(across.axis.key), left, WIDTH - MARGIN);
+}

@@ -1,0 +1,127 @@
+//! A statistic against a numeric swept key, with confidence bands.
+
+use std::collections::BTreeMap;
+
+use faultgap_results::CellSummary;
+
+use super::{
+    canvas::{Canvas, Pen, Point, Taken},
+    frame::{Frame, HEADROOM},
+    plot::{Mark, Plot},
+    scale::Ruler,
+    style::colour,
+};
+use crate::words;
+
+/// With more points than this in a panel, writing their values beside them would be clutter.
+const MOST_LABELLED_POINTS: usize = 16;
+const MOST_MARKERS: usize = 24;
+const CENSORING: &str = "Hollow points have censored trials, and a mean there is only a lower bound. \
+                         An arrow stands for a value that censoring hides.";
+
+type Series = BTreeMap<usize, Vec<(f64, Mark)>>;
+
+pub fn draw(plot: &Plot) -> String {
+    let (axis, (numbers, unit)) = plot.x.zip(plot.x_quantities()).expect("lines have a numeric x");
+    let (x, y) = (Ruler::swept(numbers, *unit, plot.chart.x_scale), plot.mark_ruler());
+    let series_in = |cells: &[&CellSummary]| {
+        let mut series = Series::new();
+        for (cell, mark) in cells.iter().filter_map(|cell| Some((cell, plot.mark(cell)?))) {
+            series
+                .entry(plot.series_of(cell))
+                .or_default()
+                .push((numbers[axis.place_of_cell[cell.cell]], mark));
+        }
+        series.values_mut().for_each(|points| points.sort_by(|a, b| a.0.total_cmp(&b.0)));
+        series
+    };
+    plot.page(&plot.title(), &plot.method("bands"), CENSORING, |canvas| {
+        canvas.legend(&plot.legend());
+        let titles = (words::axis_title(axis.key), plot.axis_title());
+        canvas.panels(&plot.panel_names, (&x, &titles.0), (&y, &titles.1), |canvas, frame, panel| {
+            let series = series_in(&plot.panels[panel]);
+            series.iter().for_each(|(index, points)| band(canvas, frame, *index, points));
+            series.iter().for_each(|(index, points)| line(canvas, frame, *index, points, series.len()));
+            if series.len() <= 4 && series.values().map(Vec::len).sum::<usize>() <= MOST_LABELLED_POINTS {
+                labels(canvas, frame, &series);
+            }
+        });
+        if y.log && plot.marks().any(|mark| mark.value.is_some_and(|value| value <= 0.0)) {
+            canvas.paragraph("A log scale has no zero, so zeros lie on the bottom edge.", Pen::NOTE);
+        }
+    })
+}
+
+fn band(canvas: &mut Canvas, frame: &Frame, series: usize, points: &[(f64, Mark)]) {
+    for run in points.split(|(_, mark)| mark.interval.is_none()) {
+        let ends = || run.iter().filter_map(|(x, mark)| Some((*x, mark.interval?)));
+        let outline = ends().map(|(x, (low, _))| frame.at(x, low));
+        let outline = outline.chain(ends().rev().map(|(x, (_, high))| frame.at(x, high)));
+        match run.len() {
+            0 => {}
+            1 => canvas.line(outline, colour(series), 1.5),
+            _ => canvas.area(outline, colour(series), 0.18),
+        }
+    }
+}
+
+fn line(canvas: &mut Canvas, frame: &Frame, series: usize, points: &[(f64, Mark)], of: usize) {
+    for run in points.split(|(_, mark)| mark.value.is_none()).filter(|run| run.len() > 1) {
+        canvas.line(run.iter().filter_map(|(x, mark)| Some(frame.at(*x, mark.value?))), colour(series), 2.0);
+    }
+    let every = points.len().div_ceil(MOST_MARKERS);
+    for (_, (x, mark)) in
+        points.iter().enumerate().filter(|(index, (_, mark))| index % every == 0 || mark.censored)
+    {
+        match mark.value {
+            Some(value) => canvas.marker(series, frame.at(*x, value), mark.censored),
+            None => {
+                let aside = (series % of) as f64 - (of - 1) as f64 / 2.0;
+                let (x, tip) =
+                    (frame.at(*x, 0.0).0 + aside * (30.0 / of as f64).min(9.0), frame.top - HEADROOM + 4.0);
+                canvas.line([(x, tip + 14.0), (x, tip)], colour(series), 1.8);
+                canvas.line([(x - 4.0, tip + 5.0), (x, tip), (x + 4.0, tip + 5.0)], colour(series), 1.8);
+            }
+        }
+    }
+}
+
+/// Writes each value beside its point, wherever that covers no line and no other value.
+fn labels(canvas: &mut Canvas, frame: &Frame, series: &Series) {
+    let mut taken = Taken::default();
+    let place = |(x, mark): &(f64, Mark)| Some(frame.at(*x, mark.value?));
+    for points in series.values() {
+        for point in points {
+            let arrow = (frame.at(point.0, 0.0).0, frame.top - HEADROOM / 2.0);
+            taken.block(
+                place(point).unwrap_or(arrow),
+                if point.1.value.is_some() { (10.0, 10.0) } else { (30.0, 16.0) },
+            );
+        }
+        for (from, to) in points.windows(2).filter_map(|pair| place(&pair[0]).zip(place(&pair[1]))) {
+            let steps = ((to.0 - from.0).hypot(to.1 - from.1) / 6.0).ceil();
+            let along = |step: u32| f64::from(step) / steps;
+            (0..steps as u32).map(along).for_each(|part| {
+                taken.block((from.0 + (to.0 - from.0) * part, from.1 + (to.1 - from.1) * part), (1.0, 1.0));
+            });
+        }
+    }
+    for (index, points) in series {
+        let pen = Pen { size: 12.5, colour: colour(*index), bold: true, ..Pen::LABEL.centred() };
+        for ((x, y), mark) in points.iter().filter_map(|point| Some((place(point)?, point.1))) {
+            let text = mark.label(frame.y.unit);
+            let size = (pen.width(&text) + 2.0, 15.0);
+            let side = size.0 / 2.0;
+            let spots: [Point; 6] =
+                [(0.0, -14.0), (-side, -13.0), (side, -13.0), (0.0, 15.0), (side, 14.0), (-side, 14.0)];
+            let spots = spots.map(|(dx, dy)| {
+                ((x + dx).min(frame.right + 8.0 - side).max(frame.left - 3.0 + side), y + dy)
+            });
+            if let Some(spot) =
+                spots.into_iter().find(|spot| spot.1 < frame.bottom - 7.0 && taken.claim(*spot, size))
+            {
+                canvas.text(&text, spot, pen);
+            }
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Charts. `choose` says which to draw, `plot` sorts the cells of one into panels and series, and there is a file
+//! for each way of drawing them.
+
+mod canvas;
+mod choose;
+mod curves;
+mod frame;
+mod heatmap;
+mod lines;
+mod network;
+mod plot;
+mod rows;
+mod scale;
+mod style;
+
+use faultgap_results::{ChartKind, Manifest, NetworkPicture, slug};
+pub use network::network_svg;
+use plot::Plot;
+pub use rows::changes;
+
+use crate::view::View;
+
+const MOST_PICTURES: usize = 12;
+
+pub struct Figure {
+    /// The path within the result folder.
+    pub file: String,
+    pub svg: String,
+}
+
+pub fn figures(view: &View, manifest: &Manifest, pictures: &[NetworkPicture]) -> Vec<Figure> {
+    let mut figures: Vec<Figure> = Vec::new();
+    let mut add = |name: &str, svg: String| {
+        let numbered = (2..).map(|number| format!("charts/{}-{number}.svg", slug(name)));
+        let mut files = [format!("charts/{}.svg", slug(name))].into_iter().chain(numbered);
+        let file = files.find(|file| figures.iter().all(|figure| figure.file != *file)).unwrap_or_default();
+        figures.push(Figure { file, svg });
+    };
+    let chosen = manifest.report.charts.is_none();
+    if chosen && choose::shows_only_messages(view) {
+        add("messages", rows::messages(view));
+    }
+    for chart in manifest.report.charts.clone().unwrap_or_else(|| choose::charts(view, manifest)) {
+        let plot = Plot::new(view, &chart);
+        let name = if slug(plot.metric).is_empty() { "metric" } else { plot.metric };
+        match chart.kind {
+            ChartKind::Line if plot.x_quantities().is_some() => add(name, lines::draw(&plot)),
+            ChartKind::Line => add(name, rows::bars(&plot)),
+            ChartKind::Box => add(&format!("{name}-box"), rows::boxes(&plot)),
+            ChartKind::Ecdf => add(&format!("{name}-ecdf"), curves::distributions(&plot)),
+            ChartKind::Heatmap => add(&format!("{name}-heatmap"), heatmap::draw(&plot)),
+            ChartKind::Availability => {
+                let window = manifest.window_ms.unwrap_or((0.0, 1.0));
+                add("availability-over-time", curves::availability(&plot, window));
+            }
+            ChartKind::Network if pictures.is_empty() && !chosen => add("network", network::absent()),
+            ChartKind::Network => {
+                for picture in pictures.iter().take(MOST_PICTURES) {
+                    add("network", network::draw(picture, chart.title.as_deref()));
+                }
+            }
+        }
+    }
+    figures
+}

@@ -1,0 +1,132 @@
+//! A network, coloured by which nodes a fault changed.
+
+use faultgap_results::NetworkPicture;
+use plotters::style::RGBColor;
+
+use super::{
+    canvas::{self, Canvas, INK, MARGIN, Pen, Point, SOFT, Taken, WIDTH},
+    style::{colour, heat},
+};
+use crate::{view::range, words};
+
+const MOST_LABELS: usize = 150;
+const TALLEST: f64 = 400.0;
+const LINK: RGBColor = RGBColor(0xb4, 0xbc, 0xc4);
+const UNCHANGED: RGBColor = RGBColor(0xc9, 0xd6, 0xe2);
+
+/// The picture as an SVG file.
+///
+/// # Panics
+/// Unless it [is consistent](NetworkPicture::is_consistent).
+pub fn network_svg(picture: &NetworkPicture) -> String {
+    draw(picture, None)
+}
+
+pub fn absent() -> String {
+    canvas::page("No network", |canvas| {
+        canvas.paragraph(
+            "This result holds no picture of its network: it had no fault, or is too large.",
+            Pen::NOTE,
+        );
+    })
+}
+
+pub fn draw(picture: &NetworkPicture, heading: Option<&str>) -> String {
+    let name = words::label(&picture.title);
+    let plain = picture.changed.is_empty();
+    let title =
+        heading.map_or(if plain { name.clone() } else { "Where the fault spread".into() }, words::label);
+    canvas::page(&title, |canvas| {
+        canvas.paragraph(&title, Pen::TITLE);
+        if name != title {
+            canvas.paragraph(&name, Pen::NOTE);
+        }
+        let all_or_nothing = picture.changed.iter().all(|share| [0.0, 1.0].contains(share));
+        if !plain {
+            key(canvas, picture, all_or_nothing);
+        }
+        let places = fit(canvas, &picture.positions);
+        let radius = (70.0 / (places.len() as f64).sqrt()).clamp(1.2, 7.0);
+        for (a, b) in &picture.edges {
+            canvas.line([places[*a as usize], places[*b as usize]], LINK, (radius / 4.0).clamp(0.4, 1.4));
+        }
+        // Changed nodes go on top, so that a lone one is never hidden.
+        let mut order: Vec<usize> = (0..places.len()).collect();
+        order.sort_by(|a, b| {
+            picture.changed.get(*a).partial_cmp(&picture.changed.get(*b)).unwrap_or(a.cmp(b))
+        });
+        for node in order {
+            let fill = match picture.changed.get(node) {
+                None => colour(1),
+                Some(0.0) => UNCHANGED,
+                Some(_) if all_or_nothing => colour(0),
+                Some(share) => heat(*share),
+            };
+            canvas.disc(places[node], radius, fill);
+            if !plain && radius > 2.5 {
+                canvas.ring(places[node], radius, SOFT, 0.5);
+            }
+        }
+        for victim in &picture.victims {
+            canvas.ring(places[*victim as usize], radius + 3.5, INK, 1.8);
+        }
+        if picture.labels.len() <= MOST_LABELS {
+            labels(canvas, &picture.labels, &places, radius);
+        }
+    })
+}
+
+fn key(canvas: &mut Canvas, picture: &NetworkPicture, all_or_nothing: bool) {
+    let changed = picture.changed.iter().filter(|share| **share > 0.0).count();
+    let entries = [
+        all_or_nothing.then(|| (format!("changed ({})", words::number(changed as f64)), Some(colour(0)))),
+        Some((
+            format!("never changed ({})", words::number((picture.changed.len() - changed) as f64)),
+            Some(UNCHANGED),
+        )),
+        (!picture.victims.is_empty()).then(|| ("struck by a fault".to_owned(), None)),
+    ];
+    let (mut x, y) = (MARGIN + 7.0, canvas.y + 13.0);
+    for (text, fill) in entries.into_iter().flatten() {
+        match fill {
+            Some(fill) => canvas.disc((x, y), 5.5, fill),
+            None => canvas.ring((x, y), 6.0, INK, 1.8),
+        }
+        canvas.text(&text, (x + 12.0, y), Pen::LABEL);
+        x += Pen::LABEL.width(&text) + 38.0;
+    }
+    canvas.y += 22.0;
+    if !all_or_nothing {
+        canvas.heat_legend("Changed in 0%", "100% of trials");
+    }
+}
+
+/// Scales the positions into the page without stretching them, and takes the room that they need.
+fn fit(canvas: &mut Canvas, positions: &[Point]) -> Vec<Point> {
+    let (left, right) = range(positions.iter().map(|position| position.0)).unwrap_or_default();
+    let (bottom, top) = range(positions.iter().map(|position| position.1)).unwrap_or_default();
+    let scale = ((WIDTH - 2.0 * MARGIN - 48.0) / (right - left)).min(TALLEST / (top - bottom));
+    let (scale, start) = (if scale.is_finite() { scale } else { 0.0 }, canvas.y + 26.0);
+    canvas.y = start + (top - bottom) * scale + 20.0;
+    positions
+        .iter()
+        .map(|(x, y)| (WIDTH / 2.0 + (x - (left + right) / 2.0) * scale, start + (top - y) * scale))
+        .collect()
+}
+
+/// Names as many nodes as there is room for.
+fn labels(canvas: &mut Canvas, labels: &[String], places: &[Point], radius: f64) {
+    let pen = Pen { size: 11.0, ..Pen::LABEL.centred() };
+    let mut taken = Taken::default();
+    places.iter().for_each(|place| taken.block(*place, (2.0 * radius, 2.0 * radius)));
+    for (label, (x, y)) in labels.iter().zip(places) {
+        let text = pen.fit(&words::label(label), 110.0);
+        let size = (pen.width(&text) + 2.0, 13.0);
+        let (aside, above) = (radius + 3.0 + size.0 / 2.0, radius + 9.0);
+        let spots = [(x + aside, *y), (x - aside, *y), (*x, y - above), (*x, y + above)];
+        let on_page = |spot: &Point| spot.0 > size.0 / 2.0 && spot.0 + size.0 / 2.0 < WIDTH;
+        if let Some(spot) = spots.into_iter().filter(on_page).find(|spot| taken.claim(*spot, size)) {
+            canvas.text(&text, spot, pen);
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! One chart's cells, sorted into panels and series, with the words around them.
+
+use std::cmp::Reverse;
+
+use faultgap_results::{CellSummary, Chart, ChartKind, MetricKind, Scale, Stat, Stats};
+
+use super::{
+    canvas::{self, Canvas, Pen},
+    scale::Ruler,
+    style::MOST_SERIES,
+};
+use crate::{
+    view::{Axis, SPREAD, View, usual_stat},
+    words::{self, Unit, capitalized, counted},
+};
+
+const MOST_PANELS: usize = 12;
+
+pub struct Plot<'a> {
+    pub view: &'a View<'a>,
+    pub chart: &'a Chart,
+    pub metric: &'a str,
+    pub stat: Stat,
+    pub x: Option<&'a Axis<'a>>,
+    pub series: Option<&'a Axis<'a>>,
+    pub panel_names: Vec<String>,
+    pub panels: Vec<Vec<&'a CellSummary>>,
+    /// What there was no room for.
+    left_out: Vec<String>,
+}
+
+/// One cell's statistic.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    /// Absent if censoring hides it.
+    pub value: Option<f64>,
+    /// Infinite above where censoring leaves it open.
+    pub interval: Option<(f64, f64)>,
+    pub censored: bool,
+    pub lower_bound: bool,
+}
+
+impl Mark {
+    pub fn new(stats: &Stats, stat: Stat) -> Self {
+        let (estimate, censored) = (stats.get(stat), stats.censored > 0);
+        let least = stats.mean_at_least.filter(|_| stat == Stat::Mean);
+        Self {
+            value: estimate.map(|estimate| estimate.value).or(least),
+            interval: estimate.and_then(|e| e.low.zip(e.high.or(censored.then_some(f64::INFINITY)))),
+            censored,
+            lower_bound: least.is_some(),
+        }
+    }
+
+    pub fn label(&self, unit: Unit) -> String {
+        match self.value {
+            Some(value) => format!("{}{}", if self.lower_bound { "≥ " } else { "" }, unit.show(value)),
+            None => "censored".into(),
+        }
+    }
+}
+
+impl<'a> Plot<'a> {
+    pub fn new(view: &'a View<'a>, chart: &'a Chart) -> Self {
+        let (x, series) = roles(view, chart);
+        let within: Vec<usize> = x.into_iter().chain(series).collect();
+        let metric = chart.y.as_deref().unwrap_or("availability");
+        let (x, series) = (x.map(|axis| &view.axes[axis]), series.map(|axis| &view.axes[axis]));
+        let (mut panels, mut left_out) = (view.groups(&within), Vec::new());
+        if panels.len() > MOST_PANELS {
+            left_out.push(format!("Only the first {MOST_PANELS} of {} panels are drawn.", panels.len()));
+            panels.truncate(MOST_PANELS);
+        }
+        let panel_names = panels.iter().map(|cells| view.group_name(cells[0], &within)).collect();
+        if let Some(axis) =
+            series.filter(|axis| axis.values.len() > MOST_SERIES && chart.kind != ChartKind::Heatmap)
+        {
+            left_out.push(format!("Only the first {MOST_SERIES} of {} series are drawn.", axis.values.len()));
+            panels
+                .iter_mut()
+                .for_each(|cells| cells.retain(|cell| axis.place_of_cell[cell.cell] < MOST_SERIES));
+        }
+        let stat = chart.stat.unwrap_or(usual_stat(metric));
+        Self { view, chart, metric, stat, x, series, panel_names, panels, left_out }
+    }
+
+    pub fn x_quantities(&self) -> Option<&'a (Vec<f64>, Unit)> {
+        self.x?.quantities.as_ref()
+    }
+
+    pub fn series_of(&self, cell: &CellSummary) -> usize {
+        self.series.map_or(self.lone_colour(cell), |axis| axis.place_of_cell[cell.cell])
+    }
+
+    /// A contender keeps its colour even where it is not the series. Anything else is blue.
+    fn lone_colour(&self, cell: &CellSummary) -> usize {
+        let contender = self.view.summary.contender_axis.map(|axis| &self.view.axes[axis]);
+        contender
+            .filter(|axis| axis.values.len() <= MOST_SERIES)
+            .map_or(1, |axis| axis.place_of_cell[cell.cell])
+    }
+
+    pub fn legend(&self) -> Vec<(usize, String)> {
+        let names = |axis: &Axis| {
+            (0..axis.values.len().min(MOST_SERIES)).map(|place| (place, axis.setting(place))).collect()
+        };
+        self.series.map(names).unwrap_or_default()
+    }
+
+    pub fn mark(&self, cell: &CellSummary) -> Option<Mark> {
+        Some(Mark::new(cell.metrics.get(self.metric)?, self.stat))
+    }
+
+    pub fn marks(&self) -> impl Iterator<Item = Mark> {
+        self.panels.iter().flatten().filter_map(|cell| self.mark(cell))
+    }
+
+    pub fn stats(&self) -> impl Iterator<Item = &'a Stats> {
+        self.panels.iter().flatten().filter_map(|cell| cell.metrics.get(self.metric))
+    }
+
+    pub fn unit(&self) -> Unit {
+        Unit::of(self.metric)
+    }
+
+    /// A ruler for the metric. `values` choose the scale, which then also takes in what it can of `extras`.
+    pub fn ruler(&self, values: &[f64], extras: impl Iterator<Item = f64>) -> Ruler {
+        // In one network, spread is a part of a whole, and a log scale would play down how much.
+        let part_of_whole = self.metric == SPREAD && self.view.nodes().is_some();
+        let scale = self.chart.y_scale.or(part_of_whole.then_some(Scale::Linear));
+        let log = Ruler::new(values, self.unit(), scale).log;
+        let least = values.iter().copied().filter(|value| *value > 0.0).fold(f64::INFINITY, f64::min);
+        let mut all = values.to_vec();
+        all.extend(extras.filter(|extra| extra.is_finite() && (!log || *extra > least / 10.0)));
+        all.extend((self.unit() == Unit::Percent && !log).then_some(1.0));
+        Ruler::new(&all, self.unit(), Some(if log { Scale::Log } else { Scale::Linear }))
+    }
+
+    /// A ruler for the marks and their intervals.
+    pub fn mark_ruler(&self) -> Ruler {
+        let values: Vec<f64> = self.marks().filter_map(|mark| mark.value).collect();
+        self.ruler(&values, self.marks().filter_map(|mark| mark.interval).flat_map(<[f64; 2]>::from))
+    }
+
+    pub fn name(&self) -> String {
+        capitalized(&self.view.name(self.metric))
+    }
+
+    /// The metric's name, with the size of the network where that is the most it could be.
+    pub fn axis_title(&self) -> String {
+        match self.view.nodes().filter(|_| self.metric == SPREAD) {
+            Some(nodes) => format!("{} (of {})", self.name(), words::number(nodes)),
+            None => self.name(),
+        }
+    }
+
+    /// Such as `Repair time by message loss`.
+    pub fn title(&self) -> String {
+        match self.x.or(self.series) {
+            Some(axis) => format!("{} by {}", self.name(), words::axis_name(axis.key)),
+            None => self.name(),
+        }
+    }
+
+    pub fn trials(&self) -> String {
+        match self.view.summary.shard {
+            Some(_) => "this shard's trials".into(),
+            None => counted(self.view.summary.trials, "trial"),
+        }
+    }
+
+    /// Such as `Median of 200 trials, with 95% confidence bands`.
+    pub fn method(&self, intervals: &str) -> String {
+        let stat = match MetricKind::of(self.metric) {
+            _ if self.view.summary.trials == 1 => return "One trial each".into(),
+            MetricKind::Flag if self.stat == Stat::Mean => "Share".into(),
+            _ => capitalized(words::stat_name(self.stat)),
+        };
+        match !intervals.is_empty() && self.marks().any(|mark| mark.interval.is_some()) {
+            true => format!("{stat} of {}, with 95% confidence {intervals}", self.trials()),
+            false => format!("{stat} of {}", self.trials()),
+        }
+    }
+
+    /// The page around a chart. `censoring` says how censored trials show, and is printed if there are any.
+    pub fn page(
+        &self,
+        title: &str,
+        method: &str,
+        censoring: &str,
+        paint: impl FnOnce(&mut Canvas),
+    ) -> String {
+        let title = self.chart.title.as_deref().map_or(title.to_owned(), words::label);
+        canvas::page(&title, |canvas| {
+            canvas.paragraph(&title, Pen::TITLE);
+            if self.stats().next().is_none() {
+                return canvas.paragraph("No trial has a value for this metric.", Pen::NOTE);
+            }
+            canvas.paragraph(method, Pen::NOTE);
+            paint(canvas);
+            let censoring = self.stats().any(|stats| stats.censored > 0).then_some(censoring);
+            for note in censoring.into_iter().chain(self.left_out.iter().map(String::as_str)) {
+                canvas.paragraph(note, Pen::NOTE);
+            }
+        })
+    }
+}
+
+/// The axes for `x` and `series`: those that the chart names, and the likeliest for those that it does not.
+fn roles(view: &View, chart: &Chart) -> (Option<usize>, Option<usize>) {
+    let named = |key: &Option<String>| view.axes.iter().position(|axis| Some(axis.key) == key.as_deref());
+    let (mut x, mut series) = (named(&chart.x), named(&chart.series));
+    let contender = view.summary.contender_axis;
+    let free = |taken: Option<usize>| {
+        let usable = move |axis: &usize| view.axes[*axis].varies() || chart.kind == ChartKind::Heatmap;
+        (0..view.axes.len()).filter(move |axis| Some(*axis) != taken).filter(usable)
+    };
+    let length = |axis: usize| view.axes[axis].values.len();
+    let numeric = |axis: usize| view.axes[axis].quantities.is_some();
+    if x.is_none() && matches!(chart.kind, ChartKind::Line | ChartKind::Box | ChartKind::Heatmap) {
+        x = free(series)
+            .min_by_key(|axis| (Some(*axis) == contender, !numeric(*axis), Reverse(length(*axis))));
+    }
+    if series.is_none() && chart.kind == ChartKind::Heatmap {
+        series = free(x).min_by_key(|axis| (!numeric(*axis), Reverse(length(*axis))));
+    } else if series.is_none() {
+        series = free(x).min_by_key(|axis| {
+            (length(*axis) > MOST_SERIES, Some(*axis) != contender, Reverse(length(*axis)))
+        });
+    }
+    (x, series)
+}

@@ -1,0 +1,249 @@
+//! Charts with a named row for each cell: bars, boxes, and the changes between two results.
+
+use faultgap_results::{CellSummary, Change, Judgement, Scale, Stat, Stats};
+
+use super::{
+    canvas::{self, Canvas, GRID, INK, MARGIN, Pen, SOFT, Taken, WIDTH},
+    plot::{Mark, Plot},
+    scale::Ruler,
+    style::colour,
+};
+use crate::{
+    comparison::{judgement_name, ratio, relative},
+    view::{View, range},
+    words::{self, Unit, capitalized, counted},
+};
+
+const MOST_ROWS: usize = 72;
+const MOST_CHANGES: usize = 24;
+
+struct Row<T> {
+    /// Set above the row, where a new panel starts.
+    heading: String,
+    /// Empty where the row belongs with the one before.
+    label: String,
+    /// Set at the right edge.
+    value: String,
+    series: usize,
+    data: T,
+}
+
+/// Where one row is drawn.
+struct Lane<'a> {
+    ruler: &'a Ruler,
+    left: f64,
+    right: f64,
+    y: f64,
+}
+
+impl Lane<'_> {
+    fn at(&self, value: f64, offset: f64) -> (f64, f64) {
+        (self.left + self.ruler.place(value) * (self.right - self.left), self.y + offset)
+    }
+}
+
+fn draw<T>(
+    canvas: &mut Canvas,
+    rows: &[Row<T>],
+    ruler: &Ruler,
+    title: &str,
+    paint: impl Fn(&mut Canvas, &Lane, &Row<T>),
+) {
+    let shown = &rows[..rows.len().min(MOST_ROWS)];
+    let widest = |text: fn(&Row<T>) -> &String| {
+        shown.iter().map(|row| Pen::LABEL.width(text(row))).fold(0.0, f64::max)
+    };
+    let labels = widest(|row| &row.label).min(WIDTH * 0.52);
+    let (left, right) = (MARGIN + labels + 14.0, WIDTH - MARGIN - widest(|row| &row.value) - 16.0);
+    let grouped = shown.iter().any(|row| row.label.is_empty());
+    let height = if shown.len() <= 6 { 34.0 } else { 20.0 };
+    canvas.y += 8.0;
+    for row in shown {
+        if !row.heading.is_empty() {
+            canvas.y += 8.0;
+            canvas.paragraph(&row.heading, Pen::PANEL);
+        }
+        let top = canvas.y;
+        canvas.y += if grouped && !row.label.is_empty() { 8.0 } else { 0.0 };
+        let lane = Lane { ruler, left, right, y: canvas.y + height / 2.0 };
+        canvas.y += height;
+        for (tick, _) in &ruler.ticks {
+            let (x, _) = lane.at(*tick, 0.0);
+            canvas.line([(x, top), (x, canvas.y)], GRID, 1.0);
+        }
+        canvas.text(&Pen::LABEL.fit(&row.label, labels), (left - 12.0, lane.y), Pen::LABEL.right());
+        canvas.text(&row.value, (WIDTH - MARGIN, lane.y), Pen::LABEL.right());
+        paint(canvas, &lane, row);
+    }
+    canvas.line([(left, canvas.y + 2.0), (right, canvas.y + 2.0)], SOFT, 1.0);
+    canvas.tick_labels(ruler, left, right, canvas.y + 15.0, &mut Taken::default());
+    canvas.y += 28.0;
+    canvas.axis_title(&ruler.title(title), left.min(WIDTH / 3.0), right);
+    if shown.len() < rows.len() {
+        canvas.paragraph(&format!("Only the first {MOST_ROWS} of {} rows are drawn.", rows.len()), Pen::NOTE);
+    }
+}
+
+/// A row for each cell, in the order of `x` and then of the series.
+fn rows_of<'a, T>(plot: &Plot<'a>, data: impl Fn(&'a Stats) -> (T, String)) -> Vec<Row<T>> {
+    let named = plot.x.or(plot.series);
+    let group_of = |cell: &CellSummary| named.map(|axis| axis.place_of_cell[cell.cell]);
+    let mut rows = Vec::new();
+    for (name, cells) in plot.panel_names.iter().zip(&plot.panels) {
+        let mut cells: Vec<_> =
+            cells.iter().filter_map(|cell| Some((*cell, cell.metrics.get(plot.metric)?))).collect();
+        cells.sort_by_key(|(cell, _)| (group_of(cell), plot.series_of(cell)));
+        for (index, (cell, stats)) in cells.iter().enumerate() {
+            let opens_group = index == 0 || group_of(cells[index - 1].0) != group_of(cell);
+            let label =
+                named.zip(group_of(cell)).filter(|_| opens_group).map(|(axis, place)| axis.setting(place));
+            let (data, value) = data(stats);
+            let heading = if index == 0 { name.clone() } else { String::new() };
+            rows.push(Row {
+                heading,
+                label: label.unwrap_or_default(),
+                value,
+                series: plot.series_of(cell),
+                data,
+            });
+        }
+    }
+    rows
+}
+
+fn legend(canvas: &mut Canvas, plot: &Plot) {
+    if plot.x.is_some() {
+        canvas.legend(&plot.legend());
+    }
+}
+
+/// A bar has no start on a log scale, so there the marker stands alone.
+fn bar(canvas: &mut Canvas, lane: &Lane, row: &Row<Mark>) {
+    let Some(value) = row.data.value else { return };
+    if !lane.ruler.log {
+        canvas.rectangle(lane.at(0.0, -7.0), lane.at(value, 7.0), colour(row.series), 0.35);
+    }
+    if let Some((low, high)) = row.data.interval {
+        canvas.line([lane.at(low, 0.0), lane.at(high, 0.0)], INK, 1.4);
+        for end in [low, high].into_iter().filter(|end| end.is_finite()) {
+            canvas.line([lane.at(end, -4.0), lane.at(end, 4.0)], INK, 1.4);
+        }
+    }
+    canvas.marker(row.series, lane.at(value, 0.0), row.data.censored);
+}
+
+pub fn bars(plot: &Plot) -> String {
+    let rows = rows_of(plot, |stats| {
+        let mark = Mark::new(stats, plot.stat);
+        (mark, mark.label(plot.unit()))
+    });
+    plot.page(&plot.title(), &plot.method("intervals"), "Hollow points have censored trials.", |canvas| {
+        legend(canvas, plot);
+        draw(canvas, &rows, &plot.mark_ruler(), &plot.axis_title(), bar);
+    })
+}
+
+pub fn boxes(plot: &Plot) -> String {
+    let quantiles = |stats: &Stats| {
+        [stats.p5, stats.p25, stats.median.map(|e| e.value), stats.p75, stats.p95.map(|e| e.value)]
+    };
+    let rows = rows_of(plot, |stats| (quantiles(stats), Mark::new(stats, Stat::Median).label(plot.unit())));
+    let medians: Vec<f64> = rows.iter().flat_map(|row| [row.data[2], row.data[4]]).flatten().collect();
+    let ruler = plot.ruler(&medians, rows.iter().flat_map(|row| row.data).flatten());
+    let method = format!(
+        "Median and quartiles of {}, with whiskers from the 5th to the 95th percentile",
+        plot.trials()
+    );
+    let censoring = "A box or whisker that runs to the right edge ends among censored trials.";
+    plot.page(&format!("{}: the range over trials", plot.name()), &method, censoring, |canvas| {
+        legend(canvas, plot);
+        draw(canvas, &rows, &ruler, &plot.axis_title(), |canvas, lane, row| {
+            let [least, lower, _, upper, most] = row.data.map(|value| value.unwrap_or(f64::INFINITY));
+            canvas.line([lane.at(least, 0.0), lane.at(most, 0.0)], colour(row.series), 1.4);
+            canvas.rectangle(lane.at(lower, -7.0), lane.at(upper, 7.0), colour(row.series), 0.35);
+            row.data[2].into_iter().for_each(|median| canvas.marker(row.series, lane.at(median, 0.0), false));
+        });
+    })
+}
+
+/// What became of the messages of a campaign with one cell.
+pub fn messages(view: &View) -> String {
+    let row = |metric: &str| {
+        let data = Mark::new(view.summary.cells[0].metrics.get(metric)?, Stat::Mean);
+        let label = capitalized(&metric.replace('_', " "));
+        Some(Row { heading: String::new(), label, value: data.label(Unit::Plain), series: 1, data })
+    };
+    let rows: Vec<_> =
+        ["sent", "duplicated", "delivered", "dropped", "in_flight"].into_iter().filter_map(row).collect();
+    let values: Vec<f64> = rows
+        .iter()
+        .flat_map(|row| [row.data.value, row.data.interval.map(|ends| ends.1)])
+        .flatten()
+        .collect();
+    let title = "What became of the messages";
+    canvas::page(title, |canvas| {
+        canvas.paragraph(title, Pen::TITLE);
+        if view.trials() > 1 {
+            canvas.paragraph(
+                &format!("Mean of {}, with 95% confidence intervals", counted(view.trials(), "trial")),
+                Pen::NOTE,
+            );
+        }
+        draw(
+            canvas,
+            &rows,
+            &Ruler::new(&values, Unit::Plain, Some(Scale::Linear)),
+            "Messages in a trial",
+            bar,
+        );
+    })
+}
+
+/// The first of `changes`, as new over old.
+pub fn changes(title: &str, method: &str, changes: &[&Change]) -> String {
+    let series_of = |judgement| match judgement {
+        Judgement::Regressed | Judgement::Missing => 0,
+        Judgement::Improved => 1,
+        Judgement::NoClearChange | Judgement::Identical => 6,
+    };
+    let mut shown = changes[..changes.len().min(MOST_CHANGES)].to_vec();
+    let first_of = |metric: &str| changes.iter().position(|change| change.metric == metric);
+    shown.sort_by_cached_key(|change| first_of(&change.metric));
+    let row = |(index, change): (usize, &&Change)| Row {
+        heading: match index == 0 || shown[index - 1].metric != change.metric {
+            true => format!("{} {}", change.stat.name(), words::label(&change.metric)),
+            false => String::new(),
+        },
+        label: words::name_of(&change.cell),
+        value: ratio(change).map_or(judgement_name(change.judgement).into(), relative),
+        series: series_of(change.judgement),
+        data: ratio(change),
+    };
+    let rows: Vec<_> = shown.iter().enumerate().map(row).collect();
+    let (least, most) = range(rows.iter().filter_map(|row| row.data).chain([0.95, 1.05])).unwrap_or_default();
+    let ruler = match most > 5.0 {
+        true => Ruler::new(&[least.max(0.01), most], Unit::Times, Some(Scale::Log)),
+        false => Ruler::linear(least, most, Unit::Times, false),
+    };
+    canvas::page(title, |canvas| {
+        canvas.paragraph(title, Pen::TITLE);
+        canvas.paragraph(method, Pen::NOTE);
+        let judgements = [Judgement::Regressed, Judgement::Improved, Judgement::NoClearChange];
+        canvas.legend(
+            &judgements.map(|judgement| (series_of(judgement), judgement_name(judgement).to_owned())),
+        );
+        draw(canvas, &rows, &ruler, "New over old", |canvas, lane, row| {
+            canvas.line([lane.at(1.0, -10.0), lane.at(1.0, 10.0)], SOFT, 1.0);
+            if let Some(ratio) = row.data {
+                canvas.line([lane.at(1.0, 0.0), lane.at(ratio, 0.0)], colour(row.series), 2.0);
+                canvas.marker(row.series, lane.at(ratio, 0.0), false);
+            }
+        });
+        if shown.len() < changes.len() {
+            canvas.paragraph(
+                &format!("The {MOST_CHANGES} weightiest of {} tests are drawn.", changes.len()),
+                Pen::NOTE,
+            );
+        }
+    })
+}

@@ -1,0 +1,156 @@
+//! What a report says, as plain sentences and tables that every format sets in its own way.
+
+mod finding;
+pub mod tables;
+
+use faultgap_results::{Stat, Status, Verdict};
+use serde::Serialize;
+
+use crate::{
+    view::View,
+    words::{self, counted},
+};
+
+const LONGEST_DESCRIPTION: usize = 4_000;
+
+#[derive(Serialize)]
+pub struct Document {
+    pub name: String,
+    pub description: String,
+    /// The size and seed of the campaign.
+    pub scope: String,
+    /// Nothing if there is nothing to judge.
+    pub passed: Option<bool>,
+    pub verdict: String,
+    pub finding: Vec<String>,
+    /// What limits the finding, such as censoring.
+    pub cautions: Vec<String>,
+    pub results: Table,
+    pub contrasts: Table,
+    pub expectations: Table,
+    pub failures: Table,
+    pub worst: Table,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Table {
+    pub columns: Vec<Column>,
+    pub rows: Vec<Vec<Entry>>,
+    /// Rows that there was no room for.
+    pub left_out: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Column {
+    pub title: String,
+    pub numeric: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Entry {
+    pub text: String,
+    /// Set smaller, or left out where room is short: an interval, mostly.
+    pub note: String,
+    pub tone: Tone,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tone {
+    #[default]
+    Plain,
+    Good,
+    Bad,
+    Command,
+}
+
+impl Table {
+    /// The most rows that a table is ever given.
+    const MOST_ROWS: usize = 300;
+
+    pub fn new(
+        names: impl IntoIterator<Item = String>,
+        numbers: impl IntoIterator<Item = String>,
+        rows: impl IntoIterator<Item = Vec<Entry>>,
+        count: usize,
+    ) -> Self {
+        let names = names.into_iter().map(|title| Column { title, numeric: false });
+        let columns = names.chain(numbers.into_iter().map(|title| Column { title, numeric: true })).collect();
+        let rows: Vec<_> = rows.into_iter().take(Self::MOST_ROWS).collect();
+        Self { columns, left_out: count - rows.len(), rows }
+    }
+
+    /// The first rows, and a sentence about the others if there are any.
+    pub fn first(&self, most: usize) -> (&[Vec<Entry>], Option<String>) {
+        let shown = &self.rows[..self.rows.len().min(most)];
+        let hidden = self.left_out + self.rows.len() - shown.len();
+        (shown, (hidden > 0).then(|| format!("And {}.", counted(hidden, "more row"))))
+    }
+}
+
+impl Entry {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    pub fn note(self, note: impl Into<String>) -> Self {
+        Self { note: note.into(), ..self }
+    }
+
+    pub fn tone(self, tone: Tone) -> Self {
+        Self { tone, ..self }
+    }
+}
+
+impl Document {
+    pub fn new(view: &View) -> Self {
+        let summary = view.summary;
+        let scope = match summary.cells.len() {
+            1 => counted(summary.trials, "trial"),
+            cells => format!("{} of {}", counted(cells, "cell"), counted(summary.trials, "trial")),
+        };
+        let checks = summary.expectations.len();
+        let failed = summary.expectations.iter().filter(|verdict| !verdict.passed).count();
+        let verdict = match (summary.shard, checks, failed) {
+            (Some(shard), ..) => {
+                format!("This is shard {shard}: expectations are judged after `faultgap merge`.")
+            }
+            (None, 0, _) => "The scenario sets no expectations.".into(),
+            (None, _, 0) => format!("Every expectation holds ({}).", counted(checks, "check")),
+            (None, ..) => format!("Expectations failed in {failed} of {}.", counted(checks, "check")),
+        };
+        Self {
+            name: words::label(&summary.name),
+            description: words::clean(&summary.description, LONGEST_DESCRIPTION),
+            scope: format!("{scope}, seed {}", summary.seed),
+            passed: (checks > 0).then_some(failed == 0),
+            verdict,
+            finding: finding::sentences(view),
+            cautions: finding::cautions(view),
+            results: tables::results(view),
+            contrasts: tables::contrasts(view),
+            expectations: tables::expectations(view),
+            failures: tables::failures(view),
+            worst: tables::worst(view),
+        }
+    }
+}
+
+/// What was seen, in the unit that the bound was written in.
+pub fn observation(verdict: &Verdict) -> String {
+    let value = verdict.observed.map(|value| words::digits(value, 9)).unwrap_or_default();
+    match (verdict.status, verdict.violations) {
+        (Status::NoData, _) => "no trial has a value".into(),
+        (Status::Censored, _) => "unknown, because trials were censored".into(),
+        (Status::Broken, Some(trials)) => {
+            format!("{} out of bounds, the worst at {value}", counted(trials, "trial"))
+        }
+        (Status::Holds, Some(_)) => format!("the worst trial has {value}"),
+        (_, None) => format!("it is {value}"),
+    }
+}
+
+/// A column's title, such as `Repair time, median`.
+pub fn heading(name: &str, stat: Stat) -> String {
+    format!("{}, {}", words::capitalized(name), stat.name())
+}

@@ -1,0 +1,51 @@
+//! `report.html`: one file that needs nothing else.
+
+use faultgap_results::Manifest;
+use minijinja::{Environment, Value, context, value::Serde};
+use serde::Serialize;
+
+use crate::{
+    chart::Figure,
+    document::{Document, Table, tables},
+    view::View,
+    words,
+};
+
+// Together these keep the page under 5 MB. What does not fit is in the files beside it.
+const CHART_BYTES: usize = 2_000_000;
+const SCENARIO_BYTES: usize = 60_000;
+const STATISTICS_ENTRIES: usize = 12_000;
+
+#[derive(Serialize)]
+struct Statistics {
+    metric: String,
+    table: Table,
+}
+
+pub fn page(view: &View, document: &Document, figures: &[Figure], manifest: &Manifest) -> String {
+    let mut room = CHART_BYTES;
+    let figures = figures.iter().map(|figure| {
+        let fits = figure.svg.len() <= room;
+        room -= if fits { figure.svg.len() } else { 0 };
+        context!(file => figure.file.as_str(), svg => Value::from_safe_string(if fits { figure.svg.clone() } else { String::new() }))
+    });
+    let rows_each = (STATISTICS_ENTRIES / (8 + view.axes.len()) / manifest.metrics.len()).max(1);
+    let statistics = manifest.metrics.iter().map(|metric| Statistics {
+        metric: words::label(metric),
+        table: tables::metric(view, metric, rows_each),
+    });
+    let statistics: Vec<_> = statistics.filter(|statistics| !statistics.table.rows.is_empty()).collect();
+    let shown = &manifest.scenario[..manifest.scenario.floor_char_boundary(SCENARIO_BYTES)];
+    let values = context!(
+        report => Value::from(Serde(document)),
+        figures => figures.collect::<Vec<_>>(),
+        statistics => Value::from(Serde(&statistics)),
+        scenario => shown.replace(|c| c != '\n' && words::is_unprintable(c), " "),
+        scenario_is_cut => shown.len() < manifest.scenario.len(),
+        reproducible => manifest.reproducible,
+        version => words::label(&manifest.program_version),
+    );
+    // The name's extension is what turns escaping on.
+    let page = Environment::new().render_named_str("report.html", include_str!("report.html"), values);
+    page.expect("the template fits its values")
+}

@@ -1,0 +1,129 @@
+//! What a campaign is about: its swept keys, and the few metrics that answer its question.
+
+use std::collections::HashMap;
+
+use faultgap_results::{CellSummary, MetricKind, Stat, Summary};
+
+use crate::words::{self, Unit};
+
+pub const SPREAD: &str = "contamination_number";
+pub const TIME: &str = "stabilization_time_ms";
+const MOST_OWN_METRICS: usize = 3;
+
+pub struct View<'a> {
+    pub summary: &'a Summary,
+    pub axes: Vec<Axis<'a>>,
+    /// The metrics to lead with, most telling first.
+    pub metrics: Vec<&'a str>,
+    /// Some trial had a fault.
+    pub faults: bool,
+}
+
+pub struct Axis<'a> {
+    pub key: &'a str,
+    /// Distinct, in the order of the sweep.
+    pub values: Vec<&'a str>,
+    /// For each cell, the place of its value.
+    pub place_of_cell: Vec<usize>,
+    /// The values as quantities, if they all are.
+    pub quantities: Option<(Vec<f64>, Unit)>,
+}
+
+impl<'a> Axis<'a> {
+    fn new(summary: &'a Summary, axis: usize) -> Self {
+        let key = summary.axes[axis].as_str();
+        let (mut values, mut places) = (Vec::new(), HashMap::new());
+        let place_of = |cell: &'a CellSummary| {
+            *places.entry(&cell.values[axis].1).or_insert_with_key(|value| {
+                values.push(value.as_str());
+                values.len() - 1
+            })
+        };
+        let place_of_cell = summary.cells.iter().map(place_of).collect();
+        let parsed: Option<Vec<_>> = values.iter().map(|value| words::quantity(key, value)).collect();
+        let quantities = parsed.map(|parsed| {
+            let unit = parsed.iter().map(|(_, unit)| *unit).find(|unit| *unit != Unit::Plain);
+            (parsed.iter().map(|(number, _)| *number).collect(), unit.unwrap_or(Unit::Plain))
+        });
+        Self { key, values, place_of_cell, quantities }
+    }
+
+    pub fn varies(&self) -> bool {
+        self.values.len() > 1
+    }
+
+    pub fn setting(&self, place: usize) -> String {
+        words::setting(self.key, self.values[place])
+    }
+}
+
+impl<'a> View<'a> {
+    pub fn new(summary: &'a Summary) -> Self {
+        let positive = |metric: &str| {
+            let mut stats = summary.cells.iter().filter_map(|cell| cell.metrics.get(metric));
+            stats.any(|stats| stats.censored > 0 || stats.highest.is_some_and(|(value, _)| value > 0.0))
+        };
+        let has = |metric: &str| summary.cells.iter().any(|cell| cell.metrics.contains_key(metric));
+        let faults = positive("faults_applied");
+        // A daemon's clock only counts its steps, so its runs are measured in moves.
+        let effort = if has("steps") || !has(TIME) { "moves" } else { TIME };
+        let mut metrics = Vec::new();
+        metrics.extend(has("availability").then_some("availability"));
+        metrics.extend((faults && has(SPREAD)).then_some(SPREAD));
+        metrics.extend(positive(effort).then_some(effort));
+        let own = summary.protocol_metrics.iter();
+        metrics.extend(own.map(String::as_str).filter(|metric| positive(metric)).take(MOST_OWN_METRICS));
+        if metrics.is_empty() {
+            metrics.extend(["sent", "delivered", "dropped"].into_iter().filter(|metric| has(metric)));
+        }
+        let axes = (0..summary.axes.len()).map(|axis| Axis::new(summary, axis)).collect();
+        Self { summary, axes, metrics, faults }
+    }
+
+    pub fn name(&self, metric: &str) -> String {
+        words::metric_name(metric, self.faults)
+    }
+
+    pub fn trials(&self) -> u64 {
+        self.summary.cells.iter().map(|cell| cell.trials).sum()
+    }
+
+    pub fn censored(&self) -> u64 {
+        self.summary.cells.iter().map(|cell| cell.censored).sum()
+    }
+
+    /// The size of the network, if it is the same in every trial.
+    pub fn nodes(&self) -> Option<f64> {
+        let stats = self.summary.cells.iter().filter_map(|cell| cell.metrics.get("nodes"));
+        let (least, most) = range(stats.flat_map(|stats| [stats.min, stats.max]).flatten())?;
+        (least == most).then_some(least)
+    }
+
+    /// The cells in groups that agree on every axis but those `within`, in the order of the sweep.
+    pub fn groups(&self, within: &[usize]) -> Vec<Vec<&'a CellSummary>> {
+        let (mut groups, mut places) = (Vec::<Vec<_>>::new(), HashMap::new());
+        for cell in &self.summary.cells {
+            let others = self.axes.iter().enumerate().filter(|(axis, _)| !within.contains(axis));
+            let key: Vec<usize> = others.map(|(_, axis)| axis.place_of_cell[cell.cell]).collect();
+            let place = *places.entry(key).or_insert(groups.len());
+            groups.resize_with(groups.len().max(place + 1), Vec::new);
+            groups[place].push(cell);
+        }
+        groups
+    }
+
+    /// What the cells of such a group have in common.
+    pub fn group_name(&self, cell: &CellSummary, within: &[usize]) -> String {
+        let others =
+            self.axes.iter().enumerate().filter(|(index, axis)| !within.contains(index) && axis.varies());
+        others.map(|(_, axis)| axis.setting(axis.place_of_cell[cell.cell])).collect::<Vec<_>>().join(", ")
+    }
+}
+
+pub fn usual_stat(metric: &str) -> Stat {
+    MetricKind::of(metric).usual_stat()
+}
+
+pub fn range(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
+    values.into_iter().map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+}

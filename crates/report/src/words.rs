@@ -1,0 +1,206 @@
+//! Numbers, metrics and swept values as a reader wants to see them.
+
+use faultgap_results::{MetricKind, Stat};
+use faultgap_settings::{Duration, parse_number};
+
+/// The most characters of a name or label that are shown.
+const LONGEST_LABEL: usize = 160;
+
+/// A user's text on one line, without the characters that steer terminals, reverse text or break XML.
+pub fn clean(text: &str, longest: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || is_unprintable(c)).filter(|word| !word.is_empty());
+    let mut line = words.collect::<Vec<_>>().join(" ");
+    if let Some((cut, _)) = line.char_indices().nth(longest) {
+        line.replace_range(cut.., "…");
+    }
+    line
+}
+
+pub fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+pub fn label(text: &str) -> String {
+    clean(text, LONGEST_LABEL)
+}
+
+pub fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// `a, b and c`.
+pub fn listed(items: &[String]) -> String {
+    match items {
+        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", number(count as f64), if count == 1 { "" } else { "s" })
+}
+
+/// Three significant digits, or all that come before the point.
+pub fn number(value: f64) -> String {
+    digits(value, 3)
+}
+
+pub fn digits(value: f64, significant: i32) -> String {
+    if value == 0.0 {
+        return "0".into();
+    }
+    let magnitude = value.abs().log10().floor() as i32;
+    if !(-5..15).contains(&magnitude) {
+        return format!("{value:.2e}");
+    }
+    let text = format!("{:.*}", (significant - 1 - magnitude).max(0) as usize, value.abs());
+    let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
+    let mut shown = String::from(if value < 0.0 { "-" } else { "" });
+    for (place, digit) in whole.chars().enumerate() {
+        shown.extend((place > 0 && (whole.len() - place) % 3 == 0).then_some(','));
+        shown.push(digit);
+    }
+    match fraction.trim_end_matches('0') {
+        "" => shown,
+        fraction => format!("{shown}.{fraction}"),
+    }
+}
+
+/// How the values of a metric or swept key are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Plain,
+    /// The values are milliseconds.
+    Time,
+    /// The values are shares of 1.
+    Percent,
+    /// The values are ratios.
+    Times,
+}
+
+impl Unit {
+    pub fn of(metric: &str) -> Self {
+        match MetricKind::of(metric) {
+            MetricKind::Time => Self::Time,
+            MetricKind::Flag | MetricKind::Share => Self::Percent,
+            MetricKind::Count | MetricKind::Fact => Self::Plain,
+        }
+    }
+
+    pub fn show(self, value: f64) -> String {
+        self.show_like(value, value)
+    }
+
+    /// `value` in the unit that suits `peer`.
+    pub fn show_like(self, value: f64, peer: f64) -> String {
+        let (scale, suffix) = self.scale(peer);
+        // Nearly all must not read as all.
+        let significant = if self == Self::Percent && value > 0.999 && value < 1.0 { 7 } else { 3 };
+        digits(value / scale, significant) + suffix
+    }
+
+    pub fn scale(self, value: f64) -> (f64, &'static str) {
+        match (self, value.abs()) {
+            (Self::Plain, _) => (1.0, ""),
+            (Self::Times, _) => (1.0, "×"),
+            (Self::Percent, _) => (0.01, "%"),
+            (Self::Time, 999.5..) => (1e3, " s"),
+            (Self::Time, 0.0 | 0.9995..) => (1.0, " ms"),
+            (Self::Time, 0.000_999_5..) => (1e-3, " µs"),
+            (Self::Time, _) => (1e-6, " ns"),
+        }
+    }
+
+    /// `low to high`, or one value if they read the same.
+    pub fn span(self, low: f64, high: f64) -> String {
+        let (first, last) = (self.show(low), self.show(high));
+        let suffix = self.scale(high).1;
+        match first.strip_suffix(suffix).filter(|_| self == Self::Time) {
+            _ if first == last => last,
+            Some(bare) => format!("{bare} to {last}"),
+            None => format!("{first} to {last}"),
+        }
+    }
+}
+
+/// A metric in words. `after_faults` tells repair from convergence out of an arbitrary start.
+pub fn metric_name(metric: &str, after_faults: bool) -> String {
+    match metric {
+        "contamination_number" => "nodes changed".into(),
+        "contamination_radius" => "hops of spread".into(),
+        "stabilization_time_ms" if after_faults => "repair time".into(),
+        "settled" => "trials finished".into(),
+        "sent" | "delivered" | "dropped" | "duplicated" => format!("messages {metric}"),
+        "in_flight" => "messages in flight".into(),
+        _ => label(&metric.strip_suffix("_ms").unwrap_or(metric).replace('_', " ")),
+    }
+}
+
+pub fn stat_name(stat: Stat) -> &'static str {
+    match stat {
+        Stat::Min => "minimum",
+        Stat::Max => "maximum",
+        Stat::P95 => "95th percentile",
+        Stat::P99 => "99th percentile",
+        other => other.name(),
+    }
+}
+
+pub fn axis_name(axis: &str) -> String {
+    match axis {
+        "network.loss" | "network.loss.rate" => "message loss".into(),
+        "network.latency" => "link latency".into(),
+        "topology.nodes" => "network size".into(),
+        _ => label(axis),
+    }
+}
+
+/// The title of an axis that has only numbers beside it.
+pub fn axis_title(axis: &str) -> String {
+    match axis_name(axis) {
+        _ if axis == "topology.nodes" => "Network size (nodes)".into(),
+        name if name.contains('.') => name,
+        name => capitalized(&name),
+    }
+}
+
+/// A swept value as a quantity, if it is one.
+pub fn quantity(axis: &str, text: &str) -> Option<(f64, Unit)> {
+    let key = axis.rsplit('.').next().unwrap_or(axis);
+    let probability = matches!(key, "loss" | "duplicate" | "reorder" | "corrupt" | "rate");
+    match parse_number(text) {
+        _ if axis == "case" => None,
+        Some(share @ 0.0..=1.0) if probability => Some((share, Unit::Percent)),
+        Some(number) => Some((number, Unit::Plain)),
+        None => text.parse::<Duration>().ok().map(|duration| (duration.as_millis(), Unit::Time)),
+    }
+}
+
+/// A swept value, with all of its digits.
+pub fn swept(axis: &str, text: &str) -> String {
+    match quantity(axis, text) {
+        Some((share, Unit::Percent)) => digits(share * 100.0, 10) + "%",
+        _ => label(text),
+    }
+}
+
+/// A swept value with as much of its key as it needs to be understood.
+pub fn setting(axis: &str, text: &str) -> String {
+    let value = swept(axis, text);
+    match axis {
+        "protocol" | "case" | "execution" | "topology" => value,
+        "topology.nodes" => format!("{value} nodes"),
+        _ => format!("{} {value}", label(axis.strip_prefix("network.").unwrap_or(axis))),
+    }
+}
+
+pub fn cell_name<'a>(values: impl IntoIterator<Item = (&'a String, &'a String)>) -> String {
+    let parts: Vec<String> = values.into_iter().map(|(axis, text)| setting(axis, text)).collect();
+    if parts.is_empty() { "all trials".into() } else { parts.join(", ") }
+}
+
+pub fn name_of(values: &[(String, String)]) -> String {
+    cell_name(values.iter().map(|(axis, text)| (axis, text)))
+}

@@ -1,0 +1,6 @@
+//! Reports of made-up campaigns. Each is left in `target/tmp/gallery`, for the browser test and for a look.
+
+mod campaigns;
+mod charts;
+mod summaries;
+mod text;
