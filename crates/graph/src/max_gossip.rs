@@ -57,6 +57,10 @@ impl Protocol for Options {
         Ok(variables(graph))
     }
 
+    fn least_events(&self, graph: &Graph, horizon: Time) -> u64 {
+        (horizon / self.period.0).saturating_mul(graph.node_count().into())
+    }
+
     fn build(&self, stage: &Stage, _: &Setup) -> Box<dyn System> {
         let max = stage.graph.nodes().collect();
         let gossip = Gossip { period: self.period.0, phases: stage.key.named("phases"), max, failure: None };

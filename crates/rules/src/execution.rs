@@ -1,12 +1,12 @@
 //! The `execution` key: a transport or a daemon.
 
 use faultgap_kernel::link::Links;
-use faultgap_settings::Problem;
+use faultgap_settings::{Duration, Problem};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    daemon::Daemon,
+    daemon::{Daemon, STEP},
     transport::{AtomicSettings, CachedSettings, Tuning},
 };
 
@@ -101,6 +101,12 @@ impl Execution {
     /// Whether a legitimate configuration of a sound protocol stays legitimate.
     pub fn keeps_legitimacy(&self) -> bool {
         !matches!(self, Self::Transport(tuning) if !tuning.atomic)
+    }
+
+    /// For how long a protocol that never falls silent is watched by default: some twenty moves for each node.
+    pub fn usual_hold(&self, nodes: u32, links: &Links) -> Duration {
+        let one_move = if let Self::Daemon(_) = self { STEP } else { links.unit().saturating_mul(5) };
+        Duration(one_move.saturating_mul(20 * u64::from(nodes))).min(Duration::MAX)
     }
 
     /// The columns that this execution adds.

@@ -64,6 +64,11 @@ pub trait Protocol: Send + Sync {
         Ok(())
     }
 
+    /// The fewest events in which a trial could reach the horizon, if it must.
+    fn least_events(&self, _graph: &Graph, _horizon: Time) -> u64 {
+        0
+    }
+
     /// Its options, if a running node can switch to them.
     fn mode(&self) -> Option<Mode> {
         None

@@ -15,13 +15,18 @@ pub struct NoOptions {}
 type Build<T> = dyn Fn(&Value, &Files) -> Result<(T, Value), Problem> + Send + Sync;
 
 /// One line of a catalogue: a name, and how its options become a `T`.
-#[derive(Clone)]
 pub struct Entry<T> {
     pub name: &'static str,
     pub summary: &'static str,
     /// Describes the options.
     pub schema: fn(&mut SchemaGenerator) -> Schema,
     build: Arc<Build<T>>,
+}
+
+impl<T> Clone for Entry<T> {
+    fn clone(&self) -> Self {
+        Self { build: self.build.clone(), ..*self }
+    }
 }
 
 impl<T> Entry<T> {

@@ -19,4 +19,4 @@ pub use problem::{Problem, Within, nearest};
 pub use read::read;
 pub use serde_yaml::{Mapping, Value};
 pub use units::{Duration, Probability, parse_number};
-pub use write::{inline, write};
+pub use write::{canonical, inline, write};

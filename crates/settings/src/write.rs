@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Mapping, Value};
+use crate::{Duration, Mapping, Probability, Value, parse_number};
 
 /// The value that [`read`](crate::read) turns back into `settings`. Absent options are left out.
 pub fn write<T: Serialize>(settings: &T) -> Value {
@@ -52,5 +52,28 @@ pub fn inline(value: &Value) -> String {
             )
         }
         Value::Tagged(tagged) => format!("{} {}", tagged.tag, inline(&tagged.value)),
+    }
+}
+
+/// One spelling for each value, so that `30%` equals `0.3`, `1000ms` equals `1s`, and `{kind: ring}` equals `ring`.
+pub fn canonical(value: &Value) -> Value {
+    let number = |number: f64| {
+        if number.fract() == 0.0 && number.abs() < 1e15 { (number as i64).into() } else { number.into() }
+    };
+    match value {
+        Value::Number(written) if written.is_f64() => number(written.as_f64().unwrap_or_default()),
+        Value::String(text) => match parse_number(text).or(text.parse().ok().map(|Probability(share)| share))
+        {
+            Some(parsed) => number(parsed),
+            None => text
+                .parse::<Duration>()
+                .map_or_else(|_| value.clone(), |duration| duration.to_string().into()),
+        },
+        Value::Sequence(items) => items.iter().map(canonical).collect(),
+        Value::Mapping(pairs) if pairs.len() == 1 && pairs.contains_key("kind") => value["kind"].clone(),
+        Value::Mapping(pairs) => {
+            Value::Mapping(pairs.iter().map(|(key, value)| (key.clone(), canonical(value))).collect())
+        }
+        _ => value.clone(),
     }
 }

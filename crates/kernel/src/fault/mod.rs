@@ -29,11 +29,6 @@ pub trait FaultModel: Send + Sync {
     /// Happens each time that the schedule says. Later steps, such as a recovery, go through [`World::after`].
     fn strike(&self, world: &mut World);
 
-    /// Its option `for`, so that a strike which cannot end before the horizon is refused.
-    fn lasts(&self) -> Option<faultgap_settings::Duration> {
-        None
-    }
-
     /// Edges that are missing at the start, for [`World::relink`] to add. They need not be in `graph`.
     /// The fault's strikes find them in [`World::withheld`].
     fn withhold(&self, _graph: &Graph, _key: Key) -> Vec<(NodeId, NodeId)> {

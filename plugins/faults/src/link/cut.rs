@@ -1,5 +1,5 @@
 use faultgap_kernel::fault::{FaultModel, Target, Verdict, World};
-use faultgap_settings::{Duration, Problem};
+use faultgap_settings::Problem;
 
 super::link_options!("The two ends, for both directions. By default, a random edge.", Cut {});
 
@@ -14,9 +14,5 @@ impl FaultModel for Cut {
             let rule = super::impose(world, links, |_| Verdict::Drop);
             super::lift_after(world, self.span, rule);
         }
-    }
-
-    fn lasts(&self) -> Option<Duration> {
-        self.span
     }
 }

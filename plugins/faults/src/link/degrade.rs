@@ -2,7 +2,7 @@ use faultgap_kernel::{
     fault::{FaultModel, Target, Verdict, World},
     link::{Chance, Delay, Latency, Streak},
 };
-use faultgap_settings::{Duration, Problem, Within};
+use faultgap_settings::{Problem, Within};
 
 super::link_options!("The two ends, for both directions. By default, every link.", Degrade {
     /// Which messages are lost, on top of `network.loss`.
@@ -63,9 +63,5 @@ impl FaultModel for Degrade {
             });
             super::lift_after(world, self.span, rule);
         }
-    }
-
-    fn lasts(&self) -> Option<Duration> {
-        self.span
     }
 }

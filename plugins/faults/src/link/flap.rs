@@ -3,7 +3,7 @@ use faultgap_kernel::{
     fault::{FaultModel, Target, Verdict, World},
     link::{Delay, Latency},
 };
-use faultgap_settings::{Duration, Problem, Within};
+use faultgap_settings::{Problem, Within};
 use faultgap_topology::LinkId;
 
 super::link_options!("The two ends, for both directions. By default, a random edge.", Flap {
@@ -30,10 +30,6 @@ impl FaultModel for Flap {
         if let Some(spells) = self.spells.clone().filter(|_| !links.is_empty()) {
             cut(world, links, spells, end);
         }
-    }
-
-    fn lasts(&self) -> Option<Duration> {
-        self.span
     }
 }
 

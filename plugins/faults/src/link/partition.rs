@@ -78,8 +78,4 @@ impl FaultModel for Partition {
         });
         super::lift_after(world, self.span, rule);
     }
-
-    fn lasts(&self) -> Option<Duration> {
-        self.span
-    }
 }

@@ -2,7 +2,7 @@ use faultgap_kernel::{
     fault::{FaultModel, Target, Verdict, World},
     link::{Delay, Latency},
 };
-use faultgap_settings::{Duration, Problem, Within};
+use faultgap_settings::{Problem, Within};
 
 super::link_options!("The two ends, for both directions. By default, every link.", Spike {
     /// What is added to each message's latency: a duration or a distribution.
@@ -23,9 +23,5 @@ impl FaultModel for Spike {
         let rule =
             super::impose(world, links, move |passage| Verdict::Delay(delay.sample(&mut passage.draws())));
         super::lift_after(world, self.span, rule);
-    }
-
-    fn lasts(&self) -> Option<Duration> {
-        self.span
     }
 }

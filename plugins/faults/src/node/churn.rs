@@ -49,10 +49,6 @@ impl FaultModel for Churn {
             work(world, Life { node, mttf: self.mttf.0, mttr: self.mttr.0, recovery: self.recover, end });
         }
     }
-
-    fn lasts(&self) -> Option<Duration> {
-        self.span
-    }
 }
 
 fn work(world: &mut World, life: Life) {

@@ -32,8 +32,4 @@ impl FaultModel for Crash {
             crate::end_after(world, self.span, move |world| world.recover(node, recovery));
         }
     }
-
-    fn lasts(&self) -> Option<Duration> {
-        self.span
-    }
 }

@@ -46,8 +46,4 @@ impl FaultModel for Drift {
             crate::end_after(world, self.span, move |world| world.drift(node, None));
         }
     }
-
-    fn lasts(&self) -> Option<Duration> {
-        self.span
-    }
 }

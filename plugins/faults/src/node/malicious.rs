@@ -51,10 +51,6 @@ impl FaultModel for Malicious {
         let end = world.now() + self.span.0;
         misbehave(world, nodes, self.period.0, end);
     }
-
-    fn lasts(&self) -> Option<Duration> {
-        Some(self.span)
-    }
 }
 
 fn misbehave(world: &mut World, nodes: Vec<NodeId>, period: Time, end: Time) {

@@ -38,8 +38,4 @@ impl FaultModel for ModeChange {
             });
         }
     }
-
-    fn lasts(&self) -> Option<Duration> {
-        self.span
-    }
 }

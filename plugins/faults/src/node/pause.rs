@@ -27,8 +27,4 @@ impl FaultModel for Pause {
             world.after(self.span.0, move |world| world.resume(node));
         }
     }
-
-    fn lasts(&self) -> Option<Duration> {
-        Some(self.span)
-    }
 }

@@ -30,8 +30,4 @@ impl FaultModel for Leave {
             });
         }
     }
-
-    fn lasts(&self) -> Option<Duration> {
-        self.span
-    }
 }

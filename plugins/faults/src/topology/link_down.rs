@@ -35,8 +35,4 @@ impl FaultModel for LinkDown {
             crate::end_after(world, self.span, move |world| world.relink(link));
         }
     }
-
-    fn lasts(&self) -> Option<Duration> {
-        self.span
-    }
 }

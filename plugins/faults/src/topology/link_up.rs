@@ -62,10 +62,6 @@ impl FaultModel for LinkUp {
             crate::end_after(world, self.span, move |world| world.unlink(link));
         }
     }
-
-    fn lasts(&self) -> Option<Duration> {
-        self.span
-    }
 }
 
 /// The nodes that are not next to every other.

@@ -1,0 +1,82 @@
+//! Dotted keys such as `faults.hit.nodes.random`. A list's entry goes by its `name` or its index.
+
+use faultgap_settings::{Mapping, Problem, Value, inline};
+
+fn entry_index(items: &[Value], step: &str) -> Option<usize> {
+    let named = items.iter().position(|item| item.get("name").is_some_and(|name| inline(name) == step));
+    named.or(step.parse().ok().filter(|&index| index < items.len()))
+}
+
+fn child<'a>(value: &'a Value, step: &str) -> Option<&'a Value> {
+    match value {
+        Value::Sequence(items) => items.get(entry_index(items, step)?),
+        Value::String(_) if step == "kind" => Some(value),
+        _ => value.get(step),
+    }
+}
+
+pub fn lookup<'a>(tree: &'a Value, key: &str) -> Option<&'a Value> {
+    key.split('.').try_fold(tree, child)
+}
+
+/// The key with indices in place of entries' names, as far as `tree` goes.
+pub fn resolve(tree: &Value, key: &str) -> String {
+    let mut value = Some(tree);
+    let resolve_step = |step: &str| {
+        let index = value.and_then(Value::as_sequence).and_then(|items| entry_index(items, step));
+        value = value.and_then(|value| child(value, step));
+        index.map_or_else(|| step.to_owned(), |index| index.to_string())
+    };
+    key.split('.').map(resolve_step).collect::<Vec<_>>().join(".")
+}
+
+/// Sets a key, making the maps above it. A null value removes it.
+pub fn assign(tree: &mut Value, key: &str, new: &Value) -> Result<(), Problem> {
+    let steps: Vec<&str> = match key.split_once('.') {
+        Some(("sweep", swept)) => vec!["sweep", swept],
+        _ => key.split('.').collect(),
+    };
+    let mut value = tree;
+    for (depth, &step) in steps.iter().enumerate() {
+        let here = |problem: Problem| problem.within(steps[..=depth].join("."));
+        let removing = new.is_null() && depth + 1 == steps.len();
+        match value {
+            Value::Null if steps[..depth] == ["execution"] => *value = choice("atomic".into()),
+            Value::Null => *value = Mapping::new().into(),
+            Value::String(name) if name.starts_with(char::is_alphabetic) => *value = choice(value.clone()),
+            _ => {}
+        }
+        value = match value {
+            Value::Mapping(pairs) => match removing {
+                true => return Ok(pairs.retain(|key, _| key != step)),
+                false => pairs.entry(step.into()).or_insert(Value::Null),
+            },
+            Value::Sequence(items) => {
+                let index = entry_index(items, step).ok_or_else(|| here(no_such_entry(items, step)))?;
+                match removing {
+                    true => return Ok(drop(items.remove(index))),
+                    false => &mut items[index],
+                }
+            }
+            single => {
+                let message = format!(
+                    "`{}` is the single value `{}`, with no keys below it",
+                    steps[..depth].join("."),
+                    inline(single)
+                );
+                return Err(Problem { unused: true, ..here(Problem::new(message)) });
+            }
+        };
+    }
+    *value = new.clone();
+    Ok(())
+}
+
+fn choice(kind: Value) -> Value {
+    Mapping::from_iter([("kind".into(), kind)]).into()
+}
+
+fn no_such_entry(items: &[Value], step: &str) -> Problem {
+    let name = |(index, item): (usize, &Value)| item.get("name").map_or_else(|| index.to_string(), inline);
+    Problem { unused: true, ..Problem::unknown("entry", step, items.iter().enumerate().take(20).map(name)) }
+}

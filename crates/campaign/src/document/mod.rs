@@ -1,0 +1,155 @@
+//! A scenario as text and as a tree of values, with the way back from a key to its line.
+
+mod dotted;
+mod locate;
+mod parse;
+
+use std::{fs::File, io::Read, path::Path, sync::Arc};
+
+pub(crate) use dotted::{assign, lookup, resolve};
+use faultgap_results::Inputs;
+use faultgap_settings::{Files, Problem, Value, decode};
+
+use crate::{Excerpt, ScenarioError};
+
+const LARGEST_FILE: u64 = 16 << 20;
+
+/// One `--set KEY=YAML`.
+pub(crate) struct Override {
+    pub key: String,
+    pub value: Value,
+    pub written: String,
+}
+
+/// Where a setting was written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// At this dotted key of the file.
+    File(String),
+    /// In the override with this number.
+    Override(usize),
+}
+
+pub struct Document {
+    /// The file's path, as errors show it.
+    name: String,
+    bytes: Arc<[u8]>,
+    text: Arc<str>,
+    pub(crate) tree: Value,
+    pub(crate) overrides: Vec<Override>,
+    pub(crate) files: Arc<Files>,
+}
+
+impl Document {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Box<ScenarioError>> {
+        let (path, mut bytes) = (path.as_ref(), Vec::new());
+        let name = path.display().to_string();
+        let read = File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
+        match read {
+            Err(error) => Err(placed(name, Problem::new(format!("cannot read the scenario: {error}")))),
+            Ok(length) if length as u64 > LARGEST_FILE => Err(placed(
+                name,
+                Problem::new("is past the limit of 16 MiB").hint("put a large graph in a file of its own"),
+            )),
+            Ok(_) => Self::new(name, bytes.into(), Files::in_folder(path.parent().unwrap_or(Path::new("")))),
+        }
+    }
+
+    /// A scenario given as text. Its paths are relative to `folder`.
+    pub fn from_text(name: &str, text: &str, folder: impl AsRef<Path>) -> Result<Self, Box<ScenarioError>> {
+        Self::new(name.to_owned(), text.as_bytes().into(), Files::in_folder(folder.as_ref()))
+    }
+
+    /// The scenario from which a result was made, with its overrides.
+    pub fn from_inputs(inputs: Inputs, overrides: &[String]) -> Result<Self, Box<ScenarioError>> {
+        let document = Self::new(inputs.scenario_name, inputs.scenario, Files::from_copies(inputs.files))?;
+        overrides.iter().try_fold(document, |document, setting| document.set(setting))
+    }
+
+    fn new(name: String, bytes: Arc<[u8]>, files: Files) -> Result<Self, Box<ScenarioError>> {
+        let text = decode(&bytes).into();
+        let mut document =
+            Self { name, bytes, text, tree: Value::Null, overrides: Vec::new(), files: files.into() };
+        document.tree =
+            parse::parse(&document.text).map_err(|(problem, index)| document.at_byte(problem, index))?;
+        if !document.tree.is_mapping() {
+            let problem =
+                Problem::new("this is not a scenario: expected keys such as `protocol` and `topology`");
+            return Err(document.at_byte(problem.hint("`faultgap new` writes one to start from"), Some(0)));
+        }
+        Ok(document)
+    }
+
+    /// Replaces one dotted key, as `KEY=YAML`. On a swept key, it replaces that axis by the value.
+    pub fn set(mut self, setting: &str) -> Result<Self, Box<ScenarioError>> {
+        let refuse = |problem| placed(format!("--set {setting}"), problem);
+        let Some((key, yaml)) = setting.split_once('=').filter(|(key, _)| !key.trim().is_empty()) else {
+            return Err(refuse(
+                Problem::new("expected KEY=YAML").hint("write --set network.loss=10%, for example"),
+            ));
+        };
+        let value = parse::parse(yaml).map_err(|(problem, _)| refuse(problem.within(key)))?;
+        self.overrides.push(Override { key: key.trim().to_owned(), value, written: setting.to_owned() });
+        Ok(self)
+    }
+
+    pub(crate) fn stem(&self) -> String {
+        Path::new(&self.name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub(crate) fn inputs(&self) -> Inputs {
+        let scenario_name =
+            Path::new(&self.name).file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Inputs { scenario_name, scenario: self.bytes.clone(), files: self.files.copies() }
+    }
+
+    /// The origin of a key that no sweep has touched.
+    pub(crate) fn origin(&self, key: &str) -> Origin {
+        let only_there =
+            |setting: &Override| is_within(&setting.key, key) && lookup(&self.tree, key).is_none();
+        let setting =
+            self.overrides.iter().rposition(|setting| is_within(key, &setting.key) || only_there(setting));
+        setting.map_or_else(|| Origin::File(key.to_owned()), Origin::Override)
+    }
+
+    /// Says where the key of `problem` was written.
+    pub fn explain(&self, problem: Problem) -> Box<ScenarioError> {
+        self.explain_at(&self.origin(&problem.key()), problem)
+    }
+
+    pub(crate) fn explain_at(&self, origin: &Origin, problem: Problem) -> Box<ScenarioError> {
+        match origin {
+            Origin::Override(index) => placed(format!("--set {}", self.overrides[*index].written), problem),
+            Origin::File(key) => self.at_byte(problem, locate::locate(&self.text, key)),
+        }
+    }
+
+    fn at_byte(&self, problem: Problem, index: Option<usize>) -> Box<ScenarioError> {
+        let Some(start) = index.map(|index| self.text.floor_char_boundary(index)) else {
+            return placed(self.name.clone(), problem);
+        };
+        let (before, rest) = self.text.split_at(start);
+        let line = before.matches('\n').count() + 1;
+        let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
+        let length = rest.find([':', ',', ']', '}', '\r', '\n']).unwrap_or(rest.len());
+        let mut error = placed(format!("{}:{line}:{column}", self.name), problem);
+        error.excerpt =
+            Some(Excerpt { name: self.name.clone(), text: self.text.clone(), span: start..start + length });
+        error
+    }
+}
+
+/// Whether the dotted `key` is `outer` or lies below it.
+pub(crate) fn is_within(key: &str, outer: &str) -> bool {
+    key.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+fn placed(place: String, problem: Problem) -> Box<ScenarioError> {
+    Box::new(ScenarioError {
+        place,
+        key: problem.key(),
+        message: problem.message,
+        hint: problem.hint,
+        excerpt: None,
+    })
+}

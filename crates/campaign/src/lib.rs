@@ -1,0 +1,21 @@
+//! From a scenario file to a result folder. Knows nothing of drawing.
+//!
+//! A [`Document`] is the YAML with the command line's overrides. A [`Plan`] is its cells, every one checked.
+//! [`Plan::run`] spreads their trials over a pool of workers and writes the rows in order.
+
+mod catalogue;
+mod document;
+mod error;
+mod plan;
+mod run;
+mod scenario;
+
+pub use catalogue::Catalogue;
+pub use document::Document;
+pub use error::{Excerpt, ScenarioError};
+pub use plan::{Cell, Plan};
+pub use run::{Progress, RunError, RunOptions};
+pub use scenario::{Limits, Scenario};
+
+/// Rises whenever a change gives some seed other numbers.
+pub const RESULTS_VERSION: u32 = 1;

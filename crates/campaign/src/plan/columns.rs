@@ -1,0 +1,115 @@
+//! The numeric columns of a result, and the way from a trial's records to its row.
+
+use std::collections::HashMap;
+
+use faultgap_kernel::{Outcome, Record, TrialResult};
+use faultgap_results::{Episode, Row};
+use faultgap_settings::Duration;
+use faultgap_topology::{Graph, NodeId};
+
+use super::Cell;
+
+#[rustfmt::skip]
+const TRIAL: &[&str] = &[
+    "nodes", "edges", "settled",
+    "moves", "steps", "rounds",
+    "stabilization_time_ms", "containment_time_ms", "fault_gap_ms", "detection_time_ms",
+    "leader_changes", "relapses", "availability",
+    "contamination_number", "contamination_radius", "contamination_number_all", "contamination_radius_all",
+    "contamination_number_output", "contamination_radius_output",
+    "faults_applied", "restored", "leaders",
+    "sent", "duplicated", "delivered", "dropped", "in_flight", "heartbeats", "events",
+];
+
+#[rustfmt::skip]
+const EPISODE: &[&str] = &[
+    "at_ms", "duration_ms", "overlapped", "settled",
+    "stabilization_time_ms", "containment_time_ms", "fault_gap_ms", "detection_time_ms", "moves",
+    "contamination_number", "contamination_radius", "contamination_number_all", "contamination_radius_all",
+    "contamination_number_output", "contamination_radius_output",
+];
+
+/// An episode lists this many of its victims, and then says how many more there are.
+const LISTED_VICTIMS: usize = 32;
+
+pub struct Table {
+    pub names: Vec<String>,
+    places: HashMap<&'static str, usize>,
+}
+
+impl Table {
+    fn new(names: impl IntoIterator<Item = &'static str>) -> Self {
+        let mut table = Self { names: Vec::new(), places: HashMap::new() };
+        for name in names {
+            if *table.places.entry(name).or_insert(table.names.len()) == table.names.len() {
+                table.names.push(name.to_owned());
+            }
+        }
+        table
+    }
+
+    fn values(&self, record: &Record) -> Vec<f64> {
+        let mut values = vec![f64::NAN; self.names.len()];
+        for &(name, value) in &record.values {
+            values[*self
+                .places
+                .get(name)
+                .unwrap_or_else(|| panic!("the protocol does not declare the column `{name}`"))] = value;
+        }
+        values
+    }
+}
+
+pub struct Columns {
+    pub trial: Table,
+    pub episode: Table,
+}
+
+impl Columns {
+    pub fn of(cells: &[Cell]) -> Self {
+        let of_executions =
+            cells.iter().flat_map(|cell| &cell.setup.execution).flat_map(|execution| execution.columns());
+        let of_protocols = cells.iter().flat_map(|cell| cell.protocol.describe().columns);
+        Self {
+            trial: Table::new(TRIAL.iter().copied().chain(of_executions).chain(of_protocols)),
+            episode: Table::new(EPISODE.iter().copied()),
+        }
+    }
+
+    pub fn row(&self, trial: u64, cell: &Cell, graph: &Graph, result: &TrialResult) -> Row {
+        use faultgap_results::Outcome as Stored;
+        let outcome = match result.outcome {
+            Outcome::Settled => Stored::Settled,
+            Outcome::Held => Stored::Held,
+            Outcome::Horizon => Stored::Horizon,
+            Outcome::Stuck => Stored::Stuck,
+            Outcome::Limit => Stored::Limit,
+            Outcome::Error(_) => Stored::Error,
+        };
+        let mut values = self.trial.values(&result.record);
+        values[..2].copy_from_slice(&[graph.node_count().into(), graph.edge_count().into()]);
+        let episodes = result.episodes.iter().map(|episode| Episode {
+            fault: cell.trial.faults[episode.fault].name.clone(),
+            victims: list(&episode.victims, graph),
+            values: self.episode.values(&episode.record),
+        });
+        let outages = result
+            .record
+            .outages
+            .iter()
+            .map(|&(from, to)| (Duration(from).as_millis(), Duration(to).as_millis()));
+        Row { trial, outcome, values, episodes: episodes.collect(), outages: outages.collect() }
+    }
+}
+
+fn list(victims: &[NodeId], graph: &Graph) -> String {
+    let more =
+        (victims.len() > LISTED_VICTIMS).then(|| format!("(and {} more)", victims.len() - LISTED_VICTIMS));
+    victims
+        .iter()
+        .take(LISTED_VICTIMS)
+        .map(|&node| graph.name(node).0)
+        .chain(more)
+        .collect::<Vec<_>>()
+        .join(" ")
+}

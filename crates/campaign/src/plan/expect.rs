@@ -1,0 +1,83 @@
+//! From `expect` entries to bounds on cells.
+
+use faultgap_results::{Expectation, Manifest};
+use faultgap_settings::{Duration, Problem, Value, Within, canonical, inline, read, split_choice};
+
+use super::{Cell, sweep::Sweep};
+use crate::{document::lookup, scenario::Expect};
+
+pub fn resolve(
+    expect: &Expect,
+    sweep: &Sweep,
+    cells: &[Cell],
+    manifest: &Manifest,
+) -> Result<Expectation, Problem> {
+    let mut picked: Vec<usize> = (0..cells.len()).collect();
+    for (key, wanted) in expect.cells.iter().flatten() {
+        let key = inline(key);
+        let matching = matching_cells(&key, wanted, sweep, cells).within(format!("where.{key}"))?;
+        picked.retain(|&cell| matching[cell]);
+    }
+    let bound = |key: &str, written: &Option<Value>| {
+        written.as_ref().map(|value| bound(&expect.metric, value)).transpose().within(key)
+    };
+    let expectation = Expectation {
+        metric: expect.metric.clone(),
+        stat: expect.stat,
+        at_most: bound("at_most", &expect.at_most)?,
+        at_least: bound("at_least", &expect.at_least)?,
+        equals: bound("equals", &expect.equals)?,
+        cells: picked,
+    };
+    expectation.check(manifest).map(|()| expectation)
+}
+
+fn bound(metric: &str, written: &Value) -> Result<f64, Problem> {
+    match canonical(written) {
+        Value::Bool(flag) => Ok(f64::from(flag)),
+        duration @ Value::String(_) if metric.ends_with("_ms") => read(&duration).map(Duration::as_millis),
+        number => read(&number),
+    }
+}
+
+/// For each cell, whether its value at `key` is the one wanted. Where none is, a list means any of its values, and
+/// a bare name means that kind with any options.
+fn matching_cells(key: &str, wanted: &Value, sweep: &Sweep, cells: &[Cell]) -> Result<Vec<bool>, Problem> {
+    let axis = sweep.axes.iter().position(|axis| axis.name == key);
+    let value_in = |(index, cell): (u64, &Cell)| match axis {
+        Some(axis) => Some(canonical(&sweep.points(index)[axis].value)),
+        None => lookup(&cell.resolved, key).map(canonical),
+    };
+    let values: Vec<Option<Value>> = (0..).zip(cells).map(value_in).collect();
+    if values.iter().all(Option::is_none) {
+        return Err(Problem::unknown("swept key", key, sweep.axes.iter().map(|axis| &axis.name)));
+    }
+    let wanted = canonical(wanted);
+    let is_there = |wanted: &Value| values.iter().flatten().any(|value| value == wanted);
+    let alternatives = wanted
+        .as_sequence()
+        .filter(|_| !is_there(&wanted))
+        .map_or(std::slice::from_ref(&wanted), Vec::as_slice);
+    let mut matching = vec![false; cells.len()];
+    for wanted in alternatives {
+        let exactly = is_there(wanted);
+        let fits = |value: &Value| {
+            if exactly { value == wanted } else { split_choice(value).is_ok_and(|(kind, _)| *wanted == kind) }
+        };
+        if !values.iter().flatten().any(fits) {
+            let mut known: Vec<String> = values.iter().flatten().map(inline).collect();
+            known.sort();
+            known.dedup();
+            let problem = Problem::unknown("value", &inline(wanted), known);
+            return Err(Problem {
+                message: format!("`where` picks no cell: none has the value `{}`", inline(wanted)),
+                ..problem
+            });
+        }
+        matching
+            .iter_mut()
+            .zip(&values)
+            .for_each(|(picked, value)| *picked |= value.as_ref().is_some_and(fits));
+    }
+    Ok(matching)
+}

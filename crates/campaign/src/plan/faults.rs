@@ -1,0 +1,167 @@
+//! The `faults` list: each entry's schedule, and its model's options.
+
+use std::sync::Arc;
+
+use faultgap_kernel::{
+    Time,
+    fault::{At, Every, Fault, FaultModel, Mode, Schedule, Target, Timing},
+    link::Links,
+};
+use faultgap_rules::{Description, Domain, Execution, Setup, Variable};
+use faultgap_settings::{
+    Files, Mapping, Problem, Value, Within, choose, inline, nearest, read, split_choice,
+};
+use faultgap_topology::{Graph, Source};
+
+use super::cell::CellMaker;
+use crate::Catalogue;
+
+pub struct ParsedFault {
+    timing: Timing,
+    model: Box<dyn FaultModel>,
+    /// The model's kind and options.
+    resolved: Value,
+}
+
+pub fn parse(faults: &[Value], catalogue: &Catalogue, files: &Files) -> Result<Vec<ParsedFault>, Problem> {
+    let parse_one = |written: &Value| {
+        let mut choice = written.clone();
+        let take = |key: &str| Some((key.into(), choice.as_mapping_mut()?.shift_remove(key)?));
+        let timing = read(&Timing::KEYS.into_iter().filter_map(take).collect::<Mapping>().into())?;
+        let (model, resolved) =
+            choose("fault", &catalogue.faults, &choice, files).map_err(offer_timing_keys)?;
+        Ok(ParsedFault { timing, model, resolved })
+    };
+    faults
+        .iter()
+        .enumerate()
+        .map(|(index, written)| parse_one(written).within(format!("faults.{index}")))
+        .collect()
+}
+
+/// A model knows only its own keys, but the slip may be for one that every fault has.
+fn offer_timing_keys(problem: Problem) -> Problem {
+    match (&problem.path[..], problem.hint.as_deref()) {
+        ([key], Some(hint)) if problem.unused && !hint.starts_with("did you mean") => {
+            let hint = nearest(key, Timing::KEYS).map_or_else(
+                || format!("{hint}; every fault has {}", Timing::KEYS.join(", ")),
+                |key| format!("did you mean `{key}`?"),
+            );
+            problem.hint(hint)
+        }
+        _ => problem,
+    }
+}
+
+/// The rest of the cell, against which its faults are checked.
+pub struct Context<'a> {
+    pub maker: &'a CellMaker<'a>,
+    /// The protocol and its options.
+    pub choice: &'a Value,
+    pub description: &'a Description,
+    pub source: &'a Source,
+    pub graph: &'a Arc<Graph>,
+    pub links: &'a Links,
+    pub setup: &'a Setup,
+    pub horizon: Time,
+}
+
+impl Context<'_> {
+    /// The faults, and each one's settings with its defaults filled in.
+    pub fn prepare(
+        &self,
+        parsed: Vec<ParsedFault>,
+        variables: &[Variable],
+    ) -> Result<(Vec<Fault>, Vec<Value>), Problem> {
+        let mut variables: Vec<_> = variables
+            .iter()
+            .map(|variable| (variable.name, matches!(variable.domain, Domain::Level(_))))
+            .collect();
+        variables.dedup();
+        let target = Target {
+            files: self.maker.files,
+            graph: self.graph,
+            fixed: self.source.is_fixed(),
+            shape: self.description.shape,
+            has_messages: !matches!(self.setup.execution, Some(Execution::Daemon(_))),
+            has_leaders: self.description.has_leaders,
+            variables: &variables,
+            unit: self.links.unit(),
+            mode: &|options| self.mode(options),
+        };
+        let (mut faults, mut resolved) = (Vec::<Fault>::new(), Vec::new());
+        for (index, mut fault) in parsed.into_iter().enumerate() {
+            let key = format!("faults.{index}");
+            let schedule = fault.timing.prepare(self.horizon, self.maker.files).within(&key)?;
+            self.check_schedule(&schedule, &faults).within(&key)?;
+            fault.model.prepare(&target).within(&key)?;
+            let (kind, options) = split_choice(&fault.resolved)?;
+            if let Some(name) =
+                fault.timing.name.as_ref().filter(|name| faults.iter().any(|other| other.name == **name))
+            {
+                return Err(
+                    Problem::at("name", format!("an earlier fault is also called `{name}`")).within(&key)
+                );
+            }
+            resolved.push(joined(&kind, [&fault.timing.resolved(&schedule), &options]));
+            faults.push(Fault { name: fault.timing.name.unwrap_or(kind), schedule, model: fault.model });
+        }
+        Ok((faults, resolved))
+    }
+
+    fn check_schedule(&self, schedule: &Schedule, earlier: &[Fault]) -> Result<(), Problem> {
+        let strikes = match (&schedule.every, schedule.count) {
+            (_, Some(count)) => count,
+            (Every::Gap(gap), None) => self.horizon / gap.mean,
+            (Every::Settled, None) => 0,
+        };
+        let most = self.maker.campaign.limits.fault_actions;
+        if schedule.waits_for_settling() && self.setup.execution.is_none() && !self.description.silent {
+            Err(Problem::at("at", "this protocol never settles, so the fault would never strike")
+                .hint("give durations for `at`, and for `every` if it repeats"))
+        } else if schedule.at == At::Settled && earlier.iter().any(|fault| fault.schedule.count.is_none()) {
+            Err(Problem::at("at", "an earlier fault goes on to the horizon, so this one would never strike")
+                .hint("give this one a time, or that one a `count`"))
+        } else if strikes > most {
+            Err(Problem::at(
+                if schedule.count.is_some() { "count" } else { "every" },
+                format!("{strikes} strikes are past the limit of {most}"),
+            )
+            .hint("strike less often, or raise `limits.fault_actions`"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The protocol with some of its options replaced.
+    fn mode(&self, changes: &Value) -> Result<Mode, Problem> {
+        let changes: Mapping = read(changes)?;
+        if let Some(key) = ["kind", "path"].into_iter().find(|key| changes.contains_key(key)) {
+            return Err(Problem::at(key, "a running node can change its options, but not its protocol"));
+        }
+        let (kind, options) = split_choice(self.choice)?;
+        let choice = joined(&kind, [&options, &changes.into()]);
+        let (protocol, resolved) =
+            choose("protocol", &self.maker.catalogue.protocols, &choice, self.maker.files)?;
+        if resolved == *self.choice {
+            return Err(Problem::new(format!("the protocol is already {}", inline(&resolved)))
+                .hint("name an option with a new value"));
+        }
+        protocol
+            .check(self.graph, self.setup)
+            .map_err(|problem| Problem { path: problem.path.into_iter().skip(1).collect(), ..problem })?;
+        protocol
+            .mode()
+            .ok_or_else(|| Problem::new(format!("`{kind}` cannot change its options while it runs")))
+    }
+}
+
+/// A choice with the options of both maps. The second's win.
+fn joined(kind: &str, options: [&Value; 2]) -> Value {
+    let options = options
+        .into_iter()
+        .filter_map(Value::as_mapping)
+        .flatten()
+        .map(|(key, value)| (key.clone(), value.clone()));
+    [("kind".into(), kind.into())].into_iter().chain(options).collect::<Mapping>().into()
+}

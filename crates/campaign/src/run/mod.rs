@@ -1,0 +1,164 @@
+//! Runs a plan's trials into a result folder.
+
+mod pictures;
+mod pool;
+
+use std::{
+    collections::BTreeMap,
+    fmt,
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    sync::{Arc, atomic::AtomicBool},
+    time::{Duration, Instant},
+};
+
+use faultgap_kernel::{Outcome, trace::Trace};
+use faultgap_results::{Batch, Encoder, Error, Manifest, Mode, NetworkPicture, Shard, Writer};
+use pool::{Next, Pool};
+
+use crate::Plan;
+
+/// Short trials go to workers in batches of about this long. Batching never shows in the results.
+const BATCH_TIME: Duration = Duration::from_millis(10);
+const LARGEST_BATCH: usize = 1024;
+
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    /// Worker threads. By default, one for each core.
+    pub jobs: Option<NonZeroUsize>,
+    pub shard: Option<Shard>,
+    pub mode: Mode,
+    /// Set this, from any thread, to stop the run.
+    pub interrupt: Arc<AtomicBool>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    pub done: u64,
+    pub total: u64,
+}
+
+/// Why a run stopped short. The finished trials are kept in `kept_in`, for a resume.
+#[derive(Debug)]
+pub enum RunError {
+    Folder(Error),
+    Interrupted(Progress),
+    Trial { trial: u64, reason: String, finished: u64, kept_in: PathBuf },
+}
+
+struct Finished {
+    cell: usize,
+    batch: Batch,
+    elapsed: Duration,
+    pictures: Vec<(u64, NetworkPicture)>,
+    /// The trial that failed, which ends the batch, and why.
+    failure: Option<(u64, String)>,
+}
+
+impl Plan {
+    /// Runs every trial. The result takes the place of any earlier one when the writer is finished.
+    pub fn run(
+        self: &Arc<Self>,
+        out: &Path,
+        options: &RunOptions,
+        mut report: impl FnMut(Progress),
+    ) -> Result<Writer, RunError> {
+        let manifest = Manifest { shard: options.shard, ..self.manifest.clone() };
+        let (total, ids) = (manifest.trial_count(), manifest.trial_ids());
+        let mut writer = Writer::create(out, manifest, self.inputs.clone(), options.mode)?;
+        let mut ids = ids.skip(writer.done() as usize).peekable();
+        let jobs = options.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
+        let jobs = jobs.min((total - writer.done()) as usize).max(1);
+        tracing::info!(jobs, total, done = writer.done(), "running into {}", out.display());
+
+        let (plan, encoder, pictured) = (self.clone(), writer.encoder(), pictures::pictured_trials(self));
+        let to_picture = pictured.clone();
+        let mut pool =
+            Pool::new(jobs, move |trials: Vec<u64>| plan.run_batch(&trials, &encoder, &to_picture)).map_err(
+                |error| {
+                    Error::could_not_finish(format!("cannot start {jobs} workers: {error}"))
+                        .hint("lower --jobs")
+                },
+            )?;
+        let mut pictures = BTreeMap::new();
+        // A cell's trials cost about the same, and the next cell's may not.
+        let mut batch_size = (usize::MAX, 1);
+        loop {
+            let progress = Progress { done: writer.done(), total };
+            report(progress);
+            let next_batch = || {
+                let cell = self.manifest.cell_of(*ids.peek()?);
+                let same_cell = std::iter::from_fn(|| ids.next_if(|&id| self.manifest.cell_of(id) == cell));
+                Some(same_cell.take(if batch_size.0 == cell { batch_size.1 } else { 1 }).collect())
+            };
+            let finished: Finished = match pool.next(next_batch, &options.interrupt) {
+                Next::Done(finished) => finished,
+                Next::NoJobsLeft => break,
+                Next::Interrupted => return Err(RunError::Interrupted(progress)),
+                Next::WorkerPanicked => {
+                    return Err(Error::could_not_finish("a protocol or fault model panicked").into());
+                }
+            };
+            writer.append(&finished.batch)?;
+            tracing::debug!(cell = finished.cell, trials = finished.batch.len(), elapsed = ?finished.elapsed, "wrote a batch");
+            if let Some((trial, reason)) = finished.failure {
+                return Err(RunError::Trial {
+                    trial,
+                    reason,
+                    finished: writer.done(),
+                    kept_in: writer.stage(),
+                });
+            }
+            let fitting = BATCH_TIME.div_duration_f64(finished.elapsed) * finished.batch.len() as f64;
+            batch_size =
+                (finished.cell, (fitting as usize).clamp(1, LARGEST_BATCH.min(8 * finished.batch.len())));
+            pictures.extend(finished.pictures);
+        }
+        let picture = |trial| pictures.remove(&trial).unwrap_or_else(|| pictures::picture_again(self, trial));
+        writer.store_pictures(&pictured.into_iter().map(picture).collect::<Vec<_>>())?;
+        Ok(writer)
+    }
+
+    fn run_batch(&self, trials: &[u64], encoder: &Encoder, pictured: &[u64]) -> Finished {
+        let started = Instant::now();
+        let (mut batch, mut pictures, mut failure) = (Batch::default(), Vec::new(), None);
+        for &trial in trials {
+            let (row, result, graph) = self.run_trial(trial, Trace::default());
+            if let Outcome::Error(reason) = result.outcome {
+                failure = Some((trial, reason));
+                break;
+            }
+            encoder.push(&mut batch, &row);
+            if pictured.contains(&trial) {
+                pictures.push((trial, pictures::picture(self, trial, &graph, &result)));
+            }
+        }
+        Finished {
+            cell: self.manifest.cell_of(trials[0]),
+            batch,
+            elapsed: started.elapsed(),
+            pictures,
+            failure,
+        }
+    }
+}
+
+impl From<Error> for RunError {
+    fn from(error: Error) -> Self {
+        Self::Folder(error)
+    }
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Folder(error) => error.fmt(f),
+            Self::Interrupted(Progress { done, total }) => {
+                write!(f, "interrupted after {done} of {total} trials")
+            }
+            Self::Trial { trial, reason, .. } => write!(f, "trial {trial} failed: {reason}"),
+        }
+    }
+}
+
+impl std::error::Error for RunError {}

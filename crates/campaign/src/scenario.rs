@@ -1,0 +1,190 @@
+//! The keys of a scenario. The JSON Schema and the reference in the docs are made from these types.
+
+use std::collections::BTreeMap;
+
+use faultgap_kernel::{Stop, link::NetworkSettings};
+use faultgap_results::{CompareSettings, ReportSettings, Stat};
+use faultgap_rules::{ExecutionSettings, Start};
+use faultgap_settings::{Anything, Duration, Mapping, Value};
+use faultgap_topology::Spec;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A faultgap campaign.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Scenario {
+    /// Names the report and its default folder. By default, the file's stem.
+    pub name: Option<String>,
+    /// Free text for the report.
+    pub description: Option<String>,
+    /// The master seed.
+    pub seed: u64,
+    /// Trials in each cell.
+    pub trials: u64,
+    /// The simulated time after which a trial is censored.
+    pub horizon: Duration,
+    /// When a trial is over. The default depends on the protocol.
+    pub stop: Option<Stop>,
+    /// The protocol, with its options. Required.
+    #[schemars(with = "Option<Anything>")]
+    pub protocol: Option<Value>,
+    /// The network's graph.
+    pub topology: Option<Spec>,
+    /// A transport or a daemon. By default `atomic`, or the daemon that the protocol needs.
+    pub execution: Option<ExecutionSettings>,
+    /// How links treat messages.
+    pub network: Option<NetworkSettings>,
+    /// The state at time 0. By default, `random`.
+    pub start: Option<Start>,
+    /// The faults to inject.
+    #[schemars(with = "Vec<Anything>")]
+    pub faults: Vec<Value>,
+    /// Whether to run a protocol outside its assumptions, to see it fail.
+    pub watch_failure: bool,
+    /// Dotted keys, each with a list of values. The cells are their product.
+    #[schemars(with = "Option<BTreeMap<String, Vec<Anything>>>")]
+    pub sweep: Option<Mapping>,
+    /// Labels, each with dotted keys that change together. They are crossed with `sweep`, as the column `case`.
+    #[schemars(with = "Option<BTreeMap<String, Option<BTreeMap<String, Anything>>>>")]
+    pub cases: Option<Mapping>,
+    /// Optional measurements.
+    pub measure: Option<Measure>,
+    /// Bounds that the results must keep.
+    pub expect: Vec<Expect>,
+    /// What `faultgap compare` tests.
+    pub compare: CompareSettings,
+    /// What the report draws.
+    pub report: ReportSettings,
+    /// Caps on work.
+    pub limits: Limits,
+}
+
+impl Scenario {
+    /// The keys that hold for the whole campaign, and so cannot be swept.
+    pub(crate) const CAMPAIGN_KEYS: [&str; 10] = [
+        "name",
+        "description",
+        "trials",
+        "sweep",
+        "cases",
+        "measure",
+        "expect",
+        "compare",
+        "report",
+        "limits",
+    ];
+}
+
+impl Default for Scenario {
+    fn default() -> Self {
+        Self {
+            name: None,
+            description: None,
+            seed: 1,
+            trials: 100,
+            horizon: Duration::from_millis(3_600_000),
+            stop: None,
+            protocol: None,
+            topology: None,
+            execution: None,
+            network: None,
+            start: None,
+            faults: Vec::new(),
+            watch_failure: false,
+            sweep: None,
+            cases: None,
+            measure: None,
+            expect: Vec::new(),
+            compare: CompareSettings::default(),
+            report: ReportSettings::default(),
+            limits: Limits::default(),
+        }
+    }
+}
+
+/// Optional measurements.
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Measure {
+    /// The span over which availability is measured.
+    pub window: Window,
+}
+
+/// A span of simulated time.
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Window {
+    /// Its start.
+    #[serde(default)]
+    pub from: Duration,
+    /// Its end.
+    pub to: Duration,
+}
+
+/// A bound on one column of `trials.csv`.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Expect {
+    /// The column.
+    pub metric: String,
+    /// What is taken from each cell's trials.
+    #[serde(default)]
+    pub stat: Stat,
+    /// An upper bound: a number, a percentage, or for a time a duration.
+    #[schemars(with = "Option<Anything>")]
+    pub at_most: Option<Value>,
+    /// A lower bound.
+    #[schemars(with = "Option<Anything>")]
+    pub at_least: Option<Value>,
+    /// An exact value.
+    #[schemars(with = "Option<Anything>")]
+    pub equals: Option<Value>,
+    /// Dotted keys, each with the value or values that a cell must have. By default, every cell.
+    #[serde(rename = "where")]
+    #[schemars(with = "Option<BTreeMap<String, Anything>>")]
+    pub cells: Option<Mapping>,
+}
+
+/// Caps on work. They count work, never wall time, so a limit falls in the same place on every machine.
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Limits {
+    /// Events in one trial, or moves under a daemon.
+    pub events: u64,
+    /// Messages in flight at once.
+    pub in_flight: u64,
+    /// Strikes of faults in one trial, with their later steps such as recoveries.
+    pub fault_actions: u64,
+    /// Nodes in a graph.
+    pub nodes: u64,
+    /// Edges in a graph.
+    pub edges: u64,
+    /// Cells in a sweep.
+    pub cells: u64,
+    /// Trials in a campaign.
+    pub trials: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            events: 2_000_000_000,
+            in_flight: 20_000_000,
+            fault_actions: 2_000_000,
+            nodes: 10_000_000,
+            edges: 10_000_000,
+            cells: 10_000,
+            trials: 1_000_000_000,
+        }
+    }
+}
+
+impl Limits {
+    /// The kernel numbers nodes in 27 bits.
+    const MOST_NODES: u64 = 100_000_000;
+
+    pub fn of_graphs(&self) -> faultgap_topology::Limits {
+        faultgap_topology::Limits { nodes: self.nodes.min(Self::MOST_NODES), edges: self.edges }
+    }
+}

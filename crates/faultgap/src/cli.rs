@@ -1,0 +1,61 @@
+//! The command line's grammar. Each command lives in `commands`.
+
+use std::{
+    io::{self, IsTerminal, Write},
+    process::ExitCode,
+};
+
+use clap::{ArgAction, Parser, Subcommand};
+use tracing::Level;
+
+use crate::{Catalogue, commands::*};
+
+const AFTER_HELP: &str = "\
+Examples:
+  faultgap new                     write a scenario to start from
+  faultgap run scenario.yaml       run it, and write reports/scenario
+  faultgap list                    see every protocol and fault
+
+Exit status: 0 done, 1 an expectation or check failed, 2 bad input, 3 could not finish, 130 interrupted.";
+
+/// Measures how far faults spread in self-stabilizing protocols, and how long repair takes.
+#[derive(Parser)]
+#[command(name = "faultgap", version, after_help = AFTER_HELP)]
+pub struct Cli {
+    /// Log progress; twice for each batch, three times for each trial.
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    verbose: u8,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Validate(validate::Validate),
+    Report(report::Report),
+    List(list::List),
+}
+
+/// The whole command line, over the protocols and faults of `catalogue`.
+pub fn main(catalogue: &Catalogue) -> ExitCode {
+    let cli = Cli::parse();
+    if let Some(&level) =
+        [Level::INFO, Level::DEBUG, Level::TRACE].iter().take(cli.verbose.into()).next_back()
+    {
+        tracing_subscriber::fmt().with_max_level(level).with_target(false).with_writer(io::stderr).init();
+    }
+    let result = match cli.command {
+        Command::Run(command) => command.execute(catalogue),
+        Command::Validate(command) => command.execute(catalogue),
+        Command::Report(command) => command.execute(),
+        Command::List(command) => command.execute(catalogue),
+    };
+    let exit = result.unwrap_or_else(|failure| {
+        let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        // With standard error closed too, the status is all that is left to say.
+        let _ = io::stderr().write_all(failure.render(colour).as_bytes());
+        failure.exit
+    });
+    ExitCode::from(exit as u8)
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    faultgap::main(&faultgap::Catalogue::default())
+}
