@@ -2,11 +2,9 @@
 
 use std::{fmt, io};
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use faultgap_campaign::{Excerpt, RunError, ScenarioError};
 use faultgap_settings::Problem;
-use miette::{
-    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, Report, Severity,
-};
 
 /// The exit statuses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,22 +37,14 @@ impl Failure {
 
     /// The message, then the line with its key underlined, then the hint.
     pub(crate) fn render(&self, colour: bool) -> String {
-        let mut diagnostic = MietteDiagnostic::new(&self.message).with_severity(Severity::Error);
-        diagnostic.help.clone_from(&self.hint);
-        let report = match &self.excerpt {
-            // A generated file may be one vast line, which nobody wants to see.
-            Some(Excerpt { name, text, span }) if text.lines().all(|line| line.len() < 1000) => {
-                Report::new(diagnostic.with_label(LabeledSpan::underline(span.clone())))
-                    .with_source_code(NamedSource::new(name, text.to_string()))
-            }
-            _ => Report::new(diagnostic),
-        };
-        let theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
-        let mut text = String::new();
-        let rendered = GraphicalReportHandler::new_themed(theme)
-            .with_wrap_lines(false)
-            .render_report(&mut text, report.as_ref());
-        rendered.map_or_else(|_| format!("{self}\n"), |()| text)
+        let snippet = self.excerpt.iter().map(|Excerpt { name, text, span }| {
+            Snippet::source(&**text).path(name).annotation(AnnotationKind::Primary.span(span.clone()))
+        });
+        let help = self.hint.iter().map(|hint| Level::HELP.message(hint));
+        let group =
+            Group::with_title(Level::ERROR.primary_title(&self.message)).elements(snippet).elements(help);
+        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        renderer.render(&[group]) + "\n"
     }
 }
 
