@@ -1,0 +1,36 @@
+"""Ring gossip beside other simulators, in events per CPU second of the whole process."""
+
+import subprocess
+from collections.abc import Iterator
+
+from harness import ROOT, SCRATCH, Row, Work, campaign, memory, speed
+from workloads import gossip_scenario
+
+PEERS = ROOT / "bench" / "peers"
+
+
+def build_peers() -> dict[str, str]:
+    simcore, ns3 = SCRATCH / "simcore", SCRATCH / "ns3-gossip"
+    manifest = PEERS / "simcore" / "Cargo.toml"
+    subprocess.run(["cargo", "build", "-q", "--release", "--manifest-path", manifest, "--target-dir", simcore], check=True)
+    source = PEERS / "ns3" / "gossip.cc"
+    if not ns3.exists() or ns3.stat().st_mtime < source.stat().st_mtime:
+        subprocess.run(["g++", "-std=c++17", "-O3", source, "-lns3-core", "-o", ns3], check=True)
+    return {"simcore": str(simcore / "release" / "simcore-gossip"), "ns-3": str(ns3)}
+
+
+def rows() -> Iterator[Row]:
+    peers = build_peers()
+    for nodes, horizon_ms, trials, goal in [
+        (64, 540_000, 1, 2.5),
+        (1024, 34_000, 1, 3.5),
+        (100_000, 350, 1, 8),
+        (1_000_000, 40, 1, 10),
+        (64, 200, 3000, 2.3),
+    ]:
+        ours = campaign("faultgap", gossip_scenario(nodes, horizon_ms, trials=trials))
+        arguments = [str(nodes), str(horizon_ms), str(trials)]
+        theirs = [Work(name, [program, *arguments], lambda usage: float(usage.stdout)) for name, program in peers.items()]
+        size = f"{nodes:,} nodes" if trials == 1 else f"{trials:,} short trials"
+        yield speed(f"Ring gossip against the fastest peer, {size}", ours, *theirs, at_least=goal)
+    yield memory("Ring gossip, 1,000,000 nodes", campaign("faultgap", gossip_scenario(1_000_000, 40)), at_most=150)

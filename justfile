@@ -1,0 +1,33 @@
+# The program that recipes run. Set FAULTGAP to use one that is already built.
+faultgap := env("FAULTGAP", justfile_directory() / "target/release/faultgap")
+
+# List the recipes.
+default:
+    @just --list
+
+# Build the optimized program.
+build:
+    @[ -n "${FAULTGAP:-}" ] || cargo build --release
+
+# Run the tests.
+test:
+    cargo test --workspace
+
+# Check formatting, lints and types.
+lint:
+    cargo fmt --all --check
+    cargo clippy --workspace --all-targets -- -D warnings
+    cargo check --workspace
+
+# Run the headline campaign into target/report, and compare it with the committed baseline.
+report: build
+    "{{ faultgap }}" run scenarios/containment-under-loss.yaml --out target/report
+    "{{ faultgap }}" compare reports/containment-under-loss target/report
+
+# Replace the committed baseline.
+baseline: build
+    "{{ faultgap }}" run scenarios/containment-under-loss.yaml
+
+# Print the table of benchmarks: all suites of bench/suites, or those named.
+bench *arguments: build
+    FAULTGAP="{{ faultgap }}" python3 bench/run.py {{ arguments }}
