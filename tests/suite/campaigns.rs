@@ -1,0 +1,117 @@
+//! Sweeps, pairing, overrides and exit statuses.
+
+use faultgap_tests::{plan, run};
+
+const HEADLINE: &str = include_str!("../../scenarios/containment-under-loss.yaml");
+const SMALL: &str = "--trials 40 --set topology.nodes=24";
+
+#[test]
+fn any_number_of_jobs_gives_the_same_bytes() {
+    let sandbox = crate::sandbox();
+    sandbox.write("s.yaml", HEADLINE);
+    for jobs in [1, 2, 7] {
+        sandbox.expect(0, &format!("run s.yaml {SMALL} --jobs {jobs} --out {jobs}"));
+        for file in ["trials.csv", "episodes.csv", "summary.json", "summary.md", "report.html", "junit.xml"] {
+            assert!(sandbox.read(&format!("{jobs}/{file}")) == sandbox.read(&format!("1/{file}")), "{file}");
+        }
+    }
+}
+
+/// A change to these snapshots is a change to what a seed gives: raise `RESULTS_VERSION` with it.
+#[test]
+fn the_headline_summary_is_as_recorded() {
+    let sandbox = crate::sandbox();
+    sandbox.write("s.yaml", HEADLINE);
+    insta::assert_snapshot!("terminal", sandbox.expect(0, &format!("run s.yaml {SMALL}")).stdout);
+    let summary = sandbox.read("reports/containment-under-loss/summary.md");
+    insta::assert_snapshot!("summary", summary);
+    sandbox.write("reports/containment-under-loss/summary.md", "");
+    sandbox.expect(0, "report reports/containment-under-loss");
+    assert_eq!(sandbox.read("reports/containment-under-loss/summary.md"), summary);
+}
+
+#[test]
+fn more_cells_or_trials_change_no_row() {
+    let base = "protocol: xu-srimani\ntopology: {kind: random-tree, nodes: 12}\nstart: legitimate\nfaults: [corrupt]\n";
+    let alone = run(&format!("{base}trials: 5\nnetwork: {{loss: 0.3}}"));
+    let among = run(&format!("{base}trials: 9\nsweep: {{protocol: [tree-contained, xu-srimani], network.loss: [0, 30%]}}"));
+    for (replicate, row) in alone[0].rows.iter().enumerate() {
+        assert_eq!(format!("{:?}", row.values), format!("{:?}", among[3].rows[replicate].values));
+        assert!(among.iter().all(|cell| cell.rows[replicate].episodes[0].victims == row.episodes[0].victims));
+    }
+}
+
+#[test]
+fn cases_cross_the_sweep_and_parents_go_before_children() {
+    let plan = plan("
+        protocol: xu-srimani
+        cases:
+          small: {topology.nodes: 1_0}
+          large: {topology.nodes: 2e1, seed: 5}
+        sweep:
+          topology: [{kind: path}, {kind: star, nodes: 3}]
+          network.loss: [30%]
+        expect:
+          - {metric: stabilization_time_ms, at_most: 2s, where: {topology: star, seed: 5}}
+          - {metric: settled, stat: mean, at_least: 99%, where: {case: [small, large], topology: path}}");
+    assert_eq!(plan.manifest.axes, ["case", "topology", "network.loss"]);
+    assert_eq!(plan.manifest.cells[0], ["small", "path", "0.3"]);
+    assert_eq!(plan.manifest.cells[3], ["large", "{kind: star, nodes: 3}", "0.3"]);
+    assert_eq!(plan.cells.iter().map(|cell| cell.source.node_count()).collect::<Vec<_>>(), [10, 10, 20, 20]);
+    let [time, share] = &plan.manifest.expectations[..] else { panic!() };
+    assert_eq!((time.at_most, &time.cells[..]), (Some(2000.0), &[3][..]));
+    assert_eq!((share.at_least, &share.cells[..]), (Some(0.99), &[0, 2][..]));
+}
+
+#[test]
+fn set_on_a_swept_key_replaces_its_axis() {
+    let sandbox = crate::sandbox();
+    sandbox.write("s.yaml", HEADLINE);
+    let plan = sandbox.expect(0, "validate s.yaml --set network.loss=20% --set protocol.threshold=3").stdout;
+    assert!(plan.contains("2 cells") && plan.contains("loss: 0.2\n") && plan.contains("threshold: 3"), "{plan}");
+    assert!(plan.contains("horizon: 1h") && plan.contains("heartbeat: 100ms"), "{plan}");
+}
+
+#[test]
+fn the_exit_status_says_how_it_went() {
+    let sandbox = crate::sandbox();
+    sandbox.write("s.yaml", HEADLINE);
+    sandbox.expect(1, &format!("run s.yaml {SMALL} --set expect.1.where.protocol=xu-srimani"));
+    sandbox.expect(1, &format!("run s.yaml {SMALL} --set horizon=101ms"));
+    sandbox.expect(1, &format!("run s.yaml {SMALL} --set expect.0.metric=availability"));
+    sandbox.expect(3, &format!("run s.yaml {SMALL} --set limits.events=10"));
+    assert!(sandbox.read("reports/containment-under-loss/trials.csv").contains(",limit,"));
+    assert!(sandbox.expect(0, &format!("run s.yaml {SMALL} -v")).stderr.contains("planned"));
+}
+
+#[test]
+fn a_closed_pipe_gives_a_plain_message() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = faultgap_tests::Output::of(crate::sandbox().command("list").stdout(writer).current_dir("."));
+    assert_eq!((output.code, output.stderr.trim()), (3, "error: cannot print the output: the pipe was closed"));
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_rows() {
+    let clean = "trials: 10\nprotocol: xu-srimani\ntopology: {kind: file, path: g.txt}\nnetwork: {latency: 1.5ms, loss: 0.05}
+faults: [{kind: corrupt, at: 1s}, {kind: corrupt, at: 2s}, {kind: corrupt, at: 2s, scope: state}]\n";
+    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let merged = "faults: [&a {kind: corrupt, at: 1s}, &b {<<: *a, at: 2s}, {<<: *b, scope: state}]";
+    let sandbox = crate::sandbox();
+    sandbox.write("in/g.txt", "0 1\n1 2\n").write("in/mes réseaux/g é.txt", "0 1\n1 2\n");
+    let rows = |bytes: &[u8]| {
+        sandbox.write("in/s.yaml", bytes).expect(0, "run in/s.yaml");
+        sandbox.read("reports/s/trials.csv")
+    };
+    let expected = rows(clean.as_bytes());
+    assert_eq!(rows(&utf16(&clean.replace('\n', "\r\n"))), expected);
+    for variant in [
+        format!("\u{feff}---\n{clean}"),
+        clean.replace("10", "'1e1'").replace("0.05", "5 %").replace("1.5ms", "1_500 µs"),
+        clean.replace("g.txt", "mes réseaux/g é.txt"),
+        clean.replace(clean.lines().last().unwrap(), merged),
+    ] {
+        assert_eq!(rows(variant.as_bytes()), expected, "{variant}");
+    }
+}
