@@ -34,7 +34,9 @@ fn the_headline_summary_is_as_recorded() {
 fn more_cells_or_trials_change_no_row() {
     let base = "protocol: xu-srimani\ntopology: {kind: random-tree, nodes: 12}\nstart: legitimate\nfaults: [corrupt]\n";
     let alone = run(&format!("{base}trials: 5\nnetwork: {{loss: 0.3}}"));
-    let among = run(&format!("{base}trials: 9\nsweep: {{protocol: [tree-contained, xu-srimani], network.loss: [0, 30%]}}"));
+    let among = run(&format!(
+        "{base}trials: 9\nsweep: {{protocol: [tree-contained, xu-srimani], network.loss: [0, 30%]}}"
+    ));
     for (replicate, row) in alone[0].rows.iter().enumerate() {
         assert_eq!(format!("{:?}", row.values), format!("{:?}", among[3].rows[replicate].values));
         assert!(among.iter().all(|cell| cell.rows[replicate].episodes[0].victims == row.episodes[0].victims));
@@ -43,7 +45,8 @@ fn more_cells_or_trials_change_no_row() {
 
 #[test]
 fn cases_cross_the_sweep_and_parents_go_before_children() {
-    let plan = plan("
+    let plan = plan(
+        "
         protocol: xu-srimani
         cases:
           small: {topology.nodes: 1_0}
@@ -53,7 +56,8 @@ fn cases_cross_the_sweep_and_parents_go_before_children() {
           network.loss: [30%]
         expect:
           - {metric: stabilization_time_ms, at_most: 2s, where: {topology: star, seed: 5}}
-          - {metric: settled, stat: mean, at_least: 99%, where: {case: [small, large], topology: path}}");
+          - {metric: settled, stat: mean, at_least: 99%, where: {case: [small, large], topology: path}}",
+    );
     assert_eq!(plan.manifest.axes, ["case", "topology", "network.loss"]);
     assert_eq!(plan.manifest.cells[0], ["small", "path", "0.3"]);
     assert_eq!(plan.manifest.cells[3], ["large", "{kind: star, nodes: 3}", "0.3"]);
@@ -68,7 +72,10 @@ fn set_on_a_swept_key_replaces_its_axis() {
     let sandbox = crate::sandbox();
     sandbox.write("s.yaml", HEADLINE);
     let plan = sandbox.expect(0, "validate s.yaml --set network.loss=20% --set protocol.threshold=3").stdout;
-    assert!(plan.contains("2 cells") && plan.contains("loss: 0.2\n") && plan.contains("threshold: 3"), "{plan}");
+    assert!(
+        plan.contains("2 cells") && plan.contains("loss: 0.2\n") && plan.contains("threshold: 3"),
+        "{plan}"
+    );
     assert!(plan.contains("horizon: 1h") && plan.contains("heartbeat: 100ms"), "{plan}");
 }
 
@@ -89,14 +96,18 @@ fn a_closed_pipe_gives_a_plain_message() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let output = faultgap_tests::Output::of(crate::sandbox().command("list").stdout(writer).current_dir("."));
-    assert_eq!((output.code, output.stderr.trim()), (3, "error: cannot print the output: the pipe was closed"));
+    assert_eq!(
+        (output.code, output.stderr.trim()),
+        (3, "error: cannot print the output: the pipe was closed")
+    );
 }
 
 #[test]
 fn files_as_people_save_them_give_the_same_rows() {
     let clean = "trials: 10\nprotocol: xu-srimani\ntopology: {kind: file, path: g.txt}\nnetwork: {latency: 1.5ms, loss: 0.05}
 faults: [{kind: corrupt, at: 1s}, {kind: corrupt, at: 2s}, {kind: corrupt, at: 2s, scope: state}]\n";
-    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let utf16 =
+        |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
     let merged = "faults: [&a {kind: corrupt, at: 1s}, &b {<<: *a, at: 2s}, {<<: *b, scope: state}]";
     let sandbox = crate::sandbox();
     sandbox.write("in/g.txt", "0 1\n1 2\n").write("in/mes réseaux/g é.txt", "0 1\n1 2\n");

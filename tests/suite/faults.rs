@@ -25,12 +25,17 @@ fn acts(yaml: &str, what: &str) -> Vec<(f64, u32)> {
 
 fn victims(nodes: &str) -> Vec<Vec<u32>> {
     let yaml = format!("{PATH}execution: central\ntrials: 300\nfaults: [{{kind: corrupt, nodes: {nodes}}}]");
-    run(&yaml)[0].rows.iter().map(|row| row.episodes[0].victims.split(' ').map(|id| id.parse().unwrap()).collect()).collect()
+    run(&yaml)[0]
+        .rows
+        .iter()
+        .map(|row| row.episodes[0].victims.split(' ').map(|id| id.parse().unwrap()).collect())
+        .collect()
 }
 
 /// Node 4's level and parent just before and just after a fault, in each of 200 trials.
 fn before_and_after(fault: &str) -> Vec<[(i64, i64); 2]> {
-    let plan = plan(&format!("{PATH}execution: central\ntrials: 200\nfaults: [{{nodes: [4], at: 5ms, {fault}}}]"));
+    let plan =
+        plan(&format!("{PATH}execution: central\ntrials: 200\nfaults: [{{nodes: [4], at: 5ms, {fault}}}]"));
     let pair = |trial| {
         let trace = Trace::keeping(100);
         plan.run_trial(trial, trace.clone());
@@ -73,13 +78,26 @@ fn the_leader_is_the_node_that_points_at_itself() {
 
 #[test]
 fn damage_reaches_only_what_it_names() {
-    let offsets = |fault| before_and_after(fault).iter().map(|[old, new]| new.0 - old.0).collect::<std::collections::BTreeSet<_>>();
+    let offsets = |fault| {
+        before_and_after(fault)
+            .iter()
+            .map(|[old, new]| new.0 - old.0)
+            .collect::<std::collections::BTreeSet<_>>()
+    };
     assert!(offsets("kind: corrupt").into_iter().eq(-9..=9));
     assert!(offsets("kind: corrupt, variables: [x], offset: 2").into_iter().eq([-2, -1, 1, 2]));
     assert!(offsets("kind: corrupt, offset: [3, 3]").into_iter().eq([3]));
     assert!(before_and_after("kind: corrupt").iter().all(|[old, new]| old != new));
-    assert!(before_and_after("kind: corrupt, variables: [P]").iter().all(|[old, new]| old.0 == new.0 && old.1 != new.1));
-    assert!(before_and_after("kind: bit-flip, variables: [x]").iter().all(|[old, new]| (old.0 ^ new.0).count_ones() == 1 && old.1 == new.1));
+    assert!(
+        before_and_after("kind: corrupt, variables: [P]")
+            .iter()
+            .all(|[old, new]| old.0 == new.0 && old.1 != new.1)
+    );
+    assert!(
+        before_and_after("kind: bit-flip, variables: [x]")
+            .iter()
+            .all(|[old, new]| (old.0 ^ new.0).count_ones() == 1 && old.1 == new.1)
+    );
     assert!(before_and_after("kind: bit-flip, bit: 7").iter().all(|[old, new]| old.0 ^ new.0 == 128));
     assert!(before_and_after("kind: wipe").iter().all(|[_, new]| *new == (0, 4)));
 }
@@ -104,7 +122,9 @@ fn each_recovery_remembers_what_it_should() {
 
 #[test]
 fn overlapping_crashes_end_with_the_last() {
-    let yaml = format!("{PATH}faults: [{{kind: crash, nodes: [3], at: 1s, for: 5s}}, {{kind: crash, nodes: [3], at: 2s, for: 1s, recover: reset}}]");
+    let yaml = format!(
+        "{PATH}faults: [{{kind: crash, nodes: [3], at: 1s, for: 5s}}, {{kind: crash, nodes: [3], at: 2s, for: 1s, recover: reset}}]"
+    );
     assert_eq!((acts(&yaml, "crash"), acts(&yaml, "recover")), (vec![(1000.0, 3)], vec![(6000.0, 3)]));
     assert_eq!(run(&format!("{yaml}\ntrials: 1"))[0].episodes("overlapped"), [1.0, 1.0]);
 }
@@ -122,19 +142,25 @@ fn a_crashed_node_is_silent_and_deaf() {
 #[test]
 fn schedules_keep_their_times() {
     let times = |schedule: &str| {
-        let yaml = format!("{PATH}execution: central\nhorizon: 200s\nfaults: [{{kind: corrupt, {schedule}}}]");
+        let yaml =
+            format!("{PATH}execution: central\nhorizon: 200s\nfaults: [{{kind: corrupt, {schedule}}}]");
         acts(&yaml, "corrupt").into_iter().map(|(time, _)| time).collect::<Vec<f64>>()
     };
     assert_eq!(times("at: 250us"), [0.25]);
     assert_eq!(times("at: 1s, every: 2s, count: 3"), [1000.0, 3000.0, 5000.0]);
     assert_eq!(times("at: 0s, every: 50s"), [0.0, 50_000.0, 100_000.0, 150_000.0]);
-    let gaps = times("at: 0s, every: {kind: exponential, mean: 100ms}").windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let gaps = times("at: 0s, every: {kind: exponential, mean: 100ms}")
+        .windows(2)
+        .map(|pair| pair[1] - pair[0])
+        .collect();
     assert_distribution("gaps between Poisson faults", gaps, |ms| 1.0 - (-ms / 100.0).exp());
 }
 
 #[test]
 fn a_settled_schedule_strikes_the_moment_that_the_last_fault_is_repaired() {
-    let trials = &run(&format!("{PATH}trials: 1\nfaults: [{{kind: corrupt, every: settled, count: 4}}, {{kind: crash, for: 1s}}, wipe]"))[0];
+    let trials = &run(&format!(
+        "{PATH}trials: 1\nfaults: [{{kind: corrupt, every: settled, count: 4}}, {{kind: crash, for: 1s}}, wipe]"
+    ))[0];
     let (starts, gaps) = (trials.episodes("at_ms"), trials.episodes("fault_gap_ms"));
     assert_eq!(trials.episodes("overlapped"), [0.0; 6]);
     (1..6).for_each(|index| assert_near("start", starts[index], starts[index - 1] + gaps[index - 1], 1e-9));
@@ -147,14 +173,18 @@ fn churn_has_its_mean_times() {
     let yaml = "horizon: 2h\nprotocol: {kind: max-gossip, period: 1h}\ntopology: {kind: path, nodes: 2}
 faults: [{kind: churn, at: 0s, nodes: [0], mttf: 3s, mttr: 1s}]";
     let (crashes, repairs) = (acts(yaml, "crash"), acts(yaml, "recover"));
-    let spans = |from: &[(f64, u32)], to: &[(f64, u32)]| from.iter().zip(to).map(|(from, to)| to.0 - from.0).collect();
+    let spans = |from: &[(f64, u32)], to: &[(f64, u32)]| {
+        from.iter().zip(to).map(|(from, to)| to.0 - from.0).collect()
+    };
     assert_distribution("times to repair", spans(&crashes, &repairs), |ms| 1.0 - (-ms / 1000.0).exp());
     assert_distribution("times to failure", spans(&repairs, &crashes[1..]), |ms| 1.0 - (-ms / 3000.0).exp());
 }
 
 #[test]
 fn a_malicious_node_forges_echoes_until_its_time_is_up() {
-    let yaml = format!("{PATH}trials: 20\nfaults: [{{kind: malicious, nodes: [4], at: 0s, for: 1s, period: 300ms}}]");
+    let yaml = format!(
+        "{PATH}trials: 20\nfaults: [{{kind: malicious, nodes: [4], at: 0s, for: 1s, period: 300ms}}]"
+    );
     assert_eq!(acts(&yaml, "corrupt"), [(0.0, 4), (300.0, 4), (600.0, 4), (900.0, 4)]);
     let trials = &run(&yaml)[0];
     trials.assert_all("settled", 1.0);
@@ -163,9 +193,12 @@ fn a_malicious_node_forges_echoes_until_its_time_is_up() {
 
 #[test]
 fn a_mode_change_gives_the_behaviour_of_the_new_options() {
-    let base = "trials: 30\ntopology: {kind: random-tree, nodes: 24}\nexecution: central\nstart: legitimate\n";
+    let base =
+        "trials: 30\ntopology: {kind: random-tree, nodes: 24}\nexecution: central\nstart: legitimate\n";
     let moves = |threshold: u32, first: &str| {
-        let yaml = format!("{base}protocol: {{kind: tree-contained, threshold: {threshold}}}\nfaults: [{first}, {{kind: corrupt, nodes: all}}]");
+        let yaml = format!(
+            "{base}protocol: {{kind: tree-contained, threshold: {threshold}}}\nfaults: [{first}, {{kind: corrupt, nodes: all}}]"
+        );
         let trials = run(&yaml).remove(0);
         (trials.mean("moves"), trials.standard_error("moves"), trials.column("moves"))
     };
@@ -174,7 +207,9 @@ fn a_mode_change_gives_the_behaviour_of_the_new_options() {
     let (before, after) = (moves(10, nothing), moves(0, nothing));
     assert_ne!(changed.2, before.2);
     assert!((changed.0 - after.0).abs() < 4.0 * changed.1.hypot(after.1));
-    let staggered = format!("{base}protocol: tree-contained\nfaults: [{{kind: mode-change, options: {{threshold: 0}}, nodes: [5, 2], stagger: 1s, for: 5s}}]");
+    let staggered = format!(
+        "{base}protocol: tree-contained\nfaults: [{{kind: mode-change, options: {{threshold: 0}}, nodes: [5, 2], stagger: 1s, for: 5s}}]"
+    );
     assert_eq!(acts(&staggered, "reconfigure"), [(0.0, 5), (1000.0, 2), (5000.0, 5), (6000.0, 2)]);
 }
 
@@ -215,12 +250,19 @@ fn a_new_edge_carries_messages_only_once_it_is_there() {
 
 #[test]
 fn a_censored_trial_has_counts_but_no_times() {
-    let cells = run(&format!("{PATH}trials: 3\nfaults: [{{kind: corrupt, nodes: all}}]\ncases: {{short: {{horizon: 80ms}}, held: {{stop: {{kind: held, for: 2s}}}}}}"));
+    let cells = run(&format!(
+        "{PATH}trials: 3\nfaults: [{{kind: corrupt, nodes: all}}]\ncases: {{short: {{horizon: 80ms}}, held: {{stop: {{kind: held, for: 2s}}}}}}"
+    ));
     cells[0].assert_all("settled", 0.0);
-    assert!(cells[0].max("stabilization_time_ms").is_nan() && cells[0].max("fault_gap_ms").is_nan() && cells[0].sum("moves") > 0.0);
+    assert!(
+        cells[0].max("stabilization_time_ms").is_nan()
+            && cells[0].max("fault_gap_ms").is_nan()
+            && cells[0].sum("moves") > 0.0
+    );
     assert_eq!([cells[0].rows[0].outcome.name(), cells[1].rows[0].outcome.name()], ["horizon", "held"]);
     assert!(cells[1].mean("heartbeats") > 16.0 * 20.0);
-    let limited = &run(&format!("{PATH}trials: 3\nfaults: [{{kind: corrupt, nodes: all}}]\nlimits: {{events: 50}}"))[0];
+    let limited =
+        &run(&format!("{PATH}trials: 3\nfaults: [{{kind: corrupt, nodes: all}}]\nlimits: {{events: 50}}"))[0];
     limited.assert_all("events", 50.0);
     assert!(limited.rows.iter().all(|row| row.outcome.name() == "limit"));
 }

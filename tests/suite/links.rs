@@ -2,7 +2,9 @@
 
 use std::{cell::RefCell, rc::Rc};
 
-use faultgap_kernel::{Network, Process, Simulation, Stream, Subject, Time, Timer, fault::Disturbance, trace::Trace};
+use faultgap_kernel::{
+    Network, Process, Simulation, Stream, Subject, Time, Timer, fault::Disturbance, trace::Trace,
+};
 use faultgap_tests::{assert_near, plan};
 
 const MESSAGES: u32 = 40_000;
@@ -55,12 +57,17 @@ impl Process for Probe {
 
 /// What reaches each node, in order. Every message must be accounted for.
 fn arrivals(settings: &str, count: u32, gap: Time) -> [Vec<(u32, Time)>; 2] {
-    let plan = plan(&format!("protocol: {{kind: max-gossip, period: 1h}}\ntopology: {{kind: path, nodes: 2}}\n{settings}"));
+    let plan = plan(&format!(
+        "protocol: {{kind: max-gossip, period: 1h}}\ntopology: {{kind: path, nodes: 2}}\n{settings}"
+    ));
     let (cell, arrivals) = (&plan.cells[0], Rc::<RefCell<[Vec<_>; 2]>>::default());
     let probe = Probe { count, gap, next: [0; 2], arrivals: arrivals.clone() };
-    let result = cell.trial.run(cell.graph(0), cell.key(0), Trace::default(), |stage| Box::new(Simulation::new(probe, stage)));
+    let result = cell
+        .trial
+        .run(cell.graph(0), cell.key(0), Trace::default(), |stage| Box::new(Simulation::new(probe, stage)));
     let [sent, duplicated, delivered, dropped, in_flight] =
-        ["sent", "duplicated", "delivered", "dropped", "in_flight"].map(|metric| result.record.get(metric).unwrap());
+        ["sent", "duplicated", "delivered", "dropped", "in_flight"]
+            .map(|metric| result.record.get(metric).unwrap());
     let arrivals = arrivals.take();
     assert_eq!((sent, delivered), (f64::from(2 * count), arrivals.concat().len() as f64));
     assert_eq!(sent + duplicated, delivered + dropped + in_flight);
@@ -77,8 +84,11 @@ fn delays_ms(arrivals: &[(u32, Time)]) -> Vec<f64> {
 
 /// The same settings on the network, and as a fault that lasts throughout.
 fn both_ways(settings: &str) -> [Vec<(u32, Time)>; 2] {
-    [format!("network: {{latency: 10ms, {settings}}}"), format!("network: {{latency: 10ms}}\nfaults: [{{kind: degrade, at: 0s, {settings}}}]")]
-        .map(|scenario| one_way(&scenario))
+    [
+        format!("network: {{latency: 10ms, {settings}}}"),
+        format!("network: {{latency: 10ms}}\nfaults: [{{kind: degrade, at: 0s, {settings}}}]"),
+    ]
+    .map(|scenario| one_way(&scenario))
 }
 
 fn share(count: usize) -> f64 {
@@ -90,7 +100,10 @@ fn share(count: usize) -> f64 {
 pub fn assert_distribution(what: &str, mut samples: Vec<f64>, cdf: impl Fn(f64) -> f64) {
     samples.sort_by(f64::total_cmp);
     let count = samples.len() as f64;
-    let distance = (0..).zip(&samples).map(|(rank, &x): (u32, _)| (cdf(x) - (f64::from(rank) + 0.5) / count).abs()).fold(0.0, f64::max);
+    let distance = (0..)
+        .zip(&samples)
+        .map(|(rank, &x): (u32, _)| (cdf(x) - (f64::from(rank) + 0.5) / count).abs())
+        .fold(0.0, f64::max);
     assert!(distance < 1.95 / count.sqrt(), "{what}: distance {distance} over {count} samples");
 }
 
@@ -108,18 +121,28 @@ fn latencies_follow_their_distributions() {
         ("pareto, min: 2ms, shape: 1.5", |x| 1.0 - (2.0 / x).powf(1.5)),
     ];
     for (latency, cdf) in cases {
-        assert_distribution(latency, delays_ms(&one_way(&format!("network: {{latency: {{kind: {latency}}}}}"))), cdf);
+        assert_distribution(
+            latency,
+            delays_ms(&one_way(&format!("network: {{latency: {{kind: {latency}}}}}"))),
+            cdf,
+        );
     }
     let delays = delays_ms(&one_way("network: {latency: {kind: empirical, samples: [1ms, 1ms, 1ms, 9ms]}}"));
     assert!(delays.iter().all(|delay| [1.0, 9.0].contains(delay)));
-    assert_near("share of the rare delay", share(delays.iter().filter(|&&delay| delay == 9.0).count()), 0.25, 0.04);
+    assert_near(
+        "share of the rare delay",
+        share(delays.iter().filter(|&&delay| delay == 9.0).count()),
+        0.25,
+        0.04,
+    );
 }
 
 #[test]
 fn loss_has_its_rate_and_its_bursts() {
     for (loss, burst) in [("30%", 1.0 / 0.7), ("{kind: bursty, rate: 30%, burst: 5}", 5.0)] {
         for arrived in both_ways(&format!("loss: {loss}")) {
-            let runs: Vec<u32> = arrived.windows(2).map(|pair| pair[1].0 - pair[0].0 - 1).filter(|&run| run > 0).collect();
+            let runs: Vec<u32> =
+                arrived.windows(2).map(|pair| pair[1].0 - pair[0].0 - 1).filter(|&run| run > 0).collect();
             assert_near("loss", 1.0 - share(arrived.len()), 0.3, 0.08);
             assert_near("burst", f64::from(runs.iter().sum::<u32>()) / runs.len() as f64, burst, 0.08);
         }
@@ -133,7 +156,12 @@ fn duplication_corruption_and_reordering_have_their_rates() {
         assert_near("duplicates", share(arrived.len()) - 1.0, 0.2, 0.04);
     }
     for arrived in both_ways("corrupt: 20%") {
-        assert_near("corrupted", share(arrived.iter().filter(|(number, _)| number & GARBLED != 0).count()), 0.2, 0.04);
+        assert_near(
+            "corrupted",
+            share(arrived.iter().filter(|(number, _)| number & GARBLED != 0).count()),
+            0.2,
+            0.04,
+        );
     }
     for arrived in both_ways("reorder: 20%") {
         let held: Vec<f64> = delays_ms(&arrived).into_iter().filter(|&delay| delay > 10.0).collect();
@@ -163,7 +191,11 @@ fn a_hundred_messages_sent_at_once_arrive_at_once() {
 
 #[test]
 fn each_direction_has_its_own_settings() {
-    let [back, forth] = arrivals("network: {latency: 1ms, links: [{between: [0, 1], latency: 3ms}, {from: 0, to: 1, loss: 50%}]}", 4000, MS);
+    let [back, forth] = arrivals(
+        "network: {latency: 1ms, links: [{between: [0, 1], latency: 3ms}, {from: 0, to: 1, loss: 50%}]}",
+        4000,
+        MS,
+    );
     assert!(delays_ms(&back).iter().chain(&delays_ms(&forth)).all(|&delay| delay == 3.0));
     assert_eq!(back.len(), 4000);
     assert_near("arrivals", forth.len() as f64, 2000.0, 0.07);
@@ -172,7 +204,8 @@ fn each_direction_has_its_own_settings() {
 /// The numbers below 100 that do not arrive, at each node.
 fn lost(faults: &str) -> [Vec<u32>; 2] {
     let arrived = arrivals(&format!("network: {{latency: 5ms}}\nfaults: [{faults}]"), 100, MS);
-    arrived.map(|arrived| (0..100).filter(|number| arrived.iter().all(|arrival| arrival.0 != *number)).collect())
+    arrived
+        .map(|arrived| (0..100).filter(|number| arrived.iter().all(|arrival| arrival.0 != *number)).collect())
 }
 
 #[test]
@@ -200,8 +233,14 @@ fn spikes_add_up() {
 
 #[test]
 fn a_paused_node_loses_nothing_and_a_fast_clock_sends_sooner() {
-    let [heard, sent] = arrivals("network: {latency: 1ms}\nfaults: [{kind: pause, nodes: [0], at: 10ms, for: 20ms}]", 50, MS);
-    assert_eq!(heard, (0..50).map(|n| (n, if (9..29).contains(&n) { 30 } else { Time::from(n) + 1 } * MS)).collect::<Vec<_>>());
+    let [heard, sent] =
+        arrivals("network: {latency: 1ms}\nfaults: [{kind: pause, nodes: [0], at: 10ms, for: 20ms}]", 50, MS);
+    assert_eq!(
+        heard,
+        (0..50)
+            .map(|n| (n, if (9..29).contains(&n) { 30 } else { Time::from(n) + 1 } * MS))
+            .collect::<Vec<_>>()
+    );
     assert_eq!((sent[9].1, sent[10].1), (10 * MS, 31 * MS));
     let drift = "{kind: drift, nodes: [0], at: 0s, rate: 2}";
     let [slow, fast] = arrivals(&format!("network: {{latency: 1ms}}\nfaults: [{drift}, {drift}]"), 41, MS);

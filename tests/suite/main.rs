@@ -18,5 +18,11 @@ fn sandbox() -> Sandbox {
 /// Property tests are seeded, so that a failure is there in every run.
 fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, max_shrink_iters: 50, ..Default::default() }
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        max_shrink_iters: 50,
+        ..Default::default()
+    }
 }

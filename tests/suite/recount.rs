@@ -20,20 +20,25 @@ impl Tree {
     fn leader(&self) -> Option<u32> {
         let end = |node: u32| (0..self.0.len()).fold(node, |node, _| self.0[node as usize].1);
         let leader = end(0);
-        (self.0[leader as usize].1 == leader && (0..self.0.len() as u32).all(|node| end(node) == leader)).then_some(leader)
+        (self.0[leader as usize].1 == leader && (0..self.0.len() as u32).all(|node| end(node) == leader))
+            .then_some(leader)
     }
 
     fn is_legitimate(&self, graph: &Graph) -> bool {
         self.leader().is_some_and(|leader| {
             let depths = graph.search_from(&[leader]).depth;
-            self.0.iter().zip(depths).all(|((x, _), depth)| *x == self.0[leader as usize].0 - i64::from(depth))
+            self.0
+                .iter()
+                .zip(depths)
+                .all(|((x, _), depth)| *x == self.0[leader as usize].0 - i64::from(depth))
         })
     }
 
     fn enabled(&self, graph: &Graph) -> BTreeSet<u32> {
         let would_move = |&node: &u32| {
             let x = |node: u32| self.0[node as usize].0;
-            let high: Vec<u32> = graph.neighbours(node).iter().copied().filter(|&other| x(other) >= x(node)).collect();
+            let high: Vec<u32> =
+                graph.neighbours(node).iter().copied().filter(|&other| x(other) >= x(node)).collect();
             match high[..] {
                 [] => self.0[node as usize].1 != node,
                 [only] => self.0[node as usize] != (x(only) - 1, only),
@@ -58,7 +63,11 @@ fn recount(graph: &Graph, happenings: &[(u64, Happening)]) -> Vec<(&'static str,
             Happening::State { node, variables } | Happening::Move { node, variables, .. } => {
                 tree.set(*node, variables);
                 if index + 1 >= nodes {
-                    history.push((*time, tree.clone(), matches!(happening, Happening::Move { .. }).then_some(*node)));
+                    history.push((
+                        *time,
+                        tree.clone(),
+                        matches!(happening, Happening::Move { .. }).then_some(*node),
+                    ));
                 }
             }
             Happening::Fault { nodes, .. } => {
@@ -78,7 +87,12 @@ fn recount(graph: &Graph, happenings: &[(u64, Happening)]) -> Vec<(&'static str,
     let leaders: Vec<u32> = history.iter().filter_map(|(_, tree, _)| tree.leader()).collect();
     let ends = history.iter().skip(1).map(|step| step.0).chain([u64::MAX]);
     let clip = |time: u64| time.clamp(WINDOW.0, WINDOW.1);
-    let available: u64 = history.iter().zip(ends).filter(|(step, _)| step.1.leader().is_some()).map(|(step, end)| clip(end) - clip(step.0)).sum();
+    let available: u64 = history
+        .iter()
+        .zip(ends)
+        .filter(|(step, _)| step.1.leader().is_some())
+        .map(|(step, end)| clip(end) - clip(step.0))
+        .sum();
     let (mut rounds, mut owed) = (0, BTreeSet::new());
     for pair in history.windows(2) {
         let Some(mover) = pair[1].2 else {
@@ -90,7 +104,9 @@ fn recount(graph: &Graph, happenings: &[(u64, Happening)]) -> Vec<(&'static str,
         }
         owed = owed.intersection(&pair[1].1.enabled(graph)).copied().filter(|&node| node != mover).collect();
     }
-    let relapses = history.windows(2).filter(|pair| pair[1].2.is_some() && pair[0].1.is_legitimate(graph) && !pair[1].1.is_legitimate(graph));
+    let relapses = history.windows(2).filter(|pair| {
+        pair[1].2.is_some() && pair[0].1.is_legitimate(graph) && !pair[1].1.is_legitimate(graph)
+    });
     vec![
         ("moves", history.iter().filter(|step| step.2.is_some()).count() as f64),
         ("rounds", rounds.into()),

@@ -61,7 +61,7 @@ fn each_slip_is_named_with_its_line_key_and_remedy() {
         ("[xu-srimani,", "[xu-sriman,", "11:14: protocol", "did you mean `xu-srimani`"),
         ("network.loss: [", "network.los: [", "12:3: network.los", "did you mean `loss`"),
         ("network.loss: [", "netwrok.loss: [", "12:3: netwrok", "did you mean `network`"),
-        ("network.loss: [", "faults.hti.at: [", "12:3: faults.hti", "choose from hit"),
+        ("network.loss: [", "faults.hti.at: [", "12:3: faults.hti", "did you mean `hit`"),
         ("network.loss: [", "trials: [", "12:3: sweep.trials", "cannot vary"),
         ("[0, 0.1]", "[0, 10]", "12:21: network.loss", "did you mean 10%"),
         ("[0, 0.1]", "[0.1, 10%]", "12:23: sweep.network.loss.1", "twice"),
@@ -73,7 +73,9 @@ fn each_slip_is_named_with_its_line_key_and_remedy() {
     let wrong: Vec<String> = slips
         .into_iter()
         .map(|(old, new, place, words)| (new, refusal(&GOOD.replacen(old, new, 1)), place, words))
-        .filter(|(_, error, place, words)| !error.starts_with(&format!("test.yaml:{place}: ")) || !error.contains(words))
+        .filter(|(_, error, place, words)| {
+            !error.starts_with(&format!("test.yaml:{place}: ")) || !error.contains(words)
+        })
         .map(|(new, error, ..)| format!("{new:?} gave {error}"))
         .collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
@@ -81,10 +83,17 @@ fn each_slip_is_named_with_its_line_key_and_remedy() {
 
 #[test]
 fn a_setting_needs_only_one_cell_that_uses_it() {
-    let swept = |axes: &str| format!("protocol: xu-srimani\ntopology: {{kind: path, nodes: 4}}\nnetwork: {{loss: 5%}}\nsweep: {{{axes}}}");
+    let swept = |axes: &str| {
+        format!(
+            "protocol: xu-srimani\ntopology: {{kind: path, nodes: 4}}\nnetwork: {{loss: 5%}}\nsweep: {{{axes}}}"
+        )
+    };
     plan(&swept("execution: [central, atomic], network.loss: [0, 1%], execution.retry: [1s]"));
     plan(&swept("protocol: [xu-srimani, tree-contained], protocol.threshold: [0, 7]"));
-    assert!(refusal(&swept("execution: [central, cached], execution.retry: [1s]")).contains("execution.retry: unknown key"));
+    assert!(
+        refusal(&swept("execution: [central, cached], execution.retry: [1s]"))
+            .contains("execution.retry: unknown key")
+    );
     let stray = "protocol: [{kind: xu-srimani, threshold: 1}, {kind: tree-contained, threshold: 1}]";
     assert!(refusal(&swept(stray)).contains("protocol.threshold: unknown key"));
 }
@@ -94,7 +103,12 @@ fn the_command_underlines_the_key_and_writes_nothing() {
     let sandbox = crate::sandbox();
     sandbox.write("s.yaml", GOOD.replace("min: 5ms", "min: 5")).write("good.yaml", GOOD);
     insta::assert_snapshot!(sandbox.expect(2, "run s.yaml").stderr);
-    assert!(sandbox.expect(2, "run good.yaml --set netwrok.loss=0").stderr.contains("--set netwrok.loss=0: netwrok: unknown key"));
+    assert!(
+        sandbox
+            .expect(2, "run good.yaml --set netwrok.loss=0")
+            .stderr
+            .contains("--set netwrok.loss=0: netwrok: unknown key")
+    );
     assert!(sandbox.expect(2, "run good.yaml --trials 1.5").stderr.contains("whole number"));
     assert!(sandbox.expect(2, "run missing.yaml").stderr.contains("missing.yaml: cannot read"));
     assert!(!sandbox.path("reports").exists());
@@ -104,24 +118,45 @@ fn the_command_underlines_the_key_and_writes_nothing() {
 fn input_past_a_limit_is_refused_in_little_time_and_memory() {
     let gossip = "protocol: max-gossip\nhorizon: 1s\n";
     let axis = format!("{:?}", (1..=1000).collect::<Vec<u32>>());
-    let bomb: String = (1..30).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9))).collect();
+    let bomb: String =
+        (1..30).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9))).collect();
     let sandbox = crate::sandbox();
     for (yaml, words) in [
         (format!("{gossip}topology: {{kind: ring, nodes: 1e9}}"), "nodes are past the limit"),
         (format!("{gossip}topology: {{kind: complete, nodes: 1e6}}"), "edges are past the limit"),
-        (format!("{gossip}sweep: {{seed: {axis}, topology.nodes: {axis}, a: {axis}}}"), "cells are past the limit"),
+        (
+            format!("{gossip}sweep: {{seed: {axis}, topology.nodes: {axis}, a: {axis}}}"),
+            "cells are past the limit",
+        ),
         (format!("name: {}", "[".repeat(1_000_000)), "nested past the limit"),
         (format!("name:\n  {}x", "- ".repeat(100_000)), "limit"),
         (format!("a0: &a0 x\n{bomb}"), "limit"),
-        (format!("a: &a [{}]\nb: [{}]", "1,".repeat(20_000), "*a,".repeat(20_000)), "aliases expand past the limit"),
+        (
+            format!("a: &a [{}]\nb: [{}]", "1,".repeat(20_000), "*a,".repeat(20_000)),
+            "aliases expand past the limit",
+        ),
         ("protocol: {kind: max-gossip, period: 0s}".to_owned(), "longer than zero"),
-        ("protocol: {kind: max-gossip, period: 1ns}\ntopology: {kind: ring, nodes: 9}".to_owned(), "past the limit"),
+        (
+            "protocol: {kind: max-gossip, period: 1ns}\ntopology: {kind: ring, nodes: 9}".to_owned(),
+            "past the limit",
+        ),
         ("horizon: 99999999999999999999h".to_owned(), "too long"),
     ] {
         sandbox.write("s.yaml", &yaml);
         let capped = r#"ulimit -v 1000000 -t 10 && exec "$0" run s.yaml"#;
-        let output = Output::of(Command::new("bash").args(["-c", capped]).arg(sandbox.command("").get_program()).current_dir(sandbox.path("")));
-        assert!(output.code == 2 && output.stderr.contains(words), "{:.80}: {} {:.300}", yaml, output.code, output.stderr);
+        let output = Output::of(
+            Command::new("bash")
+                .args(["-c", capped])
+                .arg(sandbox.command("").get_program())
+                .current_dir(sandbox.path("")),
+        );
+        assert!(
+            output.code == 2 && output.stderr.contains(words),
+            "{:.80}: {} {:.300}",
+            yaml,
+            output.code,
+            output.stderr
+        );
     }
 }
 

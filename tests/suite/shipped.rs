@@ -14,7 +14,11 @@ fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     let expand = |path: PathBuf| if path.is_dir() { files(&path, extension) } else { vec![path] };
-    paths.into_iter().flat_map(expand).filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
+    paths
+        .into_iter()
+        .flat_map(expand)
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
+        .collect()
 }
 
 /// Checks every cell, and runs the first trial.
@@ -35,7 +39,12 @@ fn every_scenario_is_valid() {
 fn every_fault_model_has_a_scenario() {
     let read = |path| fs::read_to_string(path).unwrap();
     let all: String = files(&repository().join("scenarios"), "yaml").into_iter().map(read).collect();
-    let missing: Vec<&str> = Catalogue::default().faults.iter().map(|entry| entry.name).filter(|name| !all.contains(&format!("kind: {name}"))).collect();
+    let missing: Vec<&str> = Catalogue::default()
+        .faults
+        .iter()
+        .map(|entry| entry.name)
+        .filter(|name| !all.contains(&format!("kind: {name}")))
+        .collect();
     assert!(missing.is_empty(), "{missing:?}");
 }
 
@@ -45,7 +54,10 @@ fn pages() -> Vec<(String, String)> {
 }
 
 fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
-    page.split("\n```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+    page.split("\n```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 
 #[test]

@@ -1,25 +1,32 @@
 //! What the transports promise, on networks and faults drawn at random.
 
 use faultgap_kernel::trace::Trace;
-use faultgap_tests::{plan, run};
+use faultgap_tests::{assert_near, plan, run};
 use proptest::prelude::*;
 
 fn protocol_on_its_shape() -> impl Strategy<Value = String> {
-    let trees = (prop::sample::select(&["xu-srimani", "tree-contained"][..]), prop::sample::select(&["path", "star", "random-tree"][..]));
+    let trees = (
+        prop::sample::select(&["xu-srimani", "tree-contained"][..]),
+        prop::sample::select(&["path", "star", "random-tree"][..]),
+    );
     let rings = (prop::sample::select(&["ring-max", "ring-contained"][..]), Just("ring"));
-    (prop_oneof![trees.clone(), trees, rings], 3..10u32, any::<u32>()).prop_map(|((protocol, shape), nodes, seed)| {
-        format!("seed: {seed}\nprotocol: {protocol}\ntopology: {{kind: {shape}, nodes: {nodes}}}\n")
-    })
+    (prop_oneof![trees.clone(), trees, rings], 3..10u32, any::<u32>()).prop_map(
+        |((protocol, shape), nodes, seed)| {
+            format!("seed: {seed}\nprotocol: {protocol}\ntopology: {{kind: {shape}, nodes: {nodes}}}\n")
+        },
+    )
 }
 
 fn rough_network() -> impl Strategy<Value = String> {
-    (0..=70u32, 0..=30u32, 0..=50u32)
-        .prop_map(|(loss, duplicate, reorder)| format!("network: {{loss: {loss}%, duplicate: {duplicate}%, reorder: {reorder}%}}\n"))
+    (0..=70u32, 0..=30u32, 0..=50u32).prop_map(|(loss, duplicate, reorder)| {
+        format!("network: {{loss: {loss}%, duplicate: {duplicate}%, reorder: {reorder}%}}\n")
+    })
 }
 
 fn faults(kinds: &'static [&'static str]) -> impl Strategy<Value = String> {
-    let fault = (prop::sample::select(kinds), 0..1500u32, 1..400u32)
-        .prop_map(|(kind, at, span)| format!("{{at: {at}ms, kind: {}}}", kind.replace("FOR", &format!("for: {span}ms"))));
+    let fault = (prop::sample::select(kinds), 0..1500u32, 1..400u32).prop_map(|(kind, at, span)| {
+        format!("{{at: {at}ms, kind: {}}}", kind.replace("FOR", &format!("for: {span}ms")))
+    });
     prop::collection::vec(fault, 0..6).prop_map(|faults| format!("faults: [{}]\n", faults.join(", ")))
 }
 
@@ -105,8 +112,10 @@ fn only_cached_makes_wrong_moves() {
         start: {kind: random, scope: state}
         sweep: {execution: [atomic, cached]}");
     cells[0].assert_all("wrong_moves", 0.0);
-    let share = cells[1].sum("wrong_moves") / cells[1].sum("moves");
-    assert!((0.08..0.14).contains(&share), "{share}");
+    assert_near("share of wrong moves", cells[1].sum("wrong_moves") / cells[1].sum("moves"), 0.14, 0.15);
+    for (cell, median) in cells.iter().zip([790.0, 440.0]) {
+        assert_near("stabilization", cell.quantile("stabilization_time_ms", 0.5), median, 0.15);
+    }
 }
 
 #[test]

@@ -15,7 +15,7 @@ mod system;
 pub mod trace;
 mod trial;
 
-pub use network::Network;
+pub use network::{Copies, Network};
 pub use process::{Message, Process, Timer};
 pub use random::{Key, Stream};
 pub use record::{Ending, Episode, Outcome, Record, TrialResult};

@@ -126,16 +126,12 @@ impl<P: Process> Simulation<P> {
         if let Some(cause) = lost {
             self.enter(event);
             self.network.wires.drop_copy(link, event.time, event.target & UNCOUNTED != 0, cause);
-            self.process.on_discard(link, self.network.unpack(event.payload));
+            let message = self.open(event);
+            self.process.on_discard(link, message);
         } else if let Some(waiting) = conditions.paused.get_mut(&node) {
             waiting.push(event);
         } else if event.target & GARBLED != 0 {
-            let mut message = self.network.unpack(event.payload);
-            self.process.garble(
-                link,
-                &mut message,
-                &mut self.garble_key.at(link.into()).at(event.time).stream(),
-            );
+            let message = self.open(event);
             self.deliver(event, message);
         } else {
             return false;
@@ -143,18 +139,32 @@ impl<P: Process> Simulation<P> {
         true
     }
 
+    /// The event's message, as the link has left it.
+    fn open(&mut self, event: Event) -> P::Message {
+        let mut message = self.network.unpack(event.payload);
+        if event.target & GARBLED != 0 {
+            let draws = &mut self.garble_key.at(event.lane.into()).at(event.time).stream();
+            self.process.garble(event.lane, &mut message, draws);
+        }
+        message
+    }
+
+    /// What waited for a paused node goes ahead of whatever reaches it by the same link in this very instant.
+    fn requeue_released(&mut self) {
+        let Network { wires, queue, now, .. } = &mut self.network;
+        let mut due = std::mem::take(&mut wires.conditions.released);
+        while !due.is_empty() && queue.next_batch(*now + 1, usize::MAX) {
+            due.extend(std::iter::from_fn(|| queue.pop()));
+        }
+        due.into_iter().for_each(|event| queue.push(Event { time: *now, ..event }));
+    }
+
     fn in_flight(&self) -> u64 {
         let mut count = 0;
         let mut visit =
             |lane: u32, target: u32| count += u64::from(lane & TIMER_LANE == 0 && target & UNCOUNTED == 0);
         self.network.queue.for_each(&mut visit);
-        self.network
-            .wires
-            .conditions
-            .paused
-            .values()
-            .flatten()
-            .for_each(|event| visit(event.lane, event.target));
+        self.network.wires.conditions.waiting_events().for_each(|event| visit(event.lane, event.target));
         count
     }
 }
@@ -165,11 +175,12 @@ impl<P: Process> System for Simulation<P> {
     }
 
     fn status(&self) -> Status {
-        let waiting = self.network.wires.conditions.paused.values().any(|events| !events.is_empty());
+        let waiting = self.network.wires.conditions.waiting_events().next().is_some();
         self.process.status(self.network.queue.len() == 0 && !waiting)
     }
 
     fn run(&mut self, until: Time) -> Halt {
+        self.requeue_released();
         let status = self.status();
         let touch = self.network.graph.node_count() >= TOUCH_FROM_NODES;
         // Once the status flickers, only the rest of that instant runs before it is looked at again.
@@ -209,8 +220,7 @@ impl<P: Process> System for Simulation<P> {
         if !ends {
             self.process.on_disturbance(&disturbance, &mut self.network);
         }
-        let Network { wires, now, graph, queue, .. } = &mut self.network;
-        wires.conditions.apply(&mut disturbance, *now, graph, queue);
+        self.network.wires.conditions.apply(&mut disturbance, &self.network.graph);
         if ends {
             self.process.on_disturbance(&disturbance, &mut self.network);
         }

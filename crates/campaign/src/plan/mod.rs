@@ -110,7 +110,7 @@ fn check_replaced_values(
         let key = crate::document::resolve(&draft.tree, &axis.name);
         match maker.parse(&draft.tree) {
             Err(problem) if is_within(&problem.key(), &key) && !problem.message.ends_with("is missing") => {
-                return Err(document.explain_at(&draft.origin(&problem.key(), &sweep.base), problem));
+                return Err(document.explain_at(&draft.blame(&problem, &sweep.base), problem));
             }
             _ => {}
         }
@@ -129,7 +129,7 @@ fn make_cell(
             Ok(cell) => return Ok(cell),
             Err(problem) => problem,
         };
-        let (key, origin) = (problem.key(), draft.origin(&problem.key(), base));
+        let (key, origin) = (problem.key(), draft.blame(&problem, base));
         let before = draft.tree.clone();
         if problem.unused
             && draft.dropped.len() < 64

@@ -127,8 +127,14 @@ impl Sweep {
 }
 
 impl Draft {
-    /// Where this cell's `key` was written.
-    pub fn origin(&self, key: &str, base: &Value) -> Origin {
+    /// Where the cause of `problem` was written.
+    pub fn blame(&self, problem: &Problem, base: &Value) -> Origin {
+        let key = problem.key();
+        let unused_edit = self.edits.iter().rev().find(|edit| problem.unused && edit.key == key);
+        unused_edit.map_or_else(|| self.origin(&key, base), |edit| edit.key_origin.clone())
+    }
+
+    fn origin(&self, key: &str, base: &Value) -> Origin {
         let assigned = self.edits.iter().rev().find(|edit| is_within(key, &edit.key));
         let (written, below) =
             assigned.map_or((base, key), |edit| (&edit.value, key[edit.key.len()..].trim_start_matches('.')));

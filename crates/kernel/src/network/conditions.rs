@@ -8,7 +8,7 @@ use faultgap_topology::{Graph, LinkId, NodeId};
 use crate::{
     Stage, Time,
     fault::{Action, Disturbance, Intercept},
-    queue::{Event, Queue},
+    queue::Event,
 };
 
 #[derive(Default)]
@@ -21,6 +21,8 @@ pub struct Conditions {
     pub calls: Vec<(usize, Action)>,
     /// The events that wait for each paused node.
     pub paused: BTreeMap<NodeId, Vec<Event>>,
+    /// Those of nodes that have just resumed.
+    pub released: Vec<Event>,
     crashed: Marks,
     absent: Marks,
     clock_rates: BTreeMap<NodeId, f64>,
@@ -72,6 +74,10 @@ impl Conditions {
         self.absent.has(link)
     }
 
+    pub fn waiting_events(&self) -> impl Iterator<Item = &Event> {
+        self.paused.values().flatten().chain(&self.released)
+    }
+
     /// How long `delay` on the node's clock really lasts.
     #[inline(always)]
     pub fn true_delay(&self, node: NodeId, delay: Time) -> Time {
@@ -84,15 +90,12 @@ impl Conditions {
     }
 
     /// Takes on the network's part of a disturbance.
-    pub fn apply(&mut self, disturbance: &mut Disturbance, now: Time, graph: &Graph, queue: &mut Queue) {
+    pub fn apply(&mut self, disturbance: &mut Disturbance, graph: &Graph) {
         match *disturbance {
             Disturbance::Crash(node) => self.crashed.set(node, true),
             Disturbance::Recover { node, .. } => self.crashed.set(node, false),
             Disturbance::Pause(node) => drop(self.paused.insert(node, Vec::new())),
-            Disturbance::Resume(node) => {
-                let waiting = self.paused.remove(&node).unwrap_or_default();
-                waiting.into_iter().for_each(|event| queue.push(Event { time: now, ..event }));
-            }
+            Disturbance::Resume(node) => self.released.extend(self.paused.remove(&node).unwrap_or_default()),
             Disturbance::Drift { node, rate: 1.0 } => drop(self.clock_rates.remove(&node)),
             Disturbance::Drift { node, rate } => drop(self.clock_rates.insert(node, rate)),
             Disturbance::Unlink(link) | Disturbance::Relink(link) => {

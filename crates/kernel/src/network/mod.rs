@@ -30,6 +30,13 @@ pub(crate) const UNCOUNTED: u32 = 1 << 31;
 pub(crate) const GARBLED: u32 = 1 << 30;
 pub(crate) const NODE_MASK: u32 = GARBLED - 1;
 
+/// The copies of a message that are on their way. This is for measurements: a real sender would not know.
+#[derive(Clone, Copy, Default)]
+pub struct Copies {
+    pub intact: u32,
+    pub garbled: u32,
+}
+
 pub struct Network<M> {
     pub(crate) now: Time,
     /// Lanes below this have had their turn in the present instant.
@@ -94,9 +101,8 @@ impl<M: Message> Network<M> {
         self.wires.conditions.paused.contains_key(&node)
     }
 
-    /// Sends a message, and says how many copies of it are on their way.
     #[inline(always)]
-    pub fn send(&mut self, link: LinkId, message: &M) -> u32 {
+    pub fn send(&mut self, link: LinkId, message: &M) -> Copies {
         let count = &mut self.sent_on[link as usize];
         let key = self.message_key.at_pair(link, *count);
         *count = count.wrapping_add(1);
@@ -115,7 +121,7 @@ impl<M: Message> Network<M> {
     /// Sends heartbeat number `beat`, which the message counts leave out. If `time` is past, only the copies that
     /// would still be in flight are queued.
     #[inline]
-    pub fn send_heartbeat(&mut self, link: LinkId, message: &M, beat: u32, time: Time) -> u32 {
+    pub fn send_heartbeat(&mut self, link: LinkId, message: &M, beat: u32, time: Time) -> Copies {
         let key = self.heartbeat_key.at_pair(link, beat);
         self.transmit(Sending { link, key, time, flags: UNCOUNTED }, message)
     }
@@ -127,30 +133,34 @@ impl<M: Message> Network<M> {
     }
 
     #[inline(always)]
-    fn transmit(&mut self, sending: Sending, message: &M) -> u32 {
+    fn transmit(&mut self, sending: Sending, message: &M) -> Copies {
         match self.wires.simple_fate(sending) {
             Some(Some(arrival)) => self.enqueue(sending.link, arrival, sending.flags, message),
-            Some(None) => 0,
+            Some(None) => Copies::default(),
             None => self.transmit_copies(sending.link, sending.key, sending.time, sending.flags, message),
         }
     }
 
     #[inline(never)]
-    fn transmit_copies(&mut self, link: LinkId, key: Key, time: Time, flags: u32, message: &M) -> u32 {
+    fn transmit_copies(&mut self, link: LinkId, key: Key, time: Time, flags: u32, message: &M) -> Copies {
         let describe = || faultgap_settings::write(message);
         let copies = self.wires.full_fate(Sending { link, key, time, flags }, &self.graph, &describe);
         if !self.wires.conditions.calls.is_empty() {
             self.queue.end_batch();
         }
-        let queued = copies.iter().map(|&(arrival, flags)| self.enqueue(link, arrival, flags, message)).sum();
+        let mut queued = Copies::default();
+        for &(arrival, flags) in &copies {
+            let copy = self.enqueue(link, arrival, flags, message);
+            queued = Copies { intact: queued.intact + copy.intact, garbled: queued.garbled + copy.garbled };
+        }
         self.wires.spare_copies = copies;
         queued
     }
 
     #[inline(always)]
-    fn enqueue(&mut self, link: LinkId, arrival: Time, flags: u32, message: &M) -> u32 {
+    fn enqueue(&mut self, link: LinkId, arrival: Time, flags: u32, message: &M) -> Copies {
         if flags & UNCOUNTED != 0 && self.has_passed(arrival, link) {
-            return 0;
+            return Copies::default();
         }
         let payload = match M::INLINE {
             Some((pack, _)) => pack(message),
@@ -162,7 +172,7 @@ impl<M: Message> Network<M> {
             target: self.graph.target(link) | flags,
             payload,
         });
-        1
+        Copies { intact: u32::from(flags & GARBLED == 0), garbled: u32::from(flags & GARBLED != 0) }
     }
 
     #[inline(always)]

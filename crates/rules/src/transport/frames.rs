@@ -75,7 +75,8 @@ impl<R: Rules> Transport<R> {
                 }
                 _ => continue,
             };
-            self.ports[link as usize].flight.current += copies;
+            self.ports[link as usize].flight.current += copies.intact;
+            self.add_stale(link, copies.garbled);
         }
         awaiting
     }

@@ -86,7 +86,7 @@ impl<R: Rules> Transport<R> {
                 let content = port.out.clone().expect("a node sleeps only once it has built its frames");
                 let frame = Frame { content, poll: false, epoch: port.flight.epoch, garbled: false };
                 let (beat, time) = (first_beat.wrapping_add(offset as u32), first_time + offset * period);
-                port.flight.current += network.send_heartbeat(link, &frame, beat, time);
+                port.flight.current += network.send_heartbeat(link, &frame, beat, time).intact;
             }
         }
         self.resume_beating(node, network);

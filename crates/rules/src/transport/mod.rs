@@ -259,7 +259,7 @@ impl<R: Rules> Process for Transport<R> {
 
     #[inline]
     fn on_message(&mut self, node: NodeId, link: LinkId, frame: Frame<R::View>, network: &mut Net<R>) {
-        self.land(link, frame.epoch);
+        self.land(link, &frame);
         let port = self.graph.reverse(link);
         self.hear(node, port, &frame.content, network.now());
         if self.tuning.atomic {
@@ -291,7 +291,7 @@ impl<R: Rules> Process for Transport<R> {
     }
 
     fn on_discard(&mut self, link: LinkId, frame: Frame<R::View>) {
-        self.land(link, frame.epoch);
+        self.land(link, &frame);
     }
 
     #[inline]

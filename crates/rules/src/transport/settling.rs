@@ -2,7 +2,7 @@
 
 use faultgap_topology::{LinkId, NodeId};
 
-use super::{Content, Ticket, Transport};
+use super::{Content, Frame, Ticket, Transport};
 use crate::Rules;
 
 #[derive(Default)]
@@ -59,9 +59,9 @@ impl<R: Rules> Transport<R> {
 
     /// A frame is no longer in flight.
     #[inline]
-    pub(super) fn land(&mut self, link: LinkId, epoch: u32) {
+    pub(super) fn land(&mut self, link: LinkId, frame: &Frame<R::View>) {
         let flight = &mut self.ports[link as usize].flight;
-        let stale = epoch != flight.epoch;
+        let stale = frame.epoch != flight.epoch || frame.garbled;
         flight.current -= u32::from(!stale);
         flight.stale -= u32::from(stale);
         self.unrest.causes -= u64::from(stale);
