@@ -3,6 +3,7 @@
 mod campaigns;
 mod faults;
 mod links;
+mod protocols;
 mod recount;
 mod reference;
 mod refusals;

@@ -1,4 +1,4 @@
-use faultgap_rules::{Description, Neighbours, Node};
+use faultgap_rules::{Description, Model, Neighbours, Node, columns};
 use faultgap_topology::{Graph, Port, Shape};
 
 /// Which of each node's two ports is its left. On a generated ring, the left of node i is node i - 1.
@@ -38,4 +38,9 @@ impl Orientation {
 /// What every protocol of this crate needs.
 pub fn on_a_ring() -> Description {
     Description { shape: Shape::Ring, least_nodes: 3, ..Description::default() }
+}
+
+/// Mutual exclusion, which never falls silent.
+pub fn passing_a_token(models: &'static [Model]) -> Description {
+    Description { models, silent: false, columns: columns::PRIVILEGES.to_vec(), ..on_a_ring() }
 }

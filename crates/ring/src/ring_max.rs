@@ -64,7 +64,7 @@ impl RingMax {
     #[inline]
     pub fn marks(&self, node: Node, me: &Claim, left: Option<&Claim>) -> Marks {
         let wrong = *me != self.want(node, left);
-        Marks { wrong, wrong_output: wrong, leader: *me == self.want(node, None), tokens: 0 }
+        Marks { wrong, wrong_output: wrong, leader: *me == self.want(node, None), ..Marks::default() }
     }
 }
 

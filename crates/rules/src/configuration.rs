@@ -37,6 +37,8 @@ pub struct Configuration<R: Rules> {
     standings: Vec<Standing>,
     touched: Vec<NodeId>,
     enabled: Vec<NodeId>,
+    /// The nodes that have been enabled or disabled, once a daemon has asked to hear of them.
+    pub flips: Option<Vec<NodeId>>,
     pub totals: Totals,
     pub rounds: Rounds,
 }
@@ -57,6 +59,7 @@ impl<R: Rules> Configuration<R> {
             modes: Vec::new(),
             mode_of: Vec::new(),
             enabled: Vec::new(),
+            flips: None,
             totals: Totals::default(),
             graph,
             rules,
@@ -128,6 +131,10 @@ impl<R: Rules> Configuration<R> {
     #[inline]
     pub fn is_legitimate(&self) -> bool {
         self.rules.legitimate(&self.totals, &self.states)
+    }
+
+    pub fn is_possible(&self) -> bool {
+        self.rules.is_possible(&self.states)
     }
 
     pub fn failure(&self) -> Option<&str> {
@@ -259,11 +266,12 @@ impl<R: Rules> Configuration<R> {
         let judge = || self.rules_of(node).judge(self.node(node), self.state(node), self.neighbours(node));
         let new = if self.is_up(node) { judge() } else { Marks::default() };
         let old = std::mem::replace(&mut self.standings[node as usize].marks, new);
-        let Totals { wrong, wrong_output, leaders, tokens, leader_sum } = &mut self.totals;
+        let Totals { wrong, wrong_output, leaders, tokens, flagged, leader_sum } = &mut self.totals;
         *wrong = *wrong + u32::from(new.wrong) - u32::from(old.wrong);
         *wrong_output = *wrong_output + u32::from(new.wrong_output) - u32::from(old.wrong_output);
         *leaders = *leaders + u32::from(new.leader) - u32::from(old.leader);
         *tokens = *tokens + u32::from(new.tokens) - u32::from(old.tokens);
+        *flagged = *flagged + u32::from(new.flagged) - u32::from(old.flagged);
         *leader_sum =
             *leader_sum + u64::from(u32::from(new.leader) * node) - u64::from(u32::from(old.leader) * node);
     }
@@ -272,11 +280,17 @@ impl<R: Rules> Configuration<R> {
     fn update_guard(&mut self, node: NodeId) {
         let enabled = self.is_up(node) && self.rule(node, self.neighbours(node), &mut AnyChoices).is_some();
         let place = self.standings[node as usize].place;
-        if enabled && place == DISABLED {
+        if enabled == (place != DISABLED) {
+            return;
+        }
+        if let Some(flips) = &mut self.flips {
+            flips.push(node);
+        }
+        if enabled {
             self.standings[node as usize].place = self.enabled.len() as u32;
             self.enabled.push(node);
             self.rounds.enter(node);
-        } else if !enabled && place != DISABLED {
+        } else {
             let last = self.enabled[self.enabled.len() - 1];
             self.standings[last as usize].place = place;
             self.standings[node as usize].place = DISABLED;

@@ -1,12 +1,12 @@
 //! The `execution` key: a transport or a daemon.
 
-use faultgap_kernel::link::Links;
+use faultgap_kernel::{Time, link::Links};
 use faultgap_settings::{Duration, Problem};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    daemon::{Daemon, STEP},
+    daemon::{Daemon, MISSES, Order, STEP, ScheduleSettings},
     transport::{AtomicSettings, CachedSettings, Tuning},
 };
 
@@ -24,6 +24,32 @@ pub enum ExecutionSettings {
     Distributed,
     /// Each step, every enabled node.
     Synchronous,
+    /// Each step, a random non-empty set of enabled nodes of which no two are neighbours.
+    LocallyCentral,
+    /// Each step, the next enabled node after the last that moved.
+    RoundRobin {
+        /// The order in which nodes take turns.
+        #[serde(default)]
+        order: Order,
+    },
+    /// Each step, the first enabled node.
+    Priority {
+        /// The order of precedence.
+        #[serde(default)]
+        order: Order,
+    },
+    /// Each step, the enabled node whose move leaves the network furthest from rest.
+    Greedy {
+        /// How many enabled nodes, drawn uniformly, are tried in a step.
+        #[serde(default = "usual_candidates")]
+        candidates: u32,
+    },
+    /// The steps of a list.
+    Schedule(ScheduleSettings),
+}
+
+fn usual_candidates() -> u32 {
+    8
 }
 
 /// The classes of execution for which protocols are proved.
@@ -46,7 +72,7 @@ impl Model {
     pub fn names(self) -> &'static [&'static str] {
         match self {
             Self::Transport => &["atomic", "cached"],
-            Self::Central => &["central"],
+            Self::Central => &["central", "locally-central", "round-robin", "priority", "greedy"],
             Self::Distributed => &["distributed"],
             Self::Synchronous => &["synchronous"],
         }
@@ -74,7 +100,12 @@ impl ExecutionSettings {
     pub fn model(&self) -> Model {
         match self {
             Self::Atomic(_) | Self::Cached(_) => Model::Transport,
-            Self::Central => Model::Central,
+            Self::Central
+            | Self::LocallyCentral
+            | Self::RoundRobin { .. }
+            | Self::Priority { .. }
+            | Self::Greedy { .. } => Model::Central,
+            Self::Schedule(settings) => settings.model(),
             Self::Distributed => Model::Distributed,
             Self::Synchronous => Model::Synchronous,
         }
@@ -88,6 +119,12 @@ impl ExecutionSettings {
             Self::Central => Execution::Daemon(Daemon::Central),
             Self::Distributed => Execution::Daemon(Daemon::Distributed),
             Self::Synchronous => Execution::Daemon(Daemon::Synchronous),
+            Self::LocallyCentral => Execution::Daemon(Daemon::LocallyCentral),
+            Self::RoundRobin { order } => Execution::Daemon(Daemon::RoundRobin(order.clone())),
+            Self::Priority { order } => Execution::Daemon(Daemon::Priority(order.clone())),
+            Self::Greedy { candidates: 0 } => return Err(Problem::at("candidates", "must be at least 1")),
+            Self::Greedy { candidates } => Execution::Daemon(Daemon::Greedy { candidates: *candidates }),
+            Self::Schedule(settings) => Execution::Daemon(Daemon::Schedule(settings.prepare()?.into())),
         })
     }
 }
@@ -103,15 +140,20 @@ impl Execution {
         !matches!(self, Self::Transport(tuning) if !tuning.atomic)
     }
 
-    /// For how long a protocol that never falls silent is watched by default: some twenty moves for each node.
-    pub fn usual_hold(&self, nodes: u32, links: &Links) -> Duration {
+    /// For how long a protocol that never falls silent is watched by default: some twenty moves for each node,
+    /// but no more than a tenth of the horizon, which leaves the rest for converging.
+    pub fn usual_hold(&self, nodes: u32, links: &Links, horizon: Time) -> Duration {
         let one_move = if let Self::Daemon(_) = self { STEP } else { links.unit().saturating_mul(5) };
-        Duration(one_move.saturating_mul(20 * u64::from(nodes))).min(Duration::MAX)
+        Duration(one_move.saturating_mul(20 * u64::from(nodes)).min(horizon.div_ceil(10)))
     }
 
     /// The columns that this execution adds.
     pub fn columns(&self) -> Vec<&'static str> {
-        let Self::Transport(tuning) = self else { return Vec::new() };
+        let tuning = match self {
+            Self::Transport(tuning) => tuning,
+            Self::Daemon(Daemon::Schedule(_)) => return vec![MISSES],
+            Self::Daemon(_) => return Vec::new(),
+        };
         let optional = [
             ("attempts", tuning.atomic),
             ("forged_echoes", tuning.atomic),

@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Execution, Model, Node, Rules, Start, Variable, daemon::Stepper, observer::Observer, start::given_states,
-    transport::Transport,
+    Execution, ExecutionSettings, Model, Node, Rules, Start, Variable, daemon::Stepper, observer::Observer,
+    start::given_states, transport::Transport,
 };
 
 pub type ProtocolEntry = Entry<Arc<dyn Protocol>>;
@@ -60,7 +60,7 @@ pub trait Protocol: Send + Sync {
     fn check(&self, graph: &Arc<Graph>, setup: &Setup) -> Result<Vec<Variable>, Problem>;
 
     /// Says why the protocol would run on `graph` but is not meant to work there.
-    fn assumptions(&self, _graph: &Graph) -> Result<(), Problem> {
+    fn assumptions(&self, _graph: &Graph, _execution: Option<&ExecutionSettings>) -> Result<(), Problem> {
         Ok(())
     }
 
@@ -100,6 +100,9 @@ impl<R: Rules> Protocol for Guarded<R> {
         if !R::OVER_LINKS && matches!(setup.execution, Some(Execution::Transport(_))) {
             return Err(Problem::at("execution", "no transport can run this protocol").hint("use a daemon"));
         }
+        if let Some(Execution::Daemon(daemon)) = &setup.execution {
+            daemon.check(graph).within("execution")?;
+        }
         R::check(&self.0, graph).within("protocol")?;
         let rules = R::new(&self.0, graph, Key::new(0, 0));
         if let Start::States { states } = &setup.start {
@@ -109,8 +112,8 @@ impl<R: Rules> Protocol for Guarded<R> {
         rules.failure().map_or(Ok(variables), |reason| Err(Problem::at("protocol", reason)))
     }
 
-    fn assumptions(&self, graph: &Graph) -> Result<(), Problem> {
-        R::assumptions(&self.0, graph)
+    fn assumptions(&self, graph: &Graph, execution: Option<&ExecutionSettings>) -> Result<(), Problem> {
+        execution.map_or(Ok(()), |execution| R::assumptions(&self.0, graph, execution))
     }
 
     fn mode(&self) -> Option<Mode> {
@@ -120,7 +123,7 @@ impl<R: Rules> Protocol for Guarded<R> {
     fn build(&self, stage: &Stage, setup: &Setup) -> Box<dyn System> {
         let observer = Observer::<R>::new(&self.0, stage, setup);
         match &setup.execution {
-            Some(Execution::Daemon(daemon)) => Box::new(Stepper::new(observer, daemon.clone(), stage)),
+            Some(Execution::Daemon(daemon)) => Box::new(Stepper::new(observer, daemon, stage)),
             Some(Execution::Transport(tuning)) if R::OVER_LINKS => {
                 Box::new(Simulation::new(Transport::new(observer, *tuning, stage, &setup.start), stage))
             }

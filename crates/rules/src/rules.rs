@@ -8,7 +8,7 @@ use faultgap_topology::{Graph, NodeId, Port};
 use rand::RngExt;
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Description, Neighbours, State, Variable};
+use crate::{Description, ExecutionSettings, Neighbours, State, Variable};
 
 /// A protocol in which a node reads its neighbours and writes itself. The first six methods are all that most
 /// protocols need. Each of the others declares a capability.
@@ -54,6 +54,16 @@ pub trait Rules: Sized + 'static {
         legitimate || totals.wrong_output == 0
     }
 
+    /// What a superstabilizing protocol keeps true while it adjusts to a change of topology.
+    fn passage_holds(&self, _totals: &Totals) -> bool {
+        true
+    }
+
+    /// False for a configuration that the protocol's model rules out. No start or fault leads to one.
+    fn is_possible(&self, _states: &[Self::State]) -> bool {
+        true
+    }
+
     /// A legitimate configuration. By default, a central daemon finds one.
     fn legitimate_start(&self, _graph: &Graph, _key: Key) -> Option<Vec<Self::State>> {
         None
@@ -65,7 +75,7 @@ pub trait Rules: Sized + 'static {
     }
 
     /// Says why the protocol would run here but is not meant to work.
-    fn assumptions(_options: &Self::Options, _graph: &Graph) -> Result<(), Problem> {
+    fn assumptions(_options: &Self::Options, _graph: &Graph, _: &ExecutionSettings) -> Result<(), Problem> {
         Ok(())
     }
 
@@ -143,6 +153,15 @@ pub struct Marks {
     pub leader: bool,
     /// The tokens or privileges that it holds.
     pub tokens: u8,
+    /// Anything else that the protocol wants counted.
+    pub flagged: bool,
+}
+
+impl Marks {
+    #[inline]
+    pub fn holding(tokens: impl Into<u8>) -> Self {
+        Self { tokens: tokens.into(), ..Self::default() }
+    }
 }
 
 /// The [`Marks`] of all live nodes, summed.
@@ -152,6 +171,7 @@ pub struct Totals {
     pub wrong_output: u32,
     pub leaders: u32,
     pub tokens: u32,
+    pub flagged: u32,
     /// The sum of the leaders' indices, which names a single leader.
     pub leader_sum: u64,
 }

@@ -54,7 +54,13 @@ pub(crate) fn given_states<R: Rules>(
     }
     let parse =
         |(node, written)| Layout::of(rules, graph, node).parse(written).within(node).within("start.states");
-    graph.nodes().zip(states).map(parse).map(|values| values.map(build)).collect()
+    let states = graph.nodes().zip(states).map(parse).map(|values| values.map(build));
+    let states: Vec<R::State> = states.collect::<Result<_, _>>()?;
+    if !rules.is_possible(&states) {
+        return Err(Problem::at("start.states", "the protocol's model rules this configuration out")
+            .hint("a token, for example, may have to exist"));
+    }
+    Ok(states)
 }
 
 /// The first configuration, and why it is not the one asked for if it is not.
@@ -72,7 +78,11 @@ pub(crate) fn configure<R: Rules>(
     let mut failure = None;
     let states = match start {
         Start::Random { .. } => {
-            each_node(&mut |node| random_state(&rules, node, &mut key.at(node.index.into()).stream()))
+            let keys = std::iter::successors(Some(key), |key| Some(key.named("again")));
+            let draw = |key: Key| {
+                each_node(&mut |node| random_state(&rules, node, &mut key.at(node.index.into()).stream()))
+            };
+            keys.map(draw).find(|states: &Vec<_>| rules.is_possible(states)).unwrap_or_else(initial)
         }
         Start::Legitimate => rules.legitimate_start(graph, key).unwrap_or_else(initial),
         Start::States { states } => given_states(&rules, graph, states).unwrap_or_else(|problem| {

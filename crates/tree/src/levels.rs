@@ -55,7 +55,7 @@ impl Level {
             parent_is_there |= self.p == Some(port);
         }
         let (wrong, wrong_output) = (!(good && parent_is_there), !(oriented && parent_is_there));
-        Marks { wrong, wrong_output, leader: self.p.is_none(), tokens: 0 }
+        Marks { wrong, wrong_output, leader: self.p.is_none(), ..Marks::default() }
     }
 
     /// A legitimate configuration around a random internal leader.

@@ -86,7 +86,8 @@ impl CellMaker<'_> {
             .ok_or_else(|| missing("topology", "add `topology: {kind: ring, nodes: 16}`, for example"))?;
         let (source, graph) = self.topology(spec, scenario.seed).within("topology")?;
         check_shape(&name, &description, &source)?;
-        let outside = settle_execution(&name, &description, &mut scenario)?.and(protocol.assumptions(&graph));
+        let outside = settle_execution(&name, &description, &mut scenario)?
+            .and(protocol.assumptions(&graph, scenario.execution.as_ref()));
         match (outside, scenario.watch_failure) {
             (Ok(()), true) => {
                 return Err(Problem::unused("watch_failure", "the protocol is within its assumptions"));
@@ -102,7 +103,7 @@ impl CellMaker<'_> {
         let execution = scenario.execution.as_mut().map(prepare).transpose().within("execution")?;
         let stop = *scenario
             .stop
-            .get_or_insert_with(|| usual_stop(&description, execution.as_ref(), &graph, &links));
+            .get_or_insert_with(|| usual_stop(&description, execution.as_ref(), &graph, &links, horizon));
         check_stop(&name, stop, horizon, &description, execution.as_ref()).within("stop")?;
 
         let start = scenario.start.clone().unwrap_or_default();
@@ -240,11 +241,12 @@ fn usual_stop(
     execution: Option<&Execution>,
     graph: &Graph,
     links: &Links,
+    horizon: u64,
 ) -> Stop {
     match execution {
         Some(execution) if execution.has_detector() => Stop::Horizon,
         _ if description.silent => Stop::Settled,
-        Some(execution) => Stop::Held { span: execution.usual_hold(graph.node_count(), links) },
+        Some(execution) => Stop::Held { span: execution.usual_hold(graph.node_count(), links, horizon) },
         None => Stop::Horizon,
     }
 }

@@ -1,28 +1,109 @@
-//! Who moves next.
+//! Who moves next. Nothing here knows the rules, so it is compiled once.
 
-use faultgap_kernel::Stream;
-use faultgap_topology::NodeId;
-use rand::{RngExt, seq::IndexedRandom};
+use std::sync::Arc;
+
+use faultgap_kernel::{Key, Stream};
+use faultgap_settings::Problem;
+use faultgap_topology::{Graph, NodeId};
+use rand::{
+    RngExt,
+    seq::{IndexedRandom, SliceRandom},
+};
+
+use super::{
+    ranking::{Order, Ranking},
+    schedule::{Playback, Schedule},
+};
 
 #[derive(Clone, Debug)]
 pub enum Daemon {
     Central,
     Distributed,
+    LocallyCentral,
     Synchronous,
+    RoundRobin(Order),
+    Priority(Order),
+    Greedy { candidates: u32 },
+    Schedule(Arc<Schedule>),
 }
 
 impl Daemon {
-    /// Puts at least one of the `enabled` nodes in `chosen`.
-    #[inline]
-    pub(super) fn choose(&mut self, enabled: &[NodeId], draws: &mut Stream, chosen: &mut Vec<NodeId>) {
+    /// Refuses nodes that `graph` lacks.
+    pub(crate) fn check(&self, graph: &Graph) -> Result<(), Problem> {
+        Chooser::new(self, graph, Key::new(0, 0)).map(drop)
+    }
+}
+
+/// A configuration, as a daemon sees it.
+pub trait Field {
+    fn graph(&self) -> &Graph;
+    fn enabled(&self) -> &[NodeId];
+    fn is_enabled(&self, node: NodeId) -> bool;
+
+    /// The nodes that have been enabled or disabled since the last call. The first call gives all enabled ones.
+    fn take_flips(&mut self, flips: &mut Vec<NodeId>);
+
+    /// How far from rest the network would be if `node` moved.
+    fn disorder_after(&mut self, node: NodeId, coins: Key) -> (bool, u64);
+}
+
+/// A daemon at work in one trial.
+pub enum Chooser {
+    Central,
+    Distributed,
+    /// With the nodes that are taken, while a step is being put together.
+    LocallyCentral(Vec<bool>),
+    Synchronous,
+    Ranked(Ranking),
+    Greedy(usize, Key),
+    Schedule(Box<Playback>),
+}
+
+impl Chooser {
+    pub fn new(daemon: &Daemon, graph: &Graph, key: Key) -> Result<Self, Problem> {
+        Ok(match daemon {
+            Daemon::Central => Self::Central,
+            Daemon::Distributed => Self::Distributed,
+            Daemon::LocallyCentral => Self::LocallyCentral(vec![false; graph.node_count() as usize]),
+            Daemon::Synchronous => Self::Synchronous,
+            Daemon::RoundRobin(order) => Self::Ranked(Ranking::new(order, true, graph, key)?),
+            Daemon::Priority(order) => Self::Ranked(Ranking::new(order, false, graph, key)?),
+            Daemon::Greedy { candidates } => Self::Greedy(*candidates as usize, key.named("guesses")),
+            Daemon::Schedule(schedule) => Self::Schedule(Playback::new(schedule, graph)?.into()),
+        })
+    }
+
+    /// Puts at least one enabled node in `chosen`, which is empty. There must be one.
+    pub fn choose(&mut self, field: &mut dyn Field, draws: &mut Stream, chosen: &mut Vec<NodeId>) {
         match self {
-            Self::Central => chosen.extend(enabled.choose(draws)),
+            Self::Central => chosen.extend(field.enabled().choose(draws)),
             Self::Distributed => {
                 while chosen.is_empty() {
-                    chosen.extend(enabled.iter().filter(|_| draws.random()));
+                    chosen.extend(field.enabled().iter().filter(|_| draws.random()));
                 }
             }
-            Self::Synchronous => chosen.extend(enabled),
+            Self::LocallyCentral(taken) => {
+                Self::Distributed.choose(field, draws, chosen);
+                chosen.shuffle(draws);
+                let graph = field.graph();
+                chosen.retain(|&node| {
+                    taken[node as usize] = !graph.neighbours(node).iter().any(|&other| taken[other as usize]);
+                    taken[node as usize]
+                });
+                chosen.iter().for_each(|&node| taken[node as usize] = false);
+            }
+            Self::Synchronous => chosen.extend(field.enabled()),
+            Self::Ranked(ranking) => chosen.extend(ranking.next(field)),
+            Self::Greedy(candidates, guesses) => {
+                // The sample is in random order, which breaks ties. The coins are not those of the real move.
+                chosen.extend(field.enabled().sample(draws, *candidates));
+                if chosen.len() > 1 {
+                    let coins = guesses.at(draws.random());
+                    let worst = chosen.drain(..).max_by_key(|&node| field.disorder_after(node, coins));
+                    chosen.extend(worst);
+                }
+            }
+            Self::Schedule(playback) => playback.choose(field, draws, chosen),
         }
     }
 }

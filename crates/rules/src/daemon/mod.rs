@@ -1,22 +1,27 @@
 //! Runs rules with no messages: at each step a daemon picks enabled nodes, and they read their neighbours directly.
 
 mod choice;
+mod ranking;
+mod schedule;
 
 pub use choice::Daemon;
+use choice::{Chooser, Field};
 use faultgap_kernel::{
     Ending, Halt, Key, Record, Stage, Status, Stream, Subject, System, Time, fault::Disturbance,
 };
 use faultgap_settings::Duration;
-use faultgap_topology::NodeId;
+use faultgap_topology::{Graph, NodeId};
+pub use ranking::Order;
+pub use schedule::{MISSES, ScheduleSettings, Scheduled};
 
-use crate::{Move, Rules, observer::Observer, rules::SampledChoices};
+use crate::{Move, Rules, configuration::Configuration, observer::Observer, rules::SampledChoices};
 
 /// The simulated time that one step takes.
 pub const STEP: Time = Duration::from_millis(1).0;
 
 pub struct Stepper<R: Rules> {
     observer: Observer<R>,
-    daemon: Daemon,
+    chooser: Chooser,
     draws: Stream,
     choices: Key,
     now: Time,
@@ -30,10 +35,14 @@ pub struct Stepper<R: Rules> {
 }
 
 impl<R: Rules> Stepper<R> {
-    pub fn new(observer: Observer<R>, daemon: Daemon, stage: &Stage) -> Self {
+    pub fn new(mut observer: Observer<R>, daemon: &Daemon, stage: &Stage) -> Self {
+        let chooser = Chooser::new(daemon, &stage.graph, stage.key).unwrap_or_else(|problem| {
+            observer.failure = Some(problem.within("execution").to_string());
+            Chooser::Central
+        });
         Self {
             observer,
-            daemon,
+            chooser,
             draws: stage.key.named("daemon").stream(),
             choices: stage.key.named("choices"),
             now: 0,
@@ -46,12 +55,19 @@ impl<R: Rules> Stepper<R> {
     }
 
     fn step(&mut self) {
-        let truth = &self.observer.truth;
+        let truth = &mut self.observer.truth;
         self.chosen.clear();
-        self.daemon.choose(truth.enabled(), &mut self.draws, &mut self.chosen);
-        let choices = &mut SampledChoices::new(self.choices.at(self.steps));
-        let made = |&node: &NodeId| Some((node, truth.rule(node, truth.neighbours(node), choices)?));
-        self.moves.extend(self.chosen.iter().filter_map(made));
+        self.chooser.choose(truth, &mut self.draws, &mut self.chosen);
+        let sampled = &mut SampledChoices::new(self.choices.at(self.steps));
+        for &node in &self.chosen {
+            let made = match &mut self.chooser {
+                Chooser::Schedule(list) => {
+                    truth.rule(node, truth.neighbours(node), &mut list.choices(node, sampled))
+                }
+                _ => truth.rule(node, truth.neighbours(node), sampled),
+            };
+            self.moves.extend(made.map(|made| (node, made)));
+        }
         self.steps += 1;
         self.budget = self.budget.saturating_sub(self.chosen.len() as u64);
         self.step_start += STEP;
@@ -101,5 +117,51 @@ impl<R: Rules> System for Stepper<R> {
 
     fn measure(&mut self, ending: &Ending, record: &mut Record) {
         self.observer.measure(ending, true, record);
+        if let Chooser::Schedule(list) = &self.chooser {
+            record.count(MISSES, list.misses);
+        }
+    }
+}
+
+impl<R: Rules> Field for Configuration<R> {
+    fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    fn enabled(&self) -> &[NodeId] {
+        self.enabled()
+    }
+
+    fn is_enabled(&self, node: NodeId) -> bool {
+        self.is_enabled(node)
+    }
+
+    fn take_flips(&mut self, flips: &mut Vec<NodeId>) {
+        match &mut self.flips {
+            Some(logged) => flips.append(logged),
+            None => flips.extend(Configuration::enabled(self)),
+        }
+        self.flips.get_or_insert_default();
+    }
+
+    /// Makes the move, looks, and takes it back.
+    fn disorder_after(&mut self, node: NodeId, coins: Key) -> (bool, u64) {
+        let Some(made) = self.rule(node, self.neighbours(node), &mut SampledChoices::new(coins)) else {
+            return (false, 0);
+        };
+        self.rounds.paused = true;
+        let gift = self.gift(node, made.recipient);
+        let old = [Some((node, made.state)), gift]
+            .map(|write| write.map(|(node, new)| (node, self.set(node, new))));
+        self.refresh();
+        let unrest =
+            u64::from(self.totals.wrong + self.totals.tokens) + Configuration::enabled(self).len() as u64;
+        let disorder = (!self.is_legitimate(), unrest);
+        for (node, state) in old.into_iter().flatten() {
+            self.set(node, state);
+        }
+        self.refresh();
+        self.rounds.paused = false;
+        disorder
     }
 }

@@ -1,9 +1,11 @@
 //! Watches the true configuration and measures it. Every change goes through here, under any execution.
 
+pub mod columns;
 mod rounds;
 mod spread;
 mod timeline;
 
+use columns::{Passage, Privileges};
 use faultgap_kernel::{
     Ending, Key, Record, Stage, Status, Time,
     fault::{Corruption, Disturbance},
@@ -43,6 +45,8 @@ pub struct Observer<R: Rules> {
     has_leaders: bool,
     timeline: Timeline,
     spread: Spread,
+    privileges: Option<Privileges>,
+    passage: Option<Passage>,
     /// The states before the first fault, of the nodes that have changed since.
     before: Vec<(NodeId, R::State)>,
     work: Work,
@@ -60,12 +64,15 @@ impl<R: Rules> Observer<R> {
     pub fn new(options: &R::Options, stage: &Stage, setup: &Setup) -> Self {
         let description = R::describe(options);
         let (truth, failure) = configure(options, stage, &setup.start, description.silent);
+        let wants = |names: &[&str]| names.iter().all(|name| description.columns.contains(name));
         let mut observer = Self {
             truth,
             silent: description.silent,
             has_leaders: description.has_leaders,
             timeline: Timeline::new(setup.window),
             spread: Spread::new(stage.graph.node_count()),
+            privileges: wants(&columns::PRIVILEGES).then(|| Privileges::new(stage.graph.node_count())),
+            passage: wants(&columns::PASSAGE).then(Passage::default),
             before: Vec::new(),
             work: Work::default(),
             counting: true,
@@ -106,6 +113,12 @@ impl<R: Rules> Observer<R> {
             if self.truth.is_enabled(node) {
                 self.truth.rounds.discharge(node);
             }
+            if let Some(privileges) = &mut self.privileges
+                && self.timeline.is_legitimate()
+                && self.truth.marks(node).tokens > 0
+            {
+                privileges.grant(node);
+            }
             gifts.extend(made.recipient.map(|port| (node, port, made.rule)));
             let moved = self.apply(now, node, made.rule, made.state);
             self.work.moves += u64::from(moved && self.counting);
@@ -126,7 +139,9 @@ impl<R: Rules> Observer<R> {
             return false;
         };
         self.serial += 1;
-        self.write(node, state, role, self.serial);
+        // A token on its usual way round is not a fault that spreads.
+        let routine = !self.silent && self.timeline.is_legitimate();
+        self.write(node, state, role, if routine { 0 } else { self.serial });
         let changed = role != Role::Auxiliary;
         self.trace.note(now, || Happening::Move { node, rule, variables: self.show(node), changed });
         true
@@ -146,6 +161,12 @@ impl<R: Rules> Observer<R> {
         let legitimate = self.truth.is_legitimate();
         let output_ok = self.truth.rules.output_ok(&self.truth.totals, legitimate);
         self.timeline.note(now, legitimate, output_ok, &self.truth.totals, by_move);
+        if let Some(privileges) = &mut self.privileges {
+            privileges.note(legitimate, self.truth.totals.tokens);
+        }
+        if let Some(passage) = self.passage.as_mut().filter(|_| !self.episodes.is_empty()) {
+            passage.violations += u64::from(!self.truth.rules.passage_holds(&self.truth.totals));
+        }
         self.counting = self.silent || (!legitimate && (self.counting || !by_move));
     }
 
@@ -180,7 +201,13 @@ impl<R: Rules> Observer<R> {
     fn corrupt(&mut self, now: Time, node: NodeId, corruption: &Corruption, key: Key) {
         let layout = self.truth.layout(node);
         match layout.damage(&layout.values(self.truth.state(node)), corruption, &mut key.stream()) {
-            Ok(values) => self.write(node, build(values), Role::Auxiliary, 0),
+            Ok(values) => {
+                let old = self.truth.state(node).clone();
+                self.write(node, build(values), Role::Auxiliary, 0);
+                if !self.truth.is_possible() {
+                    self.truth.set(node, old);
+                }
+            }
             Err(problem) => {
                 self.failure =
                     Some(format!("a fault wrote to node {}: {problem}", self.truth.graph.name(node)))
@@ -221,7 +248,9 @@ impl<R: Rules> Observer<R> {
             record.count("leader_changes", self.timeline.leader_changes);
             record.count("leaders", self.truth.totals.leaders.into());
         }
+        self.privileges.iter().for_each(|privileges| privileges.record(self.truth.totals.tokens, record));
         if let Some(last) = self.episodes.last() {
+            self.passage.iter().for_each(|passage| passage.record(record));
             last.record_detection(record);
             self.spread.record(0, &ending.victims, &self.truth.graph, record);
             record.changed = self.spread.since(0, Role::Primary).collect();
@@ -229,7 +258,9 @@ impl<R: Rules> Observer<R> {
                 let change = change(&self.truth.rules, self.truth.node(*node), old, self.truth.state(*node));
                 change.is_none_or(|role| role == Role::Auxiliary)
             };
-            record.count("restored", self.before.iter().all(is_back).into());
+            if self.silent {
+                record.count("restored", self.before.iter().all(is_back).into());
+            }
         }
     }
 }
@@ -269,6 +300,10 @@ impl<R: Rules> faultgap_kernel::Subject for Observer<R> {
         start.record_detection(record);
         record.count("moves", self.work.moves - start.moves);
         self.spread.record(start.serial, victims, &self.truth.graph, record);
+        if let Some(passage) = &mut self.passage {
+            let changed = self.spread.since(start.serial, Role::Auxiliary).count();
+            passage.adjustment = passage.adjustment.max(changed as u64);
+        }
         if self.undetected == episode {
             self.undetected += 1;
         }

@@ -4,6 +4,8 @@ use faultgap_topology::NodeId;
 /// or been disabled. One that has begun counts.
 pub struct Rounds {
     pub begun: u64,
+    /// Changes are only being tried out.
+    pub paused: bool,
     /// The nodes that the present round still waits for.
     owed: usize,
     /// The round in which each node last moved or became enabled. It is owed to later ones.
@@ -12,7 +14,7 @@ pub struct Rounds {
 
 impl Rounds {
     pub fn new(nodes: usize) -> Self {
-        Self { begun: 0, owed: 0, since: vec![0; nodes] }
+        Self { begun: 0, paused: false, owed: 0, since: vec![0; nodes] }
     }
 
     /// A step is about to be taken, with this many nodes enabled.
@@ -25,13 +27,15 @@ impl Rounds {
 
     #[inline]
     pub fn enter(&mut self, node: NodeId) {
-        self.since[node as usize] = self.begun;
+        if !self.paused {
+            self.since[node as usize] = self.begun;
+        }
     }
 
     /// An enabled node has moved or been disabled.
     #[inline]
     pub fn discharge(&mut self, node: NodeId) {
-        if std::mem::replace(&mut self.since[node as usize], self.begun) < self.begun {
+        if !self.paused && std::mem::replace(&mut self.since[node as usize], self.begun) < self.begun {
             self.owed = self.owed.saturating_sub(1);
         }
     }

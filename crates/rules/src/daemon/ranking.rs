@@ -1,0 +1,82 @@
+//! The daemons that go by a fixed order of the nodes: round-robin and priority.
+
+use std::collections::BTreeSet;
+
+use faultgap_kernel::Key;
+use faultgap_settings::{Problem, Within};
+use faultgap_topology::{Graph, NodeId, NodeName};
+use rand::seq::SliceRandom;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::choice::Field;
+
+/// An order of the nodes.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Order {
+    /// The lowest id first.
+    #[default]
+    Rising,
+    /// The highest id first.
+    Falling,
+    /// Shuffled for each replicate.
+    Random,
+    /// These first, and then any others from the lowest id.
+    #[serde(rename = "_list")]
+    Listed(Vec<NodeName>),
+}
+
+pub struct Ranking {
+    by_rank: Vec<NodeId>,
+    ranks: Vec<u32>,
+    /// The ranks of the enabled nodes.
+    waiting: BTreeSet<u32>,
+    flips: Vec<NodeId>,
+    /// Where the next search begins. It stays at 0 unless the daemon `rotates`.
+    from: u32,
+    rotates: bool,
+}
+
+impl Ranking {
+    pub fn new(order: &Order, rotates: bool, graph: &Graph, key: Key) -> Result<Self, Problem> {
+        let mut by_rank: Vec<NodeId> = graph.nodes().collect();
+        let mut ranks = vec![u32::MAX; by_rank.len()];
+        match order {
+            Order::Rising => {}
+            Order::Falling => by_rank.reverse(),
+            Order::Random => by_rank.shuffle(&mut key.named("order").stream()),
+            Order::Listed(names) => {
+                for (rank, name) in (0..).zip(names) {
+                    let node = graph.find(name).within(rank).within("order")?;
+                    if std::mem::replace(&mut ranks[node as usize], rank) != u32::MAX {
+                        return Err(Problem::at(
+                            &format!("order.{rank}"),
+                            format!("node {name} is listed twice"),
+                        ));
+                    }
+                }
+                by_rank.sort_by_key(|&node| ranks[node as usize]);
+            }
+        }
+        (0..).zip(&by_rank).for_each(|(rank, &node)| ranks[node as usize] = rank);
+        Ok(Self { by_rank, ranks, waiting: BTreeSet::new(), flips: Vec::new(), from: 0, rotates })
+    }
+
+    pub fn next(&mut self, field: &mut dyn Field) -> Option<NodeId> {
+        field.take_flips(&mut self.flips);
+        for node in self.flips.drain(..) {
+            let rank = self.ranks[node as usize];
+            if field.is_enabled(node) {
+                self.waiting.insert(rank);
+            } else {
+                self.waiting.remove(&rank);
+            }
+        }
+        let &rank = self.waiting.range(self.from..).next().or_else(|| self.waiting.first())?;
+        if self.rotates {
+            self.from = rank + 1;
+        }
+        Some(self.by_rank[rank as usize])
+    }
+}
