@@ -94,10 +94,11 @@ pub(crate) fn ratio(change: &Change) -> Option<f64> {
     (old != 0.0).then(|| new / old).or((new == 0.0).then_some(1.0))
 }
 
-/// Failures first, and within each judgement the largest change.
+/// What is not identical: failures first, and within each judgement the largest change.
 fn by_weight(comparison: &Comparison) -> Vec<&Change> {
     let size = |change: &Change| ratio(change).map_or(f64::INFINITY, |ratio| ratio.abs().ln().abs());
-    let mut changes: Vec<&Change> = comparison.changes.iter().collect();
+    let mut changes: Vec<&Change> =
+        comparison.changes.iter().filter(|change| change.judgement != Judgement::Identical).collect();
     changes.sort_by(|a, b| a.judgement.cmp(&b.judgement).then(size(b).total_cmp(&size(a))));
     changes
 }
@@ -117,8 +118,7 @@ pub(crate) fn relative(ratio: f64) -> String {
 }
 
 fn table(comparison: &Comparison) -> Table {
-    let mut changes = by_weight(comparison);
-    changes.retain(|change| change.judgement != Judgement::Identical);
+    let changes = by_weight(comparison);
     let row = |change: &&Change| {
         let tone = match change.judgement {
             Judgement::Regressed | Judgement::Missing => Tone::Bad,

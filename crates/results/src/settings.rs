@@ -59,6 +59,10 @@ impl<'de> Deserialize<'de> for Fraction {
             Some(percent) => parse_number(percent).map(|percent| percent / 100.0),
             None => parse_number(&text),
         };
+        // A bare 10 is far likelier a slip for 10% than a wish for 1000%.
+        if share.is_some_and(|share| share > 1.0) && !text.contains('%') {
+            return Err(D::Error::custom(format!("`{text}` is more than the whole\ndid you mean {text}%?")));
+        }
         share
             .filter(|share| *share >= 0.0)
             .map(Self)

@@ -2,6 +2,7 @@
 
 use super::{
     canvas::{Canvas, Point},
+    frame::Arrangement,
     plot::Plot,
     scale::Ruler,
     style::colour,
@@ -20,19 +21,25 @@ pub fn distributions(plot: &Plot) -> String {
     let method = format!("The share of {} at or below each value", plot.trials());
     plot.page(&title, &method, "A curve stops short of 100% by its share of censored trials.", |canvas| {
         canvas.legend(&plot.legend());
-        canvas.panels(&plot.panel_names, (&x, &plot.axis_title()), (&y, "Trials"), |canvas, frame, panel| {
-            for cell in &plot.panels[panel] {
-                let Some(stats) = cell.metrics.get(plot.metric) else { continue };
-                let (mut steps, mut reached) = (Vec::new(), 0.0);
-                for (value, share) in &stats.curve {
-                    steps.extend([frame.at(*value, reached), frame.at(*value, *share)]);
-                    reached = *share;
+        canvas.panels(
+            &plot.panel_names,
+            Arrangement::Grid,
+            (&x, &plot.axis_title()),
+            (&y, "Trials"),
+            |canvas, frame, panel| {
+                for cell in &plot.panels[panel] {
+                    let Some(stats) = cell.metrics.get(plot.metric) else { continue };
+                    let (mut steps, mut reached) = (Vec::new(), 0.0);
+                    for (value, share) in &stats.curve {
+                        steps.extend([frame.at(*value, reached), frame.at(*value, *share)]);
+                        reached = *share;
+                    }
+                    steps.extend(steps.is_empty().then_some((frame.left, frame.bottom)));
+                    steps.push((frame.right, frame.at(0.0, reached).1));
+                    curve(canvas, plot, plot.series_of(cell), &steps, 2.0);
                 }
-                steps.extend(steps.is_empty().then_some((frame.left, frame.bottom)));
-                steps.push((frame.right, frame.at(0.0, reached).1));
-                curve(canvas, plot.series_of(cell), &steps, 2.0);
-            }
-        });
+            },
+        );
     })
 }
 
@@ -47,6 +54,7 @@ pub fn availability(plot: &Plot, (from, to): (f64, f64)) -> String {
             canvas.legend(&plot.legend());
             canvas.panels(
                 &plot.panel_names,
+                Arrangement::Stacked,
                 (&x, "Simulated time"),
                 (&y, "Trials"),
                 |canvas, frame, panel| {
@@ -60,7 +68,7 @@ pub fn availability(plot: &Plot, (from, to): (f64, f64)) -> String {
                             let share = shares.iter().sum::<f64>() / shares.len() as f64;
                             frame.at(from + (to - from) * middle / slices.len() as f64, share)
                         });
-                        curve(canvas, plot.series_of(cell), &points.collect::<Vec<_>>(), 1.4);
+                        curve(canvas, plot, plot.series_of(cell), &points.collect::<Vec<_>>(), 1.4);
                     }
                 },
             );
@@ -69,7 +77,7 @@ pub fn availability(plot: &Plot, (from, to): (f64, f64)) -> String {
 }
 
 /// A line with two markers on it, at places that differ from series to series.
-fn curve(canvas: &mut Canvas, series: usize, points: &[Point], width: f64) {
+fn curve(canvas: &mut Canvas, plot: &Plot, series: usize, points: &[Point], width: f64) {
     let mut kept: Vec<Point> = Vec::new();
     for (index, point) in points.iter().enumerate() {
         let moved = kept.last().is_none_or(|last| (last.0 - point.0).abs() + (last.1 - point.1).abs() > 0.9);
@@ -78,7 +86,7 @@ fn curve(canvas: &mut Canvas, series: usize, points: &[Point], width: f64) {
     canvas.line(kept.iter().copied(), colour(series), width);
     let length = |pair: &[Point]| (pair[1].0 - pair[0].0).hypot(pair[1].1 - pair[0].1);
     let total: f64 = kept.windows(2).map(length).sum();
-    for start in [0.08, 0.5] {
+    for start in [0.08, 0.5].into_iter().filter(|_| plot.series.is_some()) {
         let mut left = total * (start + 0.035 * (series * 5 % 12) as f64);
         let segment = kept.windows(2).find(|pair| {
             left -= length(pair);

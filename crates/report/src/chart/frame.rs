@@ -9,6 +9,13 @@ const GAP: f64 = 22.0;
 /// Room above a panel's top grid line, for a label or an arrow.
 pub const HEADROOM: f64 = 20.0;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Arrangement {
+    Grid,
+    /// Each panel has the page's whole width.
+    Stacked,
+}
+
 /// The plotting area of one panel.
 pub struct Frame<'a> {
     pub left: f64,
@@ -46,12 +53,14 @@ impl Canvas<'_> {
     pub fn panels(
         &mut self,
         names: &[String],
+        arrangement: Arrangement,
         (x, x_title): (&Ruler, &str),
         (y, y_title): (&Ruler, &str),
         mut paint: impl FnMut(&mut Self, &Frame, usize),
     ) {
         let (columns, height) = match names.len() {
             0 | 1 => (1, 250.0),
+            _ if arrangement == Arrangement::Stacked => (1, 100.0),
             2 => (2, 220.0),
             3 => (3, 190.0),
             4 => (2, 130.0),
@@ -63,6 +72,7 @@ impl Canvas<'_> {
         for (row, names) in names.chunks(columns).enumerate() {
             let titles: Vec<_> = names.iter().map(|name| panel_title(name, width)).collect();
             let lines = titles.iter().map(Vec::len).max().unwrap_or(0);
+            self.y += if lines > 0 { 6.0 } else { 0.0 };
             let top = self.y + lines as f64 * 17.0 + HEADROOM;
             let mut taken = Taken::default();
             for (column, title) in titles.iter().enumerate() {
@@ -71,7 +81,7 @@ impl Canvas<'_> {
                 for (line, text) in title.iter().enumerate() {
                     self.text(
                         text,
-                        (left + width / 2.0, self.y + 11.0 + line as f64 * 17.0),
+                        (left + width / 2.0, self.y + 13.0 + line as f64 * 17.0),
                         Pen::PANEL.centred(),
                     );
                 }

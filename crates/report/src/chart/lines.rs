@@ -6,7 +6,7 @@ use faultgap_results::CellSummary;
 
 use super::{
     canvas::{Canvas, Pen, Point, Taken},
-    frame::{Frame, HEADROOM},
+    frame::{Arrangement, Frame, HEADROOM},
     plot::{Mark, Plot},
     scale::Ruler,
     style::colour,
@@ -15,6 +15,8 @@ use crate::words;
 
 /// With more points than this in a panel, writing their values beside them would be clutter.
 const MOST_LABELLED_POINTS: usize = 16;
+/// More bands than this run together, so each point gets a bar instead.
+const MOST_BANDS: usize = 4;
 const MOST_MARKERS: usize = 24;
 const CENSORING: &str = "Hollow points have censored trials, and a mean there is only a lower bound. \
                          An arrow stands for a value that censoring hides.";
@@ -35,29 +37,36 @@ pub fn draw(plot: &Plot) -> String {
         series.values_mut().for_each(|points| points.sort_by(|a, b| a.0.total_cmp(&b.0)));
         series
     };
-    plot.page(&plot.title(), &plot.method("bands"), CENSORING, |canvas| {
+    let banded = plot.legend().len() <= MOST_BANDS;
+    plot.page(&plot.title(), &plot.method(if banded { "bands" } else { "intervals" }), CENSORING, |canvas| {
         canvas.legend(&plot.legend());
         let titles = (words::axis_title(axis.key), plot.axis_title());
-        canvas.panels(&plot.panel_names, (&x, &titles.0), (&y, &titles.1), |canvas, frame, panel| {
-            let series = series_in(&plot.panels[panel]);
-            series.iter().for_each(|(index, points)| band(canvas, frame, *index, points));
-            series.iter().for_each(|(index, points)| line(canvas, frame, *index, points, series.len()));
-            if series.len() <= 4 && series.values().map(Vec::len).sum::<usize>() <= MOST_LABELLED_POINTS {
-                labels(canvas, frame, &series);
-            }
-        });
+        canvas.panels(
+            &plot.panel_names,
+            Arrangement::Grid,
+            (&x, &titles.0),
+            (&y, &titles.1),
+            |canvas, frame, panel| {
+                let series = series_in(&plot.panels[panel]);
+                series.iter().for_each(|(index, points)| band(canvas, frame, *index, points, banded));
+                series.iter().for_each(|(index, points)| line(canvas, frame, *index, points, series.len()));
+                if series.len() <= 4 && series.values().map(Vec::len).sum::<usize>() <= MOST_LABELLED_POINTS {
+                    labels(canvas, frame, &series);
+                }
+            },
+        );
         if y.log && plot.marks().any(|mark| mark.value.is_some_and(|value| value <= 0.0)) {
             canvas.paragraph("A log scale has no zero, so zeros lie on the bottom edge.", Pen::NOTE);
         }
     })
 }
 
-fn band(canvas: &mut Canvas, frame: &Frame, series: usize, points: &[(f64, Mark)]) {
-    for run in points.split(|(_, mark)| mark.interval.is_none()) {
+fn band(canvas: &mut Canvas, frame: &Frame, series: usize, points: &[(f64, Mark)], joined: bool) {
+    for run in points.chunk_by(|a, b| joined && a.1.interval.is_some() && b.1.interval.is_some()) {
         let ends = || run.iter().filter_map(|(x, mark)| Some((*x, mark.interval?)));
         let outline = ends().map(|(x, (low, _))| frame.at(x, low));
         let outline = outline.chain(ends().rev().map(|(x, (_, high))| frame.at(x, high)));
-        match run.len() {
+        match ends().count() {
             0 => {}
             1 => canvas.line(outline, colour(series), 1.5),
             _ => canvas.area(outline, colour(series), 0.18),

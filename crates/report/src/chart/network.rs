@@ -81,7 +81,7 @@ fn key(canvas: &mut Canvas, picture: &NetworkPicture, all_or_nothing: bool) {
     let entries = [
         all_or_nothing.then(|| (format!("changed ({})", words::number(changed as f64)), Some(colour(0)))),
         Some((
-            format!("never changed ({})", words::number((picture.changed.len() - changed) as f64)),
+            format!("unchanged ({})", words::number((picture.changed.len() - changed) as f64)),
             Some(UNCHANGED),
         )),
         (!picture.victims.is_empty()).then(|| ("struck by a fault".to_owned(), None)),
@@ -122,7 +122,7 @@ fn labels(canvas: &mut Canvas, labels: &[String], places: &[Point], radius: f64)
     for (label, (x, y)) in labels.iter().zip(places) {
         let text = pen.fit(&words::label(label), 110.0);
         let size = (pen.width(&text) + 2.0, 13.0);
-        let (aside, above) = (radius + 3.0 + size.0 / 2.0, radius + 9.0);
+        let (aside, above) = (radius + 5.0 + size.0 / 2.0, radius + 11.0);
         let spots = [(x + aside, *y), (x - aside, *y), (*x, y - above), (*x, y + above)];
         let on_page = |spot: &Point| spot.0 > size.0 / 2.0 && spot.0 + size.0 / 2.0 < WIDTH;
         if let Some(spot) = spots.into_iter().filter(on_page).find(|spot| taken.claim(*spot, size)) {

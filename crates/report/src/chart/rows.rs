@@ -228,6 +228,9 @@ pub fn changes(title: &str, method: &str, changes: &[&Change]) -> String {
     canvas::page(title, |canvas| {
         canvas.paragraph(title, Pen::TITLE);
         canvas.paragraph(method, Pen::NOTE);
+        if rows.is_empty() {
+            return;
+        }
         let judgements = [Judgement::Regressed, Judgement::Improved, Judgement::NoClearChange];
         canvas.legend(
             &judgements.map(|judgement| (series_of(judgement), judgement_name(judgement).to_owned())),
@@ -241,7 +244,10 @@ pub fn changes(title: &str, method: &str, changes: &[&Change]) -> String {
         });
         if shown.len() < changes.len() {
             canvas.paragraph(
-                &format!("The {MOST_CHANGES} weightiest of {} tests are drawn.", changes.len()),
+                &format!(
+                    "Only {MOST_CHANGES} of {} changes are drawn: regressions first, then the largest.",
+                    changes.len()
+                ),
                 Pen::NOTE,
             );
         }

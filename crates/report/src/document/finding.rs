@@ -99,19 +99,20 @@ fn contenders(view: &View) -> Vec<String> {
     sentences
 }
 
+/// Such as `the mean number of moves`.
+fn subject(view: &View, metric: &str, stat: Stat) -> String {
+    let stat = if view.summary.trials == 1 { String::new() } else { format!("{} ", stat.name()) };
+    let name = view.name(metric);
+    let countable = Unit::of(metric) == Unit::Plain && name.split(' ').any(|word| word.ends_with('s'));
+    format!("the {stat}{}{name}", if countable { "number of " } else { "" })
+}
+
 /// One metric over some cells, such as `the median repair time is 65 to 256 ms`.
 fn clause(view: &View, cells: &[&CellSummary], metric: &str) -> Option<String> {
     let stats: Vec<_> = cells.iter().filter_map(|cell| cell.metrics.get(metric)).collect();
-    let (name, unit, stat) = (view.name(metric), Unit::of(metric), usual_stat(metric));
+    let (unit, stat) = (Unit::of(metric), usual_stat(metric));
     let known: Vec<f64> = stats.iter().filter_map(|stats| Some(stats.get(stat)?.value)).collect();
-    let is_time = stat == Stat::Median;
-    let subject = match (is_time, view.summary.trials) {
-        (_, 1) if unit == Unit::Plain => format!("the number of {name}"),
-        (_, 1) => format!("the {name}"),
-        (true, _) => format!("the median {name}"),
-        (false, _) if unit == Unit::Plain => format!("the mean number of {name}"),
-        (false, _) => format!("the mean {name}"),
-    };
+    let subject = subject(view, metric, stat);
     let Some((least, most)) = range(known.iter().copied()) else {
         return (!stats.is_empty()).then(|| format!("censoring hides {subject}"));
     };
@@ -160,20 +161,21 @@ fn factor(ratios: &[f64], higher: bool) -> String {
     }
 }
 
-/// How one metric moved over several comparisons: each is a ratio, and its direction if that is clear.
-fn movement(view: &View, metric: &str, moves: &[(f64, Option<bool>)], total: usize) -> Option<String> {
+/// How `subject` moved in those of `total` comparisons that could be made: each is a ratio, and its direction if
+/// that is clear.
+fn movement(subject: &str, moves: &[(f64, Option<bool>)], total: usize) -> Option<String> {
     let part = |higher: bool| {
         let ratios: Vec<f64> =
             moves.iter().filter(|(_, side)| *side == Some(higher)).map(|(ratio, _)| *ratio).collect();
         match ratios.len() {
             0 => None,
-            clear if clear == total => Some(factor(&ratios, higher)),
-            clear => Some(format!("{} in {clear} of {total} comparisons", factor(&ratios, higher))),
+            clear if clear == moves.len() => Some(factor(&ratios, higher)),
+            clear => Some(format!("{} in {clear} of {} comparisons", factor(&ratios, higher), moves.len())),
         }
     };
     let parts: Vec<String> = [false, true].into_iter().filter_map(part).collect();
-    let subject = if Unit::of(metric) == Unit::Plain { "the number of " } else { "" };
-    (!parts.is_empty()).then(|| format!("{subject}{} is {}", view.name(metric), parts.join(", but ")))
+    let limit = if moves.len() < total { " where that can be told" } else { "" };
+    (!parts.is_empty()).then(|| format!("{subject} is {}{limit}", parts.join(", but ")))
 }
 
 fn contrasts(view: &View) -> Vec<String> {
@@ -188,7 +190,7 @@ fn contrasts(view: &View) -> Vec<String> {
             let own = || contrasts.iter().filter(|contrast| contrast.metric == *metric);
             let moves: Vec<_> =
                 own().filter_map(|c| c.ratio).map(|ratio| (ratio.value, side(ratio))).collect();
-            movement(view, metric, &moves, own().count())
+            movement(&subject(view, metric, Stat::Mean), &moves, own().count())
         });
         let clauses: Vec<String> = clauses.collect();
         let (contender, baseline) = (axis.setting(contender), axis.setting(baseline));
@@ -197,7 +199,7 @@ fn contrasts(view: &View) -> Vec<String> {
             measured.map(|contrast| contrast.ratio.and_then(|ratio| ratio.interval()).is_some()).min();
         match clauses.is_empty() {
             false => Some(format!(
-                "On the same trials, with {contender} in the place of {baseline}, on average {}.",
+                "With {contender} rather than {baseline} on the same trials, {}.",
                 listed(&clauses)
             )),
             true => all_bounded?
@@ -231,7 +233,7 @@ fn trend(view: &View, index: usize) -> Option<String> {
         };
         let (moves, total) =
             (groups.iter().filter_map(moved).collect::<Vec<_>>(), groups.iter().filter(applies).count());
-        match movement(view, metric, &moves, total) {
+        match movement(&subject(view, metric, usual_stat(metric)), &moves, total) {
             Some(clause) => clauses.push(clause),
             None if moves.len() == total => flat.push(view.name(metric)),
             None => {}

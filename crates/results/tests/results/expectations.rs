@@ -1,0 +1,68 @@
+use faultgap_results::{Expectation, Manifest, Outcome, Row, Stat, Status, Verdict};
+
+use crate::support::*;
+
+const CENSORED: f64 = f64::INFINITY;
+
+fn judge(metric: &str, stat: Stat, bounds: (Option<f64>, Option<f64>), trials: &[(f64, f64)]) -> Verdict {
+    let (at_least, at_most) = bounds;
+    let expectation =
+        Expectation { metric: metric.into(), stat, at_least, at_most, equals: None, cells: vec![0] };
+    let manifest = Manifest { expectations: vec![expectation], ..manifest(1, trials.len() as u64) };
+    let summary = summary(&manifest, |trial| row(trial, trials[trial as usize].0, trials[trial as usize].1));
+    assert_eq!(summary.passed(), summary.expectations[0].status == Status::Holds);
+    summary.expectations[0].clone()
+}
+
+#[test]
+fn each_statistic_is_held_to_its_bounds() {
+    let trials: Vec<_> = (1..=100).map(|moves| (f64::from(moves), 1.0)).collect();
+    for (stat, value) in [
+        (Stat::Min, 1.0),
+        (Stat::Max, 100.0),
+        (Stat::Mean, 50.5),
+        (Stat::Median, 50.0),
+        (Stat::P95, 95.0),
+        (Stat::P99, 99.0),
+    ] {
+        assert_eq!(judge("moves", stat, (Some(value), Some(value)), &trials).status, Status::Holds);
+        assert_eq!(judge("moves", stat, (None, Some(value - 0.1)), &trials).status, Status::Broken);
+        assert_eq!(judge("moves", stat, (Some(value + 0.1), None), &trials).status, Status::Broken);
+    }
+    let high = judge("moves", Stat::All, (Some(1.0), Some(97.0)), &trials);
+    assert_eq!(
+        (high.status, high.violations, high.observed, high.trial),
+        (Status::Broken, Some(3), Some(100.0), Some(99))
+    );
+    let low = judge("moves", Stat::All, (Some(2.0), Some(100.0)), &trials);
+    assert_eq!(
+        (low.status, low.violations, low.observed, low.trial),
+        (Status::Broken, Some(1), Some(1.0), Some(0))
+    );
+}
+
+#[test]
+fn nothing_passes_for_lack_of_data() {
+    let (empty, one_censored) = ([(f64::NAN, 1.0); 3], [(9.0, 1.0), (9.0, 2.0), (2.0, CENSORED)]);
+    for stat in [Stat::All, Stat::Min, Stat::Max, Stat::Mean, Stat::Median, Stat::P95, Stat::P99] {
+        assert_eq!(judge("moves", stat, (None, Some(1e9)), &empty).status, Status::NoData);
+        assert_eq!(judge(TIME, stat, (None, Some(1e9)), &[(1.0, CENSORED); 3]).status, Status::Censored);
+        let known = matches!(stat, Stat::Min | Stat::Median);
+        assert_eq!(judge(TIME, stat, (None, Some(1e9)), &one_censored).passed, known, "{stat:?}");
+        assert_eq!(
+            judge("moves", stat, (Some(5.0), None), &one_censored).status,
+            Status::Censored,
+            "{stat:?}"
+        );
+    }
+    assert_eq!(judge("moves", Stat::All, (None, Some(1e9)), &one_censored).trial, Some(2));
+}
+
+#[test]
+fn a_trial_that_was_meant_to_reach_the_horizon_is_whole() {
+    let summary =
+        summary(&manifest(1, 2), |trial| Row { outcome: Outcome::Horizon, ..row(trial, 4.0, f64::NAN) });
+    let cell = &summary.cells[0];
+    assert_eq!((cell.censored, cell.metrics["moves"].max), (0, Some(4.0)));
+    assert!(!cell.metrics.contains_key(TIME));
+}
