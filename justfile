@@ -22,7 +22,8 @@ lint:
 # Run the headline campaign into target/report, and compare it with the committed baseline.
 report: build
     "{{ faultgap }}" run scenarios/containment-under-loss.yaml --out target/report
-    "{{ faultgap }}" compare reports/containment-under-loss target/report
+    "{{ faultgap }}" compare reports/containment-under-loss target/report \
+        --markdown target/report-changes/changes.md --chart target/report-changes/changes.svg
 
 # Replace the committed baseline.
 baseline: build
@@ -31,3 +32,9 @@ baseline: build
 # Print the table of benchmarks: all suites of bench/suites, or those named.
 bench *arguments: build
     FAULTGAP="{{ faultgap }}" python3 bench/run.py {{ arguments }}
+
+# Check report pages in Debian's Chromium: the tests' own, and any that are named.
+browser *pages:
+    cargo test --workspace --test report
+    npm install --prefix tests/browser --no-package-lock --no-audit --no-fund
+    node tests/browser/report.js target/tmp/gallery/*/report.html {{ pages }}

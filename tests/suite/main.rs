@@ -7,6 +7,7 @@ mod protocols;
 mod recount;
 mod reference;
 mod refusals;
+mod results;
 mod shipped;
 mod transports;
 

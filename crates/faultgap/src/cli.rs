@@ -34,6 +34,8 @@ enum Command {
     Run(run::Run),
     Validate(validate::Validate),
     Report(report::Report),
+    Compare(compare::Compare),
+    Merge(merge::Merge),
     List(list::List),
 }
 
@@ -49,6 +51,8 @@ pub fn main(catalogue: &Catalogue) -> ExitCode {
         Command::Run(command) => command.execute(catalogue),
         Command::Validate(command) => command.execute(catalogue),
         Command::Report(command) => command.execute(),
+        Command::Compare(command) => command.execute(),
+        Command::Merge(command) => command.execute(),
         Command::List(command) => command.execute(catalogue),
     };
     let exit = result.unwrap_or_else(|failure| {

@@ -71,10 +71,15 @@ impl<'a> View<'a> {
         metrics.extend(has("availability").then_some("availability"));
         metrics.extend((faults && has(SPREAD)).then_some(SPREAD));
         metrics.extend(positive(effort).then_some(effort));
-        let own = summary.protocol_metrics.iter();
-        metrics.extend(own.map(String::as_str).filter(|metric| positive(metric)).take(MOST_OWN_METRICS));
-        if metrics.is_empty() {
-            metrics.extend(["sent", "delivered", "dropped"].into_iter().filter(|metric| has(metric)));
+        // Beside moves and spread, added columns are a transport's diagnostics. Without them, they are the point.
+        let plain_process = !has("moves");
+        if plain_process {
+            let own = summary.protocol_metrics.iter().map(String::as_str).filter(|metric| positive(metric));
+            metrics.extend(own.take(MOST_OWN_METRICS));
+        }
+        if plain_process || metrics.is_empty() {
+            let traffic = if metrics.is_empty() { &["sent", "delivered", "dropped"][..] } else { &["sent"] };
+            metrics.extend(traffic.iter().filter(|metric| positive(metric)));
         }
         let axes = (0..summary.axes.len()).map(|axis| Axis::new(summary, axis)).collect();
         Self { summary, axes, metrics, faults }

@@ -153,6 +153,7 @@ pub fn axis_name(axis: &str) -> String {
         "network.loss" | "network.loss.rate" => "message loss".into(),
         "network.latency" => "link latency".into(),
         "topology.nodes" => "network size".into(),
+        _ if axis.starts_with("faults.") && axis.ends_with(".scope") => "fault scope".into(),
         _ if axis.starts_with("faults.") && axis.ends_with(".every") => "time between faults".into(),
         _ => label(axis),
     }
@@ -194,7 +195,9 @@ pub fn setting(axis: &str, text: &str) -> String {
         "protocol" | "case" | "execution" | "topology" => value,
         "topology.nodes" => format!("{value} nodes"),
         _ if axis.starts_with("faults.") => {
-            format!("{} {value}", label(&axis["faults.".len()..].replace('.', " ")))
+            let key = &axis["faults.".len()..];
+            let named = !key.starts_with(|c: char| c.is_ascii_digit());
+            format!("{}{} {value}", if named { "" } else { "fault " }, label(&key.replace('.', " ")))
         }
         _ => format!("{} {value}", label(axis.strip_prefix("network.").unwrap_or(axis))),
     }

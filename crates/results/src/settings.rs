@@ -4,7 +4,7 @@ use std::{borrow::Cow, collections::BTreeMap};
 
 use faultgap_settings::{Problem, Within, parse_number};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 
 use crate::{Manifest, Stat};
 
@@ -45,9 +45,17 @@ pub enum Direction {
 }
 
 /// A number from 0 up, written `0.1` or `10%`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[serde(transparent)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Fraction(pub f64);
+
+impl Serialize for Fraction {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            ..=1.0 => serializer.serialize_f64(self.0),
+            _ => serializer.collect_str(&format_args!("{}%", self.0 * 100.0)),
+        }
+    }
+}
 
 impl<'de> Deserialize<'de> for Fraction {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

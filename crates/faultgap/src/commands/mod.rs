@@ -1,6 +1,8 @@
 //! One file for each command, and what several of them share.
 
+pub mod compare;
 pub mod list;
+pub mod merge;
 pub mod report;
 pub mod run;
 pub mod validate;

@@ -9,9 +9,9 @@ const MOST_BOXES: usize = 24;
 /// Fewer trials than this have no distribution worth drawing.
 const LEAST_TRIALS: u64 = 5;
 
-/// With one cell and nothing but message counts, the one thing to show is what became of the messages.
-pub fn shows_only_messages(view: &View) -> bool {
-    view.summary.cells.len() == 1 && view.metrics.first() == Some(&"sent")
+/// With one cell and no moves to count, what became of the messages is the story.
+pub fn shows_messages(view: &View) -> bool {
+    view.summary.cells.len() == 1 && view.metrics.contains(&"sent")
 }
 
 pub fn charts(view: &View, manifest: &Manifest) -> Vec<Chart> {
@@ -19,7 +19,7 @@ pub fn charts(view: &View, manifest: &Manifest) -> Vec<Chart> {
     let cells = view.summary.cells.len();
     let has_distribution = view.summary.trials >= LEAST_TRIALS;
     let mut charts = Vec::new();
-    if cells > 1 || !has_distribution && !shows_only_messages(view) {
+    if cells > 1 || !has_distribution && !shows_messages(view) {
         charts.extend(view.metrics.iter().map(|metric| of(ChartKind::Line, metric)));
     }
     if view.censored() > 0 {

@@ -37,7 +37,7 @@ pub fn figures(view: &View, manifest: &Manifest, pictures: &[NetworkPicture]) ->
         figures.push(Figure { file, svg });
     };
     let chosen = manifest.report.charts.is_none();
-    if chosen && choose::shows_only_messages(view) {
+    if chosen && choose::shows_messages(view) {
         add("messages", rows::messages(view));
     }
     for chart in manifest.report.charts.clone().unwrap_or_else(|| choose::charts(view, manifest)) {

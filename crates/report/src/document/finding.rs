@@ -103,8 +103,13 @@ fn contenders(view: &View) -> Vec<String> {
 fn subject(view: &View, metric: &str, stat: Stat) -> String {
     let stat = if view.summary.trials == 1 { String::new() } else { format!("{} ", stat.name()) };
     let name = view.name(metric);
-    let countable = Unit::of(metric) == Unit::Plain && name.split(' ').any(|word| word.ends_with('s'));
-    format!("the {stat}{}{name}", if countable { "number of " } else { "" })
+    match Unit::of(metric) {
+        Unit::Plain if name.split(' ').any(|word| word.ends_with('s')) => {
+            format!("the {stat}number of {name}")
+        }
+        Unit::Plain => format!("the {stat}value of {}", words::label(metric)),
+        _ => format!("the {stat}{name}"),
+    }
 }
 
 /// One metric over some cells, such as `the median repair time is 65 to 256 ms`.
