@@ -52,7 +52,11 @@ impl Trial {
     ) -> TrialResult {
         let keys: Vec<Key> =
             (0..self.faults.len() as u64).map(|index| key.named("faults").at(index)).collect();
-        let withhold = |(fault, key): (&Fault, &Key)| fault.model.withhold(&graph, key.named("withheld"));
+        let mut failure = None;
+        let withhold = |(fault, key): (&Fault, &Key)| {
+            let edges = fault.model.withhold(&graph, key.named("withheld"));
+            edges.map_err(|reason| _ = failure.get_or_insert(reason)).unwrap_or_default()
+        };
         let withheld: Vec<Vec<(NodeId, NodeId)>> = self.faults.iter().zip(&keys).map(withhold).collect();
         let absent = withheld.concat();
         if absent.iter().any(|&(a, b)| graph.link(a, b).is_none()) {
@@ -61,7 +65,8 @@ impl Trial {
                 .with_names(graph.names().clone())
                 .into();
         }
-        let ledger = Ledger::new(withheld, &graph);
+        let mut ledger = Ledger::new(withheld, &graph);
+        ledger.failure = failure;
         let stage = Stage { graph, links: self.links.clone(), absent, key, budget: self.budget, trace };
         let turn = |(fault, key): (&Fault, Key)| {
             let next = match fault.schedule.at {
@@ -293,6 +298,11 @@ impl Run<'_> {
             record.time("fault_gap_ms", since - last_disturbance);
         }
         self.system.measure(&ending, &mut record);
+        // Measuring can fail too, where it runs a script.
+        let outcome = match outcome {
+            Outcome::Error(_) => outcome,
+            _ => self.system.subject().failure().map_or(outcome, Outcome::Error),
+        };
 
         let episode = |mut strike: Strike| {
             strike.record.time("at_ms", strike.start);

@@ -8,13 +8,7 @@ pub struct Orientation {
 
 impl Orientation {
     pub fn new(ring: &Graph) -> Self {
-        let mut left = vec![0; ring.node_count() as usize];
-        let mut previous = ring.neighbours(0)[1];
-        for node in ring.ring_order() {
-            left[node as usize] = u8::from(ring.neighbours(node)[1] == previous);
-            previous = node;
-        }
-        Self { left }
+        Self { left: ring.left_ports() }
     }
 
     #[inline]

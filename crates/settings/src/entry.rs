@@ -44,6 +44,18 @@ impl<T> Entry<T> {
         };
         Self { name, summary, schema: Options::json_schema, build: Arc::new(build) }
     }
+
+    /// For options that are not known in advance, such as a script's. `build` returns them with their defaults.
+    pub fn open<Options: DeserializeOwned + JsonSchema>(
+        name: &'static str,
+        summary: &'static str,
+        build: impl Fn(Options, &Files) -> Result<(T, Mapping), Problem> + Send + Sync + 'static,
+    ) -> Self {
+        let build = move |options: &Value, files: &Files| {
+            build(read(options)?, files).map(|(built, resolved)| (built, join_choice(name, resolved)))
+        };
+        Self { name, summary, schema: Options::json_schema, build: Arc::new(build) }
+    }
 }
 
 /// Builds the entry that `choice` names. Also returns the choice with its defaults filled in.

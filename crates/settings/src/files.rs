@@ -16,6 +16,22 @@ pub struct Files {
     /// What paths are relative to. Without one, only the kept files exist.
     folder: Option<PathBuf>,
     kept: Mutex<BTreeMap<String, Arc<[u8]>>>,
+    script_limits: Mutex<ScriptLimits>,
+}
+
+/// Caps on a file that is a program.
+#[derive(Clone, Copy, Debug)]
+pub struct ScriptLimits {
+    /// Steps in one call.
+    pub steps: u64,
+    /// Bytes in use at once.
+    pub memory: u64,
+}
+
+impl Default for ScriptLimits {
+    fn default() -> Self {
+        Self { steps: 50_000_000, memory: 256_000_000 }
+    }
 }
 
 impl Files {
@@ -25,7 +41,7 @@ impl Files {
 
     /// Stands in for the folder of an earlier run.
     pub fn from_copies(copies: BTreeMap<String, Arc<[u8]>>) -> Self {
-        Self { folder: None, kept: Mutex::new(copies) }
+        Self { kept: Mutex::new(copies), ..Self::default() }
     }
 
     /// The bytes at `path`, as the scenario writes it.
@@ -41,6 +57,15 @@ impl Files {
                 .hint("paths are relative to the scenario file")
         })?;
         Ok(kept.entry(path.to_owned()).or_insert(bytes.into()).clone())
+    }
+
+    /// Sets the caps for scripts that are read from now on.
+    pub fn limit_scripts(&self, limits: ScriptLimits) {
+        *self.script_limits.lock().expect("readers do not panic") = limits;
+    }
+
+    pub fn script_limits(&self) -> ScriptLimits {
+        *self.script_limits.lock().expect("readers do not panic")
     }
 
     /// Everything read so far, by path.

@@ -14,7 +14,7 @@ mod units;
 mod write;
 
 pub use entry::{Anything, Entry, NoOptions, choose, split_choice};
-pub use files::{Files, decode};
+pub use files::{Files, ScriptLimits, decode};
 pub use problem::{Problem, Within, nearest};
 pub use read::read;
 pub use serde_yaml::{Mapping, Value};

@@ -62,4 +62,15 @@ impl Graph {
         };
         std::iter::successors(Some((0, 0)), step).map(|(_, node)| node).take(self.node_count() as usize)
     }
+
+    /// For each node of a ring, the port of the node before it in [`Self::ring_order`].
+    pub fn left_ports(&self) -> Vec<u8> {
+        let mut left = vec![0; self.node_count() as usize];
+        let mut previous = self.neighbours(0)[1];
+        for node in self.ring_order() {
+            left[node as usize] = u8::from(self.neighbours(node)[1] == previous);
+            previous = node;
+        }
+        left
+    }
 }

@@ -30,9 +30,9 @@ pub trait FaultModel: Send + Sync {
     fn strike(&self, world: &mut World);
 
     /// Edges that are missing at the start, for [`World::relink`] to add. They need not be in `graph`.
-    /// The fault's strikes find them in [`World::withheld`].
-    fn withhold(&self, _graph: &Graph, _key: Key) -> Vec<(NodeId, NodeId)> {
-        Vec::new()
+    /// The fault's strikes find them in [`World::withheld`]. An error ends the trial.
+    fn withhold(&self, _graph: &Graph, _key: Key) -> Result<Vec<(NodeId, NodeId)>, String> {
+        Ok(Vec::new())
     }
 }
 

@@ -22,12 +22,10 @@ impl FaultModel for Join {
         self.nodes.check(target)
     }
 
-    fn withhold(&self, graph: &Graph, key: Key) -> Vec<(NodeId, NodeId)> {
+    fn withhold(&self, graph: &Graph, key: Key) -> Result<Vec<(NodeId, NodeId)>, String> {
         let nodes = self.nodes.pick(graph, &|_| true, key).unwrap_or_default();
-        nodes
-            .into_iter()
-            .flat_map(|node| graph.neighbours(node).iter().map(move |&other| (node, other)))
-            .collect()
+        let edges = |node: NodeId| graph.neighbours(node).iter().map(move |&other| (node, other));
+        Ok(nodes.into_iter().flat_map(edges).collect())
     }
 
     fn strike(&self, world: &mut World) {

@@ -43,14 +43,14 @@ impl FaultModel for LinkUp {
         }
     }
 
-    fn withhold(&self, graph: &Graph, key: Key) -> Vec<(NodeId, NodeId)> {
+    fn withhold(&self, graph: &Graph, key: Key) -> Result<Vec<(NodeId, NodeId)>, String> {
         let random = || {
             let draws = &mut key.stream();
             let &a = with_strangers(graph).choose(draws)?;
             let mut others = std::iter::repeat_with(|| draws.random_range(graph.nodes()));
             others.find(|&b| b != a && graph.link(a, b).is_none()).map(|b| (a, b))
         };
-        self.ends.or_else(random).into_iter().collect()
+        Ok(self.ends.or_else(random).into_iter().collect())
     }
 
     fn strike(&self, world: &mut World) {
