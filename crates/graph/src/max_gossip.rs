@@ -6,9 +6,10 @@ use std::sync::Arc;
 use faultgap_kernel::{
     Ending, Key, Network, Process, Record, Simulation, Stage, Stream, Subject, System, Time, Timer,
     fault::{Corruption, Disturbance},
+    trace::Happening,
 };
 use faultgap_rules::{Description, Domain, Layout, Protocol, ProtocolEntry, Setup, Variable};
-use faultgap_settings::{Duration, Entry, Problem};
+use faultgap_settings::{Duration, Entry, Mapping, Problem, Value};
 use faultgap_topology::{Graph, LinkId, NodeId, Shape};
 use rand::RngExt;
 use schemars::JsonSchema;
@@ -80,12 +81,32 @@ impl Gossip {
         network.set_timer(node, 0, self.phases.at(node.into()).stream().random_range(1..=self.period));
     }
 
-    fn corrupt(&mut self, node: NodeId, corruption: &Corruption, key: Key, graph: &Graph) {
+    fn corrupt(&mut self, node: NodeId, corruption: &Corruption, key: Key, network: &Network<u32>) {
+        let graph = network.graph();
         let (layout, max) = (Layout::new(graph, node, variables(graph)), &mut self.max[node as usize]);
         match layout.damage(&[i64::from(*max)], corruption, &mut key.stream()) {
             // A wiped node still knows its own number.
             Ok(values) => *max = if corruption.wipes() { node } else { values[0] as u32 },
             Err(problem) => self.failure = Some(problem.to_string()),
+        }
+        self.trace_state(node, network);
+    }
+
+    fn show(&self, node: NodeId) -> Value {
+        Mapping::from_iter([("max".into(), self.max[node as usize].into())]).into()
+    }
+
+    fn trace_state(&self, node: NodeId, network: &Network<u32>) {
+        network
+            .trace()
+            .note_at(node, network.now(), || Happening::State { node, variables: self.show(node) });
+    }
+
+    #[cold]
+    fn trace_move(&self, node: NodeId, old: u32, network: &Network<u32>) {
+        if self.max[node as usize] != old {
+            let moved = || Happening::Move { node, rule: "adopt", variables: self.show(node), changed: true };
+            network.trace().note_at(node, network.now(), moved);
         }
     }
 }
@@ -99,7 +120,10 @@ impl Process for Gossip {
     }
 
     fn start(&mut self, network: &mut Network<u32>) {
-        network.graph().nodes().for_each(|node| self.begin(node, network));
+        for node in network.graph().nodes() {
+            self.trace_state(node, network);
+            self.begin(node, network);
+        }
     }
 
     #[inline]
@@ -109,18 +133,21 @@ impl Process for Gossip {
     }
 
     #[inline]
-    fn on_message(&mut self, node: NodeId, _: LinkId, number: u32, _: &mut Network<u32>) {
+    fn on_message(&mut self, node: NodeId, _: LinkId, number: u32, network: &mut Network<u32>) {
         let max = &mut self.max[node as usize];
-        *max = number.max(*max);
+        let old = std::mem::replace(max, number.max(*max));
+        if network.trace().is_on() {
+            self.trace_move(node, old, network);
+        }
     }
 
     fn on_disturbance(&mut self, disturbance: &Disturbance, network: &mut Network<u32>) {
         match *disturbance {
             Disturbance::Corrupt { node, ref corruption, key } => {
-                self.corrupt(node, corruption, key, network.graph())
+                self.corrupt(node, corruption, key, network)
             }
             Disturbance::Recover { node, recovery, key } => {
-                recovery.corruption().iter().for_each(|lost| self.corrupt(node, lost, key, network.graph()));
+                recovery.corruption().iter().for_each(|lost| self.corrupt(node, lost, key, network));
                 self.begin(node, network);
             }
             Disturbance::Litter { link, key } => {

@@ -1,11 +1,11 @@
 //! A log of everything that happens in one trial. It costs one branch when it is off.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{any::Any, cell::RefCell, rc::Rc};
 
 use faultgap_settings::Value;
 use faultgap_topology::{LinkId, NodeId};
 
-use crate::Time;
+use crate::{Stage, Time};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Happening {
@@ -21,6 +21,15 @@ pub enum Happening {
         variables: Value,
         changed: bool,
     },
+    /// How a node stands with its neighbours. This may repeat what was last said.
+    Marks {
+        node: NodeId,
+        wrong: bool,
+        leader: bool,
+        tokens: u8,
+    },
+    /// Whether the whole configuration is legitimate. This may repeat too.
+    Legitimate(bool),
     /// One copy of a message has set out.
     Send {
         link: LinkId,
@@ -33,12 +42,15 @@ pub enum Happening {
         heartbeat: bool,
         cause: Cause,
     },
-    /// A fault has done `what` to `nodes`, as part of that episode.
+    /// A fault has done `what` to `nodes`, as part of that episode. `fault` is its place in the scenario's list.
     Fault {
+        fault: usize,
         episode: usize,
         what: &'static str,
         nodes: Vec<NodeId>,
     },
+    /// The trial is over.
+    End,
 }
 
 /// Why a message did not arrive.
@@ -51,19 +63,44 @@ pub enum Cause {
     LinkAbsent,
 }
 
-/// A handle to the log. The default is off.
+/// Takes the happenings of one trial as they come. Heartbeats that were skipped come late, with past times.
+pub trait Recorder: Any {
+    /// Comes before any happening. Links are numbered as in the stage's graph.
+    fn begin(&mut self, _stage: &Stage) {}
+
+    /// False spares the work of describing what happens at `node`.
+    fn watches(&self, _node: NodeId) -> bool {
+        true
+    }
+
+    fn record(&mut self, time: Time, happening: Happening);
+}
+
+/// A handle to the recorder. The default is off.
 #[derive(Clone, Default)]
-pub struct Trace(Option<Rc<Log>>);
+pub struct Trace(Option<Rc<RefCell<dyn Recorder>>>);
 
 struct Log {
-    entries: RefCell<Vec<(Time, Happening)>>,
+    entries: Vec<(Time, Happening)>,
     most: usize,
 }
 
+impl Recorder for Log {
+    fn record(&mut self, time: Time, happening: Happening) {
+        if self.entries.len() < self.most {
+            self.entries.push((time, happening));
+        }
+    }
+}
+
 impl Trace {
-    /// A trace that keeps the first `most` happenings.
+    pub fn to(recorder: Rc<RefCell<dyn Recorder>>) -> Self {
+        Self(Some(recorder))
+    }
+
+    /// A trace that keeps the first `most` happenings, for [`Self::take`].
     pub fn keeping(most: usize) -> Self {
-        Self(Some(Rc::new(Log { entries: RefCell::default(), most })))
+        Self::to(Rc::new(RefCell::new(Log { entries: Vec::new(), most })))
     }
 
     #[inline]
@@ -71,14 +108,31 @@ impl Trace {
         self.0.is_some()
     }
 
+    pub(crate) fn begin(&self, stage: &Stage) {
+        self.0.iter().for_each(|recorder| recorder.borrow_mut().begin(stage));
+    }
+
     #[inline]
     pub fn note(&self, time: Time, happening: impl FnOnce() -> Happening) {
-        if let Some(log) = self.0.as_ref().filter(|log| log.entries.borrow().len() < log.most) {
-            log.entries.borrow_mut().push((time, happening()));
+        if let Some(recorder) = &self.0 {
+            recorder.borrow_mut().record(time, happening());
         }
     }
 
+    /// [`Self::note`], unless nobody watches `node`.
+    #[inline]
+    pub fn note_at(&self, node: NodeId, time: Time, happening: impl FnOnce() -> Happening) {
+        if self.0.as_ref().is_some_and(|recorder| recorder.borrow().watches(node)) {
+            self.note(time, happening);
+        }
+    }
+
+    /// What a trace made by [`Self::keeping`] has kept.
     pub fn take(&self) -> Vec<(Time, Happening)> {
-        self.0.as_ref().map(|log| log.entries.take()).unwrap_or_default()
+        let entries = |recorder: &Rc<RefCell<dyn Recorder>>| {
+            let recorder: &mut dyn Any = &mut *recorder.borrow_mut();
+            Some(std::mem::take(&mut recorder.downcast_mut::<Log>()?.entries))
+        };
+        self.0.as_ref().and_then(entries).unwrap_or_default()
     }
 }

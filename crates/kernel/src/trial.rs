@@ -11,7 +11,7 @@ use crate::{
     Budget, Ending, Episode, Halt, Key, Outcome, Record, Stage, Status, System, Time, TrialResult,
     fault::{At, Every, Fault, Ledger, Strike, World},
     link::Links,
-    trace::Trace,
+    trace::{Happening, Trace},
 };
 
 /// When a trial is over.
@@ -76,6 +76,7 @@ impl Trial {
             Turn { next, key, struck: 0, alarms: 0 }
         };
         let turns = self.faults.iter().zip(keys).map(turn).collect();
+        stage.trace.begin(&stage);
         let system = build(&stage);
         Run {
             trial: self,
@@ -268,6 +269,7 @@ impl Run<'_> {
 
     fn finish(mut self) -> TrialResult {
         let outcome = self.advance();
+        self.stage.trace.note(self.system.now(), || Happening::End);
         let complete = !matches!(outcome, Outcome::Limit | Outcome::Error(_));
         let reached = match outcome {
             Outcome::Horizon => self.trial.stop == Stop::Horizon,

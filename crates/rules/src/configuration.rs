@@ -233,6 +233,11 @@ impl<R: Rules> Configuration<R> {
         }
     }
 
+    /// The nodes whose marks the next [`Self::refresh`] may change.
+    pub(crate) fn touched(&self) -> &[NodeId] {
+        &self.touched
+    }
+
     /// Brings digests, marks and guards up to date around the changes since the last call.
     pub fn refresh(&mut self) {
         let read_new_views = self.touched.len();

@@ -241,7 +241,10 @@ impl<'a> World<'a> {
         let strike = self.strike();
         (strike.last_action, strike.happened) = (now, true);
         strike.victims.extend(nodes);
-        self.stage.trace.note(now, || Happening::Fault { episode, what, nodes: nodes.to_vec() });
+        let Strike { fault, ref victims, .. } = self.ledger.strikes[episode];
+        // A link rule acts on no node, so its trace names those that were blamed.
+        let nodes = if nodes.is_empty() { victims } else { nodes };
+        self.stage.trace.note(now, || Happening::Fault { fault, episode, what, nodes: nodes.to_vec() });
         self.system.disturb(disturbance);
     }
 

@@ -143,7 +143,8 @@ impl Wires {
                 arrival = arrival.max(memory.last_arrival);
                 memory.last_arrival = arrival;
             }
-            self.trace.note(time, || Happening::Send { link, arrival, heartbeat, message: message() });
+            let sent = || Happening::Send { link, arrival, heartbeat, message: message() };
+            self.trace.note_at(graph.target(link), time, sent);
             arrivals.push((arrival, flags | garbled));
         }
         if let Some(kept) = self.memory.get_mut(link as usize) {

@@ -18,7 +18,7 @@ use spread::Spread;
 use timeline::Timeline;
 
 use crate::{
-    Move, Role, Rules, Setup,
+    Marks, Move, Role, Rules, Setup,
     configuration::Configuration,
     start::configure,
     states::{build, change},
@@ -85,6 +85,7 @@ impl<R: Rules> Observer<R> {
         observer.look(0, false);
         if observer.trace.is_on() {
             stage.graph.nodes().for_each(|node| observer.trace_state(0, node));
+            observer.trace_marks(0, stage.graph.nodes());
         }
         observer
     }
@@ -143,7 +144,7 @@ impl<R: Rules> Observer<R> {
         let routine = !self.silent && self.timeline.is_legitimate();
         self.write(node, state, role, if routine { 0 } else { self.serial });
         let changed = role != Role::Auxiliary;
-        self.trace.note(now, || Happening::Move { node, rule, variables: self.show(node), changed });
+        self.trace.note_at(node, now, || Happening::Move { node, rule, variables: self.show(node), changed });
         true
     }
 
@@ -157,6 +158,9 @@ impl<R: Rules> Observer<R> {
 
     #[inline]
     fn look(&mut self, now: Time, by_move: bool) {
+        if self.trace.is_on() {
+            self.refresh_and_trace(now);
+        }
         self.truth.refresh();
         let legitimate = self.truth.is_legitimate();
         let output_ok = self.truth.rules.output_ok(&self.truth.totals, legitimate);
@@ -229,7 +233,22 @@ impl<R: Rules> Observer<R> {
     }
 
     fn trace_state(&self, now: Time, node: NodeId) {
-        self.trace.note(now, || Happening::State { node, variables: self.show(node) });
+        self.trace.note_at(node, now, || Happening::State { node, variables: self.show(node) });
+    }
+
+    #[cold]
+    fn refresh_and_trace(&mut self, now: Time) {
+        let touched = self.truth.touched().to_vec();
+        self.truth.refresh();
+        self.trace_marks(now, touched);
+        self.trace.note(now, || Happening::Legitimate(self.truth.is_legitimate()));
+    }
+
+    fn trace_marks(&self, now: Time, nodes: impl IntoIterator<Item = NodeId>) {
+        for node in nodes {
+            let Marks { wrong, leader, tokens, .. } = self.truth.marks(node);
+            self.trace.note_at(node, now, || Happening::Marks { node, wrong, leader, tokens });
+        }
     }
 
     /// Adds the trial's columns. Only a daemon has `steps`.
