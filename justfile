@@ -29,6 +29,15 @@ report: build
 baseline: build
     "{{ faultgap }}" run scenarios/containment-under-loss.yaml
 
+# Rewrite the reference of keys from the schema.
+reference:
+    cargo run --quiet -- schema --markdown > target/reference.md
+    mv target/reference.md docs/reference.md
+
+# Check the schema with Python's jsonschema, on every scenario in these folders.
+check-schema *folders="scenarios": build
+    python3 tests/schema/check.py "{{ faultgap }}" {{ folders }}
+
 # Print the table of benchmarks: all suites of bench/suites, or those named.
 bench *arguments: build
     FAULTGAP="{{ faultgap }}" python3 bench/run.py {{ arguments }}

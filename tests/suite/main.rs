@@ -9,6 +9,7 @@ mod reference;
 mod refusals;
 mod results;
 mod shipped;
+mod small_commands;
 mod transports;
 
 use faultgap_tests::Sandbox;

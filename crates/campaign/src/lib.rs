@@ -9,6 +9,7 @@ mod error;
 mod plan;
 mod run;
 mod scenario;
+mod schema;
 
 pub use catalogue::Catalogue;
 pub use document::Document;

@@ -37,6 +37,9 @@ enum Command {
     Compare(compare::Compare),
     Merge(merge::Merge),
     List(list::List),
+    Topology(topology::Topology),
+    Schema(schema::Schema),
+    Completions(completions::Completions),
 }
 
 /// The whole command line, over the protocols and faults of `catalogue`.
@@ -54,6 +57,9 @@ pub fn main(catalogue: &Catalogue) -> ExitCode {
         Command::Compare(command) => command.execute(),
         Command::Merge(command) => command.execute(),
         Command::List(command) => command.execute(catalogue),
+        Command::Topology(command) => command.execute(),
+        Command::Schema(command) => command.execute(catalogue),
+        Command::Completions(command) => command.execute(),
     };
     let exit = result.unwrap_or_else(|failure| {
         let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();

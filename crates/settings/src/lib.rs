@@ -10,6 +10,7 @@ mod entry;
 mod files;
 mod problem;
 mod read;
+pub mod schema;
 mod units;
 mod write;
 

@@ -1,10 +1,13 @@
 //! One file for each command, and what several of them share.
 
 pub mod compare;
+pub mod completions;
 pub mod list;
 pub mod merge;
 pub mod report;
 pub mod run;
+pub mod schema;
+pub mod topology;
 pub mod validate;
 
 use std::{

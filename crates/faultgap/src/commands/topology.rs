@@ -1,0 +1,94 @@
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use clap::Args;
+use faultgap_campaign::Limits;
+use faultgap_results::{Error, NetworkPicture};
+use faultgap_topology::{Description, describe, layout};
+
+use super::{print, remark};
+use crate::{Failure, failure::Exit};
+
+const LISTED_PARTS: usize = 10;
+const MOST_DRAWN: u32 = 200_000;
+
+/// Describe a graph file: GML, GraphML, DOT or an edge list.
+#[derive(Args)]
+#[command(after_help = "Examples:
+  faultgap topology backbone.gml
+  faultgap topology backbone.gml --json --draw backbone.svg")]
+pub struct Topology {
+    /// The graph file.
+    file: PathBuf,
+    /// Print JSON.
+    #[arg(long)]
+    json: bool,
+    /// Also draw the graph, with its ids, into this file.
+    #[arg(long, value_name = "SVG", value_parser = svg_path)]
+    draw: Option<PathBuf>,
+}
+
+/// The check keeps a slip, such as swapped arguments, from overwriting a graph file.
+fn svg_path(text: &str) -> Result<PathBuf, &'static str> {
+    if text.to_lowercase().ends_with(".svg") { Ok(text.into()) } else { Err("the name must end in .svg") }
+}
+
+impl Topology {
+    pub fn execute(self) -> Result<Exit, Failure> {
+        let name = self.file.display().to_string();
+        let bytes = fs::read(&self.file)
+            .map_err(|cause| Error::bad_input(format!("cannot read `{name}`: {cause}")))?;
+        let description = describe(&name, &bytes, Limits::default().of_graphs())?;
+        description.notes.iter().for_each(|note| remark(format!("note: {note}")));
+        if let Some(path) = &self.draw {
+            draw(&description, &self.file, path)?;
+        }
+        match self.json {
+            true => print(serde_json::to_string(&description).expect("a description is plain data") + "\n"),
+            false => print(in_words(&description)),
+        }?;
+        Ok(Exit::Done)
+    }
+}
+
+fn in_words(description: &Description) -> String {
+    let &Description { nodes, edges, connected, tree, ring, ref parts, .. } = description;
+    let yes = |is: bool| if is { "yes" } else { "no" };
+    let mut text = format!(
+        "nodes      {nodes}\nedges      {edges}\nconnected  {}\ntree       {}\nring       {}\n",
+        yes(connected),
+        yes(tree),
+        yes(ring)
+    );
+    if parts.len() > 1 {
+        text += &format!(
+            "\n{} parts. `component: largest` keeps the first.\n     nodes  lowest id\n",
+            parts.len()
+        );
+        for part in parts.iter().take(LISTED_PARTS) {
+            text += &format!("{:>10}  {}\n", part.nodes, part.lowest_id.0.escape_debug());
+        }
+        if parts.len() > LISTED_PARTS {
+            text += "--json lists the rest.\n";
+        }
+    }
+    text
+}
+
+fn draw(description: &Description, file: &Path, path: &Path) -> Result<(), Error> {
+    let graph = &description.graph;
+    if graph.node_count() + graph.edge_count() > MOST_DRAWN {
+        return Err(Error::bad_input(format!("a drawing has at most {MOST_DRAWN} nodes and edges together"))
+            .hint("leave out --draw"));
+    }
+    let picture = NetworkPicture {
+        title: file.file_name().unwrap_or_default().to_string_lossy().into(),
+        positions: layout(graph).into_iter().map(|(x, y)| (x.into(), (-y).into())).collect(),
+        edges: graph.edges().collect(),
+        labels: graph.nodes().map(|node| graph.name(node).0).collect(),
+        ..NetworkPicture::default()
+    };
+    fs::write(path, faultgap_report::network_svg(&picture)).map_err(|cause| Error::writing(path, cause))
+}

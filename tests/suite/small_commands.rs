@@ -1,0 +1,57 @@
+//! `topology`, `completions` and `schema`. An independent validator checks the schema in `tests/schema`.
+
+use faultgap::Catalogue;
+use serde_json::{Value, json};
+
+use crate::sandbox;
+
+#[test]
+fn topology_describes_and_draws_a_file_as_a_simple_graph() {
+    let sandbox = sandbox();
+    sandbox.write("g.txt", "a b\nb <c>&\n<c>& a\nb a\nx y\n");
+    let output = sandbox.expect(0, "topology g.txt --json --draw g.svg");
+    let found: Value = serde_json::from_str(&output.stdout).unwrap();
+    let facts = ["nodes", "edges", "connected", "tree", "ring"].map(|key| &found[key]);
+    assert_eq!(json!(facts), json!([5, 4, false, false, false]));
+    assert!(output.stderr.starts_with("note: "), "{}", output.stderr);
+    assert!(sandbox.read("g.svg").contains("&lt;c&gt;&amp;"));
+    assert!(sandbox.expect(0, "topology g.txt").stdout.contains("2 parts"));
+}
+
+#[test]
+fn topology_refuses_bad_input_and_never_draws_over_a_graph() {
+    let sandbox = sandbox();
+    sandbox.write("g.txt", "0 1\n").write("bad.gml", "graph [\n node [ id");
+    assert!(sandbox.expect(2, "topology none.gml").stderr.contains("cannot read `none.gml`"));
+    assert!(sandbox.expect(2, "topology bad.gml").stderr.contains("bad.gml"));
+    sandbox.expect(2, "topology g.txt --draw g.txt");
+    assert_eq!(sandbox.read("g.txt"), "0 1\n");
+    sandbox.expect(3, "topology g.txt --draw absent/g.svg");
+}
+
+#[test]
+fn completions_know_the_commands_and_their_options() {
+    let sandbox = sandbox();
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        let script = sandbox.expect(0, &format!("completions {shell}")).stdout;
+        assert!(script.contains("validate") && script.contains("shard"), "{shell}");
+    }
+    sandbox.expect(2, "completions dos");
+}
+
+#[test]
+fn the_reference_has_every_kind_and_no_dangling_link() {
+    let (catalogue, page) = (Catalogue::default(), sandbox().expect(0, "schema --markdown").stdout);
+    let protocols = catalogue.protocols.iter().map(|entry| entry.name);
+    for name in protocols.chain(catalogue.faults.iter().map(|entry| entry.name)) {
+        assert!(page.contains(&format!("\n| `{name}` |")), "{name}");
+    }
+    let anchor = |title: &str| {
+        title.replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    let titles = page.lines().filter_map(|line| line.split_once("## "));
+    let anchors: Vec<String> = titles.map(|(_, title)| anchor(title).to_lowercase()).collect();
+    for (target, _) in page.split("](#").skip(1).filter_map(|link| link.split_once(')')) {
+        assert_eq!(anchors.iter().filter(|anchor| *anchor == target).count(), 1, "{target}");
+    }
+}
