@@ -69,6 +69,8 @@ pub struct Episode {
 #[derive(Clone, Debug, PartialEq)]
 pub struct TrialResult {
     pub outcome: Outcome,
+    /// When the trial ended.
+    pub end: Time,
     pub record: Record,
     pub episodes: Vec<Episode>,
 }

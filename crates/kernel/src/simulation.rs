@@ -1,9 +1,10 @@
 //! The event loop.
 
 use faultgap_topology::NodeId;
+use slab::Slab;
 
 use crate::{
-    Budget, Ending, Halt, Key, Network, Process, Record, Stage, Status, Subject, System, Time,
+    Budget, Ending, Halt, Key, Network, Process, Record, Relay, Stage, Status, Subject, System, Time,
     fault::Disturbance,
     network::{GARBLED, NODE_MASK, TIMER_BITS, TIMER_LANE, Traffic, UNCOUNTED},
     queue::Event,
@@ -18,18 +19,21 @@ const TOUCH_BATCH: u64 = 256;
 
 /// A process on a network.
 pub struct Simulation<P: Process> {
-    process: P,
-    network: Network<P::Message>,
+    pub(crate) process: P,
+    pub(crate) network: Network<P::Message>,
     budget: Budget,
     events: u64,
     garble_key: Key,
+    /// The messages that a [`Relay`] has handed out.
+    pub(crate) away: Slab<Event>,
 }
 
 impl<P: Process> Simulation<P> {
     pub fn new(mut process: P, stage: &Stage) -> Self {
         let mut network = Network::new(stage, P::TIMERS);
         process.start(&mut network);
-        Self { process, network, budget: stage.budget, events: 0, garble_key: stage.key.named("garble") }
+        let garble_key = stage.key.named("garble");
+        Self { process, network, budget: stage.budget, events: 0, garble_key, away: Slab::new() }
     }
 
     pub fn process(&self) -> &P {
@@ -37,7 +41,7 @@ impl<P: Process> Simulation<P> {
     }
 
     /// How many events may run before the budget is checked again. Zero once it is spent.
-    fn allowance(&self) -> u64 {
+    pub(crate) fn allowance(&self) -> u64 {
         let pending = self.network.queue.len().saturating_sub(2 * self.network.stamps.len()) as u64;
         if self.events.is_multiple_of(CHECKPOINT) && pending > self.budget.in_flight {
             return 0;
@@ -68,7 +72,7 @@ impl<P: Process> Simulation<P> {
 
     /// Runs the batch, and says whether it stopped because the status is no longer `status`.
     #[inline(never)]
-    fn run_batch(&mut self, status: Status) -> bool {
+    pub(crate) fn run_batch(&mut self, status: Status) -> bool {
         while let Some(event) = self.network.queue.pop() {
             if (self.network.wires.conditions.affect_delivery || event.target & GARBLED != 0)
                 && self.divert(event)
@@ -140,7 +144,7 @@ impl<P: Process> Simulation<P> {
     }
 
     /// The event's message, as the link has left it.
-    fn open(&mut self, event: Event) -> P::Message {
+    pub(crate) fn open(&mut self, event: Event) -> P::Message {
         let mut message = self.network.unpack(event.payload);
         if event.target & GARBLED != 0 {
             let draws = &mut self.garble_key.at(event.lane.into()).at(event.time).stream();
@@ -150,7 +154,7 @@ impl<P: Process> Simulation<P> {
     }
 
     /// What waited for a paused node goes ahead of whatever reaches it by the same link in this very instant.
-    fn requeue_released(&mut self) {
+    pub(crate) fn requeue_released(&mut self) {
         let Network { wires, queue, now, .. } = &mut self.network;
         let mut due = std::mem::take(&mut wires.conditions.released);
         while !due.is_empty() && queue.next_batch(*now + 1, usize::MAX) {
@@ -165,6 +169,7 @@ impl<P: Process> Simulation<P> {
             |lane: u32, target: u32| count += u64::from(lane & TIMER_LANE == 0 && target & UNCOUNTED == 0);
         self.network.queue.for_each(&mut visit);
         self.network.wires.conditions.waiting_events().for_each(|event| visit(event.lane, event.target));
+        self.away.iter().for_each(|(_, event)| visit(event.lane, event.target));
         count
     }
 }
@@ -176,7 +181,7 @@ impl<P: Process> System for Simulation<P> {
 
     fn status(&self) -> Status {
         let waiting = self.network.wires.conditions.waiting_events().next().is_some();
-        self.process.status(self.network.queue.len() == 0 && !waiting)
+        self.process.status(self.network.queue.len() == 0 && !waiting && self.away.is_empty())
     }
 
     fn run(&mut self, until: Time) -> Halt {
@@ -242,5 +247,9 @@ impl<P: Process> System for Simulation<P> {
         record.count("in_flight", self.in_flight());
         record.count("events", self.events);
         self.process.measure(ending, record, &self.network);
+    }
+
+    fn relay(&mut self) -> Option<&mut dyn Relay> {
+        Some(self)
     }
 }

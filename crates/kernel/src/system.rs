@@ -5,7 +5,7 @@ use std::sync::Arc;
 use faultgap_topology::{Graph, LinkId, NodeId};
 
 use crate::{
-    Ending, Key, Record, Time,
+    Ending, Key, Record, Relay, Time,
     fault::{Action, Disturbance},
     link::Links,
     trace::Trace,
@@ -71,6 +71,11 @@ pub trait System {
     fn subject(&mut self) -> &mut dyn Subject;
 
     fn measure(&mut self, ending: &Ending, record: &mut Record);
+
+    /// The way to carry its messages over real sockets, if it has messages.
+    fn relay(&mut self) -> Option<&mut dyn Relay> {
+        None
+    }
 }
 
 /// The true state of a protocol, as faults and measurements see it. Nodes never do.

@@ -312,6 +312,6 @@ impl Run<'_> {
             Episode { fault: strike.fault, victims: strike.victims, record: strike.record }
         };
         let happened = self.ledger.strikes.into_iter().filter(|strike| strike.happened);
-        TrialResult { outcome, record, episodes: happened.map(episode).collect() }
+        TrialResult { outcome, end: ending.now, record, episodes: happened.map(episode).collect() }
     }
 }

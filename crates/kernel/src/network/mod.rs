@@ -162,10 +162,7 @@ impl<M: Message> Network<M> {
         if flags & UNCOUNTED != 0 && self.has_passed(arrival, link) {
             return Copies::default();
         }
-        let payload = match M::INLINE {
-            Some((pack, _)) => pack(message),
-            None => self.parcels.insert(message.clone()) as u32,
-        };
+        let payload = self.pack(message);
         self.queue.push(Event {
             time: arrival,
             lane: link,
@@ -173,6 +170,14 @@ impl<M: Message> Network<M> {
             payload,
         });
         Copies { intact: u32::from(flags & GARBLED == 0), garbled: u32::from(flags & GARBLED != 0) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pack(&mut self, message: &M) -> u32 {
+        match M::INLINE {
+            Some((pack, _)) => pack(message),
+            None => self.parcels.insert(message.clone()) as u32,
+        }
     }
 
     #[inline(always)]

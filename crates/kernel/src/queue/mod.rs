@@ -195,6 +195,22 @@ impl Queue {
         count > 0
     }
 
+    /// Makes a batch of `event` alone, ahead of all that is queued. Some event must have been popped before.
+    pub fn cut_in(&mut self, event: Event) {
+        self.len += 1;
+        self.cursor -= 1;
+        self.open[self.cursor] = Packed::new(event);
+        (self.batch_end, self.batch_high_half) = (self.cursor + 1, event.time & !LOW_HALF);
+    }
+
+    /// A time before which there is no event. It is exact once [`Self::next_batch`] has looked that far.
+    pub fn earliest(&self) -> Option<Time> {
+        let open = self.open.get(self.cursor).map(|packed| packed.unpack(self.open_high_half));
+        let near = open.into_iter().chain(self.late.peek()).map(|event| event.time).min();
+        near.or_else(|| Some(self.buckets.first_occupied(self.next_bucket)? << self.geometry.shift))
+            .or_else(|| Some(self.distant.peek()?.time))
+    }
+
     /// Readies the earlier of `late` and the open bucket's next event.
     fn next_with_late(&mut self, late: Event, until: Time) -> bool {
         let open = self.open.get(self.cursor).map(|packed| packed.unpack(self.open_high_half));

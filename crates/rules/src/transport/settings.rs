@@ -75,6 +75,13 @@ pub struct Tuning {
     pub(crate) skip_within: Option<Time>,
 }
 
+impl Tuning {
+    /// The same, with even the heartbeats that change nothing really sent.
+    pub fn with_every_heartbeat(self) -> Self {
+        Self { skip_within: None, ..self }
+    }
+}
+
 fn timer(setting: &mut Option<Duration>, key: &str, units: u64, links: &Links) -> Result<Time, Problem> {
     Ok(setting.get_or_insert(Duration(units * links.unit()).min(Duration::MAX)).positive(key)?.0)
 }
