@@ -3,6 +3,7 @@
 mod campaigns;
 mod faults;
 mod links;
+mod live;
 mod protocols;
 mod recount;
 mod reference;
@@ -10,6 +11,7 @@ mod refusals;
 mod results;
 mod shipped;
 mod small_commands;
+mod submit;
 mod transports;
 
 use faultgap_tests::Sandbox;

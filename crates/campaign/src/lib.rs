@@ -15,7 +15,7 @@ pub use catalogue::Catalogue;
 pub use document::Document;
 pub use error::{Excerpt, ScenarioError};
 pub use plan::{Cell, Plan};
-pub use run::{Progress, RunError, RunOptions};
+pub use run::{LivePlan, LiveRun, Progress, RunError, RunOptions};
 pub use scenario::{Limits, Scenario};
 
 /// Rises whenever a change gives some seed other numbers.

@@ -3,6 +3,7 @@
 //! A summary becomes sentences and tables once, in `document`, and each format only sets those. Charts are chosen
 //! and drawn in `chart`.
 
+mod beside;
 mod chart;
 pub mod comparison;
 mod document;
@@ -22,7 +23,8 @@ use view::View;
 pub fn write(folder: &Folder, summary: &Summary) -> Result<(), Error> {
     let view = View::new(summary);
     let document = Document::new(&view);
-    let figures = chart::figures(&view, folder.manifest(), &folder.pictures()?);
+    let mut figures = beside::figures(&view, folder.manifest());
+    figures.extend(chart::figures(&view, folder.manifest(), &folder.pictures()?));
     let mut json = serde_json::to_vec_pretty(summary).expect("a summary is plain data");
     json.push(b'\n');
     let mut files = vec![

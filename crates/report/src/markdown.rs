@@ -13,6 +13,7 @@ pub fn summary(document: &Document) -> String {
     blocks.extend(section("Expectations", &document.expectations, ""));
     blocks.extend(table(&document.failures));
     blocks.extend(section("Results", &document.results, "Brackets hold 95% confidence intervals."));
+    blocks.extend(section("Live beside the simulation", &document.beside, ""));
     blocks.extend(section("Paired comparison", &document.contrasts, ""));
     blocks.push("`report.html` has the charts and the worst trials, and `summary.json` every figure.".into());
     blocks.join("\n\n") + "\n"

@@ -11,6 +11,7 @@ const LINE_WIDTH: usize = 100;
 pub fn summary(document: &Document) -> String {
     let mut blocks = vec![format!("{}: {}", document.name, document.scope)];
     blocks.extend(table(&document.results, MOST_ROWS));
+    blocks.extend(table(&document.beside, MOST_ROWS));
     blocks.extend(paragraphs(document.finding.iter().chain(&document.cautions)));
     blocks.extend(table(&document.expectations, MOST_ROWS));
     let (failures, more) = document.failures.first(MOST_FAILURES);

@@ -192,7 +192,7 @@ pub fn swept(axis: &str, text: &str) -> String {
 pub fn setting(axis: &str, text: &str) -> String {
     let value = swept(axis, text);
     match axis {
-        "protocol" | "case" | "execution" | "topology" => value,
+        "protocol" | "case" | "execution" | "topology" | "runtime" => value,
         "topology.nodes" => format!("{value} nodes"),
         _ if axis.starts_with("faults.") => {
             let key = &axis["faults.".len()..];

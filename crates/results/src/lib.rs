@@ -20,7 +20,7 @@ mod table;
 pub use compare::{Change, Comparison, Judgement, compare};
 pub use error::{Error, ErrorKind};
 pub use expect::{Expectation, Stat, Status, Verdict};
-pub use folder::{Folder, Inputs, Mode, Writer, merge, slug};
+pub use folder::{Folder, Inputs, Mode, SIMULATION, Writer, merge, slug};
 pub use manifest::{FORMAT, Manifest};
 pub use metric::{HEADLINE_METRICS, MetricKind};
 pub use picture::NetworkPicture;

@@ -1,5 +1,6 @@
 //! Runs a plan's trials into a result folder.
 
+mod live;
 mod pictures;
 mod pool;
 
@@ -14,6 +15,7 @@ use std::{
 
 use faultgap_kernel::{Outcome, trace::Trace};
 use faultgap_results::{Batch, Encoder, Error, Manifest, Mode, NetworkPicture, Shard, Writer};
+pub use live::{LivePlan, LiveRun};
 use pool::{Next, Pool};
 
 use crate::Plan;

@@ -3,10 +3,12 @@
 pub mod compare;
 pub mod completions;
 pub mod list;
+pub mod live;
 pub mod merge;
 pub mod report;
 pub mod run;
 pub mod schema;
+pub mod submit;
 pub mod topology;
 pub mod validate;
 

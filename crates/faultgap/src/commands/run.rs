@@ -49,8 +49,13 @@ pub struct OutArgs {
 
 impl OutArgs {
     pub fn folder(&self, name: &str) -> PathBuf {
-        let slug = Some(slug(name)).filter(|slug| !slug.is_empty());
-        self.out.clone().unwrap_or_else(|| Path::new("reports").join(slug.as_deref().unwrap_or("campaign")))
+        self.folder_with(name, "")
+    }
+
+    /// `suffix` sets the default folder apart from that of `run`.
+    pub fn folder_with(&self, name: &str, suffix: &str) -> PathBuf {
+        let slug = Some(slug(name)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "campaign".into());
+        self.out.clone().unwrap_or_else(|| Path::new("reports").join(slug + suffix))
     }
 }
 

@@ -52,6 +52,7 @@ pub fn cautions(view: &View) -> Vec<String> {
     }
     if !view.summary.reproducible {
         cautions.push("This is a live run: the same seed will not give the same numbers again.".into());
+        cautions.extend(crate::beside::lateness(view));
     }
     cautions
 }

@@ -26,6 +26,8 @@ pub struct Document {
     /// What limits the finding, such as censoring.
     pub cautions: Vec<String>,
     pub results: Table,
+    /// A live run against its simulation.
+    pub beside: Table,
     pub contrasts: Table,
     pub expectations: Table,
     pub failures: Table,
@@ -128,6 +130,7 @@ impl Document {
             finding: finding::sentences(view),
             cautions: finding::cautions(view),
             results: tables::results(view),
+            beside: crate::beside::table(view),
             contrasts: tables::contrasts(view),
             expectations: tables::expectations(view),
             failures: tables::failures(view),

@@ -14,11 +14,11 @@ fn titles<const N: usize>(titles: [&str; N]) -> [String; N] {
     titles.map(str::to_owned)
 }
 
-fn axis_titles(view: &View) -> Vec<String> {
+pub fn axis_titles(view: &View) -> Vec<String> {
     view.axes.iter().map(|axis| words::label(axis.key)).collect()
 }
 
-fn swept_entries(cell: &CellSummary) -> impl Iterator<Item = Entry> {
+pub fn swept_entries(cell: &CellSummary) -> impl Iterator<Item = Entry> {
     cell.values.iter().map(|(axis, text)| Entry::new(words::swept(axis, text)))
 }
 
@@ -33,7 +33,7 @@ pub fn estimate(estimate: Estimate, unit: Unit) -> Entry {
     Entry::new(unit.show(estimate.value)).note(note)
 }
 
-fn statistic(stats: Option<&Stats>, stat: Stat, unit: Unit) -> Entry {
+pub fn statistic(stats: Option<&Stats>, stat: Stat, unit: Unit) -> Entry {
     let Some(stats) = stats else { return Entry::new("–") };
     match (stats.get(stat), stats.mean_at_least.filter(|_| stat == Stat::Mean)) {
         (Some(known), _) => estimate(known, unit),

@@ -21,6 +21,8 @@ pub use writer::{Mode, Writer};
 
 use crate::{Encoder, Error, Manifest, NetworkPicture, Row, Rows, table::Trials};
 
+/// Where a live result keeps the whole result of its simulation.
+pub const SIMULATION: &str = "simulation";
 const PICTURES: &str = "network.json";
 
 /// A whole result on disk.
@@ -66,6 +68,13 @@ impl Folder {
 
     pub fn manifest(&self) -> &Manifest {
         &self.index.manifest
+    }
+
+    /// The simulation of the same cells, if this is a live result that still has it.
+    pub fn simulation(&self) -> Result<Option<Self>, Error> {
+        let (dir, live) = (self.dir.join(SIMULATION), self.manifest());
+        let found = (!live.reproducible && dir.exists()).then(|| Self::open(dir)).transpose()?;
+        Ok(found.filter(|found| found.manifest().scenario == live.scenario))
     }
 
     /// The copies of the scenario and of the files that it names.

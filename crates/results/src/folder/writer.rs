@@ -38,7 +38,8 @@ pub struct Writer {
     remaining: Box<dyn Iterator<Item = u64> + Send>,
     done: u64,
     lock: Option<Lock>,
-    made_dir: bool,
+    /// How many folders were made, from `dir` upwards.
+    made_dirs: usize,
 }
 
 impl Writer {
@@ -55,7 +56,7 @@ impl Writer {
         if let Some(file) = dir.ancestors().find(|path| path.exists()).filter(|path| !path.is_dir()) {
             return Err(Error::bad_input(format!("`{}` is a file, not a folder", file.display())));
         }
-        let made_dir = !dir.exists();
+        let made_dirs = dir.ancestors().take_while(|path| !path.exists()).count();
         fs::create_dir_all(dir).writing(dir)?;
         let lock = Lock::take(dir)?;
         commit::complete(dir)?;
@@ -89,7 +90,7 @@ impl Writer {
             remaining,
             done: 0,
             lock: Some(lock),
-            made_dir,
+            made_dirs,
         };
         if already_whole {
             writer.done = writer.index.manifest.trial_count();
@@ -223,9 +224,7 @@ impl Drop for Writer {
             let _ = fs::remove_dir_all(self.stage());
         }
         self.lock = None;
-        if self.made_dir {
-            let _ = fs::remove_dir(&self.dir);
-        }
+        let _ = self.dir.ancestors().take(self.made_dirs).try_for_each(fs::remove_dir);
     }
 }
 

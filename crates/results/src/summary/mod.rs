@@ -41,6 +41,9 @@ pub struct Summary {
     pub expectations: Vec<Verdict>,
     pub cells: Vec<CellSummary>,
     pub contrasts: Vec<Contrast>,
+    /// For a live run, the same cells as simulated.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub simulation: Vec<CellSummary>,
     /// See [`Manifest::protocol_metrics`].
     #[serde(skip)]
     pub protocol_metrics: Vec<String>,
@@ -121,6 +124,12 @@ pub fn summarize(folder: &Folder) -> Result<Summary, Error> {
         expectations: verdicts,
         cells,
         contrasts,
+        simulation: folder
+            .simulation()?
+            .as_ref()
+            .map(summarize)
+            .transpose()?
+            .map_or(Vec::new(), |of| of.cells),
         protocol_metrics: manifest.protocol_metrics().to_vec(),
         contender_axis: manifest.contender_axis(),
     })

@@ -1,0 +1,246 @@
+//! Runs a plan's trials in real time, and keeps their simulation beside them.
+
+use std::{
+    cell::RefCell,
+    num::NonZeroUsize,
+    path::Path,
+    rc::Rc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use faultgap_kernel::{Outcome, Stage, Stop, Time, Trial, TrialResult, trace::Trace};
+use faultgap_live::{Demand, MOST_NODES, Room, Sockets, Tally};
+use faultgap_results::{Error, Folder, Manifest, NetworkPicture, Row, SIMULATION, Writer};
+use faultgap_rules::Execution;
+use faultgap_settings::{Duration, Problem};
+use faultgap_topology::Graph;
+
+use super::{
+    Progress, RunError, RunOptions, pictures,
+    pool::{Next, Pool},
+};
+use crate::{Cell, Plan};
+
+/// Replicates of each cell that are simulated to foresee the live ones.
+const SAMPLES: u64 = 8;
+/// A trial is late if its events are on average late by more than the mean latency over this.
+const LATE_DIVISOR: u64 = 10;
+
+/// A plan whose every cell can run live on this machine.
+pub struct LivePlan {
+    plan: Arc<Plan>,
+    /// How many trials run at once.
+    pub jobs: usize,
+    /// How long they should take in all.
+    pub expected: Duration,
+}
+
+pub struct LiveRun {
+    pub writer: Writer,
+    /// The trials in which the machine fell so far behind that their times are stretched.
+    pub late_trials: u64,
+}
+
+struct Finished {
+    row: Row,
+    picture: Option<NetworkPicture>,
+    late: bool,
+}
+
+impl LivePlan {
+    /// `jobs` is by default as many as will not delay each other. It is never more than there are sockets for.
+    pub fn new(plan: Arc<Plan>, jobs: Option<NonZeroUsize>) -> Result<Self, Problem> {
+        let room = Room::claim()
+            .map_err(|error| Problem::new(format!("cannot read the limit on descriptors: {error}")))?;
+        plan.cells.iter().try_for_each(|cell| check(cell, room))?;
+        let trials = plan.manifest.trials;
+        let forecasts: Vec<_> = plan.cells.iter().map(|cell| forecast(cell, trials)).collect();
+        let fitting = |(demand, _): &(Demand, f64)| match jobs {
+            Some(jobs) => room.possible_trials(demand.nodes).min(jobs.get()),
+            None => room.punctual_trials(*demand),
+        };
+        let jobs = forecasts.iter().map(fitting).fold(plan.manifest.trial_count() as usize, usize::min);
+        let spans = forecasts.iter().map(|(_, span)| *span);
+        let shared = spans.clone().sum::<f64>() * trials as f64 / jobs as f64;
+        Ok(Self { plan, jobs, expected: Duration(spans.fold(shared, f64::max) as Time) })
+    }
+
+    /// Runs every trial. `render` finishes the simulation's result. A live run cannot be resumed, so one that stops
+    /// short keeps nothing.
+    pub fn run<T>(
+        &self,
+        out: &Path,
+        options: &RunOptions,
+        render: impl FnOnce(&Folder) -> Result<T, Error>,
+        report: impl FnMut(Progress),
+    ) -> Result<LiveRun, RunError> {
+        let mut manifest = Manifest { reproducible: false, ..self.plan.manifest.clone() };
+        let place = place_of_tally(&manifest);
+        manifest.metrics.splice(place..place, Tally::COLUMNS.map(String::from));
+        let mut writer = Writer::create(out, manifest, self.plan.inputs.clone(), options.mode)?;
+        let simulate = || {
+            let options = RunOptions { interrupt: options.interrupt.clone(), ..RunOptions::default() };
+            Ok(self.plan.run(&writer.stage().join(SIMULATION), &options, |_| {})?.finish(render)?)
+        };
+        match simulate().and_then(|_| self.write_rows(&mut writer, &options.interrupt, report)) {
+            Ok(late_trials) => Ok(LiveRun { writer, late_trials }),
+            Err(error) => {
+                let progress = Progress { done: writer.done(), total: self.plan.manifest.trial_count() };
+                writer.abandon();
+                Err(match error {
+                    _ if options.interrupt.load(Ordering::Relaxed) => RunError::Interrupted(progress),
+                    RunError::Trial { .. } => Error::could_not_finish(error.to_string()).into(),
+                    error => error,
+                })
+            }
+        }
+    }
+
+    fn write_rows(
+        &self,
+        writer: &mut Writer,
+        interrupt: &Arc<AtomicBool>,
+        mut report: impl FnMut(Progress),
+    ) -> Result<u64, RunError> {
+        let (plan, flag, pictured) =
+            (self.plan.clone(), interrupt.clone(), pictures::pictured_trials(&self.plan));
+        let work = move |trial: u64| {
+            run_trial(&plan, trial, &flag, pictured.contains(&trial))
+                .map_err(|reason| Error::could_not_finish(format!("live trial {trial} failed: {reason}")))
+        };
+        let mut pool = Pool::new(self.jobs, work).map_err(|error| {
+            Error::could_not_finish(format!("cannot start {} workers: {error}", self.jobs))
+                .hint("lower --jobs")
+        })?;
+        let (mut ids, encoder) = (self.plan.manifest.trial_ids(), writer.encoder());
+        let (mut pictures, mut late_trials) = (Vec::new(), 0);
+        loop {
+            let progress = Progress { done: writer.done(), total: self.plan.manifest.trial_count() };
+            report(progress);
+            let Finished { row, picture, late } = match pool.next(|| ids.next(), interrupt) {
+                Next::Done(finished) => finished?,
+                Next::NoJobsLeft => break,
+                Next::Interrupted => return Err(RunError::Interrupted(progress)),
+                Next::WorkerPanicked => {
+                    return Err(Error::could_not_finish("a protocol or fault model panicked").into());
+                }
+            };
+            writer.append(&encoder.encode(&[row]))?;
+            pictures.extend(picture);
+            late_trials += u64::from(late);
+        }
+        writer.store_pictures(&pictures)?;
+        Ok(late_trials)
+    }
+}
+
+/// Before `events`, since the columns after that are taken to be the protocol's.
+fn place_of_tally(manifest: &Manifest) -> usize {
+    manifest.metric_index("events").expect("every plan has this column")
+}
+
+fn check(cell: &Cell, room: Room) -> Result<(), Problem> {
+    if let Some(Execution::Daemon(_)) = cell.setup.execution {
+        return Err(Problem::at("execution", "a daemon sends no messages, so it cannot run live")
+            .hint("use `execution: atomic` if the protocol supports it, or `faultgap run`"));
+    }
+    let nodes = cell.source.node_count();
+    let too_many = |why: String| Problem::at("topology", format!("{nodes} live nodes {why}"));
+    if nodes > MOST_NODES {
+        return Err(too_many(format!(
+            "are past the limit of {MOST_NODES}, since each takes a descriptor and a port"
+        ))
+        .hint("use a smaller network, or `faultgap run`"));
+    }
+    if room.possible_trials(nodes) == 0 {
+        let (needed, limit) = (Room::descriptors_for(nodes), room.descriptors);
+        return Err(too_many(format!("need {needed} file descriptors, and the limit is {limit}"))
+            .hint("use a smaller network, or raise the hard limit (`ulimit -Hn`)"));
+    }
+    let (links, budget) = (cell.trial.links.clone(), cell.trial.budget);
+    let (graph, key) = (cell.graph(0), cell.key(0));
+    let stage = Stage { graph, links, absent: Vec::new(), key, budget, trace: Trace::default() };
+    match cell.protocol.build(&stage, &cell.setup).relay() {
+        Some(_) => Ok(()),
+        None => {
+            Err(Problem::at("protocol", "this protocol sends no messages over links, so it cannot run live")
+                .hint("use `faultgap run`"))
+        }
+    }
+}
+
+/// What a trial of the cell takes, and its mean length.
+fn forecast(cell: &Cell, trials: u64) -> (Demand, f64) {
+    // A trial that runs to the horizon has a known length, and may be long, so only its start is sampled.
+    let fixed_length = cell.trial.stop == Stop::Horizon;
+    let samples = if fixed_length { 1 } else { trials.min(SAMPLES) };
+    let (mut span, mut events) = (0.0, 0.0);
+    for replicate in 0..samples {
+        let result = if fixed_length {
+            opening(cell)
+        } else {
+            cell.run(cell.graph(replicate), replicate, Trace::default())
+        };
+        span += result.end as f64;
+        events += ["events", "heartbeats"].iter().filter_map(|metric| result.record.get(metric)).sum::<f64>();
+    }
+    let demand = Demand { nodes: cell.source.node_count(), events_per_second: events * 1e9 / span.max(1.0) };
+    (demand, if fixed_length { cell.trial.horizon as f64 } else { span / samples as f64 })
+}
+
+/// The first seconds of the cell's first replicate, without faults.
+fn opening(cell: &Cell) -> TrialResult {
+    let horizon = cell.trial.horizon.min(Duration::from_millis(2_000).0);
+    let trial = Trial { links: cell.trial.links.clone(), faults: Vec::new(), horizon, ..cell.trial };
+    trial.run(cell.graph(0), cell.key(0), Trace::default(), |stage| cell.protocol.build(stage, &cell.setup))
+}
+
+fn run_trial(
+    plan: &Plan,
+    trial: u64,
+    interrupt: &Arc<AtomicBool>,
+    pictured: bool,
+) -> Result<Finished, String> {
+    let (cell, replicate) = plan.locate(trial);
+    let graph = cell.graph(replicate);
+    let sockets =
+        Sockets::bind(graph.node_count()).map_err(|error| format!("cannot open its sockets: {error}"))?;
+    tracing::debug!(trial, addresses = ?sockets.addresses(), "bound");
+    let (result, tally) = cell.run_live(graph.clone(), replicate, sockets, interrupt.clone());
+    if let Outcome::Error(reason) = result.outcome {
+        return Err(reason);
+    }
+    let (mut row, place) = (plan.row(trial, &graph, &result), place_of_tally(&plan.manifest));
+    row.values.splice(place..place, tally.values());
+    Ok(Finished {
+        row,
+        picture: pictured.then(|| pictures::picture(plan, trial, &graph, &result)),
+        late: tally.mean_lateness() > cell.trial.links.unit() / LATE_DIVISOR,
+    })
+}
+
+impl Cell {
+    /// [`Cell::run`] in real time, over `sockets`. The cell must be one that [`LivePlan::new`] accepts.
+    pub fn run_live(
+        &self,
+        graph: Arc<Graph>,
+        replicate: u64,
+        sockets: Sockets,
+        interrupt: Arc<AtomicBool>,
+    ) -> (TrialResult, Tally) {
+        let mut setup = self.setup.clone();
+        if let Some(Execution::Transport(tuning)) = &mut setup.execution {
+            *tuning = tuning.with_every_heartbeat();
+        }
+        let tally = Rc::new(RefCell::new(Tally::default()));
+        let mut result = self.trial.run(graph, self.key(replicate), Trace::default(), |stage| {
+            sockets.carry(self.protocol.build(stage, &setup), stage, tally.clone(), interrupt)
+        });
+        let tally = tally.take();
+        result.outcome = tally.failure.clone().map_or(result.outcome, Outcome::Error);
+        (result, tally)
+    }
+}

@@ -1,0 +1,76 @@
+//! What Slurm runs.
+
+use std::{env, num::NonZeroUsize, path::PathBuf, sync::Arc};
+
+use clap::{Args, Subcommand};
+use faultgap_campaign::{Plan, Progress, RunOptions};
+use faultgap_results::{Mode, Shard};
+
+use super::submission::{self, Submission};
+use crate::{
+    Catalogue, Document, Failure,
+    commands::{conclude, remark, run::on_interrupt},
+    failure::Exit,
+};
+
+/// One job of `faultgap submit`.
+#[derive(Args)]
+pub struct Job {
+    /// The submission's work folder.
+    work: PathBuf,
+    #[command(subcommand)]
+    task: Task,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Run the shard that SLURM_ARRAY_TASK_ID names, from wherever it had got to.
+    Shard {
+        #[arg(long)]
+        jobs: NonZeroUsize,
+    },
+    /// Join the shards.
+    Merge {
+        out: PathBuf,
+        #[arg(long)]
+        force: bool,
+    },
+}
+
+impl Job {
+    pub fn execute(self, catalogue: &Catalogue) -> Result<Exit, Failure> {
+        let (work, submission) = (&self.work, Submission::load(&self.work)?);
+        match self.task {
+            Task::Shard { jobs } => {
+                let index = env::var("SLURM_ARRAY_TASK_ID").unwrap_or_default();
+                let shard: Shard = format!("{index}/{}", submission.shards)
+                    .parse()
+                    .map_err(|_| Failure::new(Exit::BadInput, "SLURM_ARRAY_TASK_ID names no shard"))?;
+                let document = Document::from_inputs(submission.inputs(work)?, &submission.overrides)?;
+                let plan = Arc::new(Plan::new(&document, catalogue)?);
+                let mode = Mode { resume: true, ..Mode::default() };
+                let options =
+                    RunOptions { jobs: Some(jobs), shard: Some(shard), mode, interrupt: on_interrupt() };
+                let mut first = true;
+                let log_start = |Progress { done, total }| {
+                    if std::mem::take(&mut first) {
+                        remark(format!("Shard {shard} starts with {done} of {total} trials done."));
+                    }
+                };
+                let folder = submission::shard(work, shard.index);
+                conclude(&plan.run(&folder, &options, log_start)?.finish(crate::render)?, &folder)
+            }
+            Task::Merge { out, force } => {
+                let shards: Vec<_> =
+                    (0..submission.shards).map(|index| submission::shard(work, index)).collect();
+                let summary =
+                    faultgap_results::merge(&shards, &out, force, crate::render).map_err(|error| {
+                        Failure::from(error)
+                            .hint("see the shards' logs, then repeat `faultgap submit` with --resume")
+                    })?;
+                submission::note_merged(work)?;
+                conclude(&summary, &out)
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! A submission's work folder. Jobs may wait for days, so it has its own copy of all that they read.
+
+use std::{
+    env, fs, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use faultgap_campaign::Plan;
+use faultgap_results::{Error, Inputs};
+use serde::{Deserialize, Serialize};
+
+pub const LOGS: &str = "logs";
+pub const PROGRAM: &str = "faultgap";
+pub const SCRIPT: &str = "job.sh";
+const RECORD: &str = "submission.json";
+const INPUTS: &str = "inputs";
+const SHARDS: &str = "shards";
+const JOBS: &str = "jobs";
+const MERGED: &str = "merged";
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Submission {
+    pub shards: u32,
+    pub overrides: Vec<String>,
+    scenario_name: String,
+    /// The files that the scenario names. `inputs/0` is the scenario, and these follow in order.
+    files: Vec<String>,
+}
+
+impl Submission {
+    pub fn new(plan: &Plan, shards: u32) -> Self {
+        Self {
+            shards,
+            overrides: plan.manifest.overrides.clone(),
+            scenario_name: plan.inputs.scenario_name.clone(),
+            files: plan.inputs.files.keys().cloned().collect(),
+        }
+    }
+
+    /// `None` if the folder is absent or empty.
+    pub fn find(work: &Path) -> Result<Option<Self>, Error> {
+        let unused = !work.exists() || work.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        (!unused).then(|| Self::load(work)).transpose()
+    }
+
+    pub fn load(work: &Path) -> Result<Self, Error> {
+        let record = fs::read(work.join(RECORD)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        record.ok_or_else(|| {
+            Error::bad_input(format!("`{}` is not the work folder of a submission", work.display()))
+                .hint("move it, or choose another folder with --out")
+        })
+    }
+
+    /// Takes the place of any earlier submission.
+    pub fn store(&self, work: &Path, inputs: &Inputs) -> Result<(), Error> {
+        remove(work);
+        let write = || -> io::Result<()> {
+            fs::create_dir_all(work)?;
+            fs::write(work.join(RECORD), serde_json::to_vec_pretty(self)?)?;
+            [INPUTS, LOGS, SHARDS].iter().try_for_each(|name| fs::create_dir(work.join(name)))?;
+            for (number, bytes) in [&inputs.scenario].into_iter().chain(inputs.files.values()).enumerate() {
+                fs::write(input(work, number), bytes)?;
+            }
+            fs::copy(env::current_exe()?, work.join(PROGRAM))?;
+            fs::write(work.join(SCRIPT), "#!/bin/sh\nexec \"$@\"\n")
+        };
+        write().map_err(|cause| Error::writing(work, cause))
+    }
+
+    pub fn inputs(&self, work: &Path) -> Result<Inputs, Error> {
+        let read = |number| {
+            let path = input(work, number);
+            fs::read(&path)
+                .map(Arc::from)
+                .map_err(|cause| Error::bad_input(format!("cannot read `{}`: {cause}", path.display())))
+        };
+        let files = self.files.iter().zip(1..).map(|(name, number)| Ok((name.clone(), read(number)?)));
+        let files = files.collect::<Result<_, Error>>()?;
+        Ok(Inputs { scenario_name: self.scenario_name.clone(), scenario: read(0)?, files })
+    }
+}
+
+fn input(work: &Path, number: usize) -> PathBuf {
+    work.join(INPUTS).join(number.to_string())
+}
+
+pub fn shard(work: &Path, index: u32) -> PathBuf {
+    work.join(SHARDS).join(index.to_string())
+}
+
+/// The ids of the submission's jobs, with commas between.
+pub fn jobs(work: &Path) -> Option<String> {
+    fs::read_to_string(work.join(JOBS)).ok()
+}
+
+pub fn note_jobs(work: &Path, jobs: &str) -> Result<(), Error> {
+    fs::write(work.join(JOBS), jobs).map_err(|cause| Error::writing(work, cause))
+}
+
+pub fn note_merged(work: &Path) -> Result<(), Error> {
+    fs::write(work.join(MERGED), "").map_err(|cause| Error::writing(work, cause))
+}
+
+pub fn has_unmerged_work(work: &Path) -> bool {
+    !work.join(MERGED).exists()
+        && work.join(SHARDS).read_dir().is_ok_and(|mut shards| shards.next().is_some())
+}
+
+/// Removes what a submission writes, and nothing else. What cannot be removed fails the next [`Submission::store`].
+pub fn remove(work: &Path) {
+    [SHARDS, INPUTS, LOGS].iter().for_each(|name| drop(fs::remove_dir_all(work.join(name))));
+    [MERGED, JOBS, PROGRAM, SCRIPT, RECORD].iter().for_each(|name| drop(fs::remove_file(work.join(name))));
+    drop(fs::remove_dir(work));
+}
