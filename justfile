@@ -47,3 +47,11 @@ browser *pages:
     cargo test --workspace --test report
     npm install --prefix tests/browser --no-package-lock --no-audit --no-fund
     node tests/browser/report.js target/tmp/gallery/*/report.html {{ pages }}
+
+# Start a private Slurm on loopback, run a campaign, kill a shard, and check the merged bytes.
+slurm: build
+    FAULTGAP="{{ faultgap }}" .ci/slurm
+
+# Install from outside the checkout, then run `new` and `run`. The ways are package and git; by default, both.
+install-check *ways:
+    .ci/install-check {{ ways }}
