@@ -33,6 +33,7 @@ struct Packed {
     payload: u32,
 }
 
+const INBOX: usize = 512;
 const LOW_HALF: Time = u32::MAX as Time;
 
 impl Packed {
@@ -81,6 +82,11 @@ pub struct Queue {
     buckets: Buckets,
     /// The number of the first bucket that has not been opened, counted from time zero.
     next_bucket: u64,
+    /// The time at which that bucket starts.
+    frontier: Time,
+    /// Pushed, but not yet in a bucket. An event's time comes at the end of a long chain of arithmetic, and a
+    /// store to an address that depends on it would hold up the next event's loads.
+    inbox: Vec<Event>,
     /// The open bucket, sorted, after one spare slot.
     open: Vec<Packed>,
     open_high_half: Time,
@@ -110,9 +116,10 @@ impl Queue {
     pub fn recycle(mut self) {
         self.buckets.clear();
         self.open.clear();
+        self.inbox.clear();
         self.late.events.clear();
         self.distant.events.clear();
-        (self.next_bucket, self.cursor, self.batch_end, self.len) = (0, 0, 0, 0);
+        (self.next_bucket, self.frontier, self.cursor, self.batch_end, self.len) = (0, 0, 0, 0, 0);
         SPARE.set(Some(self));
     }
 
@@ -124,7 +131,23 @@ impl Queue {
     #[inline(always)]
     pub fn push(&mut self, event: Event) {
         self.len += 1;
-        self.place(event);
+        if event.time < self.frontier {
+            self.place_in_heap(event.time, event.lane, event.target, event.payload);
+        } else {
+            if self.inbox.len() >= self.inbox.capacity() {
+                self.file_inbox();
+            }
+            self.inbox.push(event);
+        }
+    }
+
+    #[inline(never)]
+    fn file_inbox(&mut self) {
+        let mut inbox = std::mem::take(&mut self.inbox);
+        inbox.iter().for_each(|&event| self.place(event));
+        inbox.clear();
+        inbox.reserve(INBOX);
+        self.inbox = inbox;
     }
 
     #[inline(always)]
@@ -231,6 +254,7 @@ impl Queue {
 
     /// Sorts the next bucket that holds anything, if it starts before `until`.
     fn open_bucket(&mut self, until: Time) -> bool {
+        self.file_inbox();
         let shift = self.geometry.shift;
         let occupied = self.buckets.first_occupied(self.next_bucket);
         let bucket = occupied.or_else(|| self.distant.peek().map(|event| event.time >> shift));
@@ -249,7 +273,7 @@ impl Queue {
     /// Moves the ring on, and brings in the distant events that it now covers.
     #[inline]
     fn turn_to(&mut self, bucket: u64) {
-        self.next_bucket = bucket;
+        (self.next_bucket, self.frontier) = (bucket, bucket << self.geometry.shift);
         let end = bucket + self.buckets.ring_len();
         while let Some(event) = self.distant.peek().filter(|event| event.time >> self.geometry.shift < end) {
             self.distant.pop();
@@ -260,6 +284,7 @@ impl Queue {
     /// Puts every event in its place for a new geometry. Events that tie keep their order.
     #[cold]
     fn reshape(&mut self, geometry: Geometry) {
+        self.file_inbox();
         let mut near: Vec<Event> =
             self.open.iter().skip(self.cursor).map(|packed| packed.unpack(self.open_high_half)).collect();
         near.extend(std::iter::from_fn(|| self.late.pop()));
@@ -268,7 +293,7 @@ impl Queue {
         let old_ring = self.buckets.replace_ring(geometry.buckets);
         let mut distant = std::mem::take(&mut self.distant);
         (self.geometry, self.next_bucket) = (geometry, earliest >> geometry.shift);
-        self.cursor = self.open.len();
+        (self.frontier, self.cursor) = (self.next_bucket << geometry.shift, self.open.len());
 
         near.into_iter().for_each(|event| self.place(event));
         let mut moving = Vec::new();
@@ -285,6 +310,6 @@ impl Queue {
         let open = self.open.iter().skip(self.cursor);
         open.chain(self.buckets.events()).for_each(|packed| visit(packed.order as u32, packed.target));
         let heaped = self.late.events.iter().chain(&self.distant.events).map(Heap::unpack);
-        heaped.for_each(|event| visit(event.lane, event.target));
+        heaped.chain(self.inbox.iter().copied()).for_each(|event| visit(event.lane, event.target));
     }
 }
