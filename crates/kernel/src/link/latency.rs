@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use faultgap_settings::{Duration, Files, Problem, Within, decode};
 use rand::{Rng, RngExt};
-use rand_distr::{Distribution, Exp1, LogNormal, Normal, Pareto};
+use rand_distr::{Distribution, Exp1, LogNormal, Normal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -82,7 +82,7 @@ enum Sampler {
 enum Other {
     Normal(Normal<f64>),
     LogNormal(LogNormal<f64>),
-    Pareto(Pareto<f64>),
+    Pareto { min: f64, shape: f64 },
     Empirical(Arc<[Time]>),
 }
 
@@ -115,9 +115,10 @@ impl Latency {
             }
             Self::Pareto { min, shape } => {
                 let min = min.positive("min")?.0 as f64;
-                let draw = Pareto::new(min, shape).ok().filter(|_| shape > 1.0);
-                let draw = draw.ok_or_else(|| invalid("shape", "above 1, or the mean delay is infinite"))?;
-                unbounded(Other::Pareto(draw), min * shape / (shape - 1.0))
+                if shape <= 1.0 {
+                    return Err(invalid("shape", "above 1, or the mean delay is infinite"));
+                }
+                unbounded(Other::Pareto { min, shape }, min * shape / (shape - 1.0))
             }
             Self::Empirical { ref samples, ref path } => match (samples, path) {
                 (Some(samples), None) => Delay::empirical(samples).within("samples")?,
@@ -190,7 +191,8 @@ impl Other {
                 ticks(normal.sample_iter(draws).find(|&draw| draw > 0.0).unwrap_or_default())
             }
             Self::LogNormal(log_normal) => ticks(log_normal.sample(draws)),
-            Self::Pareto(pareto) => ticks(pareto.sample(draws)),
+            // Its logarithm is exponential, which is several times quicker to draw than a power.
+            Self::Pareto { min, shape } => ticks(min * (draws.sample::<f64, _>(Exp1) / shape).exp()),
             Self::Empirical(samples) => samples[draws.random_range(0..samples.len())],
         }
     }

@@ -1,7 +1,7 @@
 //! A ring of unsorted buckets. Each is a chain of chunks from one arena, so memory follows the number of
 //! pending events rather than the number of buckets.
 
-use super::{Geometry, Packed};
+use super::{Event, Geometry, Packed};
 
 const CHUNK: usize = 32;
 
@@ -73,6 +73,24 @@ impl Buckets {
         }
         self.ring.chains[slot].tail = position as u32 + 1;
         self.arena[position] = event;
+    }
+
+    /// Pushes events until one is outside the ring or needs a new chunk, and returns the rest. With nothing that
+    /// could move the arena, the loop keeps everything in registers.
+    #[inline]
+    pub fn push_while_easy<'a>(&mut self, events: &'a [Event], shift: u32, first: u64) -> &'a [Event] {
+        let (chains, arena) = (&mut self.ring.chains[..], &mut self.arena[..]);
+        let Some(mask) = chains.len().checked_sub(1) else { return events };
+        for (index, &event) in events.iter().enumerate() {
+            let bucket = event.time >> shift;
+            let tail = &mut chains[bucket as usize & mask].tail;
+            if bucket.wrapping_sub(first) > mask as u64 || (*tail as usize).is_multiple_of(CHUNK) {
+                return &events[index..];
+            }
+            arena[*tail as usize] = Packed::new(event);
+            *tail += 1;
+        }
+        &[]
     }
 
     #[cold]

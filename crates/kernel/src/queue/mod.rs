@@ -144,7 +144,13 @@ impl Queue {
     #[inline(never)]
     fn file_inbox(&mut self) {
         let mut inbox = std::mem::take(&mut self.inbox);
-        inbox.iter().for_each(|&event| self.place(event));
+        let mut rest = &inbox[..];
+        while let Some((&awkward, after)) =
+            self.buckets.push_while_easy(rest, self.geometry.shift, self.next_bucket).split_first()
+        {
+            self.place(awkward);
+            rest = after;
+        }
         inbox.clear();
         inbox.reserve(INBOX);
         self.inbox = inbox;

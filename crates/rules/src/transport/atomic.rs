@@ -12,10 +12,10 @@ use faultgap_topology::{LinkId, NodeId};
 use rand::RngExt;
 
 use super::{
-    Frame, Ticket, Transport,
+    Frame, Occasion, Station, Ticket, Transport,
     settings::{STALL, STALL_DOUBLINGS},
 };
-use crate::{Neighbour, Rules};
+use crate::{Neighbour, Neighbours, Rules};
 
 impl<R: Rules> Transport<R> {
     pub(super) fn begin_attempt(&mut self, node: NodeId) {
@@ -50,6 +50,7 @@ impl<R: Rules> Transport<R> {
     pub(super) fn weigh_tickets(&mut self, node: NodeId, port: LinkId, frame: &Frame<R::View>) {
         let (heard, own) = (&frame.content, self.stations[node as usize].ticket);
         let state = &mut self.ports[port as usize];
+        let new_ticket = state.asked != heard.ticket;
         (state.asked, state.asked2) = (heard.ticket, heard.survey);
         let outranks = |ticket: Ticket, yielded: Ticket| ticket >= own && ticket != yielded;
         let snap = || Neighbour::new(heard.view.clone(), heard.digest);
@@ -63,10 +64,13 @@ impl<R: Rules> Transport<R> {
             }
         }
         if self.surveys() {
-            self.resurvey(node);
+            if new_ticket || self.stations[node as usize].changed {
+                self.resurvey(node);
+            }
             let survey = self.stations[node as usize].survey;
             if survey != 0 && heard.echo2 == survey && !self.snaps2[port as usize].present {
                 self.snaps2[port as usize] = snap();
+                self.stations[node as usize].changed |= self.can_vouch(node);
                 self.counts.forged_echoes += u64::from(frame.garbled);
             }
         }
@@ -84,41 +88,46 @@ impl<R: Rules> Transport<R> {
         }
         let station = &mut self.stations[node as usize];
         if (station.survey, station.source) != highest {
-            (station.survey, station.source) = highest;
+            ((station.survey, station.source), station.changed) = (highest, true);
             self.snaps2[self.graph.link_indices(node)].iter_mut().for_each(|snap| snap.present = false);
         }
     }
 
     /// Commits an attempt that has all its echoes. An idle node then yields to whoever has asked.
     #[inline]
-    pub(super) fn advance_attempt(&mut self, node: NodeId, now: Time) {
-        if self.surveys() {
+    pub(super) fn advance_attempt(&mut self, node: NodeId, occasion: Occasion, now: Time) {
+        if self.surveys() && self.stations[node as usize].changed {
             self.resurvey(node);
         }
-        let links = self.graph.link_indices(node);
         if self.stations[node as usize].ticket != 0 {
-            if !links.clone().all(|link| self.snaps[link].present || self.ports[link].down) {
+            if !self.graph.link_indices(node).all(|link| self.snaps[link].present || self.ports[link].down) {
                 return;
             }
             self.make_move(node, now);
             self.end_attempt(node);
         }
-        for port in &mut self.ports[links] {
+        for link in self.ports_in_doubt(node, occasion) {
+            let port = &mut self.ports[link as usize];
             (port.yielded, port.yielded2) = (port.asked, port.asked2);
         }
     }
 
-    /// The digest that goes with an echo to the survey's source, once every other neighbour has answered.
+    /// Whether the node has yielded to its survey, and every neighbour but the source has too.
     #[inline]
-    pub(super) fn vouched_digest(&mut self, node: NodeId) -> Option<u32> {
-        let (survey, source) =
-            (self.stations[node as usize].survey, self.stations[node as usize].source as usize);
-        let links = self.graph.link_indices(node);
-        let answered = |link: usize| link == source || self.snaps2[link].present || self.ports[link].down;
-        if survey == 0 || self.ports[source].yielded != survey || !links.clone().all(answered) {
-            return None;
-        }
+    pub(super) fn can_vouch(&self, node: NodeId) -> bool {
+        let Station { survey, source, .. } = self.stations[node as usize];
+        let answered =
+            |link: usize| link == source as usize || self.snaps2[link].present || self.ports[link].down;
+        survey != 0
+            && self.ports[source as usize].yielded == survey
+            && self.graph.link_indices(node).all(answered)
+    }
+
+    /// The digest that goes with the echo to the survey's source.
+    #[inline]
+    pub(super) fn vouched_digest(&mut self, node: NodeId) -> u32 {
+        let source = self.stations[node as usize].source as usize;
         self.snaps2[source] = self.caches[source].clone();
-        Some(self.observer.truth.digest(node, crate::Neighbours(&self.snaps2[links])))
+        self.observer.truth.digest(node, Neighbours(&self.snaps2[self.graph.link_indices(node)]))
     }
 }

@@ -7,7 +7,7 @@ use faultgap_kernel::{
 use faultgap_topology::{LinkId, NodeId};
 use rand::RngExt;
 
-use super::{Also, BACKOFF, Content, Frame, Net, RETRY, Ticket, Transport, settings::STALL};
+use super::{BACKOFF, Content, Frame, Net, Occasion, RETRY, Ticket, Transport, settings::STALL};
 use crate::{
     Neighbour, Rules,
     states::{build, random_state},
@@ -88,10 +88,11 @@ impl<R: Rules> Transport<R> {
 
     /// Takes stock after a fault. The victim acts at once, unless it has crashed or is paused.
     fn restart(&mut self, node: NodeId, network: &mut Net<R>) {
+        self.stations[node as usize].changed = true;
         self.check_dirt_around(node);
         self.reconsider(node, network.now());
         if self.observer.truth.is_up(node) && !network.is_paused(node) {
-            self.step(node, Also::Nothing, network);
+            self.step(node, Occasion::Other, network);
         }
     }
 
@@ -123,6 +124,7 @@ impl<R: Rules> Transport<R> {
         *unheard = *unheard + u32::from(!down) - u32::from(!cache.present && !port.down);
         (port.asked, port.asked2, port.yielded, port.yielded2, port.silence) = (0, 0, 0, 0, 0);
         (port.down, cache.present) = (down, false);
+        self.stations[node as usize].changed = true;
         for snaps in [&mut self.snaps, &mut self.snaps2] {
             snaps.get_mut(link as usize).into_iter().for_each(|snap| snap.present = false);
         }

@@ -7,7 +7,7 @@
 use faultgap_kernel::Time;
 use faultgap_topology::NodeId;
 
-use super::{Also, Frame, HEARTBEAT, Net, Port, Transport};
+use super::{HEARTBEAT, Net, Occasion, Port, Transport};
 use crate::Rules;
 
 impl<R: Rules> Transport<R> {
@@ -29,7 +29,7 @@ impl<R: Rules> Transport<R> {
         if let Some(patience) = self.tuning.patience {
             self.suspect_the_silent(node, patience, network.now());
         }
-        self.step(node, Also::Beat(beat), network);
+        self.step(node, Occasion::Beat(beat), network);
     }
 
     fn suspect_the_silent(&mut self, node: NodeId, patience: u32, now: Time) {
@@ -82,11 +82,9 @@ impl<R: Rules> Transport<R> {
         let landed = network.now().saturating_sub(first_time + longest) / period;
         for offset in landed..skipped {
             for link in self.graph.links(node).filter(|&link| self.observer.truth.is_linked(link)) {
-                let port = &mut self.ports[link as usize];
-                let content = port.out.clone().expect("a node sleeps only once it has built its frames");
-                let frame = Frame { content, poll: false, epoch: port.flight.epoch, garbled: false };
                 let (beat, time) = (first_beat.wrapping_add(offset as u32), first_time + offset * period);
-                port.flight.current += network.send_heartbeat(link, &frame, beat, time).intact;
+                let copies = network.send_heartbeat(link, &self.frame(link, false), beat, time);
+                self.ports[link as usize].flight.current += copies.intact;
             }
         }
         self.resume_beating(node, network);

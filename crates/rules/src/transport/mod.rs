@@ -18,7 +18,7 @@ use faultgap_kernel::{
     fault::{Disturbance, Scope},
 };
 use faultgap_topology::{Graph, LinkId, NodeId};
-use frames::Also;
+use frames::Occasion;
 use rand::RngExt;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub use settings::{AtomicSettings, CachedSettings, Tuning};
@@ -74,6 +74,12 @@ struct Station {
     source: LinkId,
     /// Ports whose caches are empty.
     unheard: u32,
+    /// Ports from which it is waiting to hear.
+    awaited: u32,
+    /// The digest of the caches.
+    hint: u32,
+    /// Something that all its frames depend on has changed since they were built.
+    changed: bool,
     draws: u32,
     /// The next heartbeat that has been neither sent nor counted as skipped: its time and its number.
     next_beat: Time,
@@ -99,6 +105,7 @@ struct Port<V> {
     silence: u32,
     /// Suspected or unlinked, and so left out of everything but heartbeats.
     down: bool,
+    awaited: bool,
     flight: Flight,
 }
 
@@ -146,6 +153,7 @@ impl<R: Rules> Transport<R> {
             next_beat: phases.at(node.into()).stream().random_range(0..tuning.heartbeat),
             source: graph.links(node).start,
             asleep: true,
+            changed: true,
             ..Station::default()
         };
         let empty_if = |needed: bool| vec![Neighbour::default(); if needed { seen.len() } else { 0 }];
@@ -205,17 +213,17 @@ impl<R: Rules> Transport<R> {
 
     /// What follows every event at a node.
     #[inline]
-    fn step(&mut self, node: NodeId, also: Also, network: &mut Net<R>) {
+    fn step(&mut self, node: NodeId, occasion: Occasion, network: &mut Net<R>) {
         if self.tuning.atomic {
-            self.advance_attempt(node, network.now());
+            self.advance_attempt(node, occasion, network.now());
         }
         let station = &self.stations[node as usize];
         if station.enabled && station.ticket == 0 && !network.timer_is_set(node, BACKOFF) {
             let delay = self.next_key(node).stream().random_range(1..=self.tuning.backoff);
             network.set_timer(node, BACKOFF, delay);
         }
-        let awaiting = self.send_frames(node, also, network);
-        if !awaiting {
+        self.send_frames(node, occasion, network);
+        if self.stations[node as usize].awaited == 0 {
             network.cancel_timer(node, RETRY);
         } else if !network.timer_is_set(node, RETRY) {
             network.set_timer(node, RETRY, self.tuning.retry);
@@ -231,6 +239,7 @@ impl<R: Rules> Transport<R> {
         self.audit(node, made.as_ref(), key);
         if let Some(made) = made {
             self.observer.step(now, [(node, made)]);
+            self.stations[node as usize].changed = true;
             self.reconsider(node, now);
         }
     }
@@ -253,7 +262,7 @@ impl<R: Rules> Process for Transport<R> {
         }
         for node in self.observer.truth.enabled().to_vec() {
             self.reconsider(node, 0);
-            self.step(node, Also::Nothing, network);
+            self.step(node, Occasion::Other, network);
         }
     }
 
@@ -266,7 +275,7 @@ impl<R: Rules> Process for Transport<R> {
             self.weigh_tickets(node, port, &frame);
         }
         self.check_dirt(link, port);
-        self.step(node, if frame.poll { Also::Reply(port) } else { Also::Nothing }, network);
+        self.step(node, Occasion::Frame { port, poll: frame.poll }, network);
     }
 
     #[inline]
@@ -279,7 +288,7 @@ impl<R: Rules> Process for Transport<R> {
             _ if self.tuning.atomic => self.begin_attempt(node),
             _ => self.make_move(node, network.now()),
         }
-        self.step(node, if timer == RETRY { Also::Retry } else { Also::Nothing }, network);
+        self.step(node, if timer == RETRY { Occasion::Retry } else { Occasion::Other }, network);
     }
 
     fn on_disturbance(&mut self, disturbance: &Disturbance, network: &mut Net<R>) {

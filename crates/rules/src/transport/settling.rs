@@ -39,6 +39,7 @@ impl<R: Rules> Transport<R> {
         self.unrest.count(station.ticket != 0, ticket != 0);
         self.unrest.tainted_attempts =
             self.unrest.tainted_attempts + u64::from(tainted) - u64::from(station.tainted);
+        station.changed |= station.ticket != ticket;
         (station.ticket, station.tainted) = (ticket, tainted);
     }
 
