@@ -3,6 +3,7 @@
 //! A [`Process`] on a [`Network`] makes a [`Simulation`], which is one kind of [`System`]. [`Trial::run`] takes a
 //! system through its faults to its stop, and gives a [`Record`].
 
+pub mod channel;
 pub mod fault;
 pub mod link;
 mod network;

@@ -42,6 +42,15 @@ pub enum Happening {
         heartbeat: bool,
         cause: Cause,
     },
+    /// One station's part in a slot of a channel or chain. The slot lasted `span`, and has just ended. `drove` is
+    /// `None` for a station that only listened.
+    Bit {
+        node: NodeId,
+        channel: u32,
+        span: Time,
+        drove: Option<bool>,
+        read: bool,
+    },
     /// A fault has done `what` to `nodes`, as part of that episode. `fault` is its place in the scenario's list.
     Fault {
         fault: usize,

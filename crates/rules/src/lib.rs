@@ -19,7 +19,7 @@ pub use daemon::{Order, ScheduleSettings, Scheduled};
 pub use execution::{Execution, ExecutionSettings, Model};
 pub use neighbours::{Neighbour, Neighbours};
 pub use observer::columns;
-pub use protocol::{Description, Protocol, ProtocolEntry, Setup, entry, protocol};
+pub use protocol::{Description, Protocol, ProtocolEntry, Setup, Wiring, entry, protocol};
 pub use rules::{Choices, Marks, Move, Node, Rules, Totals};
 pub use start::{Start, random_rooting};
 pub use states::Layout;

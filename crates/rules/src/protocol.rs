@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
-use faultgap_kernel::{Key, Simulation, Stage, System, Time, fault::Mode};
+use faultgap_kernel::{
+    Key, Simulation, Stage, System, Time,
+    fault::{Carrier, Mode},
+};
 use faultgap_settings::{Entry, Problem, Within};
-use faultgap_topology::{Graph, Shape};
+use faultgap_topology::{Graph, Shape, Spec};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -20,13 +23,31 @@ pub type ProtocolEntry = Entry<Arc<dyn Protocol>>;
 pub struct Description {
     pub shape: Shape,
     pub least_nodes: u32,
+    pub wiring: Wiring,
+    pub carrier: Carrier,
     /// Where it is meant to work, the usual execution first. Empty for a plain process, which takes none.
     pub models: &'static [Model],
     /// It comes to rest once all is well.
     pub silent: bool,
+    /// It does one job and is then over, so a fault that waits for it to settle would find nothing to hit.
+    pub runs_once: bool,
+    pub has_clocks: bool,
     pub has_leaders: bool,
     /// The columns that it adds to `trials.csv`.
     pub columns: Vec<&'static str>,
+}
+
+/// What a protocol takes from the scenario's `topology`.
+#[derive(Clone, Debug)]
+pub enum Wiring {
+    /// The graph, which must be given.
+    Given,
+    /// The graph, which by default is this one.
+    Usual(Spec),
+    /// Only the number of nodes, by default this many. They stand on a line.
+    Line(u32),
+    /// Nothing: its options make this graph.
+    Own(Spec),
 }
 
 impl Default for Description {
@@ -34,8 +55,12 @@ impl Default for Description {
         Self {
             shape: Shape::Connected,
             least_nodes: 2,
+            wiring: Wiring::Given,
+            carrier: Carrier::Links,
             models: Model::TAKING_TURNS,
             silent: true,
+            runs_once: false,
+            has_clocks: true,
             has_leaders: false,
             columns: Vec::new(),
         }

@@ -2,6 +2,7 @@
 //!
 //! [`FaultModel`]: faultgap_kernel::fault::FaultModel
 
+mod channel;
 mod link;
 mod node;
 mod state;
@@ -31,6 +32,9 @@ pub fn faults() -> Vec<FaultEntry> {
         entry::<topology::LinkUp>("link-up", "Adds an edge that was missing from the start"),
         entry::<topology::Leave>("leave", "Removes nodes with their edges, and their neighbours know"),
         entry::<topology::Join>("join", "Links nodes that were on their own from the start"),
+        entry::<channel::Noise>("noise", "Flips bits on a channel at random"),
+        entry::<channel::Glitch>("glitch", "Flips the next bit that some stations read"),
+        entry::<channel::Stuck>("stuck", "Holds transmitters on a channel at 1, or at 0"),
     ]
 }
 

@@ -11,7 +11,7 @@ use faultgap_rules::{Description, Execution, ExecutionSettings, Protocol, Setup,
 use faultgap_settings::{Duration, Files, Problem, Value, Within, choose, inline, read, split_choice, write};
 use faultgap_topology::{Graph, Shape, Source};
 
-use super::faults;
+use super::{faults, wiring};
 use crate::{Catalogue, Scenario};
 
 /// Everything needed to run any trial of one cell.
@@ -69,14 +69,14 @@ impl CellMaker<'_> {
     }
 
     pub fn make(&mut self, tree: &Value) -> Result<Cell, Problem> {
-        let mut scenario: Scenario = read(tree)?;
         let missing = |key: &str, hint: &str| Problem::at(key, "is missing").hint(hint);
-        let choice = scenario
-            .protocol
-            .take()
-            .ok_or_else(|| missing("protocol", "`faultgap list` shows the choices"))?;
-        let (protocol, choice) = self.protocol(&choice)?;
+        let Some(choice) = tree.get("protocol").filter(|choice| !choice.is_null()) else {
+            read::<Scenario>(tree)?;
+            return Err(missing("protocol", "`faultgap list` shows the choices"));
+        };
+        let (protocol, choice) = self.protocol(choice)?;
         let (name, description) = (split_choice(&choice)?.0, protocol.describe());
+        let mut scenario: Scenario = read(&wiring::complete(tree, &name, &description)?)?;
         let parsed_faults = faults::parse(&scenario.faults, self.catalogue, self.files)?;
         let horizon = scenario.horizon.positive("horizon")?.0;
 
@@ -134,6 +134,7 @@ impl CellMaker<'_> {
 
         (scenario.protocol, scenario.faults) = (Some(choice), resolved_faults);
         let mut resolved = write(&scenario);
+        wiring::trim(&mut resolved, &description);
         resolved
             .as_mapping_mut()
             .into_iter()

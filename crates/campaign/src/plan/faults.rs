@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use faultgap_kernel::{
     Time,
-    fault::{At, Every, Fault, FaultModel, Mode, Schedule, Target, Timing},
+    fault::{At, Carrier, Every, Fault, FaultModel, Mode, Schedule, Target, Timing},
     link::Links,
 };
 use faultgap_rules::{Description, Domain, Execution, Setup, Variable};
@@ -83,7 +83,10 @@ impl Context<'_> {
             graph: self.graph,
             fixed: self.source.is_fixed(),
             shape: self.description.shape,
-            has_messages: !matches!(self.setup.execution, Some(Execution::Daemon(_))),
+            carrier: self.description.carrier,
+            has_clocks: self.description.has_clocks,
+            has_messages: self.description.carrier == Carrier::Links
+                && !matches!(self.setup.execution, Some(Execution::Daemon(_))),
             has_leaders: self.description.has_leaders,
             variables: &variables,
             unit: self.links.unit(),
@@ -119,6 +122,13 @@ impl Context<'_> {
         if schedule.waits_for_settling() && self.setup.execution.is_none() && !self.description.silent {
             Err(Problem::at("at", "this protocol never settles, so the fault would never strike")
                 .hint("give durations for `at`, and for `every` if it repeats"))
+        } else if schedule.waits_for_settling() && self.description.runs_once {
+            let key = if schedule.at == At::Settled { "at" } else { "every" };
+            Err(Problem::at(
+                key,
+                "this protocol runs once, so a fault that waits for it to settle would hit nothing",
+            )
+            .hint(format!("give `{key}` a duration; `at: 0s` strikes before it starts")))
         } else if schedule.at == At::Settled && earlier.iter().any(|fault| fault.schedule.count.is_none()) {
             Err(Problem::at("at", "an earlier fault goes on to the horizon, so this one would never strike")
                 .hint("give this one a time, or that one a `count`"))

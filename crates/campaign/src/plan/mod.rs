@@ -6,6 +6,7 @@ mod expect;
 mod faults;
 mod resolved;
 mod sweep;
+mod wiring;
 
 use std::{collections::HashMap, sync::Arc};
 

@@ -6,7 +6,7 @@ use faultgap_topology::{LinkId, NodeId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Intercept, Mode};
+use super::{Intercept, Mode, Tap};
 use crate::Key;
 
 /// Overlapping faults have been combined by the time a system sees these: a crashed node does not crash again.
@@ -44,6 +44,8 @@ pub enum Disturbance {
     },
     /// The network takes the rule, and knows it by this number.
     Intercept(u64, Option<Intercept>),
+    /// The same for a tap on the channels.
+    Tap(u64, Tap),
     Lift(u64),
 }
 

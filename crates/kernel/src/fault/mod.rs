@@ -5,6 +5,7 @@
 mod disturbance;
 mod intercept;
 mod schedule;
+mod tap;
 mod victims;
 mod world;
 
@@ -15,6 +16,7 @@ use faultgap_settings::{Problem, Value};
 use faultgap_topology::{Graph, NodeId, Shape};
 pub use intercept::{Intercept, Passage, Verdict};
 pub use schedule::{At, Every, Schedule, Timing};
+pub use tap::{Bit, Side, Tap};
 pub use victims::{Among, Victims};
 pub use world::{Action, RuleId, World};
 pub(crate) use world::{Ledger, Strike};
@@ -56,6 +58,16 @@ pub struct Fault {
 /// A protocol's options in a form that only the protocol understands.
 pub type Mode = Arc<dyn Any + Send + Sync>;
 
+/// What carries a protocol's signals from node to node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Carrier {
+    /// The edges of the topology.
+    Links,
+    /// Wired-OR channels or chains, bit by bit.
+    Channel,
+    Nothing,
+}
+
 /// What a fault is aimed at.
 pub struct Target<'a> {
     /// For options that name files.
@@ -65,8 +77,11 @@ pub struct Target<'a> {
     pub fixed: bool,
     /// The shape that the protocol needs.
     pub shape: Shape,
-    /// False under a daemon.
+    pub carrier: Carrier,
+    /// False under a daemon, and without links.
     pub has_messages: bool,
+    /// The nodes set timers.
+    pub has_clocks: bool,
     pub has_leaders: bool,
     /// The protocol's variables, each with whether it is a level: an integer that corruption shifts.
     pub variables: &'a [(&'static str, bool)],
@@ -79,8 +94,35 @@ pub struct Target<'a> {
 impl Target<'_> {
     /// Refuses a fault that acts on messages or clocks where there are none.
     pub fn need_messages(&self) -> Result<(), Problem> {
+        self.need_links()?;
         let problem = Problem::at("kind", "this fault acts on messages or clocks, and a daemon has neither");
         if self.has_messages { Ok(()) } else { Err(problem.hint("use `execution: atomic` or `cached`")) }
+    }
+
+    /// Refuses a fault that acts on links, or on what crosses them, where there are none.
+    pub fn need_links(&self) -> Result<(), Problem> {
+        let problem =
+            Problem::at("kind", "this fault needs nodes that talk over links, and this protocol's do not");
+        match self.carrier {
+            Carrier::Links => Ok(()),
+            Carrier::Channel => Err(problem.hint("use `noise`, `glitch`, `stuck`, `crash` or `churn`")),
+            Carrier::Nothing => Err(problem.hint("use `crash` or `churn`")),
+        }
+    }
+
+    /// Refuses a fault that acts on the bits of a channel where there is none.
+    pub fn need_channel(&self) -> Result<(), Problem> {
+        let problem = Problem::at("kind", "this fault acts on a channel, and this protocol uses none")
+            .hint("under `cases`, give it only to the protocols that do");
+        if self.carrier == Carrier::Channel { Ok(()) } else { Err(problem) }
+    }
+
+    /// Refuses a recovery that changes variables where there are none. The problem is under the key `recover`.
+    pub fn allow_recovery(&self, recovery: Recovery) -> Result<(), Problem> {
+        if recovery == Recovery::Stable || !self.variables.is_empty() {
+            return Ok(());
+        }
+        Err(Problem::unused("recover", "this protocol declares no variables to lose"))
     }
 
     /// Refuses to name an edge of a network that is drawn afresh for each trial.

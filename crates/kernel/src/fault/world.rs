@@ -4,13 +4,13 @@ use std::{any::Any, collections::BTreeMap, rc::Rc, sync::Arc};
 
 use faultgap_topology::{Graph, LinkId, NodeId};
 
-use super::{Corruption, Disturbance, Intercept, Mode, Passage, Recovery, Verdict, Victims};
+use super::{Bit, Corruption, Disturbance, Intercept, Mode, Passage, Recovery, Side, Tap, Verdict, Victims};
 use crate::{Key, Record, Stage, Stream, System, Time, trace::Happening};
 
 /// Something that a fault does later.
 pub type Action = Box<dyn FnOnce(&mut World)>;
 
-/// A link rule that can be lifted.
+/// A link rule or tap that can be lifted.
 #[derive(Clone, Copy, Debug)]
 pub struct RuleId(u64);
 
@@ -228,6 +228,14 @@ impl<'a> World<'a> {
         let number = self.next_serial();
         let intercept = Intercept { episode: self.episode, key: self.key(), rule: Box::new(rule) };
         self.disturb("intercept", &[], Disturbance::Intercept(number, Some(intercept)));
+        RuleId(number)
+    }
+
+    /// Shows `rule` every bit on that side of every station, until it is lifted. It returns the bit's new level.
+    pub fn tap(&mut self, side: Side, rule: impl FnMut(&Bit) -> bool + 'static) -> RuleId {
+        let number = self.next_serial();
+        let tap = Tap { side, key: self.key(), rule: Box::new(rule) };
+        self.disturb("tap", &[], Disturbance::Tap(number, tap));
         RuleId(number)
     }
 

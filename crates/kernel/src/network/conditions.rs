@@ -107,7 +107,10 @@ impl Conditions {
                 self.rules.extend(intercept.take().map(|i| (number, i)))
             }
             Disturbance::Lift(number) => drop(self.rules.remove(&number)),
-            Disturbance::Corrupt { .. } | Disturbance::Litter { .. } | Disturbance::Reconfigure { .. } => {}
+            Disturbance::Corrupt { .. }
+            | Disturbance::Tap(..)
+            | Disturbance::Litter { .. }
+            | Disturbance::Reconfigure { .. } => {}
         }
         self.refresh();
     }

@@ -32,7 +32,10 @@ impl<R: Rules> Transport<R> {
                 return self.litter(link, &mut Garbage { draws: key.stream(), from_scratch: false }, network);
             }
             // Skipped heartbeats can be made up for only on an ordinary network, so none sleeps on any other.
-            Disturbance::Pause(_) | Disturbance::Drift { .. } | Disturbance::Intercept(..)
+            Disturbance::Pause(_)
+            | Disturbance::Drift { .. }
+            | Disturbance::Tap(..)
+            | Disturbance::Intercept(..)
                 if network.is_ordinary() =>
             {
                 return self.wake_all(network);

@@ -39,6 +39,7 @@ impl FaultModel for Churn {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
         self.mttf.positive("mttf")?;
         self.mttr.positive("mttr")?;
+        target.allow_recovery(self.recover)?;
         crate::check_span(self.span)?;
         self.nodes.check(target)
     }

@@ -21,6 +21,7 @@ impl FaultModel for Crash {
             return Err(Problem::unused("recover", "a crash without `for` never ends")
                 .hint("add `for: 500ms`, for example"));
         }
+        target.allow_recovery(self.recover.unwrap_or_default())?;
         crate::check_span(self.span)?;
         self.nodes.check(target)
     }

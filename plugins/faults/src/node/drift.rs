@@ -22,6 +22,9 @@ pub struct Drift {
 impl FaultModel for Drift {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
         target.need_messages()?;
+        if !target.has_clocks {
+            return Err(Problem::at("kind", "this fault acts on clocks, and this protocol sets no timers"));
+        }
         match (self.rate, self.spread) {
             (None, None) => {
                 return Err(Problem::new("this fault does nothing").hint("add `rate` or `spread`"));

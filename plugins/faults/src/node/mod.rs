@@ -14,6 +14,6 @@ pub use malicious::Malicious;
 pub use mode_change::ModeChange;
 pub use pause::Pause;
 
-fn every_node() -> faultgap_kernel::fault::Victims {
+pub fn every_node() -> faultgap_kernel::fault::Victims {
     faultgap_kernel::fault::Victims::All
 }

@@ -16,6 +16,7 @@ pub struct Join {
 
 impl FaultModel for Join {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
+        target.need_links()?;
         if self.nodes == Victims::Leader {
             return Err(Problem::at("nodes", "the nodes that join are chosen before there is a leader"));
         }

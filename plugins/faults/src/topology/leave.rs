@@ -15,6 +15,7 @@ pub struct Leave {
 
 impl FaultModel for Leave {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
+        target.need_links()?;
         crate::check_span(self.span)?;
         self.nodes.check(target)
     }

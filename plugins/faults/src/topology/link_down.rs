@@ -25,6 +25,7 @@ impl LinkDown {
 
 impl FaultModel for LinkDown {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
+        target.need_links()?;
         crate::link::check_link(self.edge(), target)?;
         crate::check_span(self.span)
     }

@@ -24,6 +24,7 @@ pub struct LinkUp {
 
 impl FaultModel for LinkUp {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
+        target.need_links()?;
         let graph = target.graph;
         if let Some([a, b]) = &self.between {
             self.ends = Some((graph.find(a).within("between")?, graph.find(b).within("between")?));

@@ -1,0 +1,83 @@
+//! Runs a bit-level protocol as a system that a trial can drive.
+
+use std::{pin::Pin, rc::Rc, task::Poll};
+
+use faultgap_topology::NodeId;
+
+use super::{Medium, clock::resume};
+use crate::{Ending, Halt, Record, Stage, Status, Subject, System, Time, fault::Disturbance};
+
+/// A protocol that runs once. It has settled when it returns its columns.
+pub struct Job {
+    medium: Rc<Medium>,
+    task: Pin<Box<dyn Future<Output = Record>>>,
+    record: Option<Record>,
+    failure: Option<String>,
+}
+
+impl Job {
+    pub fn new(stage: &Stage, protocol: impl AsyncFnOnce(&Medium) -> Record + 'static) -> Self {
+        let medium = Rc::new(Medium::new(stage));
+        let shared = medium.clone();
+        Self { medium, task: Box::pin(async move { protocol(&shared).await }), record: None, failure: None }
+    }
+}
+
+impl System for Job {
+    fn now(&self) -> Time {
+        self.medium.now()
+    }
+
+    fn status(&self) -> Status {
+        match self.record {
+            _ if self.failure.is_some() => Status::Stuck,
+            Some(_) if !self.medium.clock.stopped.get() => Status::Settled,
+            _ => Status::Busy,
+        }
+    }
+
+    fn run(&mut self, until: Time) -> Halt {
+        let clock = &self.medium.clock;
+        let mut halt = Halt::Reached;
+        if self.record.is_none() && clock.wake.get() < until {
+            clock.free_until.set(until);
+            if let Poll::Ready(record) = resume(self.task.as_mut()) {
+                (self.record, halt) = (Some(record), Halt::Changed);
+            }
+        }
+        match halt {
+            _ if clock.stopped.get() => return Halt::Limit,
+            Halt::Reached => clock.now.set(until.max(clock.now.get())),
+            _ => {}
+        }
+        halt
+    }
+
+    fn disturb(&mut self, disturbance: Disturbance) {
+        if !self.medium.apply(disturbance) {
+            self.failure = Some(
+                "a fault acts on messages, links, clocks or variables, and this protocol has none".into(),
+            );
+        }
+    }
+
+    fn subject(&mut self) -> &mut dyn Subject {
+        self
+    }
+
+    fn measure(&mut self, ending: &Ending, record: &mut Record) {
+        record.count("events", self.medium.events.get());
+        let values = self.record.take().unwrap_or_default().values.into_iter();
+        record.values.extend(values.filter(|(name, _)| ending.recovered || !name.ends_with("_ms")));
+    }
+}
+
+impl Subject for Job {
+    fn leaders(&self) -> Vec<NodeId> {
+        self.medium.leaders()
+    }
+
+    fn failure(&self) -> Option<String> {
+        self.failure.clone()
+    }
+}

@@ -1,0 +1,39 @@
+use faultgap_kernel::fault::{FaultModel, Side, Target, Victims, World};
+use faultgap_settings::{Duration, Problem};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Stuck {
+    /// The stations whose transmitters stick.
+    nodes: Victims,
+    /// What they send: 1, which drowns the others, or 0.
+    level: u8,
+    /// How long it lasts. By default, for ever.
+    #[serde(rename = "for")]
+    span: Option<Duration>,
+}
+
+impl Default for Stuck {
+    fn default() -> Self {
+        Self { nodes: Victims::default(), level: 1, span: None }
+    }
+}
+
+impl FaultModel for Stuck {
+    fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
+        target.need_channel()?;
+        if self.level > 1 {
+            return Err(Problem::at("level", "must be 0 or 1"));
+        }
+        crate::check_span(self.span)?;
+        self.nodes.check(target)
+    }
+
+    fn strike(&self, world: &mut World) {
+        let level = self.level == 1;
+        let tap = super::tap(world, &self.nodes, Side::Transmitter, move |_| level);
+        tap.into_iter().for_each(|tap| crate::end_after(world, self.span, move |world| world.lift(tap)));
+    }
+}
