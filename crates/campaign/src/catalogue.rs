@@ -10,7 +10,12 @@ pub struct Catalogue {
 
 impl Default for Catalogue {
     fn default() -> Self {
-        let protocols = [faultgap_tree::protocols(), faultgap_ring::protocols(), faultgap_graph::protocols()];
+        let protocols = [
+            faultgap_tree::protocols(),
+            faultgap_ring::protocols(),
+            faultgap_graph::protocols(),
+            faultgap_coordination::protocols(),
+        ];
         Self { protocols: protocols.concat(), faults: faultgap_faults::faults() }
     }
 }

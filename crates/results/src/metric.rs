@@ -24,6 +24,9 @@ impl MetricKind {
     pub fn of(metric: &str) -> Self {
         match metric {
             "settled" | "restored" => Self::Flag,
+            "correct" | "finished" | "no_winner" | "two_winners" | "wrong_winner" | "deceived"
+            | "undecided" => Self::Flag,
+            "winner" | "result" | "members" | "ones" => Self::Fact,
             "availability" => Self::Share,
             "nodes" | "edges" | "leaders" | "faults_applied" | "in_flight" => Self::Fact,
             _ if metric.ends_with("_ms") => Self::Time,

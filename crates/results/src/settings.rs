@@ -31,7 +31,7 @@ impl Default for CompareSettings {
 pub struct MetricGate {
     /// `mean`, `median`, `p95` or `p99`. Without it, any shift of the paired trials counts.
     pub stat: Option<Stat>,
-    /// Which way is a regression: `higher`, but `lower` for `settled`, `restored` and `availability`.
+    /// Which way is a regression: `higher`, but `lower` for those of which more is better, such as `availability`.
     pub worse: Option<Direction>,
     /// The change that is let through, as a share of the old value.
     pub tolerance: Fraction,
@@ -116,7 +116,10 @@ impl MetricGate {
     }
 
     pub(crate) fn direction(&self, metric: &str) -> Direction {
-        let more_is_better = matches!(metric, "settled" | "restored" | "availability");
+        let more_is_better = matches!(
+            metric,
+            "settled" | "restored" | "availability" | "correct" | "finished" | "uses" | "fewest_uses"
+        );
         self.worse.unwrap_or(if more_is_better { Direction::Lower } else { Direction::Higher })
     }
 }

@@ -72,7 +72,7 @@ impl Channel {
             self.levels[place] = read;
             if medium.trace().is_on() && medium.is_up(node) {
                 let drove = (drove || sends(place).is_some()).then_some(drove);
-                medium.trace().note(medium.now(), || Happening::Bit {
+                medium.trace().note_at(node, medium.now(), || Happening::Bit {
                     node,
                     channel: number,
                     span: slot,

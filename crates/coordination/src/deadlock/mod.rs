@@ -1,0 +1,277 @@
+//! Nodes think, take the resources that they want one at a time, and use them. That can deadlock. A node that has
+//! waited too long gives up what it holds, and contends for all of it with its waiting time as its code.
+
+mod table;
+
+use std::{
+    cell::RefCell,
+    collections::BTreeMap,
+    pin::{Pin, pin},
+};
+
+use faultgap_kernel::{Record, Time, channel::Medium, fault::Carrier};
+use faultgap_rules::{Description, Wiring};
+use faultgap_settings::{Duration, Problem, Within};
+use faultgap_topology::{NodeId, Spec};
+use rand::seq::index;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use table::Table;
+
+use crate::{
+    address_bits, bits_for,
+    contest::{ChannelTiming, Contest, arbitrate},
+    mechanism::{Mechanism, check_length, one_job},
+};
+
+const MOST_RESOURCES: u32 = 10_000_000;
+const MOST_WANTED: u32 = 64;
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct DeadlockBreaking {
+    /// What a node does after waiting too long: `arbitration`, or a baseline, `back-off` or `none`.
+    handling: Handling,
+    /// The resources that each node needs: `edges`, `{resources, each}`, or a list for each node.
+    wants: Wants,
+    /// The mean of the exponential time from one use to wanting the next.
+    think: Duration,
+    /// The mean of the exponential time of a use.
+    #[serde(rename = "use")]
+    use_time: Duration,
+    /// The time that it takes to try for one resource.
+    step: Duration,
+    /// How long the nodes go on.
+    duration: Duration,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+enum Handling {
+    /// It gives up what it holds, and contends.
+    Arbitration {
+        /// How long is too long.
+        #[serde(default = "usual_patience")]
+        patience: Duration,
+        /// The `spacing` and `slot` of each resource's channel.
+        #[serde(default)]
+        channel: ChannelTiming,
+    },
+    /// It gives up what it holds, and starts again after a random time up to `patience`.
+    BackOff {
+        /// How long is too long.
+        #[serde(default = "usual_patience")]
+        patience: Duration,
+    },
+    /// It goes on waiting.
+    None,
+}
+
+fn usual_patience() -> Duration {
+    Duration(50_000)
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+enum Wants {
+    /// Each edge of the topology is a resource that its ends need. On a ring, these are the dining philosophers.
+    Edges,
+    /// For each node, the numbers of its resources in the order that it takes them.
+    #[serde(rename = "_list")]
+    Listed(Vec<Vec<u32>>),
+    /// Each node needs a random set.
+    #[serde(rename = "_map")]
+    Random {
+        /// How many resources there are.
+        resources: u32,
+        /// How many a node needs.
+        each: u32,
+    },
+}
+
+impl Default for DeadlockBreaking {
+    fn default() -> Self {
+        Self {
+            handling: Handling::Arbitration { patience: usual_patience(), channel: ChannelTiming::default() },
+            wants: Wants::Edges,
+            think: Duration(2_000),
+            use_time: Duration(10_000),
+            step: Duration(1_000),
+            duration: Duration::from_millis(5),
+        }
+    }
+}
+
+impl Wants {
+    fn check(&self) -> Result<(), Problem> {
+        match *self {
+            Self::Random { resources, .. } if !(1..=MOST_RESOURCES).contains(&resources) => {
+                Err(Problem::at("resources", format!("must be from 1 to {MOST_RESOURCES}")))
+            }
+            Self::Random { resources, each } if !(1..=resources.min(MOST_WANTED)).contains(&each) => {
+                Err(Problem::at("each", format!("must be from 1 to {}", resources.min(MOST_WANTED))))
+            }
+            Self::Listed(ref sets) if sets.len() < 2 => {
+                Err(Problem::new("needs a list for each of at least 2 nodes"))
+            }
+            Self::Listed(ref sets) => {
+                sets.iter().enumerate().try_for_each(|(node, set)| check_set(set).within(node))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn draw(&self, medium: &Medium) -> Vec<Vec<u32>> {
+        let (graph, draws) = (medium.graph(), &mut medium.key().named("wants").stream());
+        let of_node = |node: NodeId| match *self {
+            Self::Listed(ref sets) => sets[node as usize].clone(),
+            Self::Random { resources, each } => index::sample(draws, resources as usize, each as usize)
+                .iter()
+                .map(|resource| resource as u32)
+                .collect(),
+            Self::Edges => {
+                // Each node starts with the next higher neighbour, so that no order of the resources prevents a cycle.
+                let mut edges: Vec<u32> =
+                    graph.links(node).map(|link| link.min(graph.reverse(link))).collect();
+                edges.rotate_left(graph.neighbours(node).partition_point(|&other| other < node));
+                edges
+            }
+        };
+        graph.nodes().map(of_node).collect()
+    }
+}
+
+fn check_set(set: &[u32]) -> Result<(), Problem> {
+    if !(1..=MOST_WANTED as usize).contains(&set.len()) {
+        return Err(Problem::new(format!("a node needs from 1 to {MOST_WANTED} resources")));
+    }
+    set.iter().enumerate().try_for_each(|(index, resource)| match resource {
+        _ if set[..index].contains(resource) => {
+            Err(Problem::new(format!("resource {resource} is listed twice")).within(index))
+        }
+        MOST_RESOURCES.. => Err(Problem::new(format!("must be below {MOST_RESOURCES}")).within(index)),
+        _ => Ok(()),
+    })
+}
+
+impl Mechanism for DeadlockBreaking {
+    fn describe(&self) -> Description {
+        let wiring = match &self.wants {
+            Wants::Edges => Wiring::Usual(Spec::Ring { nodes: 5 }),
+            Wants::Listed(sets) => Wiring::Line(sets.len() as u32),
+            Wants::Random { .. } => Wiring::Line(16),
+        };
+        Description {
+            carrier: if matches!(self.handling, Handling::Arbitration { .. }) {
+                Carrier::Channel
+            } else {
+                Carrier::Nothing
+            },
+            columns: vec![
+                "uses",
+                "fewest_uses",
+                "starved",
+                "longest_wait_ms",
+                "timeouts",
+                "clashes",
+                "overtaken",
+            ],
+            ..one_job(wiring, &[])
+        }
+    }
+
+    fn prepare(&mut self) -> Result<(), Problem> {
+        self.wants.check().within("wants")?;
+        if self.step.positive("step")? > self.duration {
+            return Err(Problem::at("duration", format!("is shorter than one `step`, {}", self.step)));
+        }
+        match self.handling {
+            Handling::Arbitration { patience, channel } => patience.positive("patience").and(channel.check()),
+            Handling::BackOff { patience } => patience.positive("patience").map(drop),
+            Handling::None => Ok(()),
+        }
+        .within("handling")
+    }
+
+    fn check(&self, nodes: u32) -> Result<(), Problem> {
+        match &self.wants {
+            _ if self.age_bits() + address_bits(nodes) > 64 => Err(Problem::at(
+                "protocol.duration",
+                "has so many steps that a waiting time would not fit in a code",
+            )),
+            Wants::Listed(sets) => check_length("protocol.wants", sets.len(), nodes),
+            _ => Ok(()),
+        }
+    }
+
+    fn assumptions(&self, nodes: u32) -> Result<(), Problem> {
+        let Handling::Arbitration { channel, .. } = self.handling else { return Ok(()) };
+        channel.is_safe("protocol.handling.channel", nodes)
+    }
+
+    async fn run(&self, medium: &Medium) -> Record {
+        let table = RefCell::new(Table::new(self, self.wants.draw(medium), medium));
+        let mut record = Record::default();
+        let contests = async {
+            let Handling::Arbitration { channel, .. } = &self.handling else { return };
+            while medium.now() < self.duration.0 {
+                self.contend(medium, channel, &table).await;
+            }
+        };
+        let steps = async {
+            for _ in 0..self.duration.0 / self.step.0 {
+                medium.wait(self.step.0).await;
+                table.borrow_mut().step();
+            }
+            record = table.borrow().measure();
+        };
+        medium.together([pin!(steps) as Pin<&mut dyn Future<Output = ()>>, pin!(contests)]).await;
+        record
+    }
+}
+
+impl DeadlockBreaking {
+    /// Enough for any waiting time, counted in steps.
+    fn age_bits(&self) -> u32 {
+        bits_for(self.duration.0 / self.step.0)
+    }
+
+    /// One cycle. In round `r` each contender is on the channel of its `r`th resource. Rivals may come in different
+    /// rounds, so each resource keeps the best code that has won there.
+    async fn contend(&self, medium: &Medium, timing: &ChannelTiming, table: &RefCell<Table<'_>>) {
+        let address_bits = address_bits(medium.graph().node_count());
+        let contenders: Vec<(NodeId, Time)> = table.borrow().contenders().collect();
+        if contenders.is_empty() {
+            return medium.wait(self.step.0).await;
+        }
+        let now = medium.now();
+        let code =
+            |(node, since): (NodeId, Time)| ((now - since) / self.step.0) << address_bits | u64::from(node);
+        let rounds = table.borrow().most_wanted;
+        let mut best = BTreeMap::new();
+        for round in 0..rounds {
+            let entrant = |&contender: &(NodeId, Time)| {
+                Some((*table.borrow().wants(contender.0).get(round)?, contender.0, code(contender)))
+            };
+            let (resources, mut contests) =
+                Contest::for_each_key(medium, contenders.iter().filter_map(entrant).collect(), timing);
+            arbitrate(medium, &mut contests, self.age_bits() + address_bits, timing.slot(medium)).await;
+            for (resource, contest) in resources.into_iter().zip(&contests) {
+                for winner in contest.winners(medium) {
+                    let won = code(contenders[contenders.partition_point(|&(node, _)| node < winner)]);
+                    best.entry(resource).and_modify(|best: &mut u64| *best = won.max(*best)).or_insert(won);
+                }
+            }
+        }
+        let mut table = table.borrow_mut();
+        let came_first = |&contender: &(NodeId, Time)| {
+            table.wants(contender.0).iter().all(|resource| best.get(resource) == Some(&code(contender)))
+        };
+        let winners: Vec<_> = contenders.iter().copied().filter(came_first).collect();
+        let longest_waiter = contenders.iter().max_by_key(|&&contender| code(contender));
+        table.overtaken += u64::from(
+            longest_waiter.is_some_and(|longest| medium.is_up(longest.0) && !winners.contains(longest)),
+        );
+        table.reserve_for(&winners);
+    }
+}

@@ -1,0 +1,112 @@
+//! What the bit-level protocols have in common, as campaigns see them.
+
+use std::sync::Arc;
+
+use faultgap_kernel::{
+    Record, Stage, System, Time,
+    channel::{Job, Medium},
+    fault::Carrier,
+    trace::Happening,
+};
+use faultgap_rules::{Description, ExecutionSettings, Protocol, ProtocolEntry, Setup, Variable, Wiring};
+use faultgap_settings::{Duration, Entry, Problem, write};
+use faultgap_topology::{Graph, NodeId, Shape};
+use schemars::JsonSchema;
+use serde::{Serialize, de::DeserializeOwned};
+
+/// A protocol whose fields are its options.
+pub trait Mechanism: DeserializeOwned + Serialize + JsonSchema + Send + Sync + 'static {
+    fn describe(&self) -> Description;
+
+    /// Refuses options that are wrong on any topology. Keys start below `protocol`.
+    fn prepare(&mut self) -> Result<(), Problem>;
+
+    /// Refuses what does not fit this many nodes. Keys start at the top of the scenario.
+    fn check(&self, _nodes: u32) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// As [`Protocol::assumptions`].
+    fn assumptions(&self, _nodes: u32) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    async fn run(&self, medium: &Medium) -> Record;
+}
+
+pub fn entry<M: Mechanism>(name: &'static str, summary: &'static str) -> ProtocolEntry {
+    Entry::new(name, summary, |mut mechanism: M, _| {
+        mechanism.prepare()?;
+        Ok(Arc::new(OnMedium(Arc::new(mechanism))) as Arc<dyn Protocol>)
+    })
+}
+
+struct OnMedium<M>(Arc<M>);
+
+impl<M: Mechanism> Protocol for OnMedium<M> {
+    fn describe(&self) -> Description {
+        self.0.describe()
+    }
+
+    fn check(&self, graph: &Arc<Graph>, _: &Setup) -> Result<Vec<Variable>, Problem> {
+        self.0.check(graph.node_count()).map(|()| Vec::new())
+    }
+
+    fn assumptions(&self, graph: &Graph, _: Option<&ExecutionSettings>) -> Result<(), Problem> {
+        self.0.assumptions(graph.node_count())
+    }
+
+    fn build(&self, stage: &Stage, _: &Setup) -> Box<dyn System> {
+        let mechanism = self.0.clone();
+        Box::new(Job::new(stage, async move |medium| mechanism.run(medium).await))
+    }
+}
+
+/// A protocol that does one job on a channel, with the columns of [`outcome`] and then its own.
+pub fn one_job(wiring: Wiring, columns: &[&'static str]) -> Description {
+    Description {
+        shape: Shape::Any,
+        wiring,
+        carrier: Carrier::Channel,
+        models: &[],
+        runs_once: true,
+        has_clocks: false,
+        columns: [&["completion_time_ms", "correct"], columns].concat(),
+        ..Description::default()
+    }
+}
+
+/// Records a job that ended at `end`. As elsewhere, stabilization runs from the last fault to a right result.
+pub fn record_outcome(record: &mut Record, end: Time, last_disturbance: Time, correct: bool) {
+    record.time("completion_time_ms", end);
+    record.count("correct", correct.into());
+    if correct {
+        record.time("stabilization_time_ms", end.saturating_sub(last_disturbance));
+    }
+}
+
+/// The record of a job that ends now.
+pub fn outcome(medium: &Medium, correct: bool) -> Record {
+    let mut record = Record::default();
+    record_outcome(&mut record, medium.now(), medium.last_disturbance(), correct);
+    record
+}
+
+/// Puts a node's state in the trace.
+pub fn note<S: Serialize>(medium: &Medium, node: NodeId, state: impl FnOnce() -> S) {
+    medium.trace().note_at(node, medium.now(), || Happening::State { node, variables: write(&state()) });
+}
+
+/// Refuses a delay so long that a multiple of it could overflow the clock.
+pub fn check_delay(key: &str, delay: Duration) -> Result<(), Problem> {
+    if delay > Duration::from_millis(1000) { Err(Problem::at(key, "must be at most 1s")) } else { Ok(()) }
+}
+
+/// Refuses a list with an item for each node whose length is not the number of nodes.
+pub fn check_length(key: &str, length: usize, nodes: u32) -> Result<(), Problem> {
+    if length == nodes as usize {
+        return Ok(());
+    }
+    Err(Problem::at(key, format!("has {length} items, but there are {nodes} nodes"))
+        .hint("give one for each node, or leave `topology` out"))
+}
