@@ -158,6 +158,12 @@ pub struct Marks {
 }
 
 impl Marks {
+    /// For a protocol whose outputs are right only when all its primary variables are.
+    #[inline]
+    pub fn wrong_if(wrong: bool) -> Self {
+        Self { wrong, wrong_output: wrong, ..Self::default() }
+    }
+
     #[inline]
     pub fn holding(tokens: impl Into<u8>) -> Self {
         Self { tokens: tokens.into(), ..Self::default() }

@@ -40,6 +40,14 @@ pub struct TreeContained {
     threshold: u32,
 }
 
+impl TreeContained {
+    /// Whether a neighbour's inconsistency holds a node back.
+    #[inline]
+    pub fn outranks(&self, theirs: u32, mine: u32) -> bool {
+        theirs > mine && theirs >= self.threshold
+    }
+}
+
 /// The first of L, F and R1 to R3 that applies, if it would change the node.
 #[inline]
 pub fn unstable<'a>(
@@ -126,7 +134,7 @@ impl Rules for TreeContained {
     ) -> Option<Move<Level>> {
         let target = unstable(node, me, neighbours.iter())?;
         let mine = inconsistency(me, neighbours.views());
-        let outranked = neighbours.digests().any(|(_, theirs)| theirs > mine && theirs >= self.threshold);
+        let outranked = neighbours.digests().any(|(_, theirs)| self.outranks(theirs, mine));
         (!outranked).then_some(target)
     }
 

@@ -2,6 +2,9 @@
 
 mod daemons;
 mod rings;
+mod shortcuts;
+mod techniques;
+mod trees;
 
 use faultgap_kernel::trace::{Happening, Trace};
 use faultgap_results::Outcome;
