@@ -50,6 +50,7 @@ pub fn draw(plot: &Plot) -> String {
                 let series = series_in(&plot.panels[panel]);
                 series.iter().for_each(|(index, points)| band(canvas, frame, *index, points, banded));
                 series.iter().for_each(|(index, points)| line(canvas, frame, *index, points, series.len()));
+                halos(canvas, frame, &series);
                 if series.len() <= 4 && series.values().map(Vec::len).sum::<usize>() <= MOST_LABELLED_POINTS {
                     labels(canvas, frame, &series);
                 }
@@ -90,6 +91,18 @@ fn line(canvas: &mut Canvas, frame: &Frame, series: usize, points: &[(f64, Mark)
                     (frame.at(*x, 0.0).0 + aside * (30.0 / of as f64).min(9.0), frame.top - HEADROOM + 4.0);
                 canvas.line([(x, tip + 14.0), (x, tip)], colour(series), 1.8);
                 canvas.line([(x - 4.0, tip + 5.0), (x, tip), (x + 4.0, tip + 5.0)], colour(series), 1.8);
+            }
+        }
+    }
+}
+
+/// Rings the points that a later series covers, so that equal results do not look like missing ones.
+fn halos(canvas: &mut Canvas, frame: &Frame, series: &Series) {
+    let mut taken = Taken::default();
+    for (index, points) in series.iter().rev().filter(|(_, points)| points.len() <= MOST_MARKERS) {
+        for place in points.iter().filter_map(|(x, mark)| Some(frame.at(*x, mark.value?))) {
+            if !taken.claim(place, (2.0, 2.0)) {
+                canvas.ring(place, 7.0, colour(*index), 1.8);
             }
         }
     }

@@ -71,7 +71,7 @@ pub fn draw(picture: &NetworkPicture, heading: Option<&str>) -> String {
             canvas.ring(places[*victim as usize], radius + 3.5, INK, 1.8);
         }
         if picture.labels.len() <= MOST_LABELS {
-            labels(canvas, &picture.labels, &places, radius);
+            labels(canvas, picture, &places, radius);
         }
     })
 }
@@ -115,11 +115,13 @@ fn fit(canvas: &mut Canvas, positions: &[Point]) -> Vec<Point> {
 }
 
 /// Names as many nodes as there is room for.
-fn labels(canvas: &mut Canvas, labels: &[String], places: &[Point], radius: f64) {
+fn labels(canvas: &mut Canvas, picture: &NetworkPicture, places: &[Point], radius: f64) {
     let pen = Pen { size: 11.0, ..Pen::LABEL.centred() };
     let mut taken = Taken::default();
     places.iter().for_each(|place| taken.block(*place, (2.0 * radius, 2.0 * radius)));
-    for (label, (x, y)) in labels.iter().zip(places) {
+    let ringed = 2.0 * (radius + 4.5);
+    picture.victims.iter().for_each(|victim| taken.block(places[*victim as usize], (ringed, ringed)));
+    for (label, (x, y)) in picture.labels.iter().zip(places) {
         let text = pen.fit(&words::label(label), 110.0);
         let size = (pen.width(&text) + 2.0, 13.0);
         let (aside, above) = (radius + 5.0 + size.0 / 2.0, radius + 11.0);

@@ -172,7 +172,7 @@ impl<'a> Plot<'a> {
     /// Such as `Median of 200 trials, with 95% confidence bands`.
     pub fn method(&self, intervals: &str) -> String {
         let stat = match MetricKind::of(self.metric) {
-            _ if self.view.summary.trials == 1 => return "One trial each".into(),
+            _ if self.view.summary.trials == 1 => return "One trial in each cell".into(),
             MetricKind::Flag if self.stat == Stat::Mean => "Share".into(),
             _ => capitalized(words::stat_name(self.stat)),
         };
