@@ -71,7 +71,7 @@ fn quantiles_of_a_vast_cell_are_those_of_a_sorted_list() {
     let draw = |trial: usize| match (trial / TRIALS, random.random::<f64>()) {
         (0, unit) => (unit * 40.0).exp() - 3.0,
         (1, unit) => {
-            if trial % 3 == 0 {
+            if trial.is_multiple_of(3) {
                 unit * 1e6
             } else {
                 1000.0 + unit * 1e-7
@@ -79,7 +79,7 @@ fn quantiles_of_a_vast_cell_are_those_of_a_sorted_list() {
         }
         (_, unit) if unit < 0.02 => f64::INFINITY,
         (_, unit) => {
-            if trial % 2 == 0 {
+            if trial.is_multiple_of(2) {
                 (unit * 50.0).round()
             } else {
                 unit * 50.0
@@ -106,7 +106,7 @@ fn quantiles_of_a_vast_cell_are_those_of_a_sorted_list() {
 
 #[test]
 fn there_is_no_mean_over_survivors() {
-    let time = |trial: u64| if trial % 10 == 0 { f64::INFINITY } else { trial as f64 };
+    let time = |trial: u64| if trial.is_multiple_of(10) { f64::INFINITY } else { trial as f64 };
     let summary =
         summary(&manifest(2, 100), |trial| row(trial, 5.0, if trial < 100 { time(trial) } else { 1.0 }));
     let (cell, contrast) = (&summary.cells[0], &summary.contrasts[0]);
