@@ -34,6 +34,12 @@ reference:
     cargo run --quiet -- schema --markdown > target/reference.md
     mv target/reference.md docs/reference.md
 
+# Redraw docs/replay.svg.
+picture: build
+    "{{ faultgap }}" run scenarios/one-fault.yaml --out target/one-fault
+    "{{ faultgap }}" replay target/one-fault --trial 0
+    cp target/one-fault/replays/0/space-time.svg docs/replay.svg
+
 # Check the schema with Python's jsonschema, on every scenario in these folders.
 check-schema *folders="scenarios": build
     python3 tests/schema/check.py "{{ faultgap }}" {{ folders }}
@@ -42,11 +48,13 @@ check-schema *folders="scenarios": build
 bench *arguments: build
     FAULTGAP="{{ faultgap }}" python3 bench/run.py {{ arguments }}
 
-# Check report pages in Debian's Chromium: the tests' own, and any that are named.
+# Check pages in Debian's Chromium: the tests' own reports and replays, and any reports that are named.
 browser *pages:
     cargo test --workspace --test report
+    cargo test --workspace --test suite replay::
     npm install --prefix tests/browser --no-package-lock --no-audit --no-fund
     node tests/browser/report.js target/tmp/gallery/*/report.html {{ pages }}
+    node tests/browser/replay.js target/tmp/replays/*.html
 
 # Start a private Slurm on loopback, run a campaign, kill a shard, and check the merged bytes.
 slurm: build

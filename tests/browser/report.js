@@ -1,40 +1,12 @@
 // Opens report pages in Chromium and checks them as a reader would meet them.
-// Usage: node report.js REPORT.html...   (set CHROMIUM if the browser is not /usr/bin/chromium)
+// Usage: node report.js REPORT.html...
 
 import assert from "node:assert/strict";
-import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-
-/**
- * Runs in the page, and lists the chart text that leaves its chart or covers other text.
- * @returns {string[]}
- */
-function misplacedText() {
-  return [...document.querySelectorAll("figure svg")].flatMap((chart) => {
-    const edge = chart.getBoundingClientRect();
-    const name = chart.querySelector("title").textContent;
-    const texts = [...chart.querySelectorAll("text")].map((text) => ({
-      words: text.textContent.trim(),
-      box: text.getBoundingClientRect(),
-    }));
-    // A text's box includes the room between lines, which may be shared.
-    const slack = edge.width / 300;
-    const overlap = (a, b) =>
-      Math.min(a.right, b.right) - Math.max(a.left, b.left) > slack &&
-      Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > slack;
-    return texts.flatMap(({ words, box }, index) => {
-      const inside = box.left >= edge.left && box.right <= edge.right && box.top >= edge.top && box.bottom <= edge.bottom;
-      const covered = texts.slice(0, index).filter((other) => overlap(box, other.box));
-      return [
-        ...(inside ? [] : [`${name}: "${words}" is clipped`]),
-        ...covered.map((other) => `${name}: "${words}" covers "${other.words}"`),
-      ];
-    });
-  });
-}
+import { checkPages } from "./pages.js";
 
 /** @param {import("playwright-core").Page} page */
-async function checkControls(page) {
+async function checkReport(page) {
+  assert.ok(await page.locator("#finding").isVisible(), "the page opens with the finding");
   const choice = page.getByLabel("Metric", { exact: false }).and(page.locator("select"));
   const last = (await choice.locator("option").count()) - 1;
   for (const index of last < 0 ? [] : [0, last]) {
@@ -50,43 +22,4 @@ async function checkControls(page) {
   }
 }
 
-/**
- * @param {import("playwright-core").BrowserContext} context
- * @param {string} file
- */
-async function check(context, file) {
-  const page = await context.newPage();
-  const address = pathToFileURL(file).href;
-  const faults = [];
-  page.on("console", (message) => faults.push(`console: ${message.text()}`));
-  page.on("pageerror", (error) => faults.push(`error: ${error.message}`));
-  page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
-  page.on("request", (request) => request.url() === address || faults.push(`request: ${request.url()}`));
-  await page.goto(address);
-  assert.ok(await page.locator("#finding").isVisible(), "the page opens with the finding");
-  faults.push(...(await page.evaluate(misplacedText)));
-  await checkControls(page);
-  await page.setViewportSize({ width: 360, height: 740 });
-  if (await page.evaluate(() => document.documentElement.scrollWidth > innerWidth)) {
-    faults.push("the page is wider than a phone");
-  }
-  await page.emulateMedia({ media: "print" });
-  assert.equal(await page.locator("button:visible").count(), 0, "buttons are not printed");
-  await page.close();
-  assert.deepEqual(faults, []);
-}
-
-const files = process.argv.slice(2);
-assert.ok(files.length > 0, "name at least one report.html");
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
-const context = await browser.newContext({ offline: true, permissions: ["clipboard-read", "clipboard-write"] });
-for (const file of files) {
-  try {
-    await check(context, file);
-    console.log(`ok ${file}`);
-  } catch (error) {
-    console.error(`FAILED ${file}\n${error.message}`);
-    process.exitCode = 1;
-  }
-}
-await browser.close();
+await checkPages(checkReport);

@@ -9,6 +9,7 @@ mod protocols;
 mod recount;
 mod reference;
 mod refusals;
+mod replay;
 mod results;
 mod shipped;
 mod small_commands;

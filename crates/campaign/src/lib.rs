@@ -7,6 +7,7 @@ mod catalogue;
 mod document;
 mod error;
 mod plan;
+mod replay;
 mod run;
 mod scenario;
 mod schema;
@@ -15,6 +16,7 @@ pub use catalogue::Catalogue;
 pub use document::Document;
 pub use error::{Excerpt, ScenarioError};
 pub use plan::{Cell, Plan};
+pub use replay::{ReplayError, ReplayOptions, replay};
 pub use run::{LivePlan, LiveRun, Progress, RunError, RunOptions};
 pub use scenario::{Limits, Scenario};
 

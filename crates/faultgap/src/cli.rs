@@ -40,6 +40,7 @@ enum Command {
     Submit(submit::Submit),
     #[command(hide = true)]
     SlurmJob(submit::Job),
+    Replay(replay::Replay),
     List(list::List),
     Topology(topology::Topology),
     Schema(schema::Schema),
@@ -63,6 +64,7 @@ pub fn main(catalogue: &Catalogue) -> ExitCode {
         Command::Live(command) => command.execute(catalogue),
         Command::Submit(command) => command.execute(catalogue),
         Command::SlurmJob(command) => command.execute(catalogue),
+        Command::Replay(command) => command.execute(catalogue),
         Command::List(command) => command.execute(catalogue),
         Command::Topology(command) => command.execute(),
         Command::Schema(command) => command.execute(catalogue),

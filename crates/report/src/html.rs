@@ -45,7 +45,13 @@ pub fn page(view: &View, document: &Document, figures: &[Figure], manifest: &Man
         reproducible => manifest.reproducible,
         version => words::label(&manifest.program_version),
     );
+    render(include_str!("report.html"), values)
+}
+
+/// Fills in a page, which may include the `head.html` that all share.
+pub fn render(template: &str, values: Value) -> String {
+    let mut templates = Environment::new();
+    templates.add_template("head.html", include_str!("head.html")).expect("a valid template");
     // The name's extension is what turns escaping on.
-    let page = Environment::new().render_named_str("report.html", include_str!("report.html"), values);
-    page.expect("the template fits its values")
+    templates.render_named_str("page.html", template, values).expect("the template fits its values")
 }

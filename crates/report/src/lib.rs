@@ -10,6 +10,7 @@ mod document;
 mod html;
 mod junit;
 mod markdown;
+pub mod replay;
 mod terminal;
 mod view;
 mod words;

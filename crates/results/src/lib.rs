@@ -10,6 +10,7 @@ mod folder;
 mod manifest;
 mod metric;
 mod picture;
+pub mod replay;
 mod row;
 mod settings;
 mod shard;

@@ -5,6 +5,7 @@ pub mod completions;
 pub mod list;
 pub mod live;
 pub mod merge;
+pub mod replay;
 pub mod report;
 pub mod run;
 pub mod schema;

@@ -1,17 +1,17 @@
 //! Charts. `choose` says which to draw, `plot` sorts the cells of one into panels and series, and there is a file
 //! for each way of drawing them.
 
-mod canvas;
+pub mod canvas;
 mod choose;
 mod curves;
 mod frame;
 mod heatmap;
 mod lines;
-mod network;
+pub mod network;
 mod plot;
 mod rows;
-mod scale;
-mod style;
+pub mod scale;
+pub mod style;
 
 use faultgap_results::{ChartKind, Manifest, NetworkPicture, slug};
 pub use network::network_svg;

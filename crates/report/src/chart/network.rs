@@ -11,8 +11,8 @@ use crate::{view::range, words};
 
 const MOST_LABELS: usize = 150;
 const TALLEST: f64 = 400.0;
-const LINK: RGBColor = RGBColor(0xb4, 0xbc, 0xc4);
-const UNCHANGED: RGBColor = RGBColor(0xc9, 0xd6, 0xe2);
+pub const LINK: RGBColor = RGBColor(0xb4, 0xbc, 0xc4);
+pub const UNCHANGED: RGBColor = RGBColor(0xc9, 0xd6, 0xe2);
 
 /// The picture as an SVG file.
 ///

@@ -1,0 +1,230 @@
+//! From the kernel's happenings to a replay's events, in bounded memory.
+
+use std::collections::HashMap;
+
+use faultgap_kernel::{
+    Stage, Time,
+    trace::{self, Happening},
+};
+use faultgap_results::replay::{Cause, Event, Json, Marks, NodeState, Replay, Scene, Truncation, What};
+use faultgap_topology::NodeId;
+
+use super::{
+    ReplayOptions,
+    focus::{Aim, Focus},
+};
+
+/// An event counts once more for each time that its values have this many bytes.
+const BYTES_PER_EVENT: usize = 512;
+
+/// Each has its own allowance, so that a flood of heartbeats costs no messages, and neither costs any moves.
+#[derive(Clone, Copy)]
+enum Class {
+    Heartbeat,
+    Message,
+    Other,
+}
+
+pub struct Recorder {
+    aim: Aim,
+    /// Known once the trial begins.
+    focus: Option<Focus>,
+    fault_names: Vec<String>,
+    /// For each strike that has a link rule, its fault.
+    link_rules: HashMap<usize, usize>,
+    /// The last action of a fault that was kept, with its time and strike.
+    last_action: Option<(Time, usize, &'static str)>,
+    /// The time to begin again from, if the events before it do not fit.
+    fallback: Option<Time>,
+    allowance: usize,
+    used: [usize; 3],
+    /// A move or a fault has been kept, so that states are no longer part of the opening.
+    under_way: bool,
+    over: bool,
+    scene: Scene,
+    replay: Replay,
+}
+
+impl Recorder {
+    pub fn new(
+        aim: Aim,
+        fault_names: Vec<String>,
+        first_fault: Option<Time>,
+        options: &ReplayOptions,
+    ) -> Self {
+        let (from, until) =
+            (options.from.map(|from| from.0), options.until.map_or(Time::MAX, |until| until.0));
+        let first_fault = first_fault.filter(|&time| time <= until);
+        let spotlight = from.or(first_fault).unwrap_or(0);
+        Self {
+            aim,
+            focus: None,
+            fault_names,
+            link_rules: HashMap::new(),
+            last_action: None,
+            fallback: first_fault.filter(|_| from.is_none()),
+            allowance: options.events,
+            used: [0; 3],
+            under_way: false,
+            over: false,
+            scene: Scene::default(),
+            replay: Replay { from: from.unwrap_or(0), until, spotlight, ..Replay::default() },
+        }
+    }
+
+    /// `changed` are the nodes that the contamination number counts.
+    pub fn finish(&mut self, changed: &[NodeId]) -> Replay {
+        let mut replay = std::mem::take(&mut self.replay);
+        replay.until =
+            replay.until.min(replay.about.end).min(replay.truncated.all_from_ns.unwrap_or(Time::MAX));
+        // An instant is kept whole or not at all.
+        let mut cuts = replay.truncated;
+        replay.events.retain(|event| {
+            let from = [*cut(&mut cuts, weigh(&event.what).0), cuts.all_from_ns];
+            from.into_iter().flatten().all(|from| event.time < from)
+        });
+        replay.events.sort_by_key(|event| event.time);
+        replay.about.changed_unseen = changed.iter().filter(|&&node| !self.shows(node)).count() as u32;
+        replay
+    }
+
+    fn shows(&self, node: NodeId) -> bool {
+        self.focus.as_ref().is_some_and(|focus| focus.place(node).is_some())
+    }
+
+    /// `None` for what is out of sight.
+    fn translate(&mut self, time: Time, happening: Happening) -> Option<What> {
+        let focus = self.focus.as_ref()?;
+        Some(match happening {
+            Happening::State { node, variables } => {
+                What::State { node: focus.place(node)?, variables: Json::of(&variables) }
+            }
+            Happening::Move { node, rule, variables, changed } => What::Move {
+                node: focus.place(node)?,
+                rule: rule.into(),
+                variables: Json::of(&variables),
+                primary: changed,
+            },
+            Happening::Marks { node, wrong, leader, tokens } => {
+                What::Marks { node: focus.place(node)?, marks: Marks { inconsistent: wrong, leader, tokens } }
+            }
+            Happening::Legitimate(legitimate) => What::Legitimacy { legitimate },
+            Happening::Send { link, arrival, heartbeat, message } => {
+                let (from, to) = focus.ends(link)?;
+                What::Send { from, to, arrival_ns: arrival, heartbeat, message: Json::of(&message) }
+            }
+            Happening::Drop { link, heartbeat, cause } => {
+                let (from, to) = focus.ends(link)?;
+                What::Drop { from, to, heartbeat, cause: self.cause(cause) }
+            }
+            Happening::Fault { fault, episode, what, nodes } => {
+                if what == "intercept" {
+                    self.link_rules.insert(episode, fault);
+                }
+                let nodes: Vec<u32> = nodes.into_iter().filter_map(|node| focus.place(node)).collect();
+                // A strike out of sight is told once, however many nodes it hits.
+                if self.last_action.replace((time, episode, what)) == Some((time, episode, what))
+                    && nodes.is_empty()
+                {
+                    return None;
+                }
+                What::Fault {
+                    fault: self.fault_names[fault].clone(),
+                    strike: episode,
+                    action: what.into(),
+                    nodes,
+                }
+            }
+            Happening::End => {
+                self.replay.about.end = time;
+                return None;
+            }
+        })
+    }
+
+    fn cause(&self, cause: trace::Cause) -> Cause {
+        match cause {
+            trace::Cause::Loss => Cause::Loss,
+            trace::Cause::Fault(strike) => {
+                Cause::Fault { fault: self.fault_names[self.link_rules[&strike]].clone(), strike }
+            }
+            trace::Cause::ReceiverCrashed => Cause::ReceiverCrashed,
+            trace::Cause::LinkAbsent => Cause::LinkAbsent,
+        }
+    }
+
+    fn keep(&mut self, time: Time, what: What) {
+        let (class, weight) = weigh(&what);
+        self.used[class as usize] += weight;
+        if self.used[class as usize] <= self.allowance {
+            self.replay.events.push(Event { time, what });
+        } else if let Some(first_fault) =
+            self.fallback.filter(|&first_fault| time < first_fault && !self.scene.disturbed)
+        {
+            self.replay.events.clear();
+            (self.used, self.replay.opening) = ([0; 3], self.scene.clone());
+            (self.replay.from, self.replay.truncated.before_ns) = (first_fault, Some(first_fault));
+        } else {
+            // A heartbeat that was skipped comes late, so a later one may set an earlier time.
+            let from = cut(&mut self.replay.truncated, class);
+            *from = Some(from.map_or(time, |from| from.min(time)));
+            self.over = matches!(class, Class::Other);
+        }
+    }
+}
+
+impl trace::Recorder for Recorder {
+    fn begin(&mut self, stage: &Stage) {
+        let focus = Focus::new(stage.graph.clone(), &self.aim);
+        (self.replay.nodes, self.replay.edges) = focus.network(&self.aim);
+        self.scene.nodes = vec![NodeState::default(); self.replay.nodes.len()];
+        self.scene.absent =
+            stage.absent_links().filter_map(|link| focus.ends(link)).filter(|(a, b)| a < b).collect();
+        self.replay.opening = self.scene.clone();
+        self.focus = Some(focus);
+    }
+
+    fn watches(&self, node: NodeId) -> bool {
+        !self.over && self.shows(node)
+    }
+
+    fn record(&mut self, time: Time, happening: Happening) {
+        self.over |= time > self.replay.until;
+        if self.over && happening != Happening::End {
+            return;
+        }
+        let Some(what) = self.translate(time, happening).filter(|what| !self.scene.knows(what)) else {
+            return;
+        };
+        self.scene.apply(&what);
+        let is_early = time < self.replay.from;
+        self.under_way |= !is_early && matches!(what, What::Fault { .. } | What::Move { .. });
+        let is_start =
+            time == 0 && matches!(what, What::State { .. } | What::Marks { .. } | What::Legitimacy { .. });
+        if is_early || (is_start && !self.under_way) {
+            self.replay.opening.apply(&what);
+        } else {
+            self.keep(time, what);
+        }
+    }
+}
+
+fn weigh(what: &What) -> (Class, usize) {
+    let (class, bytes) = match what {
+        What::Send { heartbeat: true, message, .. } => (Class::Heartbeat, message.bytes()),
+        What::Send { message, .. } => (Class::Message, message.bytes()),
+        What::Drop { heartbeat, .. } => (if *heartbeat { Class::Heartbeat } else { Class::Message }, 0),
+        What::State { variables, .. } | What::Move { variables, .. } => (Class::Other, variables.bytes()),
+        What::Fault { nodes, fault, .. } => (Class::Other, size_of_val(&nodes[..]) + fault.len()),
+        What::Marks { .. } | What::Legitimacy { .. } => (Class::Other, 0),
+    };
+    (class, 1 + bytes / BYTES_PER_EVENT)
+}
+
+fn cut(truncation: &mut Truncation, class: Class) -> &mut Option<Time> {
+    match class {
+        Class::Heartbeat => &mut truncation.heartbeats_from_ns,
+        Class::Message => &mut truncation.messages_from_ns,
+        Class::Other => &mut truncation.all_from_ns,
+    }
+}

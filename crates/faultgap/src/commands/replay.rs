@@ -1,0 +1,106 @@
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use clap::{Args, builder::TypedValueParser};
+use faultgap_campaign::{ReplayError, ReplayOptions, replay};
+use faultgap_results::{Error, Folder};
+use faultgap_settings::{Duration, Problem, read};
+use faultgap_topology::NodeName;
+
+use super::print;
+use crate::{Catalogue, Failure, failure::Exit};
+
+/// Run one trial again, and write its trace, a space-time diagram and a page that steps through it.
+#[derive(Args)]
+#[command(after_help = "Examples:
+  faultgap replay reports/containment-under-loss --trial 3
+  faultgap replay reports/fault-gap --trial 0 --from 1s --until 1.5s")]
+pub struct Replay {
+    /// The result folder.
+    dir: PathBuf,
+    /// The trial's id: its value in the `trial` column.
+    #[arg(long, value_name = "ID")]
+    trial: u64,
+    /// Begin at this simulated time.
+    #[arg(long, value_name = "TIME")]
+    from: Option<Duration>,
+    /// End at this simulated time.
+    #[arg(long, value_name = "TIME")]
+    until: Option<Duration>,
+    /// Show the neighbourhood of this node. By default, that of the first victims.
+    #[arg(long, value_name = "ID", allow_negative_numbers = true)]
+    around: Option<String>,
+    /// Show this many nodes. By default, all of up to 2,000, and otherwise 300.
+    #[arg(long, value_name = "N", value_parser = count_up_to(100_000))]
+    nodes: Option<u32>,
+    /// Keep this many heartbeats, as many messages, and as many other events. By default, 100,000.
+    #[arg(long, value_name = "N", value_parser = count_up_to(5_000_000))]
+    events: Option<u32>,
+    /// Where the files go. By default, replays/ID in the result folder.
+    #[arg(short, long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Overwrite files of the same names in --out.
+    #[arg(long, requires = "out")]
+    force: bool,
+}
+
+fn count_up_to(most: u32) -> impl TypedValueParser<Value = u32> {
+    move |text: &str| {
+        let count = read(&text.into()).ok().filter(|count| (1..=most).contains(count));
+        count.ok_or(format!("expected a whole number from 1 to {most}"))
+    }
+}
+
+impl Replay {
+    pub fn execute(self, catalogue: &Catalogue) -> Result<Exit, Failure> {
+        if self.until.is_some_and(|until| until < self.from.unwrap_or_default()) {
+            return Err(Problem::new("--until is before --from").into());
+        }
+        let options = ReplayOptions {
+            from: self.from,
+            until: self.until,
+            around: self.around.clone().map(NodeName),
+            nodes: self.nodes,
+            events: self.events.map_or(ReplayOptions::default().events, |events| events as usize),
+        };
+        let folder = Folder::open(&self.dir)?;
+        let replay = replay(&folder, self.trial, catalogue, &options).map_err(|error| match error {
+            ReplayError::Folder(error) => error.into(),
+            ReplayError::Scenario(error) => error.into(),
+            ReplayError::Differs(how) => {
+                Failure::new(Exit::Failed, format!("trial {} did not repeat: {how}", self.trial))
+                    .hint("the folder was edited, or it was made on another platform or with other protocols")
+            }
+        })?;
+
+        let files = faultgap_report::replay::files(&replay);
+        let inside = format!("replays/{}/", self.trial);
+        let dir = self.out.clone().unwrap_or_else(|| self.dir.join(&inside));
+        let listing: String =
+            files.iter().map(|(name, _)| format!("{}\n", dir.join(name).display())).collect();
+        if self.out.is_some() {
+            write(&dir, &files, self.force)?;
+        } else {
+            let files: Vec<_> =
+                files.into_iter().map(|(name, bytes)| (format!("{inside}{name}"), bytes)).collect();
+            folder.publish(&files, &inside)?;
+        }
+        let summary = faultgap_report::replay::terminal(&replay);
+        print(format!("Trial {} matches its stored row.\n{summary}\n{listing}", self.trial))?;
+        Ok(Exit::Done)
+    }
+}
+
+fn write(dir: &Path, files: &[(&str, Vec<u8>)], force: bool) -> Result<(), Error> {
+    let taken = files.iter().map(|(name, _)| dir.join(name)).find(|path| path.symlink_metadata().is_ok());
+    if let Some(path) = taken.filter(|_| !force) {
+        return Err(Error::bad_input(format!("`{}` already exists", path.display()))
+            .hint("add --force to overwrite it"));
+    }
+    fs::create_dir_all(dir).map_err(|cause| Error::writing(dir, cause))?;
+    files.iter().try_for_each(|(name, bytes)| {
+        fs::write(dir.join(name), bytes).map_err(|cause| Error::writing(&dir.join(name), cause))
+    })
+}

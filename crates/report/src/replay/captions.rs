@@ -1,0 +1,157 @@
+//! A replay in words.
+
+use faultgap_results::{
+    Outcome,
+    replay::{Cause, Json, Replay, What},
+};
+use faultgap_settings::Duration;
+use serde_json::Value;
+
+use crate::words::{self, Unit, counted};
+
+/// The most nodes that a sentence lists, and the most characters of a node's variables.
+const LISTED_NODES: usize = 6;
+const LONGEST_STATE: usize = 240;
+
+/// A moment, with enough digits to tell it from those near it.
+pub fn moment(time: u64) -> String {
+    let millis = Duration(time).as_millis();
+    let (scale, suffix) = Unit::Time.scale(millis);
+    words::digits(millis / scale, 4 + (millis / 100.0).log10().clamp(0.0, 6.0) as i32) + suffix
+}
+
+/// An id or a variable, as text.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+pub fn node(replay: &Replay, node: u32) -> String {
+    words::label(&plain(&replay.nodes[node as usize].id))
+}
+
+pub fn variables(variables: &Value) -> String {
+    let pairs = variables.as_object().map(|pairs| {
+        pairs.iter().map(|(name, value)| format!("{name} = {}", plain(value))).collect::<Vec<_>>().join(", ")
+    });
+    words::clean(&pairs.unwrap_or_else(|| plain(variables)), LONGEST_STATE)
+}
+
+pub fn headline(replay: &Replay) -> String {
+    let about = &replay.about;
+    let (protocol, nodes) = (words::label(&about.protocol), counted(about.nodes, "node"));
+    let faults = counted(about.metric("faults_applied").unwrap_or_default() as u64, "fault");
+    let reach = match about.metric("contamination_radius") {
+        Some(hops @ 1.0..) => format!(", up to {} away", counted(hops as u64, "hop")),
+        _ => String::new(),
+    };
+    match about.metric("contamination_number").filter(|_| about.metric("faults_applied") > Some(0.0)) {
+        Some(changed) => format!("{protocol}: {faults} changed {} of {nodes}{reach}", words::number(changed)),
+        None => format!("{protocol} on {nodes}"),
+    }
+}
+
+pub fn origin(replay: &Replay) -> String {
+    let about = &replay.about;
+    let cell =
+        if about.cell.is_empty() { String::new() } else { format!(" ({})", words::name_of(&about.cell)) };
+    format!("Trial {} of {}{cell}.", about.trial, words::label(&about.name))
+}
+
+pub fn ending(replay: &Replay) -> String {
+    let (about, end) = (&replay.about, moment(replay.about.end));
+    let after_faults = about.metric("faults_applied") > Some(0.0);
+    match (about.metric("stabilization_time_ms"), about.outcome) {
+        (Some(0.0), _) if after_faults => "The network was legitimate from the last fault on.".into(),
+        (Some(time), _) if after_faults => {
+            format!("Repair took {} from the last fault.", Unit::Time.show(time))
+        }
+        (Some(time), _) => format!("The network stabilized in {}.", Unit::Time.show(time)),
+        (None, Outcome::Settled | Outcome::Held) => format!("The trial was over at {end}."),
+        (None, Outcome::Horizon) => format!("The trial ran to its horizon, {end}."),
+        (None, Outcome::Stuck) => format!("The network was stuck at {end}."),
+        (None, Outcome::Limit | Outcome::Error) => format!("The trial was cut short at {end}."),
+    }
+}
+
+/// A sentence for each way in which the replay is less than the trial.
+pub fn omissions(replay: &Replay) -> Vec<String> {
+    let (about, cuts) = (&replay.about, replay.truncated);
+    let unseen = match about.changed_unseen {
+        0 => String::new(),
+        count => format!(", which leaves out {} that changed", words::number(count.into())),
+    };
+    let part = format!(
+        "Only a neighbourhood of {} is shown{unseen}. --nodes and --around choose another.",
+        counted(replay.nodes.len(), "node")
+    );
+    let truncated = |what: &str, time: Option<u64>| {
+        time.map(|time| {
+            format!(
+                "The trace is truncated: it has no {what} {}. Raise --events, or set --from.",
+                moment(time)
+            )
+        })
+    };
+    let asked_for = (replay.from > 0 && cuts.before_ns.is_none())
+        || (replay.until < about.end && cuts.all_from_ns.is_none());
+    let sentences = [
+        (replay.nodes.len() < about.nodes as usize).then_some(part),
+        asked_for
+            .then(|| format!("The trace covers only {} to {}.", moment(replay.from), moment(replay.until))),
+        truncated("events before the first fault, at", cuts.before_ns),
+        truncated("heartbeats from", cuts.heartbeats_from_ns),
+        truncated("messages from", cuts.messages_from_ns),
+        truncated("events from", cuts.all_from_ns),
+    ];
+    sentences.into_iter().flatten().collect()
+}
+
+/// `None` for what the picture tells well enough.
+pub fn event(replay: &Replay, what: &What) -> Option<String> {
+    let (name, state) = (|place: &u32| node(replay, *place), |state: &Json| variables(&state.value()));
+    Some(match what {
+        What::Fault { fault, action, nodes, .. } => {
+            let mut names: Vec<String> = nodes.iter().take(LISTED_NODES).map(name).collect();
+            names
+                .extend((nodes.len() > LISTED_NODES).then(|| format!("{} more", nodes.len() - LISTED_NODES)));
+            let whom = match nodes.len() {
+                0 => "nodes that are not shown".into(),
+                count => format!("node{} {}", if count == 1 { "" } else { "s" }, words::listed(&names)),
+            };
+            format!("Fault “{}” {} {whom}.", words::label(fault), verb(action))
+        }
+        What::State { node, variables } => format!("Node {} is left with {}.", name(node), state(variables)),
+        What::Move { node, rule, variables, .. } => {
+            format!("Node {} moves by rule {}: {}.", name(node), words::label(rule), state(variables))
+        }
+        What::Legitimacy { legitimate: true } => "The network is legitimate.".into(),
+        What::Drop { from, to, heartbeat: false, cause } => {
+            let fate = match cause {
+                Cause::Loss => "is lost".into(),
+                Cause::Fault { fault, .. } => format!("is dropped by fault “{}”", words::label(fault)),
+                Cause::ReceiverCrashed => "finds its receiver crashed".into(),
+                Cause::LinkAbsent => "finds its link gone".into(),
+            };
+            format!("A message from {} to {} {fate}.", name(from), name(to))
+        }
+        _ => return None,
+    })
+}
+
+fn verb(action: &str) -> &str {
+    match action {
+        "corrupt" => "corrupts",
+        "crash" => "crashes",
+        "recover" => "brings back",
+        "pause" => "pauses",
+        "resume" => "resumes",
+        "drift" => "sets the clock rate of",
+        "reconfigure" => "changes the options of",
+        "unlink" => "removes an edge at",
+        "relink" => "adds an edge at",
+        "litter" => "puts garbage in a link to",
+        "intercept" => "disturbs links at",
+        "lift" => "stops disturbing links at",
+        _ => "acts on",
+    }
+}

@@ -1,0 +1,173 @@
+//! What happened in one trial, event by event. Times are in ns, and nodes are places in [`Replay::nodes`].
+
+mod lines;
+mod scene;
+
+pub use scene::{NodeState, Scene};
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use crate::Outcome;
+
+/// A trial, or the part of it that fits: some of its nodes, over some of its time.
+#[derive(Clone, Debug, Default)]
+pub struct Replay {
+    pub about: About,
+    /// In the order of their ids.
+    pub nodes: Vec<ShownNode>,
+    /// Those between shown nodes, lower end first.
+    pub edges: Vec<(u32, u32)>,
+    /// The span that the events cover.
+    pub from: u64,
+    pub until: u64,
+    /// Where a picture should begin: at the time asked for, or else at the first fault.
+    pub spotlight: u64,
+    /// How things stood at `from`, before the events.
+    pub opening: Scene,
+    /// In order of time.
+    pub events: Vec<Event>,
+    pub truncated: Truncation,
+}
+
+/// The trial as a whole.
+#[derive(Clone, Debug, Default)]
+pub struct About {
+    /// The campaign's.
+    pub name: String,
+    pub trial: u64,
+    /// Each swept key with its value.
+    pub cell: Vec<(String, String)>,
+    pub protocol: String,
+    /// The variable, if any, that holds a neighbour's id.
+    pub pointer: Option<String>,
+    pub nodes: u32,
+    pub outcome: Outcome,
+    pub end: u64,
+    /// The values of its row that are not empty.
+    pub metrics: Vec<(String, f64)>,
+    /// How many of the nodes that the contamination number counts are not shown.
+    pub changed_unseen: u32,
+}
+
+impl About {
+    pub fn metric(&self, name: &str) -> Option<f64> {
+        self.metrics.iter().find(|(known, _)| known == name).map(|(_, value)| *value)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ShownNode {
+    /// The user's id: a number or text.
+    pub id: Value,
+    /// To the nearest victim of any fault.
+    pub hops: Option<u32>,
+    pub unseen_neighbours: u32,
+    /// In the unit square, with y pointing down.
+    pub position: (f64, f64),
+}
+
+/// The times from which events are missing because there were too many.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Truncation {
+    /// Those before the first fault.
+    pub before_ns: Option<u64>,
+    pub heartbeats_from_ns: Option<u64>,
+    pub messages_from_ns: Option<u64>,
+    pub all_from_ns: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Event {
+    #[serde(rename = "time_ns")]
+    pub time: u64,
+    #[serde(flatten)]
+    pub what: What,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum What {
+    /// One strike of the named fault has done something, such as `corrupt` or `recover`.
+    Fault {
+        fault: String,
+        strike: usize,
+        action: String,
+        nodes: Vec<u32>,
+    },
+    /// What a fault has left in a node's variables.
+    State {
+        node: u32,
+        variables: Json,
+    },
+    /// `primary` says that a variable changed which is not auxiliary.
+    Move {
+        node: u32,
+        rule: String,
+        variables: Json,
+        primary: bool,
+    },
+    Marks {
+        node: u32,
+        #[serde(flatten)]
+        marks: Marks,
+    },
+    Legitimacy {
+        legitimate: bool,
+    },
+    Send {
+        from: u32,
+        to: u32,
+        arrival_ns: u64,
+        heartbeat: bool,
+        message: Json,
+    },
+    Drop {
+        from: u32,
+        to: u32,
+        heartbeat: bool,
+        #[serde(flatten)]
+        cause: Cause,
+    },
+}
+
+/// How a node stands with its neighbours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Marks {
+    pub inconsistent: bool,
+    pub leader: bool,
+    pub tokens: u8,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "cause", rename_all = "kebab-case")]
+pub enum Cause {
+    Loss,
+    Fault { fault: String, strike: usize },
+    ReceiverCrashed,
+    LinkAbsent,
+}
+
+/// A value kept as its JSON text, which takes a tenth of the memory of a tree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Json(Box<str>);
+
+impl Json {
+    /// Null for a value that JSON cannot hold, such as a map whose keys are lists.
+    pub fn of(value: &impl Serialize) -> Self {
+        Self(serde_json::to_string(value).map_or("null".into(), |text| text.as_str().into()))
+    }
+
+    pub fn value(&self) -> Value {
+        serde_json::from_str(&self.0).unwrap_or_default()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.value().serialize(serializer)
+    }
+}

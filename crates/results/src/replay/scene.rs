@@ -1,0 +1,75 @@
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::{Json, Marks, What};
+
+/// How the shown nodes stand at one moment.
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    pub nodes: Vec<NodeState>,
+    /// The edges that are not there now, lower end first.
+    pub absent: BTreeSet<(u32, u32)>,
+    /// Of the whole network. A plain process has no such notion.
+    pub legitimate: Option<bool>,
+    /// A fault has struck, here or elsewhere.
+    pub disturbed: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct NodeState {
+    pub variables: Option<Json>,
+    #[serde(flatten)]
+    pub marks: Marks,
+    pub crashed: bool,
+    pub paused: bool,
+    pub struck: bool,
+    /// A move has changed a primary variable since the first fault, or since the start until there is one.
+    pub changed: bool,
+}
+
+impl Scene {
+    /// Whether `what` only repeats what is known.
+    pub fn knows(&self, what: &What) -> bool {
+        match *what {
+            What::Marks { node, marks } => self.nodes[node as usize].marks == marks,
+            What::Legitimacy { legitimate } => self.legitimate == Some(legitimate),
+            _ => false,
+        }
+    }
+
+    pub fn apply(&mut self, what: &What) {
+        match what {
+            What::Fault { action, nodes, .. } => self.disturb(action, nodes),
+            What::State { node, variables } => self.nodes[*node as usize].variables = Some(variables.clone()),
+            What::Move { node, variables, primary, .. } => {
+                let state = &mut self.nodes[*node as usize];
+                state.variables = Some(variables.clone());
+                state.changed |= primary;
+            }
+            What::Marks { node, marks } => self.nodes[*node as usize].marks = *marks,
+            What::Legitimacy { legitimate } => self.legitimate = Some(*legitimate),
+            What::Send { .. } | What::Drop { .. } => {}
+        }
+    }
+
+    fn disturb(&mut self, action: &str, nodes: &[u32]) {
+        if !std::mem::replace(&mut self.disturbed, true) {
+            self.nodes.iter_mut().for_each(|state| state.changed = false);
+        }
+        for &node in nodes {
+            let state = &mut self.nodes[node as usize];
+            state.struck = true;
+            match action {
+                "crash" | "recover" => state.crashed = action == "crash",
+                "pause" | "resume" => state.paused = action == "pause",
+                _ => {}
+            }
+        }
+        match (action, nodes) {
+            ("unlink", &[a, b]) => self.absent.insert((a.min(b), a.max(b))),
+            ("relink", &[a, b]) => self.absent.remove(&(a.min(b), a.max(b))),
+            _ => false,
+        };
+    }
+}
