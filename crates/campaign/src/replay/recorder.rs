@@ -117,6 +117,9 @@ impl Recorder {
                 let (from, to) = focus.ends(link)?;
                 What::Drop { from, to, heartbeat, cause: self.cause(cause) }
             }
+            Happening::Bit { node, channel, span, drove, read } => {
+                What::Bit { node: focus.place(node)?, channel, span_ns: span, drove, read }
+            }
             Happening::Fault { fault, episode, what, nodes } => {
                 if what == "intercept" {
                     self.link_rules.insert(episode, fault);
@@ -214,6 +217,7 @@ fn weigh(what: &What) -> (Class, usize) {
         What::Send { heartbeat: true, message, .. } => (Class::Heartbeat, message.bytes()),
         What::Send { message, .. } => (Class::Message, message.bytes()),
         What::Drop { heartbeat, .. } => (if *heartbeat { Class::Heartbeat } else { Class::Message }, 0),
+        What::Bit { .. } => (Class::Message, 0),
         What::State { variables, .. } | What::Move { variables, .. } => (Class::Other, variables.bytes()),
         What::Fault { nodes, fault, .. } => (Class::Other, size_of_val(&nodes[..]) + fault.len()),
         What::Marks { .. } | What::Legitimacy { .. } => (Class::Other, 0),

@@ -151,7 +151,8 @@ fn verb(action: &str) -> &str {
         "relink" => "adds an edge at",
         "litter" => "puts garbage in a link to",
         "intercept" => "disturbs links at",
-        "lift" => "stops disturbing links at",
+        "tap" => "disturbs the channel at",
+        "lift" => "stops disturbing",
         _ => "acts on",
     }
 }

@@ -176,8 +176,9 @@ fn is_fault(event: &Event) -> bool {
 
 /// The events of each step. Sending makes no step, unless nothing else happens.
 fn split(events: &[Event]) -> Vec<Range<usize>> {
-    let matters =
-        |event: &Event| !matches!(event.what, What::Send { .. } | What::Drop { heartbeat: true, .. });
+    let matters = |event: &Event| {
+        !matches!(event.what, What::Send { .. } | What::Bit { .. } | What::Drop { heartbeat: true, .. })
+    };
     let only_sends = !events.iter().any(matters);
     let (mut steps, mut has_fault) = (Vec::<Range<usize>>::new(), false);
     for (index, event) in events.iter().enumerate().filter(|(_, event)| only_sends || matters(event)) {

@@ -128,6 +128,14 @@ pub enum What {
         #[serde(flatten)]
         cause: Cause,
     },
+    /// A station's part in a slot that has just ended. `drove` is `None` if it only listened.
+    Bit {
+        node: u32,
+        channel: u32,
+        span_ns: u64,
+        drove: Option<bool>,
+        read: bool,
+    },
 }
 
 /// How a node stands with its neighbours.

@@ -49,7 +49,7 @@ impl Scene {
             }
             What::Marks { node, marks } => self.nodes[*node as usize].marks = *marks,
             What::Legitimacy { legitimate } => self.legitimate = Some(*legitimate),
-            What::Send { .. } | What::Drop { .. } => {}
+            What::Send { .. } | What::Drop { .. } | What::Bit { .. } => {}
         }
     }
 
