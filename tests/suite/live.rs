@@ -204,6 +204,11 @@ fn the_limit_on_descriptors_bounds_nodes_and_trials_at_once() {
         let output = under(limit);
         assert!(output.code == 0 && output.stderr.contains(at_once), "{output:?}");
     }
+
+    // Three small trials fit, or one large one. Any more would run out of descriptors.
+    sandbox.write("s.yaml", format!("{ONE_FAULT}sweep: {{topology.nodes: [10, 60, 11]}}"));
+    let mixed = under("-n 96");
+    assert!(mixed.code == 0 && mixed.stderr.contains("3 at a time"), "{mixed:?}");
 }
 
 #[cfg(unix)]

@@ -134,7 +134,7 @@ fn a_refused_submission_leaves_no_job_and_no_file() {
     assert!(!cluster.0.path("job-1").exists() && !cluster.0.path("reports").exists());
 
     cluster.0.write("refuse", "2");
-    assert!(cluster.submit(3, &["--out", "out"]).stderr.contains("invalid partition"));
+    assert!(cluster.submit(3, &[]).stderr.contains("invalid partition"));
     assert_eq!(cluster.0.read("cancelled"), "1\n");
-    assert!(!cluster.0.path("out").exists() && !cluster.0.path("out.slurm").exists());
+    assert!(!cluster.0.path("reports").exists());
 }

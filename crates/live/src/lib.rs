@@ -5,10 +5,12 @@
 
 mod capacity;
 mod driver;
+mod gate;
 mod sockets;
 mod tally;
 mod wire;
 
 pub use capacity::{Demand, MOST_NODES, Room};
+pub use gate::{Gate, Pass};
 pub use sockets::Sockets;
 pub use tally::Tally;

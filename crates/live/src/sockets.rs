@@ -49,6 +49,8 @@ impl Sockets {
             let socket = Arc::new(runtime.block_on(UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)))?);
             addresses.push(socket.local_addr()?);
             runtime.spawn(listen(node, socket.clone(), outlet.clone()));
+            // Starts the task and registers the socket now, and not in the trial's own time.
+            runtime.block_on(socket.writable())?;
             sockets.push(socket);
         }
         Ok(Self { sockets, addresses, inbox, runtime })

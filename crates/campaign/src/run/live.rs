@@ -12,7 +12,7 @@ use std::{
 };
 
 use faultgap_kernel::{Outcome, Stage, Stop, Time, Trial, TrialResult, trace::Trace};
-use faultgap_live::{Demand, MOST_NODES, Room, Sockets, Tally};
+use faultgap_live::{Demand, Gate, MOST_NODES, Room, Sockets, Tally};
 use faultgap_results::{Error, Folder, Manifest, NetworkPicture, Row, SIMULATION, Writer};
 use faultgap_rules::Execution;
 use faultgap_settings::{Duration, Problem};
@@ -32,7 +32,9 @@ const LATE_DIVISOR: u64 = 10;
 /// A plan whose every cell can run live on this machine.
 pub struct LivePlan {
     plan: Arc<Plan>,
-    /// How many trials run at once.
+    /// For each cell, how many of its trials may run at once.
+    at_once: Vec<usize>,
+    /// The most of those.
     pub jobs: usize,
     /// How long they should take in all.
     pub expected: Duration,
@@ -62,10 +64,13 @@ impl LivePlan {
             Some(jobs) => room.possible_trials(demand.nodes).min(jobs.get()),
             None => room.punctual_trials(*demand),
         };
-        let jobs = forecasts.iter().map(fitting).fold(plan.manifest.trial_count() as usize, usize::min);
+        let total = plan.manifest.trial_count() as usize;
+        let at_once: Vec<usize> = forecasts.iter().map(|forecast| fitting(forecast).min(total)).collect();
         let spans = forecasts.iter().map(|(_, span)| *span);
-        let shared = spans.clone().sum::<f64>() * trials as f64 / jobs as f64;
-        Ok(Self { plan, jobs, expected: Duration(spans.fold(shared, f64::max) as Time) })
+        let shared =
+            spans.clone().zip(&at_once).map(|(span, jobs)| span * trials as f64 / *jobs as f64).sum();
+        let (jobs, expected) = (at_once.iter().copied().fold(1, usize::max), spans.fold(shared, f64::max));
+        Ok(Self { plan, at_once, jobs, expected: Duration(expected as Time) })
     }
 
     /// Runs every trial. `render` finishes the simulation's result. A live run cannot be resumed, so one that stops
@@ -107,7 +112,9 @@ impl LivePlan {
     ) -> Result<u64, RunError> {
         let (plan, flag, pictured) =
             (self.plan.clone(), interrupt.clone(), pictures::pictured_trials(&self.plan));
+        let (gate, at_once) = (Gate::default(), self.at_once.clone());
         let work = move |trial: u64| {
+            let _pass = gate.enter(at_once[plan.manifest.cell_of(trial)]);
             run_trial(&plan, trial, &flag, pictured.contains(&trial))
                 .map_err(|reason| Error::could_not_finish(format!("live trial {trial} failed: {reason}")))
         };

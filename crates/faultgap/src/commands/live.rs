@@ -62,7 +62,7 @@ fn announce(plan: &Plan, live: &LivePlan) {
     let in_words = |nanos| HumanDuration(Duration::from_nanos(nanos).max(Duration::from_secs(1)));
     let horizon = plan.cells.iter().map(|cell| cell.trial.horizon).max().unwrap_or_default();
     remark(format!(
-        "Live trials take real time: expect about {} for {}, run {} at a time.\n\
+        "Live trials take real time: expect about {} for {}, run up to {} at a time.\n\
          One that does not settle lasts until its horizon, {}. For less, use --trials or --set horizon=...",
         in_words(live.expected.0),
         plan.manifest.trial_count(),

@@ -53,9 +53,7 @@ impl Writer {
         if let Some(flaw) = manifest.flaw() {
             return Err(Error::bad_input(format!("the campaign cannot be stored: {flaw}")));
         }
-        if let Some(file) = dir.ancestors().find(|path| path.exists()).filter(|path| !path.is_dir()) {
-            return Err(Error::bad_input(format!("`{}` is a file, not a folder", file.display())));
-        }
+        check_not_a_file(dir)?;
         let made_dirs = dir.ancestors().take_while(|path| !path.exists()).count();
         fs::create_dir_all(dir).writing(dir)?;
         let lock = Lock::take(dir)?;
@@ -78,9 +76,7 @@ impl Writer {
         if !mode.force && !resume_stage {
             check_replaceable(dir, &index.manifest, earlier.as_ref(), unfinished.as_ref())?;
         }
-        let names = Table::of(&index.manifest).map(Table::file).chain(REPORT_FILES).chain([INDEX]);
-        let names = names.map(|name| name as &str).chain(index.inputs.stored_names().map(String::as_str));
-        commit::check_room(dir, earlier.as_ref(), names)?;
+        check_names(dir, &index, earlier.as_ref())?;
 
         let remaining = Box::new(index.manifest.trial_ids());
         let mut writer = Self {
@@ -101,6 +97,21 @@ impl Writer {
             writer.begin_stage(&inputs).inspect_err(|_| drop(fs::remove_dir_all(&stage)))?;
         }
         Ok(writer)
+    }
+
+    /// Refuses a folder that a new result could not go into, and changes nothing.
+    pub fn check(dir: &Path, manifest: Manifest, inputs: &Inputs, force: bool) -> Result<(), Error> {
+        check_not_a_file(dir)?;
+        let earlier = Index::load(dir)?;
+        if !force && dir.exists() {
+            check_replaceable(
+                dir,
+                &manifest,
+                earlier.as_ref(),
+                Index::load(&dir.join(UNFINISHED))?.as_ref(),
+            )?;
+        }
+        check_names(dir, &Index { manifest, inputs: inputs.copies(), files: Vec::new() }, earlier.as_ref())
     }
 
     fn begin_stage(&mut self, inputs: &Inputs) -> Result<(), Error> {
@@ -267,6 +278,17 @@ fn same_run(
             place.join("inputs").display()
         )))
     })
+}
+
+fn check_not_a_file(dir: &Path) -> Result<(), Error> {
+    let file = dir.ancestors().find(|path| path.exists()).filter(|path| !path.is_dir());
+    file.map_or(Ok(()), |file| Err(Error::bad_input(format!("`{}` is a file, not a folder", file.display()))))
+}
+
+fn check_names(dir: &Path, index: &Index, earlier: Option<&Index>) -> Result<(), Error> {
+    let names = Table::of(&index.manifest).map(Table::file).chain(REPORT_FILES).chain([INDEX]);
+    let names = names.map(|name| name as &str).chain(index.inputs.stored_names().map(String::as_str));
+    commit::check_room(dir, earlier, names)
 }
 
 fn check_replaceable(

@@ -6,13 +6,14 @@ mod submission;
 
 use std::{
     ffi::OsString,
+    fs,
     num::{NonZeroU32, NonZeroUsize},
     path::{self, Path, PathBuf},
 };
 
 use clap::Args;
 use faultgap_campaign::Plan;
-use faultgap_results::{Error, Mode, Writer};
+use faultgap_results::{Error, Writer};
 pub use job::Job;
 use submission::Submission;
 
@@ -77,8 +78,8 @@ impl Submit {
             self.check_successor(&work, earlier, &plan, &submission)?;
         }
         // A folder that the merge would refuse is refused now, and not after the cluster's work.
-        let mode = Mode { force: self.out.force, ..Mode::default() };
-        Writer::create(&out, plan.manifest.clone(), plan.inputs.clone(), mode)?.abandon();
+        Writer::check(&out, plan.manifest.clone(), &plan.inputs, self.out.force)?;
+        let new_parents: Vec<_> = work.ancestors().skip(1).take_while(|parent| !parent.exists()).collect();
         let resumed = self.resume && earlier.is_some();
         let prepare = || if resumed { Ok(()) } else { submission.store(&work, &plan.inputs) };
         let queue = || {
@@ -90,6 +91,7 @@ impl Submit {
         let (array, merge) = queue().inspect_err(|_| {
             if !resumed {
                 submission::remove(&work);
+                new_parents.iter().for_each(|parent| drop(fs::remove_dir(parent)));
             }
         })?;
         submission::note_jobs(&work, &format!("{array},{merge}"))?;
