@@ -182,6 +182,8 @@ fn what_cannot_run_live_is_refused_before_anything_is_written() {
     sandbox.write("daemon.yaml", "protocol: ring-max\ntopology: {kind: ring, nodes: 4}\nexecution: central");
     let stderr = sandbox.expect(2, "live daemon.yaml").stderr;
     assert!(stderr.contains("daemon.yaml:3:1: execution: a daemon"), "{stderr}");
+    sandbox.write("channel.yaml", include_str!("../../scenarios/coordination/arbitration.yaml"));
+    assert!(sandbox.expect(2, "live channel.yaml").stderr.contains("sends no messages over links"));
     assert!(sandbox.expect(2, "live s.yaml --set topology.nodes=10001").stderr.contains("limit of 10000"));
     assert!(!sandbox.path("reports").exists());
 }

@@ -9,6 +9,7 @@ mod protocols;
 mod recount;
 mod reference;
 mod refusals;
+mod relay;
 mod replay;
 mod results;
 mod shipped;

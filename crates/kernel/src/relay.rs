@@ -35,7 +35,7 @@ pub trait Relay {
     /// Moves the clock forward. Handlers run at this time, however late that makes them.
     fn set_clock(&mut self, now: Time);
 
-    /// A time before which nothing is due.
+    /// A time before which nothing is due. To be asked when [`Self::step`] has just found nothing.
     fn next_due(&self) -> Option<Time>;
 
     /// Why no more may run for now. To be asked after every event.

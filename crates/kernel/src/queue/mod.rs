@@ -232,7 +232,8 @@ impl Queue {
         (self.batch_end, self.batch_high_half) = (self.cursor + 1, event.time & !LOW_HALF);
     }
 
-    /// A time before which there is no event. It is exact once [`Self::next_batch`] has looked that far.
+    /// A time before which there is no event. Ask just after [`Self::next_batch`] has found none: the inbox is
+    /// then empty, or later than the open bucket.
     pub fn earliest(&self) -> Option<Time> {
         let open = self.open.get(self.cursor).map(|packed| packed.unpack(self.open_high_half));
         let near = open.into_iter().chain(self.late.peek()).map(|event| event.time).min();
