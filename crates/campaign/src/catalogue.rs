@@ -1,5 +1,8 @@
 use faultgap_kernel::fault::FaultEntry;
+#[cfg(feature = "luau")]
+use faultgap_luau as scripts;
 use faultgap_rules::ProtocolEntry;
+use faultgap_settings::Problem;
 
 /// The one table from names to protocols and fault models. The default has the built-in ones.
 #[derive(Clone)]
@@ -16,6 +19,31 @@ impl Default for Catalogue {
             faultgap_graph::protocols(),
             faultgap_coordination::protocols(),
         ];
-        Self { protocols: protocols.concat(), faults: faultgap_faults::faults() }
+        let mut catalogue = Self { protocols: protocols.concat(), faults: faultgap_faults::faults() };
+        catalogue.protocols.push(scripts::protocol());
+        catalogue.faults.push(scripts::fault());
+        catalogue
+    }
+}
+
+/// The refusal of scripts by a program that was built without them.
+pub fn without_luau() -> Problem {
+    Problem::new("this faultgap was built without Luau, so it cannot run scripts")
+        .hint("build it with the cargo feature `luau`, which is on by default and needs a C++ compiler")
+}
+
+#[cfg(not(feature = "luau"))]
+mod scripts {
+    use std::collections::BTreeMap;
+
+    use faultgap_settings::Entry;
+    pub use protocol as fault;
+
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    #[schemars(with = "BTreeMap<String, faultgap_settings::Anything>")]
+    struct Ignored {}
+
+    pub fn protocol<T>() -> Entry<T> {
+        Entry::open("script", "Not in this build", |_: Ignored, _| Err(super::without_luau()))
     }
 }

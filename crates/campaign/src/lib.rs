@@ -12,7 +12,7 @@ mod run;
 mod scenario;
 mod schema;
 
-pub use catalogue::Catalogue;
+pub use catalogue::{Catalogue, without_luau};
 pub use document::Document;
 pub use error::{Excerpt, ScenarioError};
 pub use plan::{Cell, Plan};

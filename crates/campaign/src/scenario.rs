@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use faultgap_kernel::{Stop, link::NetworkSettings};
 use faultgap_results::{CompareSettings, ReportSettings, Stat};
 use faultgap_rules::{ExecutionSettings, Start};
-use faultgap_settings::{Anything, Duration, Mapping, Value};
+use faultgap_settings::{Anything, Duration, Mapping, ScriptLimits, Value};
 use faultgap_topology::Spec;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -156,6 +156,10 @@ pub struct Limits {
     pub in_flight: u64,
     /// Strikes of faults in one trial, with their later steps such as recoveries.
     pub fault_actions: u64,
+    /// Steps in one call of a script: its calls, returns and turns of loops.
+    pub script_steps: u64,
+    /// Bytes that one script may hold in one trial.
+    pub script_memory: u64,
     /// Nodes in a graph.
     pub nodes: u64,
     /// Edges in a graph.
@@ -172,6 +176,8 @@ impl Default for Limits {
             events: 2_000_000_000,
             in_flight: 20_000_000,
             fault_actions: 2_000_000,
+            script_steps: ScriptLimits::default().steps,
+            script_memory: ScriptLimits::default().memory,
             nodes: 10_000_000,
             edges: 10_000_000,
             cells: 10_000,
@@ -183,6 +189,10 @@ impl Default for Limits {
 impl Limits {
     /// The kernel numbers nodes in 27 bits.
     const MOST_NODES: u64 = 100_000_000;
+
+    pub fn of_scripts(&self) -> ScriptLimits {
+        ScriptLimits { steps: self.script_steps, memory: self.script_memory }
+    }
 
     pub fn of_graphs(&self) -> faultgap_topology::Limits {
         faultgap_topology::Limits { nodes: self.nodes.min(Self::MOST_NODES), edges: self.edges }

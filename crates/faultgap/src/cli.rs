@@ -31,6 +31,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    New(new::New),
     Run(run::Run),
     Validate(validate::Validate),
     Report(report::Report),
@@ -56,6 +57,7 @@ pub fn main(catalogue: &Catalogue) -> ExitCode {
         tracing_subscriber::fmt().with_max_level(level).with_target(false).with_writer(io::stderr).init();
     }
     let result = match cli.command {
+        Command::New(command) => command.execute(),
         Command::Run(command) => command.execute(catalogue),
         Command::Validate(command) => command.execute(catalogue),
         Command::Report(command) => command.execute(),

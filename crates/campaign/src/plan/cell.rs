@@ -76,6 +76,7 @@ impl CellMaker<'_> {
         };
         let (protocol, choice) = self.protocol(choice)?;
         let (name, description) = (split_choice(&choice)?.0, protocol.describe());
+        super::columns::check_names(&description.columns)?;
         let mut scenario: Scenario = read(&wiring::complete(tree, &name, &description)?)?;
         let parsed_faults = faults::parse(&scenario.faults, self.catalogue, self.files)?;
         let horizon = scenario.horizon.positive("horizon")?.0;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use faultgap_kernel::{Outcome, Record, TrialResult};
 use faultgap_results::{Episode, Row};
-use faultgap_settings::Duration;
+use faultgap_settings::{Duration, Problem};
 use faultgap_topology::{Graph, NodeId};
 
 use super::Cell;
@@ -63,6 +63,16 @@ impl Table {
 pub struct Columns {
     pub trial: Table,
     pub episode: Table,
+}
+
+/// Refuses a protocol's column that has the name of a standard one, whose values it would replace.
+pub fn check_names(columns: &[&str]) -> Result<(), Problem> {
+    let is_taken =
+        |name: &&&str| TRIAL.contains(name) || ["trial", "replicate", "outcome", "case"].contains(name);
+    columns.iter().find(is_taken).map_or(Ok(()), |name| {
+        Err(Problem::at("protocol", format!("adds the column `{name}`, which every result has"))
+            .hint("rename it"))
+    })
 }
 
 impl Columns {

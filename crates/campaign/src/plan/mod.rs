@@ -38,6 +38,7 @@ pub struct Plan {
 impl Plan {
     pub fn new(document: &Document, catalogue: &Catalogue) -> Result<Self, Box<ScenarioError>> {
         let campaign = campaign_settings(document).map_err(|problem| document.explain(problem))?;
+        document.files.limit_scripts(campaign.limits.of_scripts());
         let sweep = Sweep::new(document, &campaign)?;
         let mut maker = CellMaker {
             catalogue,

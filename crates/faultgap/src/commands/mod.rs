@@ -6,6 +6,7 @@ pub mod list;
 pub mod live;
 pub mod merge;
 pub mod replay;
+pub mod new;
 pub mod report;
 pub mod run;
 pub mod schema;

@@ -2,6 +2,7 @@
 
 use std::{any::Any, collections::BTreeMap, rc::Rc, sync::Arc};
 
+use faultgap_settings::Problem;
 use faultgap_topology::{Graph, LinkId, NodeId};
 
 use super::{Bit, Corruption, Disturbance, Intercept, Mode, Passage, Recovery, Side, Tap, Verdict, Victims};
@@ -120,15 +121,24 @@ impl<'a> World<'a> {
 
     /// Chooses nodes. The trial fails if they do not exist.
     pub fn pick(&mut self, victims: &Victims) -> Vec<NodeId> {
-        if *victims == Victims::Leader {
-            return self.leaders();
-        }
-        let key = self.key();
-        victims.pick(self.graph(), &|node| self.is_up(node), key).unwrap_or_else(|problem| {
+        self.try_pick(victims).unwrap_or_else(|problem| {
             let fault = self.strike().fault;
             self.fail(problem.within(format!("faults.{fault}.nodes")).to_string());
             Vec::new()
         })
+    }
+
+    pub fn try_pick(&mut self, victims: &Victims) -> Result<Vec<NodeId>, Problem> {
+        if *victims == Victims::Leader {
+            return Ok(self.leaders());
+        }
+        let key = self.key();
+        victims.pick(self.graph(), &|node| self.is_up(node), key)
+    }
+
+    /// Why the protocol cannot go on, such as a write of a value that a variable cannot hold.
+    pub fn protocol_failure(&mut self) -> Option<String> {
+        self.system.subject().failure()
     }
 
     /// Counts a node as a victim, from which the contamination radius is measured. Acting on a node does this too.

@@ -1,0 +1,114 @@
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use clap::{Args, ValueEnum};
+
+use super::{print, remark};
+use crate::{Failure, failure::Exit};
+
+/// Write a scenario, or a script with a scenario that uses it, to start from. Nothing is ever overwritten.
+#[derive(Args)]
+#[command(after_help = "Examples:
+  faultgap new                       writes scenario.yaml
+  faultgap new scenario studies/loss writes studies/loss.yaml
+  faultgap new fault mute            writes mute.luau, mute.yaml and the types, faultgap.luau")]
+pub struct New {
+    /// What to write.
+    #[arg(value_enum, default_value_t)]
+    what: What,
+    /// The name of the new files, perhaps in a folder. By default, the same as WHAT.
+    name: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum What {
+    #[default]
+    Scenario,
+    Fault,
+    Protocol,
+}
+
+/// The module that scripts require. Editors read it, and faultgap does not.
+const TYPES_FILE: &str = "faultgap.luau";
+#[cfg(feature = "luau")]
+const TYPES: Option<&str> = Some(faultgap_luau::TYPES);
+#[cfg(not(feature = "luau"))]
+const TYPES: Option<&str> = None;
+
+macro_rules! template {
+    ($name:literal) => {
+        include_str!(concat!("../../templates/", $name))
+    };
+}
+
+impl New {
+    pub fn execute(self) -> Result<Exit, Failure> {
+        let (usual_name, scenario, script) = match self.what {
+            What::Scenario => ("scenario", template!("scenario.yaml"), None),
+            What::Fault => ("fault", template!("fault.yaml"), Some(template!("fault.luau"))),
+            What::Protocol => ("protocol", template!("protocol.yaml"), Some(template!("protocol.luau"))),
+        };
+        let name = self.name.unwrap_or(usual_name.into());
+        let (stem, extension) = split_name(&name)?;
+        let (scenario_path, script_name) =
+            (name.with_file_name(format!("{stem}.{extension}")), format!("{stem}.luau"));
+        // A JSON string is also a YAML string, whatever the name holds.
+        let quoted = serde_json::Value::from(script_name.as_str()).to_string();
+        let mut files = vec![(scenario_path.clone(), scenario.replace("SCRIPT", &quoted))];
+        if let Some(script) = script {
+            let types = TYPES.ok_or_else(faultgap_campaign::without_luau)?;
+            if script_name.eq_ignore_ascii_case(TYPES_FILE) {
+                return Err(refusal(format!("{TYPES_FILE} is the name of the type definitions")));
+            }
+            files.push((name.with_file_name(script_name), script.to_owned()));
+            let types_path = name.with_file_name(TYPES_FILE);
+            files.extend((!is_taken(&types_path)).then(|| (types_path, types.to_owned())));
+        }
+        if let Some((path, _)) = files.iter().find(|(path, _)| is_taken(path)) {
+            return Err(refusal(format!("{} already exists", path.display())));
+        }
+        for (path, text) in &files {
+            create(path, text).map_err(|error| {
+                Failure::new(Exit::CouldNotFinish, format!("cannot write {}: {error}", path.display()))
+            })?;
+            print(format!("{}\n", path.display()))?;
+        }
+        remark(format!("Next: faultgap run {}", for_shell(&scenario_path)));
+        Ok(Exit::Done)
+    }
+}
+
+/// The name without any extension that `new` would add itself, and the scenario's extension.
+fn split_name(name: &Path) -> Result<(&str, &str), Failure> {
+    let ends_in_name = |file: &&str| name.to_string_lossy().ends_with(file);
+    let file = name.file_name().and_then(|file| file.to_str()).filter(ends_in_name);
+    let file = file.ok_or_else(|| refusal(format!("`{}` does not end in a file's name", name.display())))?;
+    Ok(match file.rsplit_once('.') {
+        Some((stem, extension @ ("yaml" | "yml"))) => (stem, extension),
+        Some((stem, "luau")) => (stem, "yaml"),
+        _ => (file, "yaml"),
+    })
+}
+
+fn refusal(message: String) -> Failure {
+    Failure::new(Exit::BadInput, message).hint("choose another name, as in `faultgap new scenario second`")
+}
+
+/// A link to nothing counts too.
+fn is_taken(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+fn create(path: &Path, text: &str) -> io::Result<()> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    File::create_new(path)?.write_all(text.as_bytes())
+}
+
+fn for_shell(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c));
+    if is_plain { text.into_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}

@@ -1,0 +1,30 @@
+use std::{fs, path::Path, process::Command};
+
+fn faultgap(arguments: &[&str]) -> (Option<i32>, String) {
+    let output = Command::new(env!("CARGO_BIN_EXE_faultgap-outside")).args(arguments).output().unwrap();
+    (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+#[test]
+fn the_additions_run_and_are_reported() {
+    let out = Path::new(env!("CARGO_TARGET_TMPDIR")).join("blast");
+    let _ = fs::remove_dir_all(&out);
+    let (code, text) = faultgap(&["run", "blast.yaml", "--trials", "5", "--out", out.to_str().unwrap()]);
+    assert_eq!(code, Some(0), "{text}");
+    let episodes = fs::read_to_string(out.join("episodes.csv")).unwrap();
+    assert_eq!(episodes.matches(",18 19 20 21 22,").count(), 10, "{episodes}");
+    assert!(out.join("report.html").exists());
+}
+
+#[test]
+fn the_additions_are_listed_and_checked_like_the_built_in_ones() {
+    for command in ["list", "schema"] {
+        let (_, text) = faultgap(&[command]);
+        assert!(
+            ["independent-set", "blast", "xu-srimani"].iter().all(|name| text.contains(name)),
+            "{command}"
+        );
+    }
+    let (code, text) = faultgap(&["validate", "blast.yaml", "--set", "faults.0.radius=40"]);
+    assert!(code == Some(2) && text.contains("longer than any path"), "{text}");
+}

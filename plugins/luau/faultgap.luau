@@ -1,0 +1,195 @@
+--!strict
+-- The types of faultgap's script interface, version 1, for editors and `luau-analyze`.
+-- faultgap does not read this file: it answers `require` with its own module.
+
+-- Shared by every kind of script ------------------------------------------------------------------------------
+
+--- The options of a script, as the scenario set them. A duration is in milliseconds, and a file is its text.
+export type Options = { [string]: any }
+
+export type Option = {
+	type: "number" | "integer" | "duration" | "probability" | "flag" | "text" | "file" | "nodes" | "mode",
+	--- Written as a scenario would write it. Without one, the option is required.
+	default: any?,
+	optional: boolean?,
+	min: (number | string)?,
+	max: (number | string)?,
+	choices: { string }?,
+}
+
+export type Shape = "any" | "connected" | "tree" | "ring"
+
+export type Bound = number | (nodes: number, options: Options) -> number
+
+export type Variable = {
+	name: string,
+	domain: ("range" | "open" | "level" | "flag" | "pointer" | "port")?,
+	--- By default, from 0 to the number of nodes less one.
+	min: Bound?,
+	max: Bound?,
+	role: ("output" | "primary" | "auxiliary")?,
+	--- Neighbours cannot read it.
+	private: boolean?,
+}
+
+--- A node's constants, and its variables by name. Ports count from 1.
+export type Node = {
+	--- Its place in the network, from 0.
+	index: number,
+	--- Unique, from 0 to `nodes - 1`, and shuffled for each replicate.
+	id: number,
+	degree: number,
+	nodes: number,
+	--- Ports, for a protocol whose shape is "ring".
+	left: number,
+	right: number,
+	options: Options,
+	[string]: any,
+}
+
+-- Guarded rules -----------------------------------------------------------------------------------------------
+
+--- A neighbour's variables by name. Its pointers are true if they point at the reader.
+export type Neighbour = { id: number, degree: number, digest: number, [string]: any }
+
+--- By port. A neighbour that has crashed, is suspected or is not linked is nil.
+export type Neighbours = { [number]: Neighbour }
+
+--- New values for some variables.
+export type Changes = { [string]: any }
+
+--- The whole network. `leaders` and `tokens` are sums over the live nodes.
+export type All = {
+	nodes: number,
+	leaders: number,
+	tokens: number,
+	options: Options,
+	read: (self: All, index: number, variable: string) -> any,
+}
+
+export type Protocol = {
+	api: number,
+	options: { [string]: Option }?,
+	check: ((options: Options) -> ())?,
+	shape: Shape?,
+	least_nodes: number?,
+	executions: { string }?,
+	silent: boolean?,
+	variables: { Variable },
+	--- Returns nil, or a rule's name, its `Changes` and perhaps the port of a neighbour that `receive`s.
+	rule: (me: Node, neighbours: Neighbours) -> ...any,
+	legitimate: ((me: Node, neighbours: Neighbours) -> boolean)?,
+	legitimate_overall: ((all: All) -> boolean)?,
+	legitimate_start: ((me: Node, parent: number, depth: number) -> Changes)?,
+	output_ok: ((me: Node, neighbours: Neighbours) -> boolean)?,
+	is_leader: ((me: Node, neighbours: Neighbours) -> boolean)?,
+	tokens: ((me: Node, neighbours: Neighbours) -> number)?,
+	digest: ((me: Node, neighbours: Neighbours) -> number)?,
+	largest_digest: number?,
+	receive: ((me: Node) -> Changes)?,
+	on_link_up: ((me: Node, port: number) -> ...any)?,
+}
+
+-- Plain processes ---------------------------------------------------------------------------------------------
+
+--- A `Node` that can be written, and can act. Times are in milliseconds, and timers count from 1 to 4.
+export type Actor = {
+	index: number,
+	id: number,
+	degree: number,
+	nodes: number,
+	left: number,
+	right: number,
+	options: Options,
+	send: (self: Actor, port: number, ...any) -> (),
+	broadcast: (self: Actor, ...any) -> (),
+	set_timer: (self: Actor, timer: number, delay: number) -> (),
+	cancel_timer: (self: Actor, timer: number) -> (),
+	now: (self: Actor) -> number,
+	[string]: any,
+}
+
+export type Process = {
+	api: number,
+	options: { [string]: Option }?,
+	check: ((options: Options) -> ())?,
+	shape: Shape?,
+	least_nodes: number?,
+	silent: boolean?,
+	variables: { Variable }?,
+	--- The fields of every message, in order.
+	message: { Variable }?,
+	init: ((node: Actor) -> ())?,
+	start: (node: Actor) -> (),
+	on_message: ((node: Actor, port: number, ...any) -> ())?,
+	on_timer: ((node: Actor, timer: number) -> ())?,
+	on_link: ((node: Actor, port: number, up: boolean) -> ())?,
+	is_leader: ((node: Actor) -> boolean)?,
+	columns: { [string]: (nodes: { Actor }) -> any }?,
+}
+
+-- Faults ------------------------------------------------------------------------------------------------------
+
+--- Nodes are numbered from 0, in the order of their names.
+export type Graph = {
+	nodes: (self: any) -> number,
+	neighbours: (self: any, node: number) -> { number },
+	name: (self: any, node: number) -> string,
+	find: (self: any, name: string | number) -> number,
+}
+
+export type Harm = { variables: { string }?, scope: ("node" | "state")?, offset: { number }?, bit: number? }
+
+--- Returns nil to let the message pass, a delay in milliseconds, "drop", "duplicate" or "garble".
+export type MessageRule = (from: number, to: number, now: number, heartbeat: boolean) -> ...any
+
+export type World = Graph & {
+	now: (self: any) -> number,
+	strike_number: (self: any) -> number,
+	leaders: (self: any) -> { number },
+	read: (self: any, node: number, variable: string) -> number,
+	is_up: (self: any, node: number) -> boolean,
+	is_linked: (self: any, a: number, b: number) -> boolean,
+	withheld: (self: any) -> { { number } },
+	--- `victims` is what a scenario's `nodes` takes.
+	pick: (self: any, victims: any) -> { number },
+	blame: (self: any, node: number) -> (),
+	after: (self: any, delay: number, action: () -> ()) -> (),
+	corrupt: (self: any, node: number, harm: Harm?) -> (),
+	flip_bit: (self: any, node: number, harm: Harm?) -> (),
+	wipe: (self: any, node: number, harm: Harm?) -> (),
+	write: (self: any, node: number, changes: Changes) -> (),
+	crash: (self: any, node: number) -> (),
+	recover: (self: any, node: number, how: ("stable" | "reset" | "arbitrary")?) -> (),
+	pause: (self: any, node: number) -> (),
+	resume: (self: any, node: number) -> (),
+	drift: (self: any, node: number, rate: number?) -> (),
+	reconfigure: (self: any, node: number, mode: string?) -> (),
+	unlink: (self: any, a: number, b: number) -> (),
+	relink: (self: any, a: number, b: number) -> (),
+	litter: (self: any, from: number, to: number) -> (),
+	intercept: (self: any, rule: MessageRule) -> number,
+	lift: (self: any, rule: number) -> (),
+	contents: (self: any) -> any,
+}
+
+export type Fault = {
+	api: number,
+	options: { [string]: Option }?,
+	check: ((options: Options) -> ())?,
+	needs: { "messages" | "leaders" }?,
+	strike: (world: World, options: Options) -> (),
+	withhold: ((graph: Graph, options: Options) -> { { number } })?,
+}
+
+type Module = {
+	protocol: (declaration: Protocol) -> unknown,
+	process: (declaration: Process) -> unknown,
+	fault: (declaration: Fault) -> unknown,
+	--- In a rule: the daemon's pick among the privileges that the node holds, from 1 to `count`.
+	privilege: (count: number) -> number,
+	--- In a rule: the fair bit that the node, or its neighbour at `port`, draws for this step.
+	step_bit: (port: number?) -> boolean,
+}
+
+return ({} :: any) :: Module

@@ -1,0 +1,66 @@
+//! What a node knows about itself from the start, and no fault changes.
+
+use std::sync::Arc;
+
+use faultgap_kernel::Key;
+use faultgap_rules::Description;
+use faultgap_topology::{Graph, NodeId, Shape};
+use rand::seq::SliceRandom;
+use serde::Deserialize;
+
+use crate::vm::Plain;
+
+/// The `shape` of a declaration.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Needs {
+    Any,
+    #[default]
+    Connected,
+    Tree,
+    Ring,
+}
+
+impl Needs {
+    pub fn describe(self, least_nodes: Option<u32>) -> Description {
+        let (shape, fewest) = match self {
+            Self::Any => (Shape::Any, 2),
+            Self::Connected => (Shape::Connected, 2),
+            Self::Tree => (Shape::Tree, 2),
+            Self::Ring => (Shape::Ring, 3),
+        };
+        Description { shape, least_nodes: least_nodes.unwrap_or(fewest), ..Description::default() }
+    }
+}
+
+pub struct Constants {
+    pub graph: Arc<Graph>,
+    ids: Vec<u32>,
+    /// Empty unless the protocol is for rings.
+    left: Vec<u8>,
+}
+
+impl Constants {
+    /// In the order of [`Self::of`].
+    pub const NAMES: [&str; 5] = ["index", "id", "degree", "left", "right"];
+
+    pub fn new(graph: &Arc<Graph>, shape: Shape, key: Key) -> Self {
+        let mut ids: Vec<u32> = graph.nodes().collect();
+        ids.shuffle(&mut key.named("ids").stream());
+        let left = if shape == Shape::Ring { graph.left_ports() } else { Vec::new() };
+        Self { graph: graph.clone(), ids, left }
+    }
+
+    #[inline]
+    pub fn id(&self, node: NodeId) -> u32 {
+        self.ids[node as usize]
+    }
+
+    /// Off a ring, `left` and `right` are false, so that using one as a port is an error.
+    #[inline]
+    pub fn of(&self, node: NodeId) -> [Plain; 5] {
+        let sides = self.left.get(node as usize).map(|&left| [1 + u32::from(left), 2 - u32::from(left)]);
+        let [left, right] = sides.map_or([Plain::Flag(false); 2], |ports| ports.map(Plain::from));
+        [node.into(), self.id(node).into(), self.graph.degree(node).into(), left, right]
+    }
+}

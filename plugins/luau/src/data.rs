@@ -1,0 +1,178 @@
+//! Values on their way between a script and the host. A script's tables are read by the same conventions as YAML.
+
+use faultgap_kernel::Time;
+use faultgap_settings::{Duration, Mapping, Value as Setting, inline};
+use mlua::{Lua, Table, Value};
+use serde::{Deserialize, Deserializer, de::Error};
+
+use crate::vm::{Handler, Result, Seen, Values};
+
+/// Whole numbers up to this size are exact in Luau.
+pub const LARGEST: i64 = 1 << 53;
+/// What stands for a function among settings.
+const FUNCTION: &str = "a function";
+const DEEPEST: u32 = 16;
+const MOST_VALUES: u32 = 10_000_000;
+
+/// A field of a declaration that must be a function.
+#[derive(Clone, Copy)]
+pub struct Callable;
+
+impl Callable {
+    pub fn is(setting: &Setting) -> bool {
+        setting == FUNCTION
+    }
+}
+
+impl<'de> Deserialize<'de> for Callable {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        let found = Setting::deserialize(deserializer)?;
+        let wrong = || D::Error::custom(format!("expected a function, found `{}`", inline(&found)));
+        Self::is(&found).then_some(Self).ok_or_else(wrong)
+    }
+}
+
+pub fn to_setting(value: &Value) -> Result<Setting> {
+    convert(value, 0, &mut 0)
+}
+
+fn convert(value: &Value, depth: u32, count: &mut u32) -> Result<Setting> {
+    *count += 1;
+    Ok(match value {
+        _ if depth > DEEPEST || *count > MOST_VALUES => {
+            return Err("a table is too deep or too large, or holds itself".into());
+        }
+        Value::Boolean(flag) => (*flag).into(),
+        Value::Integer(number) => (*number).into(),
+        Value::Number(number) => (*number).into(),
+        Value::String(text) => text.to_string_lossy().into(),
+        Value::Function(_) => FUNCTION.into(),
+        Value::Table(table) => convert_table(table, depth + 1, count)?,
+        _ => Setting::Null,
+    })
+}
+
+/// An empty table is null, which reads as an empty list or map.
+fn convert_table(table: &Table, depth: u32, count: &mut u32) -> Result<Setting> {
+    let (mut items, mut fields) = (vec![Setting::Null; table.raw_len()], Vec::new());
+    for pair in table.pairs::<Value, Value>() {
+        let (key, value) = pair?;
+        let place = key.as_usize().and_then(|place| items.get_mut(place.checked_sub(1)?));
+        match (place, &key) {
+            (Some(item), _) => *item = convert(&value, depth, count)?,
+            (None, Value::String(name)) if table.raw_len() == 0 => {
+                fields.push((name.to_string_lossy(), convert(&value, depth, count)?));
+            }
+            _ => return Err("a table must be a list without gaps, or have only names as keys".into()),
+        }
+    }
+    fields.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(match (items.is_empty(), fields.is_empty()) {
+        (true, true) => Setting::Null,
+        (true, false) => {
+            fields.into_iter().map(|(name, value)| (name.into(), value)).collect::<Mapping>().into()
+        }
+        (false, _) => items.into(),
+    })
+}
+
+/// Its tables are frozen.
+pub fn from_setting(lua: &Lua, setting: &Setting) -> Result<Value> {
+    Ok(match setting {
+        Setting::Null => Value::Nil,
+        Setting::Bool(flag) => Value::Boolean(*flag),
+        Setting::Number(number) => Value::Number(number.as_f64().unwrap_or_default()),
+        Setting::String(text) => Value::String(lua.create_string(text)?),
+        Setting::Sequence(items) => {
+            let table = lua.create_table_with_capacity(items.len(), 0)?;
+            for (place, item) in (1..).zip(items) {
+                table.raw_set(place, from_setting(lua, item)?)?;
+            }
+            frozen(table)
+        }
+        Setting::Mapping(fields) => {
+            let table = lua.create_table_with_capacity(0, fields.len())?;
+            for (name, value) in fields {
+                table.raw_set(inline(name), from_setting(lua, value)?)?;
+            }
+            frozen(table)
+        }
+        Setting::Tagged(tagged) => from_setting(lua, &tagged.value)?,
+    })
+}
+
+pub fn frozen(table: Table) -> Value {
+    table.set_readonly(true);
+    Value::Table(table)
+}
+
+/// Scripts count time in milliseconds.
+#[inline]
+pub fn millis(time: Time) -> f64 {
+    Duration(time).as_millis()
+}
+
+impl Seen<'_> {
+    /// `what` names the value in an error.
+    #[inline]
+    pub fn whole(self, what: &str, least: i64, most: i64) -> Result<i64> {
+        match self {
+            Self::Number(number)
+                if number as i64 as f64 == number && (least..=most).contains(&(number as i64)) =>
+            {
+                Ok(number as i64)
+            }
+            _ if most == LARGEST && least == -LARGEST => Err(self.is_not(what, "a whole number")),
+            _ => Err(self.is_not(what, &format!("a whole number from {least} to {most}"))),
+        }
+    }
+
+    /// A script's port or timer, which counts from 1, as one that counts from 0.
+    #[inline]
+    pub fn ordinal(self, what: &str, count: u32) -> Result<u32> {
+        Ok(self.whole(what, 1, count.into())? as u32 - 1)
+    }
+
+    #[inline]
+    pub fn flag(self, what: &str) -> Result<bool> {
+        if let Self::Flag(flag) = self { Ok(flag) } else { Err(self.is_not(what, "true or false")) }
+    }
+
+    #[inline]
+    pub fn span(self, what: &str) -> Result<Time> {
+        match self {
+            Self::Number(ms) if (0.0..=Duration::MAX.as_millis()).contains(&ms) => {
+                Ok((ms * 1e6 + 0.5) as Time)
+            }
+            _ => Err(self.is_not(what, "a number of milliseconds, from 0 to 9 years")),
+        }
+    }
+
+    #[cold]
+    pub fn is_not(self, what: &str, expected: &str) -> crate::vm::Error {
+        format!("{what} must be {expected}, not {self}").into()
+    }
+}
+
+impl Values<'_> {
+    /// The arguments of `owner:method(...)`.
+    #[inline]
+    pub fn of_method(self, owner: &str, method: &str) -> Result<Self> {
+        match self.get(0) {
+            Seen::Table => Ok(self.rest()),
+            _ => Err(format!("write `{owner}:{method}(...)`, with a colon").into()),
+        }
+    }
+
+    pub fn setting<T: serde::de::DeserializeOwned>(self, place: usize) -> Result<T> {
+        Ok(faultgap_settings::read(&to_setting(&self.value(place)?)?)?)
+    }
+
+    /// `name` stands for the function in errors.
+    pub fn handler(self, place: usize, name: &'static str) -> Result<Handler> {
+        match self.value(place)? {
+            Value::Function(function) => Handler::new(self.lua, name, function),
+            _ => Err(self.get(place).is_not(&format!("what `{name}` runs"), "a function")),
+        }
+    }
+}

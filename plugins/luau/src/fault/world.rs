@@ -1,0 +1,230 @@
+//! A script's `world`: each method is one of [`World`]'s.
+
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc, sync::Arc};
+
+use faultgap_kernel::{
+    Stream, Time,
+    fault::{Corruption, Damage, Recovery, RuleId, Scope, Victims, World},
+};
+use faultgap_settings::{Problem, Value as Setting};
+use faultgap_topology::NodeId;
+use mlua::RegistryKey;
+use serde::Deserialize;
+
+use super::{Aim, graph, passage};
+use crate::{
+    data::{LARGEST, from_setting, millis},
+    random::{self, RANDOM},
+    script::Instance,
+    vm::{Answer, Argument, Handler, Host, Result, Seen, Values, Vm},
+};
+
+#[rustfmt::skip]
+pub const METHODS: &[&str] = &[
+    "nodes", "neighbours", "name", "find",
+    "now", "strike_number", "leaders", "read", "is_up", "is_linked", "withheld", "pick", "blame", "after",
+    "corrupt", "flip_bit", "wipe", "write", "crash", "recover", "pause", "resume", "drift", "reconfigure",
+    "unlink", "relink", "litter", "intercept", "lift", "contents",
+];
+
+/// One fault in one trial.
+pub struct Session {
+    pub vm: Vm,
+    world: RegistryKey,
+    options: RegistryKey,
+    strike: Handler,
+    aim: Arc<Aim>,
+    /// The rules for messages, by the numbers that the script knows them by. A lifted one is `None`.
+    rules: RefCell<Vec<Option<RuleId>>>,
+}
+
+impl Session {
+    pub(super) fn new(Instance { vm, declaration, options }: Instance, aim: Arc<Aim>) -> Result<Self> {
+        let strike = vm.handler(&declaration, "strike")?.ok_or("`strike` is not a function")?;
+        Ok(Self {
+            world: vm.keep(vm.library(METHODS)?)?,
+            vm,
+            options,
+            strike,
+            aim,
+            rules: RefCell::default(),
+        })
+    }
+
+    pub fn strike(self: &Rc<Self>, world: &mut World) {
+        self.act(&self.strike, world);
+    }
+
+    fn act(self: &Rc<Self>, handler: &Handler, world: &mut World) {
+        let arguments = [Argument::Kept(&self.world), Argument::Kept(&self.options)];
+        self.vm.call(handler, arguments, &mut Actor { session: self, world, draws: None }, |_| Ok(()));
+        self.report(world);
+    }
+
+    /// Ends the trial if the script has failed.
+    pub fn report(&self, world: &mut World) {
+        self.vm.failure().into_iter().for_each(|reason| world.fail(reason.to_owned()));
+    }
+
+    /// Reads the arguments of `world:after`.
+    pub fn later(self: &Rc<Self>, arguments: Values) -> Result<(Time, impl FnOnce(&mut World) + use<>)> {
+        let (session, handler) = (self.clone(), arguments.handler(1, "after")?);
+        Ok((arguments.get(0).span("the delay")?, move |world: &mut World| session.act(&handler, world)))
+    }
+}
+
+struct Actor<'a, 'w> {
+    session: &'a Rc<Session>,
+    world: &'a mut World<'w>,
+    /// Taken at the first draw, so that a script which draws nothing has the same keys as a built-in fault.
+    draws: Option<Stream>,
+}
+
+/// The second argument of `corrupt` and its kin.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct Harm {
+    variables: Vec<String>,
+    scope: Option<Scope>,
+    offset: Option<(i32, i32)>,
+    bit: Option<u8>,
+}
+
+impl Host for Actor<'_, '_> {
+    fn serve(&mut self, function: &'static str, arguments: Values) -> Result<Answer> {
+        match function {
+            RANDOM => random::draw(arguments, self.draws.get_or_insert_with(|| self.world.draws())),
+            _ if graph::METHODS.contains(&function) || !METHODS.contains(&function) => {
+                graph::serve(self.world.graph(), function, arguments)
+            }
+            "intercept" | "litter" | "drift" if !self.session.aim.has_messages => {
+                Err(format!("`{function}` acts on messages or clocks, and a daemon has neither").into())
+            }
+            _ => self.ask(function, arguments.of_method("world", function)?),
+        }
+    }
+}
+
+impl Actor<'_, '_> {
+    /// The methods that return something.
+    fn ask(&mut self, method: &'static str, arguments: Values) -> Result<Answer> {
+        let (graph, lua) = (self.world.graph(), arguments.lua);
+        Ok(match method {
+            "now" => millis(self.world.now()).into(),
+            "strike_number" => (self.world.strike_number() as f64 + 1.0).into(),
+            "leaders" => graph::list(lua, &self.world.leaders())?,
+            "read" => {
+                let name: String = arguments.setting(1)?;
+                self.check_variable(&name)?;
+                let value = self.world.read(graph::node(graph, arguments)?, &name);
+                value.map_or(Answer::Nothing, |value| (value as f64).into())
+            }
+            "is_up" => self.world.is_up(graph::node(graph, arguments)?).into(),
+            "is_linked" => self.world.is_linked(graph::link(graph, arguments)?).into(),
+            "withheld" => {
+                Answer::Value(from_setting(lua, &faultgap_settings::write(&self.world.withheld()))?)
+            }
+            "pick" => {
+                let victims: Victims = arguments.setting(0)?;
+                if matches!(victims, Victims::Random { random: 0, .. }) {
+                    return Err("`random` must be at least 1".into());
+                }
+                graph::list(lua, &self.world.try_pick(&victims)?)?
+            }
+            "intercept" => {
+                let (session, rule) = (self.session.clone(), arguments.handler(0, "intercept")?);
+                let id = self.world.intercept(move |message| passage::judge(&session, &rule, message));
+                let mut rules = self.session.rules.borrow_mut();
+                rules.push(Some(id));
+                (rules.len() as f64).into()
+            }
+            _ => self.act(method, arguments).map(|()| Answer::Nothing)?,
+        })
+    }
+
+    fn act(&mut self, method: &'static str, arguments: Values) -> Result<()> {
+        let graph = self.world.graph();
+        let (node, link) = (|| graph::node(graph, arguments), || graph::link(graph, arguments));
+        match method {
+            "blame" => self.world.blame(node()?),
+            "after" => {
+                self.session.later(arguments).map(|(delay, action)| self.world.after(delay, action))?
+            }
+            "corrupt" | "flip_bit" | "wipe" => self.corrupt(node()?, harm(method, arguments.setting(1)?)?)?,
+            "write" => self.corrupt(node()?, writing(arguments.setting(1)?)?)?,
+            "crash" => self.world.crash(node()?),
+            "recover" => {
+                self.world.recover(node()?, arguments.setting::<Option<Recovery>>(1)?.unwrap_or_default())
+            }
+            "pause" => self.world.pause(node()?),
+            "resume" => self.world.resume(node()?),
+            "drift" => match arguments.get(1) {
+                Seen::Nil => self.world.drift(node()?, None),
+                Seen::Number(rate @ 0.001..=1000.0) => self.world.drift(node()?, Some(rate)),
+                other => return Err(other.is_not("the rate", "from 0.001 to 1000")),
+            },
+            "reconfigure" => {
+                let modes = &self.session.aim.modes;
+                let mode = |name: String| {
+                    modes.get(&name).cloned().ok_or("a mode must be an option of the type `mode`")
+                };
+                self.world
+                    .reconfigure(node()?, arguments.setting::<Option<String>>(1)?.map(mode).transpose()?);
+            }
+            "unlink" => self.world.unlink(link()?),
+            "relink" => self.world.relink(link()?),
+            "litter" => self.world.litter(link()?),
+            "lift" => {
+                let count = self.session.rules.borrow().len() as u32;
+                let place = arguments.get(0).ordinal("what `intercept` returned", count)?;
+                let rule = self.session.rules.borrow_mut()[place as usize].take();
+                rule.into_iter().for_each(|rule| self.world.lift(rule));
+            }
+            _ => {
+                return Err(format!("`{method}` can be used only in the function given to `intercept`").into());
+            }
+        }
+        Ok(())
+    }
+
+    fn corrupt(&mut self, node: NodeId, corruption: Corruption) -> Result<()> {
+        if self.session.aim.variables.is_empty() {
+            return Err("this protocol declares no variables to corrupt".into());
+        }
+        corruption.variables.iter().try_for_each(|name| self.check_variable(name))?;
+        self.world.corrupt(node, &Arc::new(corruption));
+        // A value that the variable cannot hold is found by the protocol's side, which knows no line.
+        self.world.protocol_failure().map_or(Ok(()), |reason| Err(reason.into()))
+    }
+
+    fn check_variable(&self, name: &str) -> Result<()> {
+        let known = &self.session.aim.variables;
+        if known.contains(&name) { Ok(()) } else { Err(Problem::unknown("variable", name, known).into()) }
+    }
+}
+
+fn harm(method: &str, Harm { variables, scope, offset, bit }: Harm) -> Result<Corruption> {
+    let (damage, usual_scope) = match (method, offset, bit) {
+        ("corrupt", None, None) => (Damage::Redraw, Scope::Node),
+        ("corrupt", Some((least, most)), None) if least <= most => {
+            (Damage::Shift(least.into(), most.into()), Scope::Node)
+        }
+        ("flip_bit", None, None | Some(..32)) => (Damage::FlipBit(bit.map(u32::from)), Scope::State),
+        ("wipe", None, None) => (Damage::Wipe, Scope::Node),
+        _ => {
+            return Err(
+                "`corrupt` takes `offset = {least, most}`, and `flip_bit` takes `bit` from 0 to 31".into()
+            );
+        }
+    };
+    Ok(Corruption { damage, scope: scope.unwrap_or(usual_scope), variables })
+}
+
+fn writing(changes: BTreeMap<String, Setting>) -> Result<Corruption> {
+    let number = |(name, value): (&String, &Setting)| match value.as_bool() {
+        Some(flag) => Ok(flag.into()),
+        None => value.as_f64().map_or(Seen::Other, Seen::Number).whole(name, -LARGEST, LARGEST),
+    };
+    let damage = Damage::Write(changes.iter().map(number).collect::<Result<_>>()?);
+    Ok(Corruption { damage, scope: Scope::State, variables: changes.into_keys().collect() })
+}

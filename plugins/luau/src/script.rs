@@ -1,0 +1,203 @@
+//! From `{kind: script, path: FILE, ...}` to a checked script, and from that to a machine for one trial.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, Mutex},
+};
+
+use faultgap_settings::{Anything, Files, Mapping, Problem, Value as Setting, Within, decode, inline, read};
+use mlua::{RegistryKey, Table, Value};
+use schemars::JsonSchema;
+use serde::{Deserialize, de::DeserializeOwned};
+
+use crate::{
+    API,
+    data::{Callable, from_setting, to_setting},
+    options::Options,
+    vm::{self, Argument, NoHost, Program, Vm},
+};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Settings {
+    /// The Luau file. Any other key is one of the options that it declares.
+    path: String,
+    #[serde(flatten)]
+    #[schemars(with = "BTreeMap<String, Anything>")]
+    options: Mapping,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Protocol,
+    Process,
+    Fault,
+}
+
+/// A script with its options. It serves every trial of a cell.
+pub struct Script {
+    program: Arc<Program>,
+    pub options: Options,
+}
+
+/// A script that has run once, and whose declaration is still to be read.
+pub struct Loaded<'a> {
+    pub kind: Kind,
+    program: Arc<Program>,
+    source: String,
+    declaration: Mapping,
+    given: Mapping,
+    files: &'a Files,
+}
+
+/// A script whose top level has run in a fresh machine.
+pub struct Instance {
+    pub vm: Vm,
+    pub declaration: Table,
+    pub options: RegistryKey,
+}
+
+impl<'a> Loaded<'a> {
+    pub fn open(Settings { path, options: given }: Settings, files: &'a Files) -> Result<Self, Problem> {
+        let source = text_of(&path, files).within("path")?;
+        let refuse = |reason: String| Problem::at("path", reason);
+        let bytecode = vm::compile(&source).map_err(|error| refuse(format!("{path}:{error}")))?;
+        let program = Arc::new(Program { path, bytecode, limits: files.script_limits() });
+        let (_vm, returned) = Vm::load(&program).map_err(refuse)?;
+        let at_end = |what: &str| refuse(format!("{}:{}: {what}", program.path, line_of(&source, &[])));
+        let returned = to_setting(&returned).map_err(|error| at_end(&error.to_string()))?;
+        let (Ok(kind), Ok(declaration)) = (read(&returned["kind"]), read(&returned["declaration"])) else {
+            return Err(at_end("the script declares nothing")
+                .hint("end it with `return faultgap.protocol({...})`, `.process` or `.fault`"));
+        };
+        Ok(Self { kind, program, source, declaration, given, files })
+    }
+
+    pub fn path(&self) -> &str {
+        &self.program.path
+    }
+
+    /// Reads the declaration as a `D`, which `check` turns into what is kept of it. Also gives the script, and its
+    /// settings with their defaults.
+    pub fn declare<D: DeserializeOwned, T>(
+        mut self,
+        check: impl FnOnce(D) -> Result<T, Problem>,
+    ) -> Result<(Script, T, Mapping), Problem> {
+        let (api, options) = (self.declaration.shift_remove("api"), self.declaration.shift_remove("options"));
+        let own_check = self.declaration.shift_remove("check");
+        let declared = check_api(api).and_then(|()| {
+            own_check.iter().try_for_each(|function| read::<Callable>(function).map(drop)).within("check")?;
+            let options = Options::declared(&options.unwrap_or_default(), self.kind).within("options")?;
+            Ok((options, check(read(&self.declaration.clone().into())?)?))
+        });
+        let (options, checked) = declared.map_err(|problem| self.locate(problem))?;
+        let (options, resolved) = Options::new(options, &self.given, self.files)?;
+        let path = ("path".into(), self.path().into());
+        let script = Script { program: self.program, options };
+        if own_check.is_some() {
+            script.start(check_options).map_err(|reason| Problem::at("path", reason))?;
+        }
+        Ok((script, checked, [path].into_iter().chain(resolved).collect()))
+    }
+
+    /// A problem with the declaration, as a problem with the scenario's `path`.
+    fn locate(&self, problem: Problem) -> Problem {
+        let line = line_of(&self.source, &problem.path);
+        // Luau counts the items of a list from 1.
+        let step =
+            |key: &String| key.parse::<usize>().map_or(format!(".{key}"), |item| format!("[{}]", item + 1));
+        let key = problem.path.iter().map(step).collect::<String>();
+        let key = key.strip_prefix('.').map_or(String::new(), |key| format!("{key}: "));
+        let hint = problem.hint.map(|hint| hint.replace(": ...`", " = ...`"));
+        Problem { hint, ..Problem::at("path", format!("{}:{line}: {key}{}", self.path(), problem.message)) }
+    }
+}
+
+/// Runs the script's `check`, which raises an error for options that it cannot work with.
+fn check_options(Instance { vm, declaration, options }: Instance) -> vm::Result<()> {
+    let check = vm.handler(&declaration, "check")?.ok_or("`check` is not a function")?;
+    Ok(vm.verdict(vm.call(&check, [Argument::Kept(&options)], &mut NoHost, |_| Ok(())))?)
+}
+
+fn check_api(api: Option<Setting>) -> Result<(), Problem> {
+    match api {
+        Some(version) if version == API => Ok(()),
+        Some(version) => {
+            Err(Problem::at("api", format!("this faultgap has version {API}, not {}", inline(&version))))
+        }
+        None => Err(Problem::new("`api` is missing").hint(format!("add `api = {API}` to the declaration"))),
+    }
+}
+
+/// A user's file, with every kind of line end as `\n`.
+pub fn text_of(path: &str, files: &Files) -> Result<String, Problem> {
+    Ok(decode(&files.read(path)?).replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// The line that most likely sets `path` in the declaration. Luau keeps no positions for the fields of a table.
+fn line_of(source: &str, path: &[String]) -> usize {
+    let start = ["faultgap.protocol", "faultgap.process", "faultgap.fault"]
+        .iter()
+        .filter_map(|call| source.rfind(call));
+    let mut place = start.max().unwrap_or(source.trim_end().len());
+    for key in path {
+        let rest = &source[place..];
+        let is_field = |&(at, _): &(usize, &str)| {
+            !rest[..at].ends_with(|c: char| c.is_alphanumeric() || "_.".contains(c))
+                && rest[at + key.len()..].trim_start().starts_with('=')
+        };
+        // The items of a list are tables, after the list's own brace.
+        let found = match key.parse::<usize>() {
+            Ok(item) => rest.match_indices('{').nth(item + 1),
+            Err(_) => rest.match_indices(key.as_str()).find(is_field),
+        };
+        place += found.map_or(0, |(at, _)| at);
+    }
+    1 + source[..place].matches('\n').count()
+}
+
+impl Script {
+    /// Runs the top level in a fresh machine, and has `build` finish the job. An error names the file.
+    pub fn start<T>(&self, build: impl FnOnce(Instance) -> vm::Result<T>) -> Result<T, String> {
+        let (vm, returned) = Vm::load(&self.program)?;
+        let instance = || {
+            let declaration =
+                returned.as_table().ok_or("the script declares nothing")?.raw_get("declaration")?;
+            let options = vm.keep(self.options_in(&vm)?)?;
+            build(Instance { vm, declaration, options })
+        };
+        instance().map_err(|error| match error.to_string() {
+            located if located.starts_with(&self.program.path) => located,
+            error => format!("{}: {error}", self.program.path),
+        })
+    }
+
+    pub fn options_in(&self, vm: &Vm) -> vm::Result<Value> {
+        from_setting(&vm.lua, &self.options.values)
+    }
+}
+
+/// The kernel names variables, rules and columns by static text. Each distinct name is leaked once.
+pub fn intern(name: &str) -> &'static str {
+    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock().expect("interning does not panic");
+    names.get(name).copied().unwrap_or_else(|| {
+        let name: &str = name.to_owned().leak();
+        names.insert(name);
+        name
+    })
+}
+
+/// Refuses a name that Luau could not use as a field, or that is `taken`.
+pub fn check_name(name: &str, taken: &[&str]) -> Result<(), Problem> {
+    let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !is_word {
+        Err(Problem::new(format!("`{name}` is not a name"))
+            .hint("use a letter, then letters, digits and `_`"))
+    } else if taken.contains(&name) {
+        Err(Problem::new(format!("the name `{name}` is taken")).hint("choose another"))
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,260 @@
+//! One sandboxed, metered Luau machine, and the calls between it and the host.
+
+mod loops;
+mod meter;
+mod purity;
+mod sandbox;
+mod stack;
+
+use std::{cell::OnceCell, fmt, rc::Rc, sync::Arc};
+
+use faultgap_settings::{Problem, ScriptLimits};
+use mlua::{Function, Lua, RegistryKey, Table, Value};
+pub use sandbox::compile;
+pub use stack::{Seen, Sheet, Values};
+
+/// Something that a script did wrong. The machine adds the file and line.
+pub struct Error(String);
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A compiled script.
+pub struct Program {
+    /// As the scenario writes it.
+    pub path: String,
+    pub bytecode: Vec<u8>,
+    pub limits: ScriptLimits,
+}
+
+pub struct Vm {
+    pub lua: Lua,
+    program: Arc<Program>,
+    stack: stack::Stack,
+    /// Variables outside functions that no call may change.
+    watched: Vec<purity::Watched>,
+    failure: OnceCell<String>,
+    /// Copies a template into a node's table.
+    pub make_node: Handler,
+}
+
+/// A function of the script that the host calls.
+pub struct Handler {
+    key: RegistryKey,
+    name: &'static str,
+}
+
+/// A value that crosses without allocation.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Plain {
+    Flag(bool),
+    Number(f64),
+}
+
+#[derive(Clone, Copy)]
+pub enum Argument<'a> {
+    Plain(Plain),
+    Kept(&'a RegistryKey),
+}
+
+/// What a host function returns to the script.
+pub enum Answer {
+    Nothing,
+    Plain(Plain),
+    Value(Value),
+}
+
+/// What a script can ask for during one call.
+pub trait Host {
+    fn serve(&mut self, function: &'static str, arguments: Values) -> Result<Answer>;
+}
+
+/// The host of a call that may only compute.
+pub struct NoHost;
+
+impl Host for NoHost {
+    fn serve(&mut self, function: &'static str, _: Values) -> Result<Answer> {
+        Err(unavailable(function))
+    }
+}
+
+pub fn unavailable(function: &str) -> Error {
+    format!("`{function}` cannot be used here").into()
+}
+
+impl Vm {
+    /// Runs the script's top level, and gives the machine with what that returned.
+    pub fn load(program: &Arc<Program>) -> std::result::Result<(Self, Value), String> {
+        let (vm, main) = Self::open(program).map_err(|error| format!("{}: {error}", program.path))?;
+        let returned = vm.call(&main, [], &mut NoHost, |results| results.value(0));
+        vm.verdict(returned).map(|returned| (vm, returned))
+    }
+
+    fn open(program: &Arc<Program>) -> Result<(Self, Handler)> {
+        let lua = sandbox::bare()?;
+        let stack = stack::Stack::new(&lua, program.limits)?;
+        let make_node = Handler::new(&lua, "make_node", sandbox::furnish(&lua, &stack)?)?;
+        let main = Handler::new(&lua, "the script", sandbox::load(&lua, &program.bytecode)?)?;
+        stack.start_meter();
+        let (program, failure) = (program.clone(), OnceCell::new());
+        Ok((Self { lua, program, stack, watched: Vec::new(), failure, make_node }, main))
+    }
+
+    /// Calls `handler`, and gives its results to `read`. `None` once anything has failed.
+    #[inline]
+    pub fn call<'a, T>(
+        &self,
+        handler: &Handler,
+        arguments: impl IntoIterator<Item = Argument<'a>>,
+        host: &mut dyn Host,
+        read: impl FnOnce(Values) -> Result<T>,
+    ) -> Option<T> {
+        if self.failure.get().is_some() {
+            return None;
+        }
+        match self.stack.call(&handler.key, arguments, host, read) {
+            Ok(Ok(value)) => match self.watched.iter().find(|watched| watched.has_changed(&self.stack)) {
+                None => return Some(value),
+                Some(watched) => self.blame(handler, watched.complaint()),
+            },
+            Ok(Err(error)) => self.blame(handler, format!("returned something wrong: {error}")),
+            Err((Some(line), error)) => self.fail(format!("{}:{line}: {error}", self.program.path)),
+            Err((None, error)) => self.blame(handler, format!("failed: {error}")),
+        }
+        None
+    }
+
+    /// Fails at the first line of `handler`, for what is found only after it has returned.
+    #[cold]
+    pub fn blame(&self, handler: &Handler, what: impl fmt::Display) {
+        let function = self.lua.registry_value::<Function>(&handler.key).ok();
+        let line = function.and_then(|function| function.info().line_defined).unwrap_or(1);
+        self.fail(format!("{}:{line}: `{}` {what}", self.program.path, handler.name));
+    }
+
+    fn fail(&self, reason: String) {
+        self.failure.get_or_init(|| reason);
+    }
+
+    /// The value of work that the host did on the machine's data. An error there ends the script too.
+    pub fn attempt<T>(&self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.fail(format!("{}: {error}", self.program.path))).ok()
+    }
+
+    /// The first failure, with its file and line. The script is never called again after it.
+    #[inline]
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.get().map(String::as_str)
+    }
+
+    /// `value`, or the failure that explains why there is none.
+    pub fn verdict<T>(&self, value: Option<T>) -> std::result::Result<T, String> {
+        value.ok_or_else(|| self.failure().unwrap_or_default().to_owned())
+    }
+
+    /// The function in a field of `table`, if there is one.
+    pub fn handler(&self, table: &Table, name: &'static str) -> Result<Option<Handler>> {
+        match table.raw_get(name)? {
+            Value::Function(function) => Handler::new(&self.lua, name, function).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// A frozen table of functions, each of which asks the [`Host`] of the call under way.
+    pub fn library(&self, names: &'static [&'static str]) -> Result<Table> {
+        self.stack.library(names)
+    }
+
+    pub fn keep(&self, value: impl mlua::IntoLua) -> Result<RegistryKey> {
+        Ok(self.lua.create_registry_value(value)?)
+    }
+
+    /// The keys of a kind of [`Sheet`].
+    pub fn keys<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<Rc<[RegistryKey]>> {
+        names.into_iter().map(|name| self.keep(name)).collect()
+    }
+
+    /// Freezes `table`, with a field for each of `keys` that the host can rewrite.
+    pub fn sheet(&self, table: &Table, keys: &Rc<[RegistryKey]>) -> Result<Sheet> {
+        self.stack.sheet(table, keys)
+    }
+
+    /// Sets the sheet's fields, in the order of its keys.
+    #[inline]
+    pub fn fill(&self, sheet: &Sheet, values: impl IntoIterator<Item = Plain>) {
+        self.stack.fill(sheet, values);
+    }
+}
+
+impl Handler {
+    pub fn new(lua: &Lua, name: &'static str, function: Function) -> Result<Self> {
+        Ok(Self { key: lua.create_registry_value(function)?, name })
+    }
+}
+
+impl From<u32> for Plain {
+    #[inline]
+    fn from(number: u32) -> Self {
+        Self::Number(number.into())
+    }
+}
+
+impl From<f64> for Plain {
+    #[inline]
+    fn from(number: f64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl From<bool> for Plain {
+    #[inline]
+    fn from(flag: bool) -> Self {
+        Self::Flag(flag)
+    }
+}
+
+impl<T: Into<Plain>> From<T> for Argument<'_> {
+    #[inline]
+    fn from(value: T) -> Self {
+        Self::Plain(value.into())
+    }
+}
+
+impl<T: Into<Plain>> From<T> for Answer {
+    #[inline]
+    fn from(value: T) -> Self {
+        Self::Plain(value.into())
+    }
+}
+
+impl From<String> for Error {
+    fn from(message: String) -> Self {
+        Self(message)
+    }
+}
+
+impl From<&str> for Error {
+    fn from(message: &str) -> Self {
+        Self(message.to_owned())
+    }
+}
+
+impl From<Problem> for Error {
+    fn from(problem: Problem) -> Self {
+        Self(problem.to_string())
+    }
+}
+
+impl From<mlua::Error> for Error {
+    fn from(error: mlua::Error) -> Self {
+        match error {
+            mlua::Error::MemoryError(_) => meter::OUT_OF_MEMORY.into(),
+            error => Self(error.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

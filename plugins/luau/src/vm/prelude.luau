@@ -1,0 +1,89 @@
+--!strict
+-- Runs before every script. It replaces the parts of the library whose results could differ from run to run.
+local globals: any, draws: { [string]: any }, check_order: (...any) -> ...any, write_line: (string) -> () = ...
+local raw_tostring, raw_format, raw_pairs, raw_next = tostring, string.format, pairs, next
+
+local function has_address(value: any): boolean
+	return type(value) == "table" or type(value) == "function"
+end
+
+local function show(value: any): string
+	local text = raw_tostring(value)
+	return if has_address(value) then (string.gsub(text, ": 0x%x+$", "")) else text
+end
+
+local function shown(...: any): ...any
+	local values = table.pack(...)
+	for place = 1, values.n do
+		if has_address(values[place]) then
+			values[place] = show(values[place])
+		end
+	end
+	return table.unpack(values, 1, values.n)
+end
+
+globals.tostring = show
+
+function globals.string.format(pattern: string, ...: any): string
+	return raw_format(pattern, shown(...))
+end
+
+function globals.print(...: any)
+	local values = table.pack(...)
+	for place = 1, values.n do
+		values[place] = show(values[place])
+	end
+	write_line(table.concat(values, "\t", 1, values.n))
+end
+
+function globals.pairs(entries: any): ...any
+	return raw_pairs((check_order(entries)))
+end
+
+function globals.next(entries: any, after: any): ...any
+	local key, value = raw_next(entries, after)
+	if has_address(key) then
+		check_order(entries)
+	end
+	return key, value
+end
+
+globals.table.foreach = nil
+globals.math.random = draws["math.random"]
+
+function globals.math.randomseed()
+	error("`math.randomseed` is not available: draws follow from the scenario's `seed`")
+end
+
+local function declaring(kind: string): (any) -> any
+	return function(declaration: any): any
+		return { kind = kind, declaration = declaration }
+	end
+end
+
+local faultgap = table.freeze({
+	protocol = declaring("protocol"),
+	process = declaring("process"),
+	fault = declaring("fault"),
+	privilege = draws["faultgap.privilege"],
+	step_bit = draws["faultgap.step_bit"],
+})
+
+function globals.require(path: any): any
+	if type(path) ~= "string" or string.match(path, "[^/@]*$") ~= "faultgap" then
+		error("a script is one file, and can require only `faultgap`")
+	end
+	return faultgap
+end
+
+setmetatable(globals, {
+	__index = function(_: any, name: string)
+		error(`there is no \`{name}\` here: it is misspelt, or not available to scripts`)
+	end,
+})
+
+return function(template: any, index: number, id: number, degree: number, left: number, right: number): any
+	local node = table.clone(template)
+	node.index, node.id, node.degree, node.left, node.right = index, id, degree, left, right
+	return node
+end
