@@ -12,6 +12,7 @@ mod refusals;
 mod relay;
 mod replay;
 mod results;
+mod scripts;
 mod shipped;
 mod small_commands;
 mod submit;

@@ -66,7 +66,10 @@ impl FaultModel for Scripted {
                 Need::Messages => target.need_messages()?,
                 Need::Leaders if target.has_leaders => {}
                 Need::Leaders => {
-                    return Err(Problem::at("path", "this fault aims at a leader, and the protocol has none"));
+                    return Err(Problem::at(
+                        "path",
+                        "this fault aims at a leader, and the protocol has none",
+                    ));
                 }
             }
         }

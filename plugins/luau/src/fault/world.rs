@@ -181,7 +181,9 @@ impl Actor<'_, '_> {
                 rule.into_iter().for_each(|rule| self.world.lift(rule));
             }
             _ => {
-                return Err(format!("`{method}` can be used only in the function given to `intercept`").into());
+                return Err(
+                    format!("`{method}` can be used only in the function given to `intercept`").into()
+                );
             }
         }
         Ok(())

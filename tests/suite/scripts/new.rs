@@ -1,0 +1,51 @@
+use super::{AS_FAULT, AS_PROTOCOL, run_script};
+use crate::sandbox;
+
+#[test]
+fn what_new_writes_runs_in_an_empty_folder() {
+    for (what, scenario) in [
+        ("", "scenario.yaml"),
+        ("fault", "fault.yaml"),
+        ("protocol", "protocol.yaml"),
+        ("protocol deep/er/#v1.2,x.luau", "deep/er/#v1.2,x.yaml"),
+    ] {
+        let sandbox = sandbox();
+        assert_eq!(sandbox.expect(0, &format!("new {what}")).stdout.lines().next(), Some(scenario));
+        sandbox.expect(0, &format!("run {scenario} --trials 2"));
+    }
+}
+
+#[test]
+fn new_never_overwrites_and_writes_all_or_nothing() {
+    let sandbox = sandbox();
+    sandbox.write("scenario.yaml", "mine").write("fault.luau", "mine");
+    for command in ["new", "new fault", "new fault faultgap", "new scenario folder/"] {
+        sandbox.expect(2, command);
+    }
+    assert_eq!(std::fs::read_dir(sandbox.path(".")).unwrap().count(), 2);
+    sandbox.write("faultgap.luau", "mine").expect(0, "new protocol");
+    for file in ["scenario.yaml", "fault.luau", "faultgap.luau"] {
+        assert_eq!(sandbox.read(file), "mine");
+    }
+}
+
+#[test]
+fn the_tutorials_scripts_work() {
+    let blocks: Vec<&str> = include_str!("../../../docs/scripts.md").split("```luau\n").skip(1).collect();
+    assert_eq!(blocks.len(), 2);
+    for (block, yaml) in blocks.iter().zip([AS_FAULT, AS_PROTOCOL]) {
+        let trials = &run_script(block.split("```").next().unwrap(), yaml)[0];
+        trials.assert_all("settled", 1.0);
+        assert!(trials.sum("moves") > 0.0);
+    }
+}
+
+#[test]
+fn the_tutorials_rust_is_the_examples() {
+    let squeeze = |text: &str| text.split_whitespace().collect::<String>();
+    let files = std::fs::read_dir(faultgap_tests::repository().join("examples/outside/src")).unwrap();
+    let source: String = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    for block in include_str!("../../../docs/extending.md").split("```rust\n").skip(1) {
+        assert!(squeeze(&source).contains(&squeeze(block.split("```").next().unwrap())), "{block}");
+    }
+}
