@@ -206,8 +206,8 @@ impl Stack {
         // SAFETY: `exec_raw` is a protected call, with the function at index 1. The name lives as long as it does.
         let (_, value): (Value, Value) = unsafe {
             self.shared.lua.exec_raw(function, |state| {
-                if !ffi::lua_tocfunction(state, 1)
-                    .is_some_and(|own| own as usize == serve as *const () as usize)
+                if ffi::lua_tocfunction(state, 1)
+                    .is_none_or(|own| own as usize != serve as *const () as usize)
                 {
                     name = NonNull::new(ffi::lua_getupvalue(state, 1, index.into()).cast_mut());
                 }
