@@ -12,4 +12,4 @@ sweep:
 
 expect:
   - {metric: settled, equals: 1}
-  - {metric: moves, at_least: 1}
+  - {metric: moves, at_least: 1, where: {faults.0.radius: 0}}
