@@ -31,6 +31,11 @@ pub trait Mechanism: DeserializeOwned + Serialize + JsonSchema + Send + Sync + '
         Ok(())
     }
 
+    /// As [`Protocol::least_events`].
+    fn least_events(&self, _nodes: u32, _horizon: Time) -> u64 {
+        0
+    }
+
     async fn run(&self, medium: &Medium) -> Record;
 }
 
@@ -56,6 +61,10 @@ impl<M: Mechanism> Protocol for OnMedium<M> {
         self.0.assumptions(graph.node_count())
     }
 
+    fn least_events(&self, graph: &Graph, horizon: Time) -> u64 {
+        self.0.least_events(graph.node_count(), horizon)
+    }
+
     fn build(&self, stage: &Stage, _: &Setup) -> Box<dyn System> {
         let mechanism = self.0.clone();
         Box::new(Job::new(stage, async move |medium| mechanism.run(medium).await))
@@ -76,19 +85,16 @@ pub fn one_job(wiring: Wiring, columns: &[&'static str]) -> Description {
     }
 }
 
-/// Records a job that ended at `end`. As elsewhere, stabilization runs from the last fault to a right result.
-pub fn record_outcome(record: &mut Record, end: Time, last_disturbance: Time, correct: bool) {
+/// Records a job that ended at `end`.
+pub fn record_outcome(record: &mut Record, end: Time, correct: bool) {
     record.time("completion_time_ms", end);
     record.count("correct", correct.into());
-    if correct {
-        record.time("stabilization_time_ms", end.saturating_sub(last_disturbance));
-    }
 }
 
 /// The record of a job that ends now.
 pub fn outcome(medium: &Medium, correct: bool) -> Record {
     let mut record = Record::default();
-    record_outcome(&mut record, medium.now(), medium.last_disturbance(), correct);
+    record_outcome(&mut record, medium.now(), correct);
     record
 }
 

@@ -68,6 +68,10 @@ impl Options {
         (0..self.paths).map(move |path| self.node(path, self.relays))
     }
 
+    fn is_receiver(&self, node: NodeId) -> bool {
+        node != SOURCE && self.path_and_hop(node).1 == self.relays
+    }
+
     /// The node from which `node` gets the value.
     fn upstream(&self, node: NodeId) -> NodeId {
         if self.path_and_hop(node).1 == 0 { SOURCE } else { node - 1 }
@@ -179,7 +183,7 @@ impl Process for Vote {
         }
         let (path, hop) = options.path_and_hop(node);
         if sender != options.upstream(node) {
-            if hop == options.relays {
+            if options.is_receiver(node) && options.is_receiver(sender) {
                 self.count(node, options.path_and_hop(sender).0, value, now);
             }
         } else if !std::mem::replace(&mut self.nodes[node as usize].has_sent, true) {
@@ -224,12 +228,7 @@ impl Process for Vote {
         if ending.recovered {
             let last_decision =
                 decisions.iter().flatten().map(|&(_, time)| time).max().filter(|_| !undecided);
-            record_outcome(
-                record,
-                last_decision.unwrap_or(self.last_heard),
-                ending.last_disturbance,
-                !deceived && !undecided,
-            );
+            record_outcome(record, last_decision.unwrap_or(self.last_heard), !deceived && !undecided);
         }
     }
 }

@@ -79,7 +79,7 @@ impl Mechanism for Switch {
     fn describe(&self) -> Description {
         let nodes =
             if let Demand::Listed(destinations) = &self.demand { destinations.len() as u32 } else { 16 };
-        one_job(Wiring::Line(nodes), &["most_wanted", "connected", "collisions"])
+        one_job(Wiring::Line(nodes), &["collisions", "connected", "most_wanted"])
     }
 
     fn prepare(&mut self) -> Result<(), Problem> {

@@ -3,8 +3,15 @@
 use crate::Stat;
 
 /// The columns that answer "how far" and "how long", and so get distributions and paired contrasts.
-pub const HEADLINE_METRICS: [&str; 6] =
-    ["contamination_number", "stabilization_time_ms", "moves", "availability", "sent", "delivered"];
+pub const HEADLINE_METRICS: [&str; 7] = [
+    "contamination_number",
+    "stabilization_time_ms",
+    "completion_time_ms",
+    "moves",
+    "availability",
+    "sent",
+    "delivered",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MetricKind {

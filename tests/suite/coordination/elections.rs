@@ -139,6 +139,19 @@ fn a_checked_contest_is_held_again_after_its_winner_crashes() {
     assert_eq!(only(&trial, "completion_time_ms"), 2 * (4 + 5 + 3) * 100);
 }
 
+/// Everyone misses the best code's first bit, so only its owner can tell that the winner is wrong.
+#[test]
+fn a_loser_with_a_better_code_vetoes_the_result() {
+    let trial = cell(
+        1,
+        &format!(
+            "{}\nfaults: [{{kind: glitch, at: 0s, nodes: all}}]",
+            PAIR.replace("codes", "retries: 1, codes")
+        ),
+    );
+    assert_eq!(["winner", "contests"].map(|metric| only(&trial, metric)), [0, 2]);
+}
+
 #[test]
 fn the_trace_has_what_each_station_drove_and_read() {
     let trace = Trace::keeping(100);

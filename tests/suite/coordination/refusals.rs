@@ -47,6 +47,7 @@ fn settings_and_faults_that_would_do_nothing_are_refused() {
         ("multipath-vote", "topology: {kind: ring, nodes: 8}", "topology"),
         ("bitwise-arbitration", "network: {latency: 1ms}", "network.latency"),
         ("bitwise-arbitration", "execution: atomic", "execution"),
+        ("{kind: deadlock-breaking, duration: 1h}", "", "horizon"),
         (UNHANDLED, "network: {loss: 1%}", "network"),
         (UNHANDLED, "faults: [{kind: stuck, at: 0s}]", "faults.0.kind"),
         ("chang-roberts", "faults: [{kind: noise, at: 0s, rate: 1%}]", "faults.0.kind"),

@@ -125,6 +125,7 @@ impl Chain {
         let packet = self.pass(medium, route, relays, packet).await;
         medium.wait(self.distance(route[route.len() - 1], route[0])).await;
         medium.count_events(packet.len() as u64);
+        // These bits are read at one moment, so only a number for each keeps them from counting as one slot.
         let read =
             |level: bool| medium.is_up(route[0]) && medium.receive(route[0], medium.number_channel(), level);
         packet.into_iter().map(read).collect()

@@ -169,9 +169,9 @@ impl Mechanism for DeadlockBreaking {
             },
             columns: vec![
                 "uses",
-                "fewest_uses",
-                "starved",
                 "longest_wait_ms",
+                "starved",
+                "fewest_uses",
                 "timeouts",
                 "clashes",
                 "overtaken",
@@ -207,6 +207,10 @@ impl Mechanism for DeadlockBreaking {
     fn assumptions(&self, nodes: u32) -> Result<(), Problem> {
         let Handling::Arbitration { channel, .. } = self.handling else { return Ok(()) };
         channel.is_safe("protocol.handling.channel", nodes)
+    }
+
+    fn least_events(&self, nodes: u32, horizon: Time) -> u64 {
+        (self.duration.0.min(horizon) / self.step.0).saturating_mul(nodes.into())
     }
 
     async fn run(&self, medium: &Medium) -> Record {

@@ -7,11 +7,11 @@ use faultgap_topology::NodeId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Belief, COLUMNS, Field, judge};
+use super::{Belief, COLUMNS, Field, judge, record_times};
 use crate::{
     contest::{ChannelTiming, Contest},
     mask,
-    mechanism::{Mechanism, one_job, record_outcome},
+    mechanism::{Mechanism, one_job},
 };
 
 /// A veto is read by majority, so that one flipped bit does not split the stations.
@@ -52,7 +52,7 @@ impl Arbitration {
 
 impl Mechanism for Arbitration {
     fn describe(&self) -> Description {
-        let columns = [&COLUMNS[..], &["contests"]].concat();
+        let columns = [&["contests"], &COLUMNS[..]].concat();
         Description {
             least_nodes: 1,
             has_leaders: true,
@@ -96,7 +96,7 @@ impl Mechanism for Arbitration {
         }
         let mut record = Record::default();
         let correct = judge(&mut record, &election.codes, &election.beliefs, |node| medium.is_up(node));
-        record_outcome(&mut record, medium.now(), medium.last_disturbance(), correct);
+        record_times(&mut record, medium.now(), medium.last_disturbance(), correct);
         record.count("contests", contests);
         record
     }
@@ -125,7 +125,7 @@ impl Election {
         }
     }
 
-    /// Each winner sends a 1 and then its code inverted. A station for which that does not match the contest sends a
+    /// Each winner sends a 1 and then its code inverted. A station for which that does not match the contest, or its own code, sends a
     /// veto. Says whether every live station has now accepted a result.
     async fn check(&mut self, medium: &Medium) -> bool {
         let Self { contest, codes, beliefs, undecided, .. } = self;
@@ -137,7 +137,8 @@ impl Election {
             .await;
         let doubts = |node: usize| {
             let Belief { won, winning_code } = beliefs[node];
-            winning_code.map(echo) != Some(contest.heard(node)) || (won && winning_code != codes[node])
+            let fits_own_code = if won { winning_code == codes[node] } else { winning_code > codes[node] };
+            !fits_own_code || winning_code.map(echo) != Some(contest.heard(node))
         };
         let vetoes: Vec<bool> = (0..codes.len()).map(|node| undecided[node] && doubts(node)).collect();
         contest.hold(medium, VETO_SLOTS, |node| vetoes[node].then_some(mask(VETO_SLOTS))).await;

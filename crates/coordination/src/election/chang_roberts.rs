@@ -14,11 +14,8 @@ use rand::RngExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Belief, COLUMNS, Field, judge};
-use crate::{
-    mask,
-    mechanism::{one_job, record_outcome},
-};
+use super::{Belief, COLUMNS, Field, judge, record_times};
+use crate::{mask, mechanism::one_job};
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -179,7 +176,7 @@ impl Process for Ring {
     fn measure(&mut self, ending: &Ending, record: &mut Record, _: &Network<Note>) {
         let correct = judge(record, &self.codes, &self.beliefs, |node| self.up[node as usize]);
         if ending.recovered {
-            record_outcome(record, self.last_heard, ending.last_disturbance, correct);
+            record_times(record, self.last_heard, ending.last_disturbance, correct);
         }
     }
 }

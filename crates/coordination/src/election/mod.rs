@@ -7,17 +7,17 @@ use std::collections::HashMap;
 
 pub use arbitration::Arbitration;
 pub use chang_roberts::entry as chang_roberts;
-use faultgap_kernel::{Key, Record};
+use faultgap_kernel::{Key, Record, Time};
 use faultgap_settings::{Problem, Within};
 use faultgap_topology::NodeId;
 use rand::{RngExt, seq::SliceRandom};
 
-use crate::{address_bits, bits_for, mask};
+use crate::{address_bits, bits_for, mask, mechanism::record_outcome};
 
 /// One bit is left for the start of an echo.
 const MOST_BITS: u32 = 63;
 const USUAL_NODES: u32 = 16;
-const COLUMNS: [&str; 5] = ["no_winner", "two_winners", "wrong_winner", "winner", "informed"];
+const COLUMNS: [&str; 5] = ["no_winner", "two_winners", "wrong_winner", "informed", "winner"];
 
 /// The options that say who contends, and with what.
 struct Field<'a> {
@@ -136,4 +136,12 @@ fn judge(
         );
     }
     correct
+}
+
+/// As in self-stabilizing elections, stabilization runs from the last fault until there is the right leader.
+fn record_times(record: &mut Record, end: Time, last_disturbance: Time, correct: bool) {
+    record_outcome(record, end, correct);
+    if correct {
+        record.time("stabilization_time_ms", end.saturating_sub(last_disturbance));
+    }
 }

@@ -1,5 +1,5 @@
 use clap::Args;
-use faultgap_rules::{Description, ProtocolEntry};
+use faultgap_rules::{Description, ProtocolEntry, Wiring};
 use faultgap_settings::{Entry, Files, Problem, choose, inline};
 use faultgap_topology::Shape;
 use schemars::SchemaGenerator;
@@ -64,8 +64,10 @@ impl List {
 fn runs_on(entry: &ProtocolEntry) -> Option<String> {
     let (protocol, defaults) =
         choose("protocol", std::slice::from_ref(entry), &entry.name.into(), &Files::default()).ok()?;
-    let Description { shape, models, .. } = protocol.describe();
+    let Description { shape, models, wiring, .. } = protocol.describe();
     let shape = match shape {
+        _ if matches!(wiring, Wiring::Line(_)) => "a line",
+        _ if matches!(wiring, Wiring::Own(_)) => "a graph of its own",
         Shape::Tree => "trees",
         Shape::Ring => "rings",
         Shape::Connected | Shape::Any => "any graph",
