@@ -34,11 +34,14 @@ reference:
     cargo run --quiet -- schema --markdown > target/reference.md
     mv target/reference.md docs/reference.md
 
-# Redraw docs/replay.svg.
+# Redraw docs/replay.svg and docs/waveform.svg.
 picture: build
     "{{ faultgap }}" run scenarios/one-fault.yaml --out target/one-fault
     "{{ faultgap }}" replay target/one-fault --trial 0
     cp target/one-fault/replays/0/space-time.svg docs/replay.svg
+    "{{ faultgap }}" run scenarios/coordination/can-contest.yaml --out target/can-contest
+    "{{ faultgap }}" replay target/can-contest --trial 0
+    cp target/can-contest/replays/0/waveform.svg docs/waveform.svg
 
 # Check the schema with Python's jsonschema, on every scenario in these folders.
 check-schema *folders="scenarios": build

@@ -26,4 +26,4 @@ expect:
 report:
   charts:
     - {x: topology.nodes, y: stabilization_time_ms, series: case, title: Time to elect one leader}
-    - {x: network.loss, y: correct, series: case, title: Contests with the right winner}
+    - {x: topology.nodes, y: correct, series: case, title: Contests on the channel with the right winner}

@@ -157,10 +157,10 @@ fn the_trace_has_what_each_station_drove_and_read() {
     let trace = Trace::keeping(100);
     plan(PAIR).run_trial(0, trace.clone());
     let bit = |(time, happening)| match happening {
-        Happening::Bit { node, drove, read, span: 100, .. } => (time, node, drove, read),
-        other => panic!("{other:?}"),
+        Happening::Bit { node, drove, read, span: 100, .. } => Some((time, node, drove, read)),
+        _ => None,
     };
-    let bits: Vec<_> = trace.take().into_iter().map(bit).collect();
+    let bits: Vec<_> = trace.take().into_iter().filter_map(bit).collect();
     assert_eq!(
         bits,
         [
@@ -192,4 +192,18 @@ fn a_vote_survives_a_crashed_path_and_one_path_does_not() {
         );
         cell(3, &yaml).assert_all("correct", correct);
     }
+}
+
+#[test]
+fn a_replay_draws_the_contest_bit_by_bit() {
+    let sandbox = crate::sandbox();
+    sandbox.write("s.yaml", include_str!("../../../scenarios/coordination/can-contest.yaml"));
+    sandbox.expect(0, "run s.yaml --out r");
+    sandbox.expect(0, "replay r --trial 0");
+    let picture = sandbox.read("r/replays/0/waveform.svg");
+    // Every station reads the winner's identifier, inverted. The rows come after their five labels.
+    let digits: String = picture.lines().filter(|line| matches!(*line, "0" | "1")).collect();
+    assert!(digits.ends_with(&format!("{:011b}", 0x659 ^ 0x7ff).repeat(5)), "{digits}");
+    assert_eq!(picture.matches("leads").count(), 1);
+    assert!(sandbox.read("r/replays/0/replay.html").contains("bit by bit"));
 }

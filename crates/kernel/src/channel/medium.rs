@@ -12,7 +12,7 @@ use crate::{
     Key, Stage, Time,
     fault::{Bit, Disturbance, Side, Tap},
     link::{Chance, Streak},
-    trace::Trace,
+    trace::{Happening, Trace},
 };
 
 pub struct Medium {
@@ -118,7 +118,20 @@ impl Medium {
     /// Says whether the node takes itself for leader, for faults and measurements.
     #[inline]
     pub fn set_leading(&self, node: NodeId, leading: bool) {
-        self.leading[node as usize].set(leading);
+        if self.leading[node as usize].replace(leading) != leading && self.is_up(node) {
+            self.note_leading(node, leading);
+        }
+    }
+
+    fn note_leading(&self, node: NodeId, leader: bool) {
+        self.trace().note_at(node, self.now(), || Happening::Marks { node, wrong: false, leader, tokens: 0 });
+    }
+
+    fn set_up(&self, node: NodeId, up: bool) {
+        self.up[node as usize].set(up);
+        if self.leading[node as usize].get() {
+            self.note_leading(node, up);
+        }
     }
 
     /// The live nodes that take themselves for leader.
@@ -183,8 +196,8 @@ impl Medium {
     pub(super) fn apply(&self, disturbance: Disturbance) -> bool {
         let mut errors = self.errors.borrow_mut();
         match disturbance {
-            Disturbance::Crash(node) => self.up[node as usize].set(false),
-            Disturbance::Recover { node, .. } => self.up[node as usize].set(true),
+            Disturbance::Crash(node) => self.set_up(node, false),
+            Disturbance::Recover { node, .. } => self.set_up(node, true),
             Disturbance::Tap(number, tap) => drop(errors.taps.insert(number, tap)),
             Disturbance::Lift(number) => drop(errors.taps.remove(&number)),
             _ => return false,

@@ -245,7 +245,8 @@ impl<'a> World<'a> {
     pub fn tap(&mut self, side: Side, rule: impl FnMut(&Bit) -> bool + 'static) -> RuleId {
         let number = self.next_serial();
         let tap = Tap { side, key: self.key(), rule: Box::new(rule) };
-        self.disturb("tap", &[], Disturbance::Tap(number, tap));
+        let victims = self.strike().victims.clone();
+        self.disturb("tap", &victims, Disturbance::Tap(number, tap));
         RuleId(number)
     }
 

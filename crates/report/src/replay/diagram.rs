@@ -23,32 +23,32 @@ use crate::{
 /// More messages than this would hide everything else.
 const MOST_MESSAGES: usize = 2500;
 const MESSAGE: RGBColor = RGBColor(0xa8, 0xb1, 0xba);
-const SMALL: Pen = Pen { size: 9.5, ..Pen::NOTE };
+pub const SMALL: Pen = Pen { size: 9.5, ..Pen::NOTE };
 
 /// Where each node and each time is on the page.
-struct Chart {
+pub struct Chart {
     /// For each shown node, the height of its line if it has one.
-    heights: Vec<Option<f64>>,
-    spacing: f64,
-    left: f64,
-    right: f64,
+    pub heights: Vec<Option<f64>>,
+    pub spacing: f64,
+    pub left: f64,
+    pub right: f64,
     /// In ns. The start is a little before the first step, and so may be negative.
-    start: f64,
-    end: f64,
+    pub start: f64,
+    pub end: f64,
 }
 
 impl Chart {
-    fn x(&self, time: u64) -> f64 {
+    pub fn x(&self, time: u64) -> f64 {
         self.left
             + (self.right - self.left)
                 * ((time as f64 - self.start) / (self.end - self.start)).clamp(0.0, 1.0)
     }
 
-    fn covers(&self, time: u64) -> bool {
+    pub fn covers(&self, time: u64) -> bool {
         (self.start..=self.end).contains(&(time as f64))
     }
 
-    fn y(&self, node: u32) -> Option<f64> {
+    pub fn y(&self, node: u32) -> Option<f64> {
         self.heights[node as usize]
     }
 }
@@ -147,7 +147,7 @@ fn frame(
     chart
 }
 
-fn axis(canvas: &mut Canvas, chart: &Chart, top: f64, bottom: f64) {
+pub fn axis(canvas: &mut Canvas, chart: &Chart, top: f64, bottom: f64) {
     let (pen, mut taken) = (Pen { size: 11.5, ..Pen::NOTE.centred() }, Taken::default());
     for (millis, text) in Ruler::linear(chart.start.max(0.0) / 1e6, chart.end / 1e6, Unit::Time, false).ticks
     {
@@ -255,7 +255,7 @@ fn marks(canvas: &mut Canvas, chart: &Chart, events: &[&Event], drawn: &mut Draw
     }
 }
 
-fn cross(canvas: &mut Canvas, (x, y): Point, reach: f64) {
+pub fn cross(canvas: &mut Canvas, (x, y): Point, reach: f64) {
     for slant in [-reach, reach] {
         canvas.line([(x - reach, y - slant), (x + reach, y + slant)], colour(9), 1.0);
     }

@@ -6,20 +6,24 @@ mod lanes;
 mod page;
 mod snapshots;
 mod story;
+mod waveform;
 
 use faultgap_results::replay::Replay;
 use story::Story;
 
-/// The trace, the space-time diagram and the page, by file name.
+/// The trace, the space-time diagram, the page and any waveform, by file name.
 pub fn files(replay: &Replay) -> Vec<(&'static str, Vec<u8>)> {
     let story = Story::new(replay);
     let diagram = diagram::draw(&story);
-    let page = page::write(&story, &diagram);
-    vec![
+    let waveform = waveform::draw(replay);
+    let page = page::write(&story, &diagram, waveform.as_deref());
+    let mut files = vec![
         ("trace.jsonl", replay.json_lines()),
         ("space-time.svg", diagram.into_bytes()),
         ("replay.html", page.into_bytes()),
-    ]
+    ];
+    files.extend(waveform.map(|waveform| ("waveform.svg", waveform.into_bytes())));
+    files
 }
 
 /// What happened, and what is left out.

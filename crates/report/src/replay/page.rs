@@ -28,7 +28,7 @@ struct Data<'a> {
 type LookData<'a> = (usize, u8, u8, u8, Option<u32>, &'a str);
 type StepData = (f64, String, u8, Option<bool>, [u32; 3], Vec<String>, Vec<u32>, Vec<(u32, u32)>);
 
-pub fn write(story: &Story, diagram: &str) -> String {
+pub fn write(story: &Story, diagram: &str, waveform: Option<&str>) -> String {
     let replay = story.replay;
     // Without `<`, no text can end the element that holds it.
     let data = serde_json::to_string(&data(story)).expect("plain data").replace('<', "\\u003c");
@@ -51,6 +51,7 @@ pub fn write(story: &Story, diagram: &str) -> String {
         has_heartbeats => sends(true),
         pointer => replay.about.pointer.clone(),
         diagram => Value::from_safe_string(diagram.to_owned()),
+        waveform => waveform.map(|waveform| Value::from_safe_string(waveform.to_owned())),
         data => Value::from_safe_string(data),
         script => Value::from_safe_string(include_str!("replay.js").to_owned()),
     );
