@@ -91,10 +91,14 @@ pub fn record_outcome(record: &mut Record, end: Time, correct: bool) {
     record.count("correct", correct.into());
 }
 
-/// The record of a job that ends now.
+/// The record of a job that ends now. With every node down, nothing counts as right.
 pub fn outcome(medium: &Medium, correct: bool) -> Record {
     let mut record = Record::default();
-    record_outcome(&mut record, medium.now(), correct);
+    record_outcome(
+        &mut record,
+        medium.now(),
+        correct && medium.graph().nodes().any(|node| medium.is_up(node)),
+    );
     record
 }
 

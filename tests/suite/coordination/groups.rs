@@ -78,6 +78,14 @@ fn noise_and_crashes_spoil_groups_but_never_hang_them() {
 }
 
 #[test]
+fn with_every_node_down_no_result_is_right() {
+    for protocol in ["long-link-automaton", "self-organizing-groups", "distributed-switch"] {
+        cell(1, &format!("protocol: {protocol}\nfaults: [{{kind: crash, at: 0s, nodes: all}}]"))
+            .assert_all("correct", 0.0);
+    }
+}
+
+#[test]
 fn a_wave_takes_the_diameter_of_a_grid_and_long_links_shorten_it() {
     let steps = |reads: &str| {
         let trials = cell(

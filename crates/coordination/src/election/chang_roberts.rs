@@ -63,7 +63,7 @@ impl Protocol for Options {
         let ring = Ring {
             codes: self.field().draw(nodes, stage.key),
             bits: self.field().bits(nodes),
-            onward: orient(&stage.graph, &stage.absent),
+            onward: orient(&stage.graph),
             beliefs: vec![Belief::default(); nodes as usize],
             beaten: vec![false; nodes as usize],
             started: vec![false; nodes as usize],
@@ -74,15 +74,12 @@ impl Protocol for Options {
     }
 }
 
-/// Each node's link to the next one round the ring. A chord that a fault adds is no part of it.
-fn orient(graph: &Graph, absent: &[(NodeId, NodeId)]) -> Vec<LinkId> {
-    let is_chord = |a: NodeId, b: NodeId| {
-        graph.degree(a) > 2 && graph.degree(b) > 2 && (absent.contains(&(a, b)) || absent.contains(&(b, a)))
-    };
+/// Each node's link to the next one round the ring.
+fn orient(graph: &Graph) -> Vec<LinkId> {
     let mut onward = vec![0; graph.node_count() as usize];
     let (mut previous, mut node) = (0, 0);
     for _ in graph.nodes() {
-        let leads_on = |&link: &LinkId| graph.target(link) != previous && !is_chord(node, graph.target(link));
+        let leads_on = |&link: &LinkId| graph.target(link) != previous;
         onward[node as usize] = graph.links(node).find(leads_on).unwrap_or(graph.links(node).start);
         (previous, node) = (node, graph.target(onward[node as usize]));
     }
