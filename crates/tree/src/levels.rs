@@ -28,21 +28,27 @@ impl Level {
         ]
     }
 
+    /// Like the tests below, this has no branch: their outcomes are too random to predict.
+    #[inline]
+    fn points_at(&self, port: Port) -> bool {
+        self.p.unwrap_or(Port::MAX) == port
+    }
+
     #[inline]
     pub fn view(&self, node: Node, port: Port) -> View {
-        View { x: self.x, points_here: self.p == Some(port), is_leaf: node.degree == 1 }
+        View { x: self.x, points_here: self.points_at(port), is_leaf: node.degree == 1 }
     }
 
     /// Exactly one end of the edge points across it.
     #[inline]
     fn edge_is_oriented(&self, port: Port, neighbour: &View) -> bool {
-        (self.p == Some(port)) != neighbour.points_here
+        self.points_at(port) != neighbour.points_here
     }
 
     /// And that end is one level lower.
     #[inline]
     pub fn edge_is_good(&self, port: Port, neighbour: &View) -> bool {
-        self.edge_is_oriented(port, neighbour) && self.x == neighbour.vote()
+        self.edge_is_oriented(port, neighbour) & (self.x == neighbour.vote())
     }
 
     /// All edges are good exactly when each part of the tree has one leader.
@@ -52,9 +58,9 @@ impl Level {
         for (port, neighbour) in neighbours {
             oriented &= self.edge_is_oriented(port, neighbour);
             good &= self.edge_is_good(port, neighbour);
-            parent_is_there |= self.p == Some(port);
+            parent_is_there |= self.points_at(port);
         }
-        let (wrong, wrong_output) = (!(good && parent_is_there), !(oriented && parent_is_there));
+        let (wrong, wrong_output) = (!(good & parent_is_there), !(oriented & parent_is_there));
         Marks { wrong, wrong_output, leader: self.p.is_none(), ..Marks::default() }
     }
 
@@ -73,6 +79,6 @@ impl View {
     /// The level that this neighbour takes the reader to have.
     #[inline]
     pub fn vote(&self) -> i64 {
-        if self.points_here { self.x + 1 } else { self.x - 1 }
+        self.x - 1 + 2 * i64::from(self.points_here)
     }
 }

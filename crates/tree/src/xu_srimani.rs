@@ -3,7 +3,7 @@
 //! A node looks at its neighbours whose level is at least its own. With none it leads, with one it follows, and
 //! with more it climbs above them all.
 
-use std::sync::Arc;
+use std::{hint::select_unpredictable, sync::Arc};
 
 use faultgap_kernel::Key;
 use faultgap_rules::{Choices, Description, Marks, Move, Neighbours, Node, Rules, Variable};
@@ -19,11 +19,17 @@ pub struct XuSrimani {
 /// Where rules R1 to R3 would put a node that heeds these neighbours.
 #[inline]
 pub fn target<'a>(me: &Level, neighbours: impl Iterator<Item = (Port, &'a View)>) -> Move<Level> {
-    let mut high = neighbours.filter(|(_, neighbour)| neighbour.x >= me.x);
-    let Some((port, first)) = high.next() else { return Move::new("R3", Level { x: me.x, p: None }) };
-    match high.map(|(_, neighbour)| neighbour.x).max() {
-        None => Move::new("R2", Level { x: first.x - 1, p: Some(port) }),
-        Some(others) => Move::new("R1", Level { x: 1 + others.max(first.x), p: None }),
+    // Which neighbours are high is close to random, so a branch on each would be mispredicted half the time.
+    let (mut high, mut top, mut last_high) = (0, i64::MIN, 0);
+    for (port, neighbour) in neighbours {
+        high += u32::from(neighbour.x >= me.x);
+        last_high = select_unpredictable(neighbour.x >= me.x, port, last_high);
+        top = top.max(neighbour.x);
+    }
+    match high {
+        0 => Move::new("R3", Level { x: me.x, p: None }),
+        1 => Move::new("R2", Level { x: top - 1, p: Some(last_high) }),
+        _ => Move::new("R1", Level { x: top + 1, p: None }),
     }
 }
 
@@ -48,6 +54,7 @@ impl Rules for XuSrimani {
         me.view(node, port)
     }
 
+    #[inline]
     fn rule(
         &self,
         _: Node,
@@ -58,6 +65,7 @@ impl Rules for XuSrimani {
         Some(target(me, neighbours.iter())).filter(|target| target.state != *me)
     }
 
+    #[inline]
     fn judge(&self, _: Node, me: &Level, neighbours: Neighbours<View>) -> Marks {
         me.judge(neighbours.iter())
     }

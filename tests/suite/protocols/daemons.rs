@@ -43,7 +43,7 @@ fn a_locally_central_daemon_moves_several_nodes_but_no_neighbours() {
 
 #[test]
 fn the_greedy_daemon_is_slower_than_chance_and_leaves_no_trace_of_its_trials() {
-    for (protocol, shape) in [("ring-max", "ring"), ("dijkstra-3", "ring")] {
+    for (protocol, shape) in [("xu-srimani", "random-tree"), ("ring-max", "ring"), ("dijkstra-3", "ring")] {
         let cells = run(&format!(
             "protocol: {protocol}\ntopology: {{kind: {shape}, nodes: 16}}\nstop: settled
 sweep: {{execution: [central, greedy]}}"

@@ -1,6 +1,6 @@
 //! Who moves next. Nothing here knows the rules, so it is compiled once.
 
-use std::sync::Arc;
+use std::{cmp::Reverse, sync::Arc};
 
 use faultgap_kernel::{Key, Stream};
 use faultgap_settings::Problem;
@@ -34,6 +34,16 @@ impl Daemon {
     }
 }
 
+/// What the greedy daemon maximizes, the first field first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Disorder {
+    pub illegitimate: bool,
+    /// A large step in a level settles much at once, so small ones waste more moves.
+    pub level_shift: Reverse<u64>,
+    /// Wrong nodes, privileges and enabled nodes.
+    pub unrest: u64,
+}
+
 /// A configuration, as a daemon sees it.
 pub trait Field {
     fn graph(&self) -> &Graph;
@@ -44,7 +54,7 @@ pub trait Field {
     fn take_flips(&mut self, flips: &mut Vec<NodeId>);
 
     /// How far from rest the network would be if `node` moved.
-    fn disorder_after(&mut self, node: NodeId, coins: Key) -> (bool, u64);
+    fn disorder_after(&mut self, node: NodeId, coins: Key) -> Option<Disorder>;
 }
 
 /// A daemon at work in one trial.

@@ -4,8 +4,10 @@ mod choice;
 mod ranking;
 mod schedule;
 
+use std::cmp::Reverse;
+
 pub use choice::Daemon;
-use choice::{Chooser, Field};
+use choice::{Chooser, Disorder, Field};
 use faultgap_kernel::{
     Ending, Halt, Key, Record, Stage, Status, Stream, Subject, System, Time, fault::Disturbance,
 };
@@ -14,7 +16,9 @@ use faultgap_topology::{Graph, NodeId};
 pub use ranking::Order;
 pub use schedule::{MISSES, ScheduleSettings, Scheduled};
 
-use crate::{Move, Rules, configuration::Configuration, observer::Observer, rules::SampledChoices};
+use crate::{
+    Domain, Move, Rules, State, configuration::Configuration, observer::Observer, rules::SampledChoices,
+};
 
 /// The simulated time that one step takes.
 pub const STEP: Time = Duration::from_millis(1).0;
@@ -145,10 +149,11 @@ impl<R: Rules> Field for Configuration<R> {
     }
 
     /// Makes the move, looks, and takes it back.
-    fn disorder_after(&mut self, node: NodeId, coins: Key) -> (bool, u64) {
-        let Some(made) = self.rule(node, self.neighbours(node), &mut SampledChoices::new(coins)) else {
-            return (false, 0);
-        };
+    fn disorder_after(&mut self, node: NodeId, coins: Key) -> Option<Disorder> {
+        let made = self.rule(node, self.neighbours(node), &mut SampledChoices::new(coins))?;
+        let variables = self.rules.variables(self.node(node)).into_iter().enumerate();
+        let levels = variables.filter(|(_, variable)| matches!(variable.domain, Domain::Level(_)));
+        let shift = levels.map(|(slot, _)| made.state.get(slot).abs_diff(self.state(node).get(slot))).sum();
         self.rounds.paused = true;
         let gift = self.gift(node, made.recipient);
         let old = [Some((node, made.state)), gift]
@@ -156,12 +161,12 @@ impl<R: Rules> Field for Configuration<R> {
         self.refresh();
         let unrest =
             u64::from(self.totals.wrong + self.totals.tokens) + Configuration::enabled(self).len() as u64;
-        let disorder = (!self.is_legitimate(), unrest);
+        let disorder = Disorder { illegitimate: !self.is_legitimate(), level_shift: Reverse(shift), unrest };
         for (node, state) in old.into_iter().flatten() {
             self.set(node, state);
         }
         self.refresh();
         self.rounds.paused = false;
-        disorder
+        Some(disorder)
     }
 }

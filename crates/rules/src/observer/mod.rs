@@ -135,6 +135,14 @@ impl<R: Rules> Observer<R> {
     /// Writes what a rule decided, and says whether that changed anything.
     #[inline]
     fn apply(&mut self, now: Time, node: NodeId, rule: &'static str, state: R::State) -> bool {
+        // Only faults and traces care which variables changed.
+        if self.episodes.is_empty() && !self.trace.is_on() {
+            let moved = *self.truth.state(node) != state;
+            if moved {
+                self.truth.set(node, state);
+            }
+            return moved;
+        }
         let Some(role) = change(&self.truth.rules, self.truth.node(node), self.truth.state(node), &state)
         else {
             return false;
