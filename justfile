@@ -47,6 +47,12 @@ picture: build
 check-schema *folders="scenarios": build
     python3 tests/schema/check.py "{{ faultgap }}" {{ folders }}
 
+# Run the thesis's experiments into reports/reproduce. Arguments, such as `--trials 10`, go to each run.
+reproduce *arguments: build
+    for scenario in scenarios/reproduce/*.yaml; do \
+        "{{ faultgap }}" run "$scenario" --out "reports/reproduce/$(basename "$scenario" .yaml)" {{ arguments }} || exit; \
+    done
+
 # Print the table of benchmarks: all suites of bench/suites, or those named.
 bench *arguments: build
     FAULTGAP="{{ faultgap }}" python3 bench/run.py {{ arguments }}
