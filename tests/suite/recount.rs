@@ -58,11 +58,13 @@ fn recount(graph: &Graph, happenings: &[(u64, Happening)]) -> Vec<(&'static str,
     let mut tree = Tree(vec![(0, 0); nodes]);
     let mut history: Vec<(u64, Tree, Option<u32>)> = Vec::new();
     let (mut victims, mut first_fault, mut last_fault) = (Vec::new(), None, 0);
-    for (index, (time, happening)) in happenings.iter().enumerate() {
+    let mut writes = 0;
+    for (time, happening) in happenings {
         match happening {
             Happening::State { node, variables } | Happening::Move { node, variables, .. } => {
                 tree.set(*node, variables);
-                if index + 1 >= nodes {
+                writes += 1;
+                if writes >= nodes {
                     history.push((
                         *time,
                         tree.clone(),
