@@ -126,3 +126,39 @@ faults: [{kind: corrupt, at: 1s}, {kind: corrupt, at: 2s}, {kind: corrupt, at: 2
         assert_eq!(rows(variant.as_bytes()), expected, "{variant}");
     }
 }
+
+#[test]
+fn a_trial_that_ends_unrepaired_at_its_stop_leaves_the_mean_time_unknown() {
+    let sandbox = crate::sandbox();
+    let expect = "expect: [{metric: stabilization_time_ms, stat: mean, at_most: 1h}]";
+    sandbox.write(
+        "s.yaml",
+        format!(
+            "protocol: xu-srimani\ntopology: {{kind: path, nodes: 8}}\ntrials: 30\nstop: horizon\n{expect}"
+        ),
+    );
+    sandbox.expect(0, "run s.yaml --set horizon=5s");
+    sandbox.expect(1, "run s.yaml --set horizon=350ms");
+    let summary: serde_json::Value = serde_json::from_str(&sandbox.read("reports/s/summary.json")).unwrap();
+    let censored = summary["cells"][0]["metrics"]["stabilization_time_ms"]["censored"].as_u64().unwrap();
+    assert!((1..30).contains(&censored), "{censored}");
+}
+
+#[test]
+fn a_graph_file_sets_its_links_and_no_setting_is_silently_overruled() {
+    let sandbox = crate::sandbox();
+    sandbox.write(
+        "g.gml",
+        "graph [ node [ id 4 ] node [ id 9 ] edge [ source 4 target 9 latency \"2 s\" packet_loss 0 ] ]",
+    );
+    let expect = "expect: [{metric: delivered, equals: 200}, {metric: in_flight, equals: 400}]";
+    sandbox.write(
+        "s.yaml",
+        format!(
+            "protocol: max-gossip\ntopology: {{kind: file, path: g.gml}}\nhorizon: 3s\ntrials: 2\n{expect}"
+        ),
+    );
+    sandbox.expect(0, "run s.yaml");
+    assert!(sandbox.expect(2, "run s.yaml --set network.loss=5%").stderr.contains("loss: ignore"));
+    sandbox.expect(1, "run s.yaml --set network.loss=5% --set topology.loss=ignore");
+}

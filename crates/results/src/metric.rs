@@ -51,4 +51,10 @@ impl MetricKind {
         let hidden = censored && (matches!(self, Self::Time | Self::Count) || value.is_nan());
         if hidden { f64::INFINITY } else { value }
     }
+
+    /// [`Self::ranked`] for the two sides of a pair. A time that only one side has never came in the other.
+    pub(crate) fn ranked_pair(self, pair: [(f64, bool); 2]) -> [f64; 2] {
+        let one_has_it = self == Self::Time && pair.iter().any(|(value, _)| !value.is_nan());
+        pair.map(|(value, censored)| self.ranked(value, censored || (one_has_it && value.is_nan())))
+    }
 }

@@ -164,6 +164,22 @@ impl NetworkSettings {
         let profiles = vec![default.with(&LinkOverride::default(), files)?];
         let mut links = Links { profiles, special: BTreeMap::new(), reorder_delay };
 
+        let everywhere = |given: fn(&LinkTraits) -> bool| {
+            graph.link_count() > 0
+                && from_file.iter().filter(|traits| given(traits)).count() == graph.link_count() as usize
+        };
+        for (key, overruled) in [
+            (
+                "latency",
+                self.latency != Self::default().latency && everywhere(|traits| traits.latency.is_some()),
+            ),
+            ("loss", loss != Chance::NEVER && everywhere(|traits| traits.loss.is_some())),
+        ] {
+            if overruled {
+                return Err(Problem::unused(key, format!("the graph file gives the {key} of every link"))
+                    .hint(format!("remove it, or add `{key}: ignore` to `topology`")));
+            }
+        }
         let mut alike = HashMap::new();
         for traits in from_file {
             let values = (traits.latency.map(|latency| latency.0), traits.loss.map(|loss| loss.0.to_bits()));

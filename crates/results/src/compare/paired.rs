@@ -56,7 +56,7 @@ impl PairedTest {
 
     /// Each is a stored value, and whether its trial is censored.
     pub fn add(&mut self, old: (f64, bool), new: (f64, bool)) {
-        let [old, new] = [old, new].map(|(value, censored)| match self.kind.ranked(value, censored) {
+        let [old, new] = self.kind.ranked_pair([old, new]).map(|value| match value {
             f64::INFINITY => f64::INFINITY,
             value => self.sign * value,
         });

@@ -114,7 +114,11 @@ impl Column {
     }
 
     /// Nothing, if the metric does not apply to this cell of `trials`.
-    pub fn draft(self, metric: usize, trials: u64, with_curve: bool, ranks: &mut Ranks) -> Option<Draft> {
+    pub fn draft(mut self, metric: usize, trials: u64, with_curve: bool, ranks: &mut Ranks) -> Option<Draft> {
+        // A time that some trials have and others lack never came in those, even if they ran to their stop.
+        if self.kind == MetricKind::Time && self.known.count() > 0 {
+            self.hidden = trials - self.known.count();
+        }
         let (known, count) = (self.known.count(), self.known.count() + self.hidden);
         let might_apply = self.kind == MetricKind::Time && self.hidden == trials && trials > 0;
         if known == 0 && self.reached.count() == 0 && !might_apply {

@@ -75,8 +75,9 @@ impl Pairing {
         let baseline_censored = self.baseline.advance(self.next_trial)?;
         self.next_trial += 1;
         for pairs in &mut self.metrics {
-            let base = pairs.kind.ranked(self.baseline.value(pairs.metric)?, baseline_censored);
-            let other = pairs.kind.ranked(row.values[pairs.metric], censored);
+            let base = (self.baseline.value(pairs.metric)?, baseline_censored);
+            let [base, other] = pairs.kind.ranked_pair([base, (row.values[pairs.metric], censored)]);
+            pairs.censored |= pairs.kind == MetricKind::Time && base.is_nan();
             let Some(order) = other.partial_cmp(&base) else { continue };
             pairs.order[(order as i8 - Ordering::Less as i8) as usize] += 1;
             if base.is_finite() && other.is_finite() {
