@@ -5,6 +5,7 @@ import json
 import os
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -56,6 +57,15 @@ class Row:
     at_least: float | None = None
     at_most: float | None = None
     unit: str = "x"
+
+
+def python_with(*packages: str) -> str:
+    """A Python that has these packages, kept apart from the user's own."""
+    folder = SCRATCH / "python"
+    if not folder.exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([folder / "bin" / "pip", "install", "--quiet", "--disable-pip-version-check", *packages], check=True)
+    return str(folder / "bin" / "python")
 
 
 def total(folder: Path, column: str) -> float:
