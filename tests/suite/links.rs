@@ -11,12 +11,16 @@ const MESSAGES: u32 = 40_000;
 const MS: Time = 1_000_000;
 const GARBLED: u32 = 1 << 31;
 
+/// The numbers that reach each node, with their times.
+type BothEnds = [Vec<(u32, Time)>; 2];
+type Cdf = fn(f64) -> f64;
+
 /// Both ends of an edge send the numbers from 0, `gap` apart, and note what arrives.
 struct Probe {
     count: u32,
     gap: Time,
     next: [u32; 2],
-    arrivals: Rc<RefCell<[Vec<(u32, Time)>; 2]>>,
+    arrivals: Rc<RefCell<BothEnds>>,
 }
 
 impl Subject for Probe {}
@@ -56,7 +60,7 @@ impl Process for Probe {
 }
 
 /// What reaches each node, in order. Every message must be accounted for.
-fn arrivals(settings: &str, count: u32, gap: Time) -> [Vec<(u32, Time)>; 2] {
+fn arrivals(settings: &str, count: u32, gap: Time) -> BothEnds {
     let plan = plan(&format!(
         "protocol: {{kind: max-gossip, period: 1h}}\ntopology: {{kind: path, nodes: 2}}\n{settings}"
     ));
@@ -113,7 +117,7 @@ fn latencies_follow_their_distributions() {
     fn normal(z: f64) -> f64 {
         1.0 / (1.0 + (-1.5976 * z - 0.070566 * z.powi(3)).exp())
     }
-    let cases: [(&str, fn(f64) -> f64); 5] = [
+    let cases: [(&str, Cdf); 5] = [
         ("uniform, min: 5ms, max: 15ms", |x| (x - 5.0) / 10.0),
         ("exponential, base: 1ms, mean: 2ms", |x| 1.0 - (-(x - 1.0) / 2.0).exp()),
         ("normal, mean: 4ms, deviation: 4ms", |x| (normal((x - 4.0) / 4.0) - normal(-1.0)) / normal(1.0)),

@@ -18,7 +18,7 @@ pub mod trace;
 mod trial;
 
 pub use network::{Copies, Network};
-pub use process::{Message, Process, Timer};
+pub use process::{Message, Packing, Process, Timer};
 pub use random::{Key, Stream};
 pub use record::{Ending, Episode, Outcome, Record, TrialResult};
 pub use relay::{Departure, Due, Parcel, Relay};

@@ -8,14 +8,17 @@ use crate::{Ending, Network, Record, Status, Stream, Subject, fault::Disturbance
 /// One of a node's timers, from 0 up to [`Process::TIMERS`].
 pub type Timer = u32;
 
+/// A message into 32 bits, and back.
+pub type Packing<M> = (fn(&M) -> u32, fn(u32) -> M);
+
 /// What travels on links.
 pub trait Message: Clone + Serialize + DeserializeOwned + 'static {
     /// For a message that fits in 32 bits, how to pack and unpack it. It then travels inside its event.
-    const INLINE: Option<(fn(&Self) -> u32, fn(u32) -> Self)> = None;
+    const INLINE: Option<Packing<Self>> = None;
 }
 
 impl Message for u32 {
-    const INLINE: Option<(fn(&Self) -> u32, fn(u32) -> Self)> = Some((|&number| number, |number| number));
+    const INLINE: Option<Packing<Self>> = Some((|&number| number, |number| number));
 }
 
 /// The handlers of every node. One value holds all the nodes' states, so that they lie together in memory.

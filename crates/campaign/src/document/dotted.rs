@@ -47,16 +47,20 @@ pub fn assign(tree: &mut Value, key: &str, new: &Value) -> Result<(), Problem> {
             _ => {}
         }
         value = match value {
-            Value::Mapping(pairs) => match removing {
-                true => return Ok(pairs.retain(|key, _| key != step)),
-                false => pairs.entry(step.into()).or_insert(Value::Null),
-            },
+            Value::Mapping(pairs) => {
+                if removing {
+                    pairs.shift_remove(step);
+                    return Ok(());
+                }
+                pairs.entry(step.into()).or_insert(Value::Null)
+            }
             Value::Sequence(items) => {
                 let index = entry_index(items, step).ok_or_else(|| here(no_such_entry(items, step)))?;
-                match removing {
-                    true => return Ok(drop(items.remove(index))),
-                    false => &mut items[index],
+                if removing {
+                    items.remove(index);
+                    return Ok(());
                 }
+                &mut items[index]
             }
             single => {
                 let message = format!(
