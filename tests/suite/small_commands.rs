@@ -55,3 +55,12 @@ fn the_reference_has_every_kind_and_no_dangling_link() {
         assert_eq!(anchors.iter().filter(|anchor| *anchor == target).count(), 1, "{target}");
     }
 }
+
+#[test]
+fn the_reference_in_the_docs_is_the_schemas() {
+    let written = include_str!("../../docs/reference.md").lines();
+    assert!(
+        written.eq(Catalogue::default().reference().lines()),
+        "docs/reference.md is stale: run `just reference`"
+    );
+}

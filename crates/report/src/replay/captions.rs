@@ -120,7 +120,7 @@ pub fn event(replay: &Replay, what: &What) -> Option<String> {
             };
             format!("Fault “{}” {} {whom}.", words::label(fault), verb(action))
         }
-        What::State { node, variables } => format!("Node {} is left with {}.", name(node), state(variables)),
+        What::State { node, variables } => format!("Node {} now has {}.", name(node), state(variables)),
         What::Move { node, rule, variables, .. } => {
             format!("Node {} moves by rule {}: {}.", name(node), words::label(rule), state(variables))
         }

@@ -22,6 +22,10 @@ use crate::{
 
 /// More messages than this would hide everything else.
 const MOST_MESSAGES: usize = 2500;
+/// And so would more moves than this to a line.
+const MOST_MOVES_EACH: usize = 24;
+/// A token that goes round for ever is followed for at least this many steps after all is well.
+const CALM_STEPS: usize = 40;
 const MESSAGE: RGBColor = RGBColor(0xa8, 0xb1, 0xba);
 pub const SMALL: Pen = Pen { size: 9.5, ..Pen::NOTE };
 
@@ -67,7 +71,7 @@ pub fn draw(story: &Story) -> String {
     let (replay, steps) = (story.replay, eventful_steps(story));
     let title = captions::headline(replay);
     canvas::page(&title, |canvas| {
-        canvas.paragraph(&title, Pen::TITLE);
+        canvas.paragraph(&title, Pen { size: 16.0, ..Pen::TITLE });
         canvas.paragraph(&format!("{} {}", captions::ending(replay), captions::origin(replay)), Pen::NOTE);
         let panels = snapshots::draw(canvas, story, &steps);
         let lanes = lanes::choose(story, &steps);
@@ -84,16 +88,23 @@ pub fn draw(story: &Story) -> String {
         let events: Vec<&Event> = replay.events.iter().filter(|event| chart.covers(event.time)).collect();
         let messages_left_out = messages(canvas, &chart, &events, &mut drawn);
         lanes.iter().for_each(|&node| lane(canvas, &chart, story, node, &mut drawn));
-        marks(canvas, &chart, &events, &mut drawn);
+        let moves_left_out = marks(canvas, &chart, &events, &mut drawn);
         canvas.y = bottom + 28.0;
         key(canvas, story, &drawn);
 
         let some_lanes = (lanes.len() < replay.nodes.len())
             .then(|| format!("Lines are drawn for {} of the nodes.", lanes.len()));
-        let no_messages = messages_left_out
-            .then(|| "The messages are too many to draw; --from and --until narrow the span.".to_owned());
+        let crowds = [(messages_left_out, "messages"), (moves_left_out, "moves")];
+        let crowds: Vec<String> =
+            crowds.iter().filter(|(left_out, _)| *left_out).map(|(_, name)| name.to_string()).collect();
+        let too_many = (!crowds.is_empty()).then(|| {
+            format!(
+                "The {} are too many to draw; --from and --until narrow the span.",
+                words::listed(&crowds)
+            )
+        });
         let notes: Vec<String> =
-            some_lanes.into_iter().chain(no_messages).chain(captions::omissions(replay)).collect();
+            some_lanes.into_iter().chain(too_many).chain(captions::omissions(replay)).collect();
         canvas.paragraph(&notes.join(" "), Pen { size: 11.0, ..Pen::NOTE });
     })
 }
@@ -106,7 +117,11 @@ fn eventful_steps(story: &Story) -> RangeInclusive<usize> {
         fault.unwrap_or_else(|| steps.partition_point(|step| step.time <= spotlight).saturating_sub(1));
     let changes = story.looks.iter().filter_map(|looks| looks.last()).map(|(step, _)| *step);
     let last = changes.chain(steps.iter().rposition(|step| step.has_fault)).max();
-    first..=last.filter(|last| steps[*last].time > steps[first].time).unwrap_or(steps.len() - 1)
+    let last = last.filter(|last| steps[*last].time > steps[first].time).unwrap_or(steps.len() - 1);
+    let trouble = steps.iter().rposition(|step| step.has_fault || step.legitimate != Some(true));
+    let trouble = trouble.unwrap_or(0).max(first);
+    let enough = trouble + CALM_STEPS.max((trouble - first) / 2);
+    first..=if steps[last].tally.tokens > 0 { last.min(enough) } else { last }
 }
 
 /// Lays the lanes out below `top`, and labels them with ids and hops.
@@ -206,7 +221,8 @@ fn lane(canvas: &mut Canvas, chart: &Chart, story: &Story, node: usize, drawn: &
     // Changes that fall within one pixel show as the gravest of them.
     let mut pixels: Vec<(f64, Tone, bool)> = Vec::new();
     let looks = &story.looks[node];
-    for (index, (step, look)) in looks.iter().enumerate() {
+    let begun = looks.iter().take_while(|(step, _)| story.steps[*step].time as f64 <= chart.end);
+    for (index, (step, look)) in begun.enumerate() {
         let from = if index == 0 { chart.left } else { chart.x(story.steps[*step].time) }.round();
         let ends_early =
             looks.get(index + 1).is_some_and(|(next, _)| (story.steps[*next].time as f64) < chart.start);
@@ -221,7 +237,10 @@ fn lane(canvas: &mut Canvas, chart: &Chart, story: &Story, node: usize, drawn: &
             _ => pixels.push((from, look.tone, look.leader)),
         }
     }
-    let ends = pixels.iter().skip(1).map(|(x, ..)| *x).chain([chart.right]);
+    // Where the trace stops before the trial does, nothing is known of what follows.
+    let known =
+        if story.replay.until < story.replay.about.end { chart.x(story.replay.until) } else { chart.right };
+    let ends = pixels.iter().skip(1).map(|(x, ..)| *x).chain([known]);
     for (&(from, tone, leader), to) in pixels.iter().zip(ends).filter(|((from, ..), to)| from < to) {
         drawn.tones.insert(tone as usize);
         if tone != Tone::Calm {
@@ -234,12 +253,16 @@ fn lane(canvas: &mut Canvas, chart: &Chart, story: &Story, node: usize, drawn: &
     }
 }
 
-/// Moves and faults. Of those that would cover each other, one is drawn.
-fn marks(canvas: &mut Canvas, chart: &Chart, events: &[&Event], drawn: &mut Drawn) {
+/// Moves and faults. Of those that would cover each other, one is drawn. Says whether the moves were too many.
+fn marks(canvas: &mut Canvas, chart: &Chart, events: &[&Event], drawn: &mut Drawn) -> bool {
+    let moves = events
+        .iter()
+        .filter(|event| matches!(event.what, What::Move { node, .. } if chart.y(node).is_some()));
+    let too_many = moves.count() > MOST_MOVES_EACH * chart.heights.iter().flatten().count();
     let mut taken = HashSet::new();
     for event in events {
         let (nodes, is_fault) = match &event.what {
-            What::Move { node, .. } => (std::slice::from_ref(node), false),
+            What::Move { node, .. } if !too_many => (std::slice::from_ref(node), false),
             What::Fault { nodes, .. } => (&nodes[..], true),
             _ => continue,
         };
@@ -253,6 +276,7 @@ fn marks(canvas: &mut Canvas, chart: &Chart, events: &[&Event], drawn: &mut Draw
             *(if is_fault { &mut drawn.faults } else { &mut drawn.moves }) = true;
         }
     }
+    too_many
 }
 
 pub fn cross(canvas: &mut Canvas, (x, y): Point, reach: f64) {

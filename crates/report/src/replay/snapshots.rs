@@ -16,9 +16,10 @@ use crate::{
 };
 
 const PANELS: usize = 4;
-const GAP: f64 = 14.0;
+const GAP: f64 = 22.0;
 /// More would be a blot, and make the file large.
 const MOST_EDGES: usize = 2500;
+const MOST_RINGS: usize = 8;
 
 /// Returns each panel's step, with the middle of its lower side.
 pub fn draw(canvas: &mut Canvas, story: &Story, steps: &RangeInclusive<usize>) -> Vec<(usize, Point)> {
@@ -79,8 +80,7 @@ fn network(canvas: &mut Canvas, story: &Story, step: usize, places: &[Point]) {
     }
     let mut nodes: Vec<_> =
         places.iter().enumerate().map(|(node, place)| (story.look(node, step), *place)).collect();
-    // A fault on every node singles out none.
-    let few_are_struck = nodes.iter().any(|(look, _)| !look.struck);
+    let few_are_struck = nodes.iter().filter(|(look, _)| look.struck).count() <= MOST_RINGS;
     nodes.sort_by_key(|(look, _)| (look.leader, look.tone));
     for (look, place) in nodes {
         let radius = if look.tone > Tone::Changed { radius.max(1.6) } else { radius };

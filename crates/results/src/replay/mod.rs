@@ -94,7 +94,7 @@ pub enum What {
         action: String,
         nodes: Vec<u32>,
     },
-    /// What a fault has left in a node's variables.
+    /// A node's variables have changed, but not by a move: by a fault, as a rule.
     State {
         node: u32,
         variables: Json,
