@@ -62,6 +62,7 @@ REFUSED = """
 {sweep: {network.loss: 5%}}
 {sweep: {protocol: [xu-srimany]}}
 {sweep: {trials: [1, 2]}}
+{protocol: tree-contained, sweep: {protocol.treshold: [2, 7]}}
 {faults: [corrupt], sweep: {faults.0.nodez: [leader]}}
 {cases: {lossy: {network.los: 30%}}}
 {expect: [{metric: moves, at_mots: 9}]}

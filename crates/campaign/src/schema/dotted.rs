@@ -28,12 +28,46 @@ pub fn describe_keys(root: &mut Json) {
     let mut cells = map_of(&keys, |_| json!({}));
     cells["properties"]["case"] = json!({"description": "A label under `cases`."});
 
+    let is_open =
+        |steps: &&Vec<&str>| matches!(steps[..], ["protocol", ANY_KEYS] | ["faults", ENTRY, ANY_KEYS]);
+    let known: Vec<String> =
+        keys.keys().filter(|steps| !is_open(steps)).map(|steps| steps.join("\\.")).collect();
+    close_unless_open_kind(root, &format!("^({})$", known.join("|")));
+
     root["properties"]["sweep"]["$ref"] = "#/definitions/SweptKeys".into();
     root["properties"]["cases"]["additionalProperties"] = json!({"$ref": "#/definitions/ChangedKeys"});
     root["definitions"]["Expect"]["properties"]["where"]["$ref"] = "#/definitions/CellKeys".into();
     for (name, schema) in [("SweptKeys", sweep), ("ChangedKeys", case), ("CellKeys", cells)] {
         root["definitions"][name] = schema;
     }
+}
+
+/// A kind such as `script` takes options of any name. A scenario that names no such kind has only the `known` keys.
+fn close_unless_open_kind(root: &mut Json, known: &str) {
+    let mut open_kinds = Vec::new();
+    for choice in ["ProtocolChoice", "FaultChoice"] {
+        let forms = root["definitions"][choice]["anyOf"].as_array_mut().into_iter().flatten();
+        for form in
+            forms.filter(|form| form.get("additionalProperties").is_some_and(|others| *others != false))
+        {
+            // Otherwise any map without a kind would pass for this one.
+            form["required"] = json!(["kind"]);
+            open_kinds.push(form["properties"]["kind"]["const"].clone());
+        }
+    }
+    open_kinds.dedup();
+    if open_kinds.is_empty() {
+        return;
+    }
+    let names_one = json!({"$ref": "#/definitions/NamesAnOpenKind"});
+    root["definitions"]["NamesAnOpenKind"] = json!({"anyOf": [
+        {"enum": open_kinds},
+        {"type": "array", "contains": names_one},
+        {"type": "object", "not": {"additionalProperties": {"not": names_one}}},
+    ]});
+    let closed = json!({"propertyNames": {"pattern": known}});
+    root["if"] = names_one;
+    root["else"] = json!({"properties": {"sweep": closed, "cases": {"additionalProperties": closed}}});
 }
 
 fn add<'a>(root: &'a Json, key: Vec<&'a str>, schema: &'a Json, keys: &mut Keys<'a>) {
