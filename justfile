@@ -72,3 +72,7 @@ slurm: build
 # Install from outside the checkout, then run `new` and `run`. The ways are package and git; by default, both.
 install-check *ways:
     .ci/install-check {{ ways }}
+
+# Test check and search at full size, with every exact value in tests/suite/check/exact.txt.
+exact: build
+    FAULTGAP_EXACT="{{ faultgap }}" cargo test --workspace --test suite check::

@@ -1,6 +1,7 @@
 //! faultgap as users meet it. One program holds every module, so that it is linked once.
 
 mod campaigns;
+mod check;
 mod coordination;
 mod faults;
 mod links;

@@ -11,6 +11,7 @@ mod replay;
 mod run;
 mod scenario;
 mod schema;
+pub mod verify;
 
 pub use catalogue::{Catalogue, without_luau};
 pub use document::Document;

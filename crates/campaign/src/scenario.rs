@@ -20,6 +20,8 @@ pub struct Scenario {
     pub description: Option<String>,
     /// The master seed.
     pub seed: u64,
+    /// The replicate whose draws each cell's first trial gets. By default 0. It singles out a trial of another run.
+    pub first_replicate: Option<u32>,
     /// Trials in each cell.
     pub trials: u64,
     /// The simulated time after which a trial is censored.
@@ -56,6 +58,8 @@ pub struct Scenario {
     pub compare: CompareSettings,
     /// What the report draws.
     pub report: ReportSettings,
+    /// What `faultgap check` and `faultgap search` range over.
+    pub check: Option<CheckSettings>,
     /// Caps on work.
     pub limits: Limits,
 }
@@ -82,6 +86,7 @@ impl Default for Scenario {
             name: None,
             description: None,
             seed: 1,
+            first_replicate: None,
             trials: 100,
             horizon: Duration::from_millis(3_600_000),
             stop: None,
@@ -98,6 +103,7 @@ impl Default for Scenario {
             expect: Vec::new(),
             compare: CompareSettings::default(),
             report: ReportSettings::default(),
+            check: None,
             limits: Limits::default(),
         }
     }
@@ -109,6 +115,14 @@ impl Default for Scenario {
 pub struct Measure {
     /// The span over which availability is measured.
     pub window: Window,
+}
+
+/// What `faultgap check` and `faultgap search` range over.
+#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct CheckSettings {
+    /// Variables, each with the least and the most that it starts from.
+    pub domain: BTreeMap<String, [i64; 2]>,
 }
 
 /// A span of simulated time.
@@ -168,6 +182,10 @@ pub struct Limits {
     pub cells: u64,
     /// Trials in a campaign.
     pub trials: u64,
+    /// Configurations that a check holds.
+    pub states: u64,
+    /// Steps that a check follows.
+    pub transitions: u64,
 }
 
 impl Default for Limits {
@@ -182,6 +200,8 @@ impl Default for Limits {
             edges: 10_000_000,
             cells: 10_000,
             trials: 1_000_000_000,
+            states: 50_000_000,
+            transitions: 20_000_000_000,
         }
     }
 }

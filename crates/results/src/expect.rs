@@ -83,11 +83,11 @@ impl Expectation {
         }
     }
 
-    fn least(&self) -> f64 {
+    pub fn least(&self) -> f64 {
         self.at_least.into_iter().chain(self.equals).fold(f64::NEG_INFINITY, f64::max)
     }
 
-    fn most(&self) -> f64 {
+    pub fn most(&self) -> f64 {
         self.at_most.into_iter().chain(self.equals).fold(f64::INFINITY, f64::min)
     }
 
@@ -95,7 +95,7 @@ impl Expectation {
         self.least() <= value && value <= self.most()
     }
 
-    fn claim(&self) -> String {
+    pub fn claim(&self) -> String {
         let bounds = [("at least", self.at_least), ("at most", self.at_most), ("equals", self.equals)];
         let bounds: Vec<String> =
             bounds.iter().filter_map(|(words, bound)| Some(format!("{words} {}", (*bound)?))).collect();

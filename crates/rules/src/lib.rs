@@ -14,6 +14,7 @@ mod start;
 mod states;
 mod transport;
 mod variables;
+mod window;
 
 pub use daemon::{Order, ScheduleSettings, Scheduled};
 pub use execution::{Execution, ExecutionSettings, Model};
@@ -24,3 +25,4 @@ pub use rules::{Choices, Marks, Move, Node, Rules, Totals};
 pub use start::{Start, random_rooting};
 pub use states::Layout;
 pub use variables::{Domain, Pointer, Role, Scalar, State, Variable};
+pub use window::Window;

@@ -100,6 +100,11 @@ pub trait Protocol: Send + Sync {
     }
 
     fn build(&self, stage: &Stage, setup: &Setup) -> Box<dyn System>;
+
+    /// Its rules, at the configuration from which that trial starts. A plain process has none.
+    fn window(&self, _stage: &Stage, _start: &Start) -> Option<Box<dyn crate::Window>> {
+        None
+    }
 }
 
 /// The catalogue line for a protocol of guarded rules.
@@ -143,6 +148,11 @@ impl<R: Rules> Protocol for Guarded<R> {
 
     fn mode(&self) -> Option<Mode> {
         Some(self.0.clone())
+    }
+
+    fn window(&self, stage: &Stage, start: &Start) -> Option<Box<dyn crate::Window>> {
+        let configured = crate::start::configure::<R>(&self.0, stage, start, self.describe().silent);
+        Some(Box::new(crate::window::Opened::new(configured)))
     }
 
     fn build(&self, stage: &Stage, setup: &Setup) -> Box<dyn System> {

@@ -146,7 +146,7 @@ impl<S> Move<S> {
 /// One node's part in legitimacy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Marks {
-    /// Its primary variables do not fit its neighbours'.
+    /// Its primary variables do not fit its neighbours'. No legitimate configuration has such a node.
     pub wrong: bool,
     pub wrong_output: bool,
     /// It takes itself for leader.

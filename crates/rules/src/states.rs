@@ -82,6 +82,7 @@ impl<'a> Layout<'a> {
             Damage::Wipe => {
                 slots.iter().for_each(|&slot| new[slot] = initial(&self.variables[slot].domain, self.node))
             }
+            Damage::Set(ref written) => return self.overwrite(new, written),
             Damage::Write(ref values) => {
                 for (name, &value) in corruption.variables.iter().zip(values) {
                     let slot = self.slot(name)?;
@@ -185,8 +186,11 @@ impl<'a> Layout<'a> {
 
     /// Reads a map from names to values, a list of all the values, or the only value.
     pub fn parse(&self, written: &Value) -> Result<Vec<i64>, Problem> {
-        let mut values: Vec<i64> =
-            self.variables.iter().map(|variable| initial(&variable.domain, self.node)).collect();
+        let initial = self.variables.iter().map(|variable| initial(&variable.domain, self.node)).collect();
+        self.overwrite(initial, written)
+    }
+
+    fn overwrite(&self, mut values: Vec<i64>, written: &Value) -> Result<Vec<i64>, Problem> {
         let Value::Mapping(named) = written else {
             self.parse_slots(0, written, &mut values)?;
             return Ok(values);

@@ -38,6 +38,8 @@ pub struct Document {
     pub(crate) tree: Value,
     pub(crate) overrides: Vec<Override>,
     pub(crate) files: Arc<Files>,
+    /// Protocols may be outside their assumptions without `watch_failure`.
+    pub(crate) lenient: bool,
 }
 
 impl Document {
@@ -68,8 +70,15 @@ impl Document {
 
     fn new(name: String, bytes: Arc<[u8]>, files: Files) -> Result<Self, Box<ScenarioError>> {
         let text = decode(&bytes).into();
-        let mut document =
-            Self { name, bytes, text, tree: Value::Null, overrides: Vec::new(), files: files.into() };
+        let mut document = Self {
+            name,
+            bytes,
+            text,
+            tree: Value::Null,
+            overrides: Vec::new(),
+            files: files.into(),
+            lenient: false,
+        };
         document.tree =
             parse::parse(&document.text).map_err(|(problem, index)| document.at_byte(problem, index))?;
         if !document.tree.is_mapping() {
@@ -78,6 +87,17 @@ impl Document {
             return Err(document.at_byte(problem.hint("`faultgap new` writes one to start from"), Some(0)));
         }
         Ok(document)
+    }
+
+    /// A scenario that was put together rather than written.
+    pub(crate) fn from_tree(tree: Value, files: Files) -> Self {
+        let (name, overrides) = ("the derived scenario".to_owned(), Vec::new());
+        Self { name, bytes: [].into(), text: "".into(), tree, overrides, files: files.into(), lenient: true }
+    }
+
+    /// Lets protocols be outside their assumptions, for a command whose job is to see them fail.
+    pub fn lenient(self) -> Self {
+        Self { lenient: true, ..self }
     }
 
     /// Replaces one dotted key, as `KEY=YAML`. On a swept key, it replaces that axis by the value.

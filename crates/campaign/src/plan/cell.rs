@@ -12,23 +12,29 @@ use faultgap_settings::{Duration, Files, Problem, Value, Within, choose, inline,
 use faultgap_topology::{Graph, Shape, Source};
 
 use super::{faults, wiring};
-use crate::{Catalogue, Scenario};
+use crate::{Catalogue, Scenario, scenario::CheckSettings};
 
 /// Everything needed to run any trial of one cell.
 pub struct Cell {
     pub seed: u64,
+    pub(crate) first_replicate: u64,
     pub protocol: Arc<dyn Protocol>,
     pub source: Arc<Source>,
     pub setup: Setup,
     pub trial: Trial,
     /// Its settings, with every default filled in.
     pub resolved: Value,
+    /// Its settings as the scenario gives them.
+    pub(crate) written: Value,
+    /// Why the protocol is not meant to work here, if it is not.
+    pub(crate) outside: Option<Problem>,
+    pub(crate) check: CheckSettings,
 }
 
 impl Cell {
     /// The root of a replicate's draws. It is the same in every cell, which is what pairs them.
     pub fn key(&self, replicate: u64) -> Key {
-        Key::new(self.seed, replicate)
+        Key::new(self.seed, self.first_replicate + replicate)
     }
 
     pub fn graph(&self, replicate: u64) -> Arc<Graph> {
@@ -51,6 +57,7 @@ pub struct CellMaker<'a> {
     pub files: &'a Files,
     /// The settings that hold for the whole campaign.
     pub campaign: &'a Scenario,
+    pub lenient: bool,
     /// Each topology met so far, with its first graph, so that cells share them.
     pub topologies: HashMap<Value, (Arc<Source>, Arc<Graph>)>,
     pub warnings: Vec<Problem>,
@@ -89,11 +96,11 @@ impl CellMaker<'_> {
         check_shape(&name, &description, &source)?;
         let outside = settle_execution(&name, &description, &mut scenario)?
             .and(protocol.assumptions(&graph, scenario.execution.as_ref()));
-        match (outside, scenario.watch_failure) {
+        match (outside.clone(), scenario.watch_failure) {
             (Ok(()), true) => {
                 return Err(Problem::unused("watch_failure", "the protocol is within its assumptions"));
             }
-            (Err(problem), false) => {
+            (Err(problem), false) if !self.lenient => {
                 let advice = problem.hint.iter().map(|hint| format!("{hint}, or ")).collect::<String>();
                 return Err(problem.hint(format!("{advice}set `watch_failure: true` to see it fail")));
             }
@@ -143,7 +150,19 @@ impl CellMaker<'_> {
         let budget = Budget { events: limits.events, in_flight: limits.in_flight };
         let trial =
             Trial { links: links.into(), faults, stop, horizon, budget, fault_actions: limits.fault_actions };
-        Ok(Cell { seed: scenario.seed, protocol, source, setup, trial, resolved })
+        let cell = Cell {
+            seed: scenario.seed,
+            first_replicate: scenario.first_replicate.unwrap_or(0).into(),
+            protocol,
+            source,
+            setup,
+            trial,
+            resolved,
+            written: tree.clone(),
+            outside: outside.err(),
+            check: scenario.check.unwrap_or_default(),
+        };
+        cell.check_domain(graph).map(|()| cell)
     }
 
     fn topology(

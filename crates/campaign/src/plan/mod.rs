@@ -44,6 +44,7 @@ impl Plan {
             catalogue,
             files: &document.files,
             campaign: &campaign,
+            lenient: document.lenient,
             topologies: HashMap::new(),
             warnings: Vec::new(),
         };

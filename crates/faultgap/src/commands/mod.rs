@@ -1,5 +1,6 @@
 //! One file for each command, and what several of them share.
 
+pub mod check;
 pub mod compare;
 pub mod completions;
 pub mod list;
@@ -10,9 +11,12 @@ pub mod replay;
 pub mod report;
 pub mod run;
 pub mod schema;
+pub mod search;
+pub mod shrink;
 pub mod submit;
 pub mod topology;
 pub mod validate;
+mod verify;
 
 use std::{
     fmt::Display,

@@ -77,6 +77,8 @@ pub enum Damage {
     Wipe,
     /// These values, for the variables in order.
     Write(Vec<i64>),
+    /// These values by name, as a scenario writes them.
+    Set(faultgap_settings::Value),
 }
 
 /// How much of a node a corruption reaches.

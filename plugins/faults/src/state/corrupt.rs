@@ -1,5 +1,7 @@
+use std::collections::BTreeMap;
+
 use faultgap_kernel::fault::{Corruption, Damage, FaultModel, Scope, Target, Victims, World};
-use faultgap_settings::Problem;
+use faultgap_settings::{Anything, Problem, Value, Within, write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +16,9 @@ pub struct Corrupt {
     variables: Option<Vec<String>>,
     /// What is added to a level, such as `x` on a tree. By default, up to the number of nodes either way.
     offset: Option<Offset>,
+    /// Variables with the exact values to write, in place of random ones.
+    #[schemars(with = "Option<BTreeMap<String, Anything>>")]
+    values: Option<BTreeMap<String, Value>>,
 }
 
 #[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
@@ -38,6 +43,18 @@ impl Offset {
 impl FaultModel for Corrupt {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
         super::check_aim(&self.nodes, self.variables.as_deref(), target)?;
+        if let Some(values) = &self.values {
+            let known = || target.variables.iter().map(|(name, _)| *name);
+            return match values.keys().find(|name| known().all(|variable| variable != *name)) {
+                Some(name) => Err(Problem::unknown("variable", name, known()).within(name)),
+                None if values.is_empty() => Err(Problem::new("names no variable")),
+                None if self.variables.is_some() || self.offset.is_some() => {
+                    Err(Problem::new("leaves nothing for `variables` or `offset` to decide"))
+                }
+                None => Ok(()),
+            }
+            .within("values");
+        }
         let is_hit =
             |name: &str| self.variables.as_ref().is_none_or(|named| named.iter().any(|named| named == name));
         let hits =
@@ -54,6 +71,7 @@ impl FaultModel for Corrupt {
     fn strike(&self, world: &mut World) {
         let damage =
             self.offset.map(Offset::range).map_or(Damage::Redraw, |(least, most)| Damage::Shift(least, most));
+        let damage = self.values.as_ref().map_or(damage, |values| Damage::Set(write(values)));
         let variables = self.variables.clone().unwrap_or_default();
         super::damage(world, &self.nodes, Corruption { damage, scope: self.scope, variables });
     }

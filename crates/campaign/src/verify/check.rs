@@ -1,0 +1,261 @@
+//! `faultgap check`, cell by cell.
+
+use std::sync::Arc;
+
+use faultgap_check::{Case, Containment, Flaw, Machine, Measure, Stabilization, Watch, Worst};
+use faultgap_results::{Expectation, Stat};
+use faultgap_rules::{ExecutionSettings, Setup, Start};
+use faultgap_settings::{Duration, Problem, Value, inline, write};
+use faultgap_topology::{Graph, Shape};
+
+use super::{
+    Counterexample, Standalone, Verdict, VerifyError, map,
+    verdict::{Claim, Findings},
+};
+use crate::{Catalogue, Cell, Plan};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CheckOptions {
+    /// Check what follows a fault, and not what follows every start.
+    pub containment_only: bool,
+    /// Check every tree of up to this many nodes, in place of the scenario's network.
+    pub all_trees: Option<u32>,
+}
+
+/// What went wrong, the run that shows it, and the expectation which that run breaks.
+struct Failing {
+    reason: String,
+    case: Case,
+    expect: Value,
+}
+
+impl Plan {
+    /// A verdict for each cell. Whatever is plainly too large is refused before any is checked.
+    pub fn check(
+        &self,
+        catalogue: &Catalogue,
+        options: CheckOptions,
+        watch: Watch,
+    ) -> Result<Vec<Verdict>, VerifyError> {
+        let admit = |cell: &Cell| {
+            if matches!(cell.execution(), Some(ExecutionSettings::Cached(_))) {
+                let problem =
+                    Problem::at("execution", "over `cached`, nodes move on stale copies, as under no daemon");
+                return Err(problem.hint("check a daemon or `atomic`, or try `faultgap search`").into());
+            }
+            let graphs = networks(cell, options)?;
+            for graph in &graphs {
+                let machine = cell.machine(graph.clone(), 0, &Start::default())?;
+                if !options.containment_only {
+                    faultgap_check::admit(&machine, self.check_limits())
+                        .map_err(|why| self.too_large(cell, why))?;
+                }
+            }
+            Ok(graphs)
+        };
+        let graphs = self.cells.iter().map(admit).collect::<Result<Vec<_>, VerifyError>>()?;
+        let check = |(index, graphs)| self.check_cell(index, graphs, catalogue, options, watch);
+        graphs.into_iter().enumerate().map(check).collect()
+    }
+
+    fn too_large(&self, cell: &Cell, why: faultgap_check::Unfinished) -> VerifyError {
+        match self.explain(why) {
+            VerifyError::BadInput(problem) if cell.lone_corruption().is_some() => {
+                let hint = format!(
+                    "check only the faults with --containment, {}",
+                    problem.hint.as_deref().unwrap_or_default()
+                );
+                problem.hint(hint).into()
+            }
+            other => other,
+        }
+    }
+
+    fn check_cell(
+        &self,
+        index: usize,
+        graphs: Vec<Arc<Graph>>,
+        catalogue: &Catalogue,
+        options: CheckOptions,
+        watch: Watch,
+    ) -> Result<Verdict, VerifyError> {
+        let (cell, limits) = (&self.cells[index], self.check_limits());
+        let faults = cell.lone_corruption().or_else(|| options.containment_only.then(Default::default));
+        let (mut by_size, mut claims, mut counterexample) =
+            (Vec::<Findings>::new(), Vec::<Claim>::new(), None);
+        for graph in graphs {
+            let machine = &mut cell.machine(graph.clone(), 0, &Start::default())?;
+            let stabilization =
+                (!options.containment_only).then(|| faultgap_check::stabilization(machine, limits, watch));
+            let stabilization = stabilization.transpose().map_err(|why| self.explain(why))?;
+            let containment =
+                faults.as_ref().map(|faults| faultgap_check::containment(machine, faults, limits, watch));
+            let containment = containment.transpose().map_err(|why| self.explain(why))?;
+
+            let mut failing = flaw(stabilization.as_ref(), containment.as_ref());
+            let expectations =
+                self.manifest.expectations.iter().filter(|expectation| expectation.cells.contains(&index));
+            for expectation in expectations {
+                let Some(worst) = worst_for(expectation, cell, stabilization.as_ref(), containment.as_ref())
+                else {
+                    continue;
+                };
+                let holds = worst.value.is_some_and(|value| value as f64 <= expectation.most());
+                let claim = format!("{} at most {}", expectation.metric, expectation.most());
+                failing = failing.or_else(|| (!holds).then(|| beyond(expectation, worst)));
+                match claims.iter_mut().find(|known| known.claim == claim) {
+                    Some(known) => {
+                        known.worst = known.worst.zip(worst.value).map(|(a, b)| a.max(b));
+                        known.holds &= holds;
+                    }
+                    None => claims.push(Claim { claim, worst: worst.value, holds }),
+                }
+            }
+            if let Some(failing) = failing.filter(|_| counterexample.is_none()) {
+                counterexample = Some(self.counterexample(cell, machine, failing, catalogue)?);
+            }
+            let findings = Findings::new(&graph, stabilization.as_ref(), containment.as_ref());
+            let same_size = by_size.pop_if(|last| last.nodes == findings.nodes);
+            by_size.extend(same_size.into_iter().chain([findings]).reduce(Findings::merge));
+        }
+        Ok(Verdict {
+            cell: self.labels(index),
+            protocol: cell.written["protocol"].clone(),
+            daemon: cell.adversary().unwrap_or(faultgap_check::Adversary::Central),
+            passed: counterexample.is_none(),
+            findings: by_size.iter().cloned().reduce(Findings::merge).expect("there is a network"),
+            by_size: if options.all_trees.is_some() { by_size } else { Vec::new() },
+            expectations: claims,
+            counterexample,
+            notes: notes(cell, options),
+        })
+    }
+
+    fn counterexample(
+        &self,
+        cell: &Cell,
+        machine: &mut Machine,
+        Failing { reason, case, expect }: Failing,
+        catalogue: &Catalogue,
+    ) -> Result<Counterexample, VerifyError> {
+        let mut scenario = Standalone::of_case(self, cell, 0, machine, &case);
+        if expect["metric"] == "relapses" {
+            scenario.set("stop", "horizon");
+        }
+        // Long enough to go round a cycle many times, and to pass any bound on a run that never ends.
+        let steps =
+            1000.max(10 * case.steps.len() as u64).max(2 * expect["at_most"].as_f64().unwrap_or(0.0) as u64);
+        scenario.set("horizon", write(&Duration::from_millis(steps.min(1 << 32))));
+        scenario.set("measure", Value::Null);
+        scenario.set("expect", vec![expect]);
+        let name = format!("{}-counterexample", self.manifest.name);
+        let description = format!("Written by faultgap check: {reason}.");
+        scenario.finish(catalogue, name, description).map_err(VerifyError::CouldNotFinish)?;
+        Ok(Counterexample { reason, file: None, trace: case.trace(machine), scenario })
+    }
+}
+
+fn networks(cell: &Cell, options: CheckOptions) -> Result<Vec<Arc<Graph>>, Problem> {
+    let Some(most) = options.all_trees else { return Ok(vec![cell.graph(0)]) };
+    let description = cell.protocol.describe();
+    let least = description.least_nodes.max(2);
+    if description.shape == Shape::Ring {
+        return Err(Problem::at("protocol", "runs on rings, so --all-trees has nothing for it"));
+    } else if most < least {
+        return Err(Problem::at(
+            "protocol",
+            format!("needs at least {least} nodes, and --all-trees has at most {most}"),
+        ));
+    } else if cell.resolved["faults"][0]["nodes"].is_sequence() && cell.lone_corruption().is_some() {
+        return Err(Problem::at("faults.0.nodes", "names nodes, whose place differs from tree to tree"));
+    }
+    let trees = faultgap_check::trees().take(most as usize - 1).flatten();
+    let trees: Vec<Arc<Graph>> = trees.filter(|tree| tree.node_count() >= least).map(Arc::new).collect();
+    let setup = Setup { start: Start::default(), ..cell.setup.clone() };
+    trees.iter().try_for_each(|tree| cell.protocol.check(tree, &setup).map(drop)).map(|()| trees)
+}
+
+fn flaw(stabilization: Option<&Stabilization>, containment: Option<&Containment>) -> Option<Failing> {
+    let of_starts = stabilization.and_then(|found| found.flaw.as_ref()).map(|(flaw, case)| match flaw {
+        Flaw::Deadlock => ("a configuration that is not legitimate has no enabled node", case, "settled", 1),
+        Flaw::Cycle => ("the daemon can keep the network from settling for ever", case, "settled", 1),
+        Flaw::Closure => ("a step leaves the legitimate configurations", case, "relapses", 0),
+    });
+    let of_faults = containment.and_then(|found| found.never_recovers.as_ref());
+    let of_faults = of_faults.map(|case| ("after a fault, the network may never settle", case, "settled", 1));
+    of_starts.or(of_faults).map(|(reason, case, metric, value)| Failing {
+        reason: reason.to_owned(),
+        case: case.clone(),
+        expect: map([("metric", metric.into()), ("equals", value.into())]),
+    })
+}
+
+/// The worst case that settles an upper bound on every trial, if the check covers the scenario's trials.
+fn worst_for<'a>(
+    expectation: &Expectation,
+    cell: &Cell,
+    stabilization: Option<&'a Stabilization>,
+    containment: Option<&'a Containment>,
+) -> Option<&'a Worst> {
+    let (metric, measure) = (expectation.metric.as_str(), Measure::of_column(&expectation.metric)?);
+    // A transport keeps the central daemon's moves, but not its times or rounds.
+    let carries_over = cell.adversary().is_some() || measure.is_spread() || measure == Measure::Moves;
+    if !(carries_over && matches!(expectation.stat, Stat::All | Stat::Max) && expectation.most().is_finite())
+    {
+        return None;
+    }
+    if cell.lone_corruption().is_some() {
+        return containment?.worst.iter().find(|(column, _)| *column == metric).map(|(_, worst)| worst);
+    }
+    let is_covered = cell.trial.faults.is_empty() && matches!(cell.setup.start, Start::Random { .. });
+    let found =
+        stabilization.filter(|found| is_covered && !found.randomized && cell.adversary().is_some())?;
+    match measure {
+        Measure::Steps => Some(&found.worst_steps),
+        Measure::Moves => Some(&found.worst_moves),
+        _ => None,
+    }
+}
+
+fn beyond(expectation: &Expectation, worst: &Worst) -> Failing {
+    let (metric, most) = (&expectation.metric, expectation.most());
+    let reached = worst.value.map_or("has no bound".to_owned(), |value| format!("can reach {value}"));
+    Failing {
+        reason: format!("{metric} {reached}, and at most {most} is expected"),
+        case: worst.case.clone(),
+        expect: map([("metric", metric.as_str().into()), ("at_most", most.into())]),
+    }
+}
+
+/// Where what is checked is not quite what the scenario says.
+fn notes(cell: &Cell, options: CheckOptions) -> Vec<String> {
+    use ExecutionSettings::{Central, Distributed, Synchronous};
+    let kind = faultgap_settings::split_choice(&cell.resolved["execution"])
+        .map(|(kind, _)| kind)
+        .unwrap_or_default();
+    let daemon = match (cell.execution(), cell.adversary()) {
+        (Some(Central | Distributed | Synchronous), _) => None,
+        (_, None) => Some(format!(
+            "`{kind}` is checked as the central daemon, whose moves it makes; links play no part"
+        )),
+        (_, Some(adversary)) => {
+            Some(format!("`{kind}` is checked as any {} daemon", inline(&write(&adversary))))
+        }
+    };
+    let is_drawn = !cell.source.is_fixed() && options.all_trees.is_none();
+    let has_other_faults = !cell.trial.faults.is_empty() && cell.lone_corruption().is_none();
+    let notes = [
+        daemon,
+        cell.outside
+            .as_ref()
+            .map(|problem| format!("outside the protocol's assumptions: {}", problem.message)),
+        is_drawn.then(|| "the topology is random, and only the first trial's is checked".to_owned()),
+        (cell.resolved["protocol"]["ids"] == "random")
+            .then(|| "the identifiers are random, and only the first trial's are checked".to_owned()),
+        has_other_faults.then(|| {
+            "the scenario's faults are not one `corrupt` on a legitimate start, so they play no part"
+                .to_owned()
+        }),
+    ];
+    notes.into_iter().flatten().collect()
+}

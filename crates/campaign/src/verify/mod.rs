@@ -1,0 +1,154 @@
+//! Hands cells to the checker, and turns what it finds back into scenarios.
+
+mod check;
+mod search;
+mod shrink;
+mod standalone;
+mod verdict;
+
+use std::sync::Arc;
+
+pub use check::CheckOptions;
+use faultgap_check::{Adversary, Faults, Machine, Unfinished};
+use faultgap_kernel::{Stage, TrialResult, fault::At, trace::Trace};
+use faultgap_rules::{ExecutionSettings, Model, Start};
+use faultgap_settings::{Mapping, Problem, Value, Within, read};
+use faultgap_topology::Graph;
+pub use search::{Found, Method};
+pub use shrink::{Shrunk, Size};
+pub use standalone::Standalone;
+pub use verdict::{Counterexample, Findings, Verdict};
+
+use crate::{Catalogue, Cell, Plan};
+
+#[derive(Debug)]
+pub enum VerifyError {
+    /// With its key from the top of the scenario.
+    BadInput(Problem),
+    CouldNotFinish(Problem),
+    Interrupted,
+}
+
+impl From<Problem> for VerifyError {
+    fn from(problem: Problem) -> Self {
+        Self::BadInput(problem)
+    }
+}
+
+/// How a search or a shrinking may work.
+#[derive(Clone, Copy)]
+pub struct Effort<'a> {
+    pub catalogue: &'a Catalogue,
+    /// In moves and events.
+    pub budget: Option<u64>,
+    pub jobs: usize,
+    pub watch: faultgap_check::Watch<'a>,
+}
+
+impl Plan {
+    fn check_limits(&self) -> faultgap_check::Limits {
+        faultgap_check::Limits {
+            states: self.campaign.limits.states,
+            transitions: self.campaign.limits.transitions,
+        }
+    }
+
+    fn explain(&self, unfinished: Unfinished) -> VerifyError {
+        let limits = self.check_limits();
+        match unfinished {
+            Unfinished::TooLarge(size) => {
+                let message = format!("{size} configurations are past the limit of {}", limits.states);
+                let hint =
+                    "use fewer nodes, narrow `check.domain`, raise `limits.states`, or try `faultgap search`";
+                Problem::at("topology", message).hint(hint).into()
+            }
+            Unfinished::TooManyNodes(most) => {
+                let message = format!("containment is checked on at most {most} nodes");
+                Problem::at("topology", message).hint("try `faultgap search`").into()
+            }
+            Unfinished::RanOut(limit) => {
+                let most = if limit == "states" { limits.states } else { limits.transitions };
+                let message = format!("the check ran past the limit of {most} {limit}, so it shows nothing");
+                let hint = format!("use fewer nodes, or raise `limits.{limit}`");
+                VerifyError::CouldNotFinish(Problem::new(message).hint(hint))
+            }
+            Unfinished::Failed(reason) => VerifyError::CouldNotFinish(Problem::new(reason)),
+            Unfinished::Interrupted => VerifyError::Interrupted,
+        }
+    }
+
+    /// The cell's value on each axis.
+    fn labels(&self, cell: usize) -> Mapping {
+        let pairs = self.manifest.axes.iter().zip(&self.manifest.cells[cell]);
+        pairs.map(|(axis, label)| (axis.as_str().into(), label.as_str().into())).collect()
+    }
+}
+
+impl Cell {
+    fn execution(&self) -> Option<ExecutionSettings> {
+        read(self.resolved.get("execution")?).ok()
+    }
+
+    /// The kind of daemon that the cell names. `None` for a transport or a plain process.
+    fn adversary(&self) -> Option<Adversary> {
+        match self.execution()?.model() {
+            Model::Transport => None,
+            Model::Central => Some(Adversary::Central),
+            Model::Distributed => Some(Adversary::Distributed),
+            Model::Synchronous => Some(Adversary::Synchronous),
+        }
+    }
+
+    /// The rules with a replicate's constants, at its `start`. A transport stands for the central daemon.
+    fn machine(&self, graph: Arc<Graph>, replicate: u64, start: &Start) -> Result<Machine, Problem> {
+        let (links, budget, key) = (self.trial.links.clone(), self.trial.budget, self.key(replicate));
+        let stage = Stage { graph, links, absent: Vec::new(), key, budget, trace: Trace::default() };
+        let plain =
+            || Problem::at("protocol", "a plain process has no rules to check").hint("use `faultgap run`");
+        let window = self.protocol.window(&stage, start).ok_or_else(plain)?;
+        let adversary = self.adversary().unwrap_or(Adversary::Central);
+        let mut machine = Machine::new(window, adversary, self.protocol.describe().silent);
+        machine.bound(&self.check.domain).within("check.domain").map(|()| machine)
+    }
+
+    pub(crate) fn check_domain(&self, graph: Arc<Graph>) -> Result<(), Problem> {
+        match self.setup.execution {
+            _ if self.check.domain.is_empty() => Ok(()),
+            None => Err(Problem::unused("check", "a plain process has no rules to check")),
+            Some(_) => self.machine(graph, 0, &Start::default()).map(drop),
+        }
+    }
+
+    /// The choices of the cell's fault, if all that happens is one random corruption of a legitimate start.
+    fn lone_corruption(&self) -> Option<Faults> {
+        let ([fault], written) = (&self.trial.faults[..], &self.resolved["faults"][0]) else { return None };
+        let is_once = fault.schedule.count == Some(1) && self.setup.start == Start::Legitimate;
+        // Until a later strike, a protocol that never falls silent takes steps that count for nothing.
+        let is_at_rest = fault.schedule.at == At::Settled || self.protocol.describe().silent;
+        if !(is_once && is_at_rest && written["kind"] == "corrupt" && written["values"].is_null()) {
+            return None;
+        }
+        let offset = &written["offset"];
+        let either_way = read(offset).map(|most: i64| (-most, most));
+        Some(Faults {
+            victims: read(&written["nodes"]).ok()?,
+            variables: read(&written["variables"]).unwrap_or_default(),
+            offset: either_way.or_else(|_| read(offset).map(|[least, most]: [i64; 2]| (least, most))).ok(),
+        })
+    }
+}
+
+/// What a trial took of a budget.
+fn work_of(graph: &Graph, result: &TrialResult) -> u64 {
+    let counted = ["events", "moves"].into_iter().filter_map(|column| result.record.get(column));
+    100 + 4 * u64::from(graph.node_count() + graph.edge_count()) + 2 * counted.sum::<f64>() as u64
+}
+
+fn map<const N: usize>(pairs: [(&str, Value); N]) -> Value {
+    pairs
+        .into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(key, value)| (key.into(), value))
+        .collect::<Mapping>()
+        .into()
+}

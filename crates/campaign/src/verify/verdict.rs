@@ -1,0 +1,175 @@
+//! What a check says of one cell. These are the keys of `faultgap check --json`.
+
+use std::path::PathBuf;
+
+use faultgap_check::{Adversary, Class, Estimate};
+use faultgap_settings::{Mapping, Value};
+use faultgap_topology::{Graph, NodeName};
+use serde::{Serialize, Serializer};
+
+use super::Standalone;
+
+#[derive(Clone, Serialize)]
+pub struct Verdict {
+    /// Its value on each axis of a sweep.
+    #[serde(skip_serializing_if = "Mapping::is_empty")]
+    pub cell: Mapping,
+    pub protocol: Value,
+    pub daemon: Adversary,
+    pub passed: bool,
+    #[serde(flatten)]
+    pub findings: Findings,
+    /// When all trees are checked, the findings for each number of nodes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub by_size: Vec<Findings>,
+    pub expectations: Vec<Claim>,
+    pub counterexample: Option<Counterexample>,
+    pub notes: Vec<String>,
+}
+
+/// For one network, or the worst of several.
+#[derive(Clone, Serialize)]
+pub struct Findings {
+    pub nodes: u32,
+    pub networks: u32,
+    #[serde(flatten)]
+    pub stabilization: Option<Stabilization>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub containment: Option<Containment>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Stabilization {
+    pub configurations: u64,
+    pub legitimate: u64,
+    pub explored: u64,
+    pub transitions: u64,
+    pub closure: bool,
+    pub converges: bool,
+    pub deadlock: bool,
+    pub randomized: bool,
+    pub class: Class,
+    pub worst_steps: Option<u64>,
+    pub worst_moves: Option<u64>,
+    pub max_expected_steps: Option<f64>,
+    pub max_expected_steps_error: Option<f64>,
+    pub mean_steps: Option<f64>,
+    pub mean_steps_error: Option<f64>,
+    pub starving: Option<Vec<NodeName>>,
+    pub legitimate_connected: Option<bool>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Containment {
+    pub legitimate: u64,
+    pub cases: u64,
+    pub recovers: bool,
+    /// By column. `None` is no bound.
+    #[serde(flatten, serialize_with = "as_map")]
+    pub worst: Vec<(&'static str, Option<u64>)>,
+}
+
+/// An expectation of the scenario, judged on the worst case.
+#[derive(Clone, Serialize)]
+pub struct Claim {
+    pub claim: String,
+    pub worst: Option<u64>,
+    pub holds: bool,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Counterexample {
+    pub reason: String,
+    /// Where the scenario has been written.
+    pub file: Option<PathBuf>,
+    pub trace: Vec<String>,
+    #[serde(skip)]
+    pub scenario: Standalone,
+}
+
+fn as_map<S: Serializer>(pairs: &[(&str, Option<u64>)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().copied())
+}
+
+/// The larger of two values, where `None` is above all.
+fn worse<T: PartialOrd>(a: Option<T>, b: Option<T>) -> Option<T> {
+    a.zip(b).map(|(a, b)| if a < b { b } else { a })
+}
+
+impl Findings {
+    pub(super) fn new(
+        graph: &Graph,
+        stabilization: Option<&faultgap_check::Stabilization>,
+        containment: Option<&faultgap_check::Containment>,
+    ) -> Self {
+        let (value, error) = (|of: Estimate| of.value, |of: Estimate| of.error);
+        let stabilization = stabilization.map(|found| Stabilization {
+            configurations: found.configurations,
+            legitimate: found.legitimate,
+            explored: found.explored,
+            transitions: found.transitions,
+            closure: found.closure,
+            converges: found.converges,
+            deadlock: found.deadlock,
+            randomized: found.randomized,
+            class: found.class,
+            worst_steps: found.worst_steps.value,
+            worst_moves: found.worst_moves.value,
+            max_expected_steps: found.max_expected_steps.map(value),
+            max_expected_steps_error: found.max_expected_steps.map(error),
+            mean_steps: found.mean_steps.map(value),
+            mean_steps_error: found.mean_steps.map(error),
+            starving: found
+                .tokens
+                .as_ref()
+                .map(|tokens| tokens.starving.iter().map(|&node| graph.name(node)).collect()),
+            legitimate_connected: found.tokens.as_ref().map(|tokens| tokens.connected),
+        });
+        let containment = containment.map(|found| Containment {
+            legitimate: found.legitimate,
+            cases: found.cases,
+            recovers: found.never_recovers.is_none(),
+            worst: found.worst.iter().map(|(column, worst)| (*column, worst.value)).collect(),
+        });
+        Self { nodes: graph.node_count(), networks: 1, stabilization, containment }
+    }
+
+    /// Counts are summed, and everything else is the worse of the two.
+    pub(super) fn merge(self, other: Self) -> Self {
+        let stabilization = self.stabilization.zip(other.stabilization).map(|(a, b)| {
+            let converges = a.converges && b.converges;
+            let expected = |a: Option<f64>, b: Option<f64>| worse(a, b).or(a).or(b).filter(|_| converges);
+            Stabilization {
+                configurations: a.configurations + b.configurations,
+                legitimate: a.legitimate + b.legitimate,
+                explored: a.explored + b.explored,
+                transitions: a.transitions + b.transitions,
+                closure: a.closure && b.closure,
+                converges,
+                deadlock: a.deadlock || b.deadlock,
+                randomized: a.randomized || b.randomized,
+                class: a.class.max(b.class),
+                worst_steps: worse(a.worst_steps, b.worst_steps),
+                worst_moves: worse(a.worst_moves, b.worst_moves),
+                max_expected_steps: expected(a.max_expected_steps, b.max_expected_steps),
+                max_expected_steps_error: expected(a.max_expected_steps_error, b.max_expected_steps_error),
+                mean_steps: worse(a.mean_steps, b.mean_steps),
+                mean_steps_error: worse(a.mean_steps_error, b.mean_steps_error),
+                starving: [a.starving, b.starving].into_iter().flatten().max_by_key(Vec::len),
+                legitimate_connected: a.legitimate_connected.into_iter().chain(b.legitimate_connected).min(),
+            }
+        });
+        let containment = self.containment.zip(other.containment).map(|(a, b)| Containment {
+            legitimate: a.legitimate + b.legitimate,
+            cases: a.cases + b.cases,
+            recovers: a.recovers && b.recovers,
+            worst: a.worst.iter().zip(b.worst).map(|(&(column, a), (_, b))| (column, worse(a, b))).collect(),
+        });
+        Self {
+            nodes: self.nodes.max(other.nodes),
+            networks: self.networks + other.networks,
+            stabilization,
+            containment,
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Whether a protocol stabilizes from every start, and how long it can take.
+
+mod components;
+mod equations;
+mod tokens;
+mod values;
+
+pub(crate) use components::Components;
+use serde::Serialize;
+pub use tokens::Tokens;
+pub(crate) use values::Values;
+
+use crate::{
+    Case, Limits, Machine, Unfinished, Watch, Worst,
+    space::{Id, Space, Steps},
+};
+
+/// A relative error that covers rounding.
+const ROUNDING: f64 = 1e-11;
+/// An expectation whose relative error may be above this counts as unknown.
+const USELESS: f64 = 1e-3;
+
+/// From the strongest to the weakest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Class {
+    /// Closure, and every run settles.
+    Deterministic,
+    /// Closure, and runs settle with probability 1 under every daemon.
+    Probabilistic,
+    /// Closure, and from every configuration some run settles.
+    Weak,
+    /// No closure, but every run is legitimate from some point on.
+    Pseudo,
+    None,
+}
+
+/// Why a protocol does not stabilize.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Flaw {
+    Deadlock,
+    Cycle,
+    /// A step leads out of the legitimate configurations.
+    Closure,
+}
+
+/// The true value is within `error` of `value`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    pub value: f64,
+    pub error: f64,
+}
+
+impl Estimate {
+    /// Each step costs 1. So if no equation is off by more than r, dividing the values by 1 - r satisfies them
+    /// all from above, and dividing by 1 + r from below.
+    fn new(value: f64, residual: f64) -> Option<Self> {
+        let relative = residual / (1.0 - residual) + ROUNDING;
+        (value.is_finite() && residual < USELESS).then_some(Self { value, error: value * relative })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Stabilization {
+    /// The starts, and those of them that are settled.
+    pub configurations: u64,
+    pub legitimate: u64,
+    /// All that were reached, counting once those that differ by a shift of the levels.
+    pub explored: u64,
+    /// The steps from those, counting each set of movers and choices.
+    pub transitions: u64,
+    pub closure: bool,
+    /// With probability 1, under every daemon.
+    pub converges: bool,
+    pub deadlock: bool,
+    pub randomized: bool,
+    pub class: Class,
+    pub worst_steps: Worst,
+    pub worst_moves: Worst,
+    /// For a randomized protocol that converges.
+    pub max_expected_steps: Option<Estimate>,
+    /// From a uniform start, under a uniform daemon.
+    pub mean_steps: Option<Estimate>,
+    pub tokens: Option<Tokens>,
+    pub flaw: Option<(Flaw, Case)>,
+}
+
+pub fn stabilization(
+    machine: &mut Machine,
+    limits: Limits,
+    watch: Watch,
+) -> Result<Stabilization, Unfinished> {
+    let space = &mut Space::of_starts(machine, limits, watch)?;
+    let (values, settled, escape) = explore(space)?;
+    let (explored, transitions) = (space.done, space.transitions);
+
+    let (mut configurations, mut legitimate, mut mean, mut expected) = (0, 0, 0.0, 0.0_f64);
+    let mut longest = [(0, 0); 2];
+    for (id, copies) in space.starts() {
+        configurations += u64::from(copies);
+        mean += f64::from(copies) * values.mean[id as usize];
+        expected = expected.max(values.expected(id));
+        for (longest, of_moves) in longest.iter_mut().zip([false, true]) {
+            *longest = (*longest).max((values.most(id, of_moves).unwrap_or(u64::MAX), id));
+        }
+        if values.mean[id as usize] == 0.0 {
+            legitimate += u64::from(copies);
+        }
+    }
+    let mean = mean / configurations as f64;
+    let flaw = match (values.deadlock, values.cycle(space)?, escape) {
+        (Some(id), ..) => Some((Flaw::Deadlock, space.case(&(id, Vec::new()))?)),
+        (_, Some(cycle), _) => Some((Flaw::Cycle, cycle)),
+        (.., Some((id, outcome))) => Some((Flaw::Closure, space.case(&(id, vec![outcome]))?)),
+        _ => None,
+    };
+    let (closure, converges) = (escape.is_none(), !matches!(flaw, Some((Flaw::Deadlock | Flaw::Cycle, _))));
+    let worst_steps = values.longest(space, longest[0].1, false)?;
+    let class = match closure {
+        true if worst_steps.value.is_some() => Class::Deterministic,
+        true if converges => Class::Probabilistic,
+        true if mean.is_finite() => Class::Weak,
+        false if converges && leaves_finitely_often(space)? => Class::Pseudo,
+        _ => Class::None,
+    };
+    let max_expected_steps = Estimate::new(expected, values.residuals[1]).filter(|_| values.has_coins);
+    if values.has_coins && converges && max_expected_steps.is_none() {
+        return Err(Unfinished::Failed("the expected times are too long to work out".to_owned()));
+    }
+    let circulates = closure && !space.machine.silent;
+    Ok(Stabilization {
+        configurations,
+        legitimate,
+        explored,
+        transitions,
+        closure,
+        converges,
+        deadlock: values.deadlock.is_some(),
+        randomized: values.has_coins,
+        class,
+        worst_steps,
+        worst_moves: values.longest(space, longest[1].1, true)?,
+        max_expected_steps,
+        mean_steps: Estimate::new(mean, values.residuals[0]),
+        tokens: if circulates { tokens::tokens(space, &settled)? } else { None },
+        flaw,
+    })
+}
+
+/// The values of all configurations, those that are settled, and a step that breaks closure.
+type Explored = (Values, Vec<Id>, Option<(Id, usize)>);
+
+fn explore(space: &mut Space) -> Result<Explored, Unfinished> {
+    let (mut values, mut components) = (Values::default(), Components::new(false));
+    let (mut settled, mut escape, mut steps) = (Vec::new(), None, Steps::default());
+    let mut id = 0;
+    while (id as usize) < space.len() {
+        components.walk(space, id, |space, component| values.visit(space, component))?;
+        let standing = space.standing(id);
+        if standing.legitimate {
+            settled.extend(standing.settled.then_some(id));
+            space.expand(id, &mut steps)?;
+            space.transitions += if standing.settled { steps.outcomes.len() as u64 } else { 0 };
+            let way_out = steps.outcomes.iter().position(|outcome| !space.standing(outcome.to).legitimate);
+            escape = escape.or(way_out.map(|outcome| (id, outcome)));
+        }
+        id += 1;
+    }
+    space.machine.health().map(|()| (values, settled, escape))
+}
+
+/// Whether no cycle at all passes through a configuration that is not settled.
+fn leaves_finitely_often(space: &mut Space) -> Result<bool, Unfinished> {
+    let (mut components, mut holds) = (Components::new(true), true);
+    space.done = 0;
+    for id in 0..space.len() as Id {
+        components.walk(space, id, |space, component| {
+            holds &=
+                component.acyclic.is_some() || component.members.iter().all(|&id| space.standing(id).settled);
+            Ok(())
+        })?;
+    }
+    Ok(holds)
+}

@@ -1,0 +1,82 @@
+//! One run, with nothing left to chance.
+
+use faultgap_settings::inline;
+use faultgap_topology::NodeId;
+
+use crate::{Draw, Machine, choices::Tape};
+
+/// A trace shows this many steps.
+const TRACED_STEPS: usize = 200;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Step {
+    /// In rising order.
+    pub movers: Vec<NodeId>,
+    /// In the order in which their rules ask.
+    pub draws: Vec<Draw>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Case {
+    /// The row from which the steps start.
+    pub start: Vec<i64>,
+    /// If a fault led there: the row before it, and its victims.
+    pub fault: Option<(Vec<i64>, Vec<NodeId>)>,
+    pub steps: Vec<Step>,
+    /// The steps from this one on can repeat for ever.
+    pub loops_from: Option<usize>,
+}
+
+impl Case {
+    /// The run in words: a line for the start, each victim and each step.
+    pub fn trace(&self, machine: &mut Machine) -> Vec<String> {
+        let graph = machine.graph().clone();
+        let state = |machine: &Machine, row: &[i64], node| {
+            let shown = machine.show(row, node);
+            let pairs = shown.as_mapping().into_iter().flatten();
+            pairs
+                .map(|(name, value)| format!("{}={}", inline(name), inline(value)))
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        let everyone = |machine: &Machine, row: &[i64]| {
+            let states =
+                graph.nodes().map(|node| format!("{}: {}", graph.name(node), state(machine, row, node)));
+            states.collect::<Vec<_>>().join(" | ")
+        };
+        let first = self.fault.as_ref().map_or(&self.start, |(before, _)| before);
+        let mut lines = vec![format!("start  {}", everyone(machine, first))];
+        for &victim in self.fault.iter().flat_map(|(_, victims)| victims) {
+            lines.push(format!(
+                "fault  node {} -> {}",
+                graph.name(victim),
+                state(machine, &self.start, victim)
+            ));
+        }
+        machine.load(&self.start);
+        for (index, step) in self.steps.iter().enumerate() {
+            machine.attempt(&step.movers, &mut Tape::of(step.draws.clone()));
+            if index < TRACED_STEPS {
+                let moves = machine.written.iter().map(|&(node, rule)| {
+                    format!("node {} ({rule}) -> {}", graph.name(node), state(machine, &machine.next, node))
+                });
+                lines.push(format!("{:>5}  {}", index + 1, moves.collect::<Vec<_>>().join("; ")));
+            }
+            machine.commit();
+        }
+        if self.steps.len() > TRACED_STEPS {
+            lines.push(format!("       and {} more steps", self.steps.len() - TRACED_STEPS));
+        }
+        if !self.steps.is_empty() {
+            lines.push(format!("end    {}", everyone(machine, &machine.row)));
+        }
+        let ending = match (self.loops_from, machine.standing().legitimate, machine.window.enabled()) {
+            (Some(first), ..) => format!("steps {} to {} repeat for ever", first + 1, self.steps.len()),
+            (None, true, _) => "legitimate".to_owned(),
+            (None, false, []) => "not legitimate, and no node is enabled".to_owned(),
+            (None, false, _) => "not legitimate".to_owned(),
+        };
+        lines.push(format!("       {ending}"));
+        lines
+    }
+}

@@ -1,0 +1,194 @@
+//! A guess at a bad run, and the small changes that make other guesses of it.
+
+use faultgap_kernel::{Key, Stream};
+use faultgap_topology::NodeId;
+use rand::{
+    RngExt,
+    seq::{IndexedRandom, SliceRandom},
+};
+
+use super::Origin;
+use crate::Machine;
+
+/// How the daemon picks once its list of picks has run out. Ties go by rank.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Habit {
+    /// The enabled node of least rank.
+    Priority,
+    /// The next enabled node in the order of ranks, round and round.
+    Rotation,
+    /// The node whose move leaves the most nodes enabled.
+    Stirring,
+    Chance,
+}
+
+const HABITS: [Habit; 4] = [Habit::Priority, Habit::Rotation, Habit::Stirring, Habit::Chance];
+
+/// One step. It is passed over if its node is not enabled, so a list of them survives edits.
+#[derive(Clone, Copy)]
+pub struct Pick {
+    pub node: NodeId,
+    /// Under the distributed daemon, the chance in quarters that each other enabled node moves too.
+    pub company: u8,
+    /// Decides who those are, and what the rules draw.
+    pub luck: u32,
+}
+
+#[derive(Clone)]
+pub struct Candidate {
+    pub start: Vec<i64>,
+    pub victims: Vec<NodeId>,
+    pub picks: Vec<Pick>,
+    /// Where the best pick is known from earlier runs, it comes before the habit.
+    pub remembers: bool,
+    pub habit: Habit,
+    pub ranks: Vec<u32>,
+    pub company: u8,
+    pub luck: u64,
+}
+
+/// What candidates are made from.
+pub struct Stock<'a> {
+    pub origin: &'a Origin,
+    /// The row from which the scenario starts, and any victims that it names.
+    pub given: Vec<i64>,
+    pub named: Option<Vec<NodeId>>,
+}
+
+impl Stock<'_> {
+    pub fn fresh(&self, machine: &Machine, draws: &mut Stream) -> Candidate {
+        let mut candidate = Candidate {
+            start: self.given.clone(),
+            victims: Vec::new(),
+            picks: Vec::new(),
+            remembers: false,
+            habit: HABITS[draws.random_range(0..HABITS.len())],
+            ranks: ranks(machine, draws),
+            company: draws.random_range(0..8_u8).saturating_sub(3),
+            luck: draws.random(),
+        };
+        self.restart(&mut candidate, machine, draws);
+        candidate
+    }
+
+    fn restart(&self, candidate: &mut Candidate, machine: &Machine, draws: &mut Stream) {
+        match self.origin {
+            Origin::Given => {}
+            Origin::Anywhere => {
+                let slots = candidate.start.iter_mut().zip(&machine.slots);
+                slots.for_each(|(value, slot)| *value = draws.random_range(slot.starts.clone()));
+            }
+            Origin::Fault(faults) => {
+                let drawn = || faults.victims.pick(machine.graph(), &|_| true, Key::new(draws.random(), 0));
+                candidate.victims = self.named.clone().or_else(|| { drawn }().ok()).unwrap_or_default();
+                candidate.start.clone_from(&self.given);
+                for &victim in &candidate.victims {
+                    for (slot, values) in faults.damage(machine, &self.given, victim) {
+                        candidate.start[slot] = draws.random_range(values);
+                    }
+                }
+            }
+        }
+    }
+
+    fn change_start(&self, candidate: &mut Candidate, machine: &Machine, draws: &mut Stream) {
+        let (start, nodes) = (&mut candidate.start, machine.graph().nodes());
+        match self.origin {
+            Origin::Given => {}
+            Origin::Fault(faults) => {
+                let damage = candidate
+                    .victims
+                    .choose(draws)
+                    .map(|&victim| faults.damage(machine, &self.given, victim));
+                match damage.unwrap_or_default().choose(draws) {
+                    Some((slot, values)) if draws.random() => {
+                        start[*slot] = draws.random_range(values.clone())
+                    }
+                    _ => self.restart(candidate, machine, draws),
+                }
+            }
+            // Besides fresh values, those near a neighbour's, since rules mostly compare.
+            Origin::Anywhere => {
+                let node = draws.random_range(nodes);
+                let model = machine.graph().neighbours(node).choose(draws).map(|&other| machine.span(other));
+                let (whole_node, copies) = (draws.random_ratio(1, 3), draws.random_ratio(1, 3));
+                let only = draws.random_range(0..machine.span(node).len().max(1));
+                for (index, slot) in
+                    machine.span(node).enumerate().filter(|(index, _)| whole_node || *index == only)
+                {
+                    let values = machine.slots[slot].starts.clone();
+                    let near = model
+                        .clone()
+                        .and_then(|mut span| span.nth(index))
+                        .map(|other| start[other] + draws.random_range(-1..=1));
+                    start[slot] = near
+                        .filter(|near| copies && values.contains(near))
+                        .unwrap_or_else(|| draws.random_range(values));
+                }
+            }
+        }
+    }
+
+    /// `candidate.picks` must be those of its last run.
+    pub fn vary(&self, candidate: &mut Candidate, machine: &Machine, draws: &mut Stream) {
+        let nodes = machine.graph().node_count();
+        let [at, other] = [(); 2].map(|()| draws.random_range(0..candidate.picks.len().max(1)));
+        let new = Pick {
+            node: draws.random_range(0..nodes),
+            company: draws.random_range(0..=4),
+            luck: draws.random(),
+        };
+        candidate.remembers = draws.random();
+        match draws.random_range(0..18) {
+            kind @ 0..7 if !matches!(self.origin, Origin::Given) => {
+                self.change_start(candidate, machine, draws);
+                while draws.random_ratio(1, 3) {
+                    self.change_start(candidate, machine, draws);
+                }
+                if kind > 1 {
+                    candidate.picks.clear();
+                }
+            }
+            7 => {
+                candidate.ranks.swap(new.node as usize, draws.random_range(0..nodes) as usize);
+                candidate.picks.truncate(if draws.random() { at } else { 0 });
+            }
+            8 | 9 => {
+                let Candidate { habit, ranks, company, luck, .. } = self.fresh(machine, draws);
+                (candidate.habit, candidate.ranks, candidate.company, candidate.luck) =
+                    (habit, ranks, company, luck);
+                candidate.picks.truncate(if draws.random_ratio(3, 4) { at } else { 0 });
+            }
+            _ if candidate.picks.is_empty() => candidate.picks.push(new),
+            10 | 16 | 17 => {
+                candidate.picks.truncate(at);
+                candidate.picks.push(new);
+            }
+            11 | 12 => candidate.picks.insert(at, Pick { company: candidate.company, ..new }),
+            13 => candidate.picks[at] = Pick { node: candidate.picks[at].node, ..new },
+            _ => {
+                let moved = candidate.picks.remove(at);
+                candidate
+                    .picks
+                    .insert(other.clamp(at.saturating_sub(nodes as usize), at + nodes as usize), moved);
+            }
+        }
+    }
+}
+
+/// By id, by distance from some node, or shuffled; forwards or backwards.
+fn ranks(machine: &Machine, draws: &mut Stream) -> Vec<u32> {
+    let graph = machine.graph();
+    let mut order: Vec<NodeId> = graph.nodes().collect();
+    match draws.random_range(0..4) {
+        0 => order.shuffle(draws),
+        1 => order = graph.search_from(&[draws.random_range(graph.nodes())]).order,
+        _ => order.rotate_left(draws.random_range(0..2)),
+    }
+    if draws.random() {
+        order.reverse();
+    }
+    let mut ranks = vec![0; graph.node_count() as usize];
+    (0..).zip(order).for_each(|(rank, node)| ranks[node as usize] = rank);
+    ranks
+}

@@ -1,0 +1,119 @@
+//! The steps from one configuration: what the daemon may do, and what coins may make of it.
+
+use faultgap_topology::NodeId;
+
+use super::Id;
+use crate::{
+    Machine, Unfinished,
+    choices::{Odds, Tape},
+};
+
+/// One configuration may have this many steps.
+pub const MOST_STEPS: usize = 1 << 24;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Outcome {
+    pub to: Id,
+    /// The movers that change their state.
+    pub moves: u32,
+    pub chance: f64,
+}
+
+/// One choice of the daemon.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Action {
+    /// Where its outcomes end.
+    pub end: u32,
+    /// In proportion to the chance that a uniform daemon makes it.
+    pub weight: f64,
+}
+
+/// Sets of nodes, a bit each.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Detail {
+    pub movers: u64,
+    /// For each role, those that change a variable of it or of a more important one.
+    pub changed: [u64; 3],
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Steps {
+    pub actions: Vec<Action>,
+    pub outcomes: Vec<Outcome>,
+    /// One for each outcome, if the space keeps them.
+    pub details: Vec<Detail>,
+}
+
+impl Steps {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.actions.clear();
+        self.outcomes.clear();
+        self.details.clear();
+    }
+
+    /// Makes an action of the outcomes pushed since the last.
+    #[inline]
+    pub fn close(&mut self, weight: f64) {
+        self.actions.push(Action { end: self.outcomes.len() as u32, weight });
+    }
+
+    /// Each action's weight and outcomes.
+    #[inline]
+    pub fn each(&self) -> impl Iterator<Item = (f64, &[Outcome])> {
+        let mut first = 0;
+        self.actions.iter().map(move |action| {
+            let end = action.end as usize;
+            (action.weight, &self.outcomes[std::mem::replace(&mut first, end)..end])
+        })
+    }
+
+    #[inline]
+    pub fn has_coins(&self) -> bool {
+        self.outcomes.len() > self.actions.len()
+    }
+
+    /// Adds the actions in which exactly `movers` move, by running their rules on every combination of choices.
+    /// `reach` numbers the configuration that the machine has attempted.
+    pub fn add(
+        &mut self,
+        machine: &mut Machine,
+        movers: &[NodeId],
+        mut reach: impl FnMut(&Machine, &Tape) -> Id,
+    ) -> Result<(), Unfinished> {
+        let mut tape = Tape::default();
+        let mut later = Vec::new();
+        // Each pass takes one pick of privileges, so that an action's outcomes are consecutive.
+        let mut pick = 0;
+        loop {
+            let (mut total, mut weight) = (0.0, 1.0);
+            loop {
+                let moves = machine.attempt(movers, &mut tape);
+                let odds = Odds::of(&tape.draws);
+                if odds.privileges == pick {
+                    self.outcomes.push(Outcome { to: reach(machine, &tape), moves, chance: odds.chance });
+                    (total, weight) = (total + odds.chance, odds.weight);
+                } else if pick == 0 && !later.contains(&odds.privileges) {
+                    later.push(odds.privileges);
+                }
+                if self.outcomes.len() > MOST_STEPS {
+                    return Err(too_many_steps());
+                }
+                if !tape.advance() {
+                    break;
+                }
+            }
+            machine.health()?;
+            if (total - 1.0_f64).abs() > 1e-6 {
+                return Err(Unfinished::Failed("a rule's privileges depend on its own coins".to_owned()));
+            }
+            self.close(weight);
+            let Some(next) = later.pop() else { return Ok(()) };
+            pick = next;
+        }
+    }
+}
+
+pub fn too_many_steps() -> Unfinished {
+    Unfinished::Failed(format!("one configuration has more than {MOST_STEPS} steps to follow"))
+}

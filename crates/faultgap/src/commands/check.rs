@@ -1,0 +1,115 @@
+use clap::{Args, value_parser};
+use faultgap_campaign::verify::{CheckOptions, Findings, Verdict};
+use faultgap_settings::{inline, write};
+use serde_json::json;
+
+use super::{
+    ScenarioArgs, print,
+    verify::{FileArgs, json, label, open, watched},
+};
+use crate::{Catalogue, Failure, failure::Exit};
+
+/// Prove or refute stabilization and containment on a small network, with exact worst cases.
+#[derive(Args)]
+#[command(after_help = "Examples:
+  faultgap check scenario.yaml --set topology.nodes=6 --json
+  faultgap check scenario.yaml --containment --all-trees 8")]
+pub struct Check {
+    #[command(flatten)]
+    scenario: ScenarioArgs,
+    /// Check only what follows a fault in a legitimate configuration, which reaches larger networks.
+    #[arg(long)]
+    containment: bool,
+    /// Check every tree of up to N nodes, in place of the scenario's network.
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(2..=14))]
+    all_trees: Option<u32>,
+    /// Print the verdicts as JSON.
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    file: FileArgs,
+}
+
+impl Check {
+    pub fn execute(mut self, catalogue: &Catalogue) -> Result<Exit, Failure> {
+        self.file.check()?;
+        let (document, plan) = open(&self.scenario, catalogue)?;
+        let options = CheckOptions { containment_only: self.containment, all_trees: self.all_trees };
+        let mut verdicts =
+            watched(&document, "configurations", |watch| plan.check(catalogue, options, watch))?;
+        // A verdict is worth printing even if its counterexample cannot be written.
+        let saved =
+            verdicts.iter_mut().flat_map(|verdict| &mut verdict.counterexample).try_for_each(|found| {
+                self.file
+                    .save(&found.scenario, &plan.manifest.name, "counterexample")
+                    .map(|file| found.file = Some(file))
+            });
+        let passed = verdicts.iter().all(|verdict| verdict.passed);
+        print(match &verdicts[..] {
+            [only] if self.json => json(json!(only)),
+            all if self.json => json(json!({"passed": passed, "cells": all})),
+            all => all.iter().map(describe).collect::<Vec<_>>().join("\n"),
+        })?;
+        saved.map(|()| if passed { Exit::Done } else { Exit::Failed })
+    }
+}
+
+fn describe(verdict: &Verdict) -> String {
+    let Findings { nodes, networks, .. } = verdict.findings;
+    let place = match verdict.by_size.is_empty() {
+        true => format!("{nodes} nodes"),
+        false => format!("all {networks} trees of up to {nodes} nodes"),
+    };
+    let (protocol, daemon) = (inline(&verdict.protocol), inline(&write(&verdict.daemon)));
+    let cell = if verdict.cell.is_empty() { String::new() } else { format!(" ({})", label(&verdict.cell)) };
+    let mut text = format!("{protocol} on {place}, under the {daemon} daemon{cell}\n");
+    text.extend(verdict.notes.iter().map(|note| format!("  note: {note}\n")));
+    text.extend(facts(&verdict.findings).into_iter().map(|(name, value)| format!("  {name:<31}{value}\n")));
+    for claim in &verdict.expectations {
+        text += &format!("  {} {}\n", if claim.holds { "holds: " } else { "broken:" }, claim.claim);
+    }
+    let Some(found) = &verdict.counterexample else { return text + "Passed.\n" };
+    text += &format!("Failed: {}.\n", found.reason);
+    text.extend(found.trace.iter().map(|line| format!("  {line}\n")));
+    text.extend(found.file.iter().map(|file| format!("Counterexample: {}\n", file.display())));
+    text
+}
+
+fn facts(findings: &Findings) -> Vec<(String, String)> {
+    let yes = |holds: bool| if holds { "yes" } else { "no" }.to_owned();
+    let bound = |most: Option<u64>| most.map_or("no bound".to_owned(), |most| most.to_string());
+    let estimate = |(value, error): (f64, f64)| format!("{value:.6} ± {:.0e}", 1.5 * (error + 5e-7));
+    let mut facts = Vec::new();
+    let mut add =
+        |name: &str, value: Option<String>| facts.extend(value.map(|value| (name.to_owned(), value)));
+    if let Some(found) = &findings.stabilization {
+        add(
+            "configurations",
+            Some(format!("{}, of which {} legitimate", found.configurations, found.legitimate)),
+        );
+        add("closure", Some(yes(found.closure)));
+        let surely = if found.converges && found.worst_steps.is_none() { ", with probability 1" } else { "" };
+        add("converges", Some(yes(found.converges) + surely));
+        add("deadlock", Some(yes(found.deadlock)));
+        add("class of stabilization", Some(inline(&write(&found.class))));
+        add("worst steps", Some(bound(found.worst_steps)));
+        add("worst moves", Some(bound(found.worst_moves)));
+        add(
+            "largest expected steps",
+            found.max_expected_steps.zip(found.max_expected_steps_error).map(estimate),
+        );
+        add("mean steps, uniform daemon", found.mean_steps.zip(found.mean_steps_error).map(estimate));
+        let names = |nodes: &Vec<_>| if nodes.is_empty() { "none".to_owned() } else { inline(&write(nodes)) };
+        add("nodes that can starve", found.starving.as_ref().map(names));
+        add("legitimate states connected", found.legitimate_connected.map(yes));
+    }
+    if let Some(found) = &findings.containment {
+        add(
+            "faults tried",
+            Some(format!("{}, in {} legitimate configurations", found.cases, found.legitimate)),
+        );
+        add("always recovers", Some(yes(found.recovers)));
+        found.worst.iter().for_each(|(column, most)| add(&format!("  {column}"), Some(bound(*most))));
+    }
+    facts
+}

@@ -1,0 +1,67 @@
+use clap::Args;
+use faultgap_campaign::verify::{Found, Method};
+use faultgap_settings::inline;
+use serde_json::json;
+
+use super::{
+    ScenarioArgs, print,
+    verify::{EffortArgs, FileArgs, json, label, open, watched},
+};
+use crate::{Catalogue, Failure, failure::Exit};
+
+/// Hunt for the start, fault and schedule with the largest value of a metric.
+#[derive(Args)]
+#[command(after_help = "Examples:
+  faultgap search scenario.yaml --maximize steps --set topology.nodes=12
+  faultgap search scenario.yaml --maximize contamination_number --budget 1e9 --out worst.yaml")]
+pub struct Search {
+    #[command(flatten)]
+    scenario: ScenarioArgs,
+    /// A column of trials.csv.
+    #[arg(long, value_name = "METRIC")]
+    maximize: String,
+    #[command(flatten)]
+    effort: EffortArgs,
+    /// Print the result as JSON.
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    file: FileArgs,
+}
+
+impl Search {
+    pub fn execute(mut self, catalogue: &Catalogue) -> Result<Exit, Failure> {
+        self.file.check()?;
+        let ((document, plan), metric) = (open(&self.scenario, catalogue)?, &self.maximize);
+        let cells = watched(&document, "units of work", |watch| {
+            plan.search(metric, self.effort.effort(catalogue, watch))
+        })?;
+        let worst = cells.iter().min_by(|a, b| b.rank.total_cmp(&a.rank)).expect("a search finds something");
+        let what = format!("worst-{}", faultgap_results::slug(metric));
+        let file = self.file.save(&worst.scenario, &plan.manifest.name, &what)?;
+        if self.json {
+            let mut whole = json!(worst);
+            (whole["metric"], whole["file"]) = (json!(metric), json!(file.to_string_lossy()));
+            if cells.len() > 1 {
+                whole["cells"] = json!(cells);
+            }
+            print(json(whole))?;
+        } else {
+            let lines: String = cells.iter().map(|found| describe(metric, found)).collect();
+            print(format!("{lines}Scenario: {}\n", file.display()))?;
+        }
+        Ok(Exit::Done)
+    }
+}
+
+fn describe(metric: &str, found: &Found) -> String {
+    let cell = if found.cell.is_empty() { String::new() } else { format!("{}: ", label(&found.cell)) };
+    let value = if found.best.is_null() { "unknown".to_owned() } else { inline(&found.best) };
+    let standing = match found.method {
+        _ if found.censored => "in a run that does not settle",
+        Method::Exhaustive => "the exact worst case",
+        Method::Guided => "the worst found by steering starts, faults and schedules",
+        Method::Sampled => "the worst found among sampled trials",
+    };
+    format!("{cell}{metric} = {value}, {standing}\n")
+}

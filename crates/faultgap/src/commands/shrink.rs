@@ -1,0 +1,69 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use faultgap_campaign::{Plan, verify::Size};
+use faultgap_kernel::trace::Trace;
+use faultgap_results::Folder;
+use serde_json::json;
+
+use super::{
+    print,
+    verify::{EffortArgs, FileArgs, json, watched},
+};
+use crate::{Catalogue, Document, Failure, failure::Exit};
+
+/// Turn a trial that broke an expectation into a small scenario that fails in the same way.
+#[derive(Args)]
+#[command(after_help = "Example:\n  faultgap shrink reports/scenario --trial 17 --out small.yaml")]
+pub struct Shrink {
+    /// The result folder.
+    dir: PathBuf,
+    /// The trial's id, as in trials.csv.
+    #[arg(long, value_name = "ID")]
+    trial: u64,
+    #[command(flatten)]
+    effort: EffortArgs,
+    /// Print the result as JSON.
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    file: FileArgs,
+}
+
+impl Shrink {
+    pub fn execute(mut self, catalogue: &Catalogue) -> Result<Exit, Failure> {
+        self.file.check()?;
+        let folder = Folder::open(&self.dir)?;
+        folder.row(self.trial)?;
+        let document = Document::from_inputs(folder.inputs()?, &folder.manifest().overrides)?;
+        let plan = Plan::new(&document, catalogue)?;
+        let (row, ..) = plan.run_trial(self.trial, Trace::default());
+        if !folder.holds(&row)? {
+            let message = format!("trial {} does not come out as it is stored", self.trial);
+            return Err(
+                Failure::new(Exit::BadInput, message).hint("run the campaign again with this program")
+            );
+        }
+        let shrunk = watched(&document, "units of work", |watch| {
+            plan.shrink(&row, self.effort.effort(catalogue, watch))
+        })?;
+        let file = self.file.save(&shrunk.scenario, &plan.manifest.name, "shrunk")?;
+        let (claim, file) = (&shrunk.claim, file.to_string_lossy());
+        let size = |Size { nodes, edges, faults, victims, moves, .. }| {
+            format!("nodes {nodes}, edges {edges}, faults {faults}, victims {victims}, moves {moves}")
+        };
+        let (before, after, cut_short) = (shrunk.before, shrunk.after, shrunk.cut_short);
+        let more = if cut_short { "The budget ran out; a larger --budget may go further.\n" } else { "" };
+        print(match self.json {
+            true => json(
+                json!({"breaks": claim, "before": before, "after": after, "cut_short": cut_short, "file": file}),
+            ),
+            false => format!(
+                "Breaks: {claim}\nBefore: {}\nAfter:  {}\n{more}Scenario: {file}\n",
+                size(before),
+                size(after)
+            ),
+        })?;
+        Ok(Exit::Done)
+    }
+}
