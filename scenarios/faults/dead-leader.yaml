@@ -1,8 +1,8 @@
-description: A leader dies for good. A patient detector replaces it later; a hasty one also suspects the living.
+description: A leader dies for good. Each half elects another once its detector gives up. A patient one takes longer; a hasty one also suspects the living.
 trials: 20
 horizon: 20s
-protocol: ring-max
-topology: {kind: ring, nodes: 16}
+protocol: xu-srimani
+topology: {kind: path, nodes: 16}
 execution: {kind: atomic, detector: {kind: timeout, heartbeats: 20}}
 network: {loss: 20%}
 start: legitimate
@@ -16,4 +16,4 @@ sweep:
 
 expect:
   - {metric: false_suspicions, equals: 0, where: {execution.detector.heartbeats: 20}}
-  - {metric: leaders, at_least: 1, where: {execution.detector.heartbeats: 20}}
+  - {metric: leaders, equals: 2, where: {execution.detector.heartbeats: 20}}

@@ -138,7 +138,7 @@ fn a_trial_that_ends_unrepaired_at_its_stop_leaves_the_mean_time_unknown() {
         ),
     );
     sandbox.expect(0, "run s.yaml --set horizon=5s");
-    sandbox.expect(1, "run s.yaml --set horizon=350ms");
+    sandbox.expect(1, "run s.yaml --set horizon=200ms");
     let summary: serde_json::Value = serde_json::from_str(&sandbox.read("reports/s/summary.json")).unwrap();
     let censored = summary["cells"][0]["metrics"]["stabilization_time_ms"]["censored"].as_u64().unwrap();
     assert!((1..30).contains(&censored), "{censored}");

@@ -1,9 +1,41 @@
 //! Keyed random streams. A draw depends on what it is for, never on what was drawn before it, so two runs that
 //! differ in one setting share every other draw.
 
-use rand::{Rng, SeedableRng};
+use std::convert::Infallible;
 
-pub type Stream = rand_xoshiro::SplitMix64;
+use rand::{Rng, TryRng, rand_core::utils::fill_bytes_via_next_word};
+
+/// SplitMix64. Every message gets a stream of its own, and a library's constructor would not be inlined.
+#[derive(Clone, Debug)]
+pub struct Stream(u64);
+
+impl Stream {
+    /// The next state, after two rounds of shifting and multiplying.
+    #[inline]
+    fn mixed(&mut self, rounds: [(u32, u64); 2]) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        rounds.iter().fold(self.0, |word, &(shift, factor)| (word ^ (word >> shift)).wrapping_mul(factor))
+    }
+}
+
+impl TryRng for Stream {
+    type Error = Infallible;
+
+    #[inline]
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        let word = self.mixed([(30, 0xbf58_476d_1ce4_e5b9), (27, 0x94d0_49bb_1331_11eb)]);
+        Ok(word ^ (word >> 31))
+    }
+
+    #[inline]
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        Ok((self.mixed([(33, 0x62a9_d9ed_7997_05f5), (28, 0xcb24_d0a5_c88c_35b3)]) >> 32) as u32)
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        fill_bytes_via_next_word(bytes, || self.try_next_u64())
+    }
+}
 
 /// A node in the tree of purposes that grows from a seed and a replicate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +50,7 @@ impl Key {
     #[inline]
     pub fn at(self, index: u64) -> Self {
         // An odd multiplier unrelated to the stream's own increment keeps children apart from the parent's draws.
-        Self(Stream::seed_from_u64(self.0 ^ index.wrapping_mul(0xd134_2543_de82_ef95)).next_u64())
+        Self(Stream(self.0 ^ index.wrapping_mul(0xd134_2543_de82_ef95)).next_u64())
     }
 
     /// The child key for, say, one message on one link.
@@ -40,6 +72,15 @@ impl Key {
 
     #[inline]
     pub fn stream(self) -> Stream {
-        Stream::seed_from_u64(self.0)
+        Stream(self.0)
+    }
+}
+
+#[test]
+fn a_stream_is_splitmix64() {
+    let mut ours = Stream(2027);
+    let mut reference: rand_xoshiro::SplitMix64 = rand::SeedableRng::seed_from_u64(2027);
+    for _ in 0..100 {
+        assert_eq!((ours.next_u64(), ours.next_u32()), (reference.next_u64(), reference.next_u32()));
     }
 }

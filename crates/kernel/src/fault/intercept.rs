@@ -29,7 +29,8 @@ pub struct Passage<'a> {
     pub link: LinkId,
     pub heartbeat: bool,
     pub graph: &'a Graph,
-    pub(crate) key: Key,
+    /// The message's key and the rule's.
+    pub(crate) keys: [Key; 2],
     pub(crate) message: &'a dyn Fn() -> Value,
     pub(crate) episode: usize,
     pub(crate) calls: &'a mut Vec<(usize, Action)>,
@@ -46,7 +47,7 @@ impl Passage<'_> {
 
     /// The stream for this rule and this message.
     pub fn draws(&self) -> Stream {
-        self.key.stream()
+        self.keys[0].with(self.keys[1]).stream()
     }
 
     pub fn contents(&self) -> Value {

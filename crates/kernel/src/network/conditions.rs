@@ -16,8 +16,8 @@ pub struct Conditions {
     /// Whether a send, or a delivery, needs more than the quick path.
     pub affect_sending: bool,
     pub affect_delivery: bool,
-    /// By number, and so in the order installed.
-    pub rules: BTreeMap<u64, Intercept>,
+    /// With their numbers, in the order installed.
+    pub rules: Vec<(u64, Intercept)>,
     pub calls: Vec<(usize, Action)>,
     /// The events that wait for each paused node.
     pub paused: BTreeMap<NodeId, Vec<Event>>,
@@ -106,7 +106,7 @@ impl Conditions {
             Disturbance::Intercept(number, ref mut intercept) => {
                 self.rules.extend(intercept.take().map(|i| (number, i)))
             }
-            Disturbance::Lift(number) => drop(self.rules.remove(&number)),
+            Disturbance::Lift(number) => self.rules.retain(|(own, _)| *own != number),
             Disturbance::Corrupt { .. }
             | Disturbance::Tap(..)
             | Disturbance::Litter { .. }

@@ -21,6 +21,15 @@ pub struct Sending {
     pub flags: u32,
 }
 
+/// The verdicts of all link rules together. The default lets a message pass.
+#[derive(Default, PartialEq)]
+pub struct Ruling {
+    cut: Option<Cause>,
+    held: Time,
+    duplicates: u64,
+    flags: u32,
+}
+
 /// Message counts, without heartbeats.
 #[derive(Default)]
 pub struct Traffic {
@@ -77,47 +86,55 @@ impl Wires {
             .map_or(&self.default, |&index| &self.links.profiles[index as usize])
     }
 
-    /// [`Self::full_fate`] where only latency and independent loss apply: the arrival time, if any. `None` where
-    /// more does.
+    /// [`Self::full_fate`] with no ruling, on a link that has only latency and independent loss: the arrival time,
+    /// if any. `None` on any other link.
     #[inline(always)]
     pub fn simple_fate(&mut self, sending: Sending) -> Option<Option<Time>> {
         let profile = self.profile(sending.link);
-        let loss = profile.only_loss.filter(|_| !self.conditions.affect_sending)?;
         let mut draws = sending.key.stream();
-        if loss.hits(&mut draws) {
+        if profile.only_loss?.hits(&mut draws) {
             self.traffic.dropped += u64::from(sending.flags & UNCOUNTED == 0);
             return Some(None);
         }
         Some(Some(sending.time + profile.latency.sample(&mut draws)))
     }
 
+    /// What the faults in force do to a message.
+    #[inline(always)]
+    pub fn rule_on(&mut self, sending: Sending, graph: &Graph, message: &dyn Fn() -> Value) -> Ruling {
+        let Sending { link, key, time: now, flags } = sending;
+        let heartbeat = flags & UNCOUNTED != 0;
+        let mut ruling =
+            Ruling { cut: self.conditions.is_absent(link).then_some(Cause::LinkAbsent), ..Ruling::default() };
+        let Conditions { rules, calls, .. } = &mut self.conditions;
+        for (_, intercept) in rules {
+            let (episode, keys) = (intercept.episode, [key, intercept.key]);
+            let mut passage = Passage { now, link, heartbeat, graph, keys, message, episode, calls };
+            match (intercept.rule)(&mut passage) {
+                Verdict::Pass => {}
+                Verdict::Delay(delay) => ruling.held = delay.saturating_add(ruling.held).min(Duration::MAX.0),
+                Verdict::Drop => ruling.cut = ruling.cut.or(Some(Cause::Fault(episode))),
+                Verdict::Duplicate => ruling.duplicates += 1,
+                Verdict::Garble => ruling.flags = GARBLED,
+            }
+        }
+        ruling
+    }
+
     /// The arrival time and flags of each copy that survives.
     pub fn full_fate(
         &mut self,
         sending: Sending,
+        ruling: Ruling,
         graph: &Graph,
         message: &dyn Fn() -> Value,
     ) -> Vec<(Time, u32)> {
-        let Sending { link, key, time, mut flags } = sending;
-        let heartbeat = flags & UNCOUNTED != 0;
+        let Sending { link, key, time, flags } = sending;
+        let (heartbeat, flags, mut copies) =
+            (flags & UNCOUNTED != 0, flags | ruling.flags, 1 + ruling.duplicates);
         let mut arrivals = std::mem::take(&mut self.spare_copies);
         arrivals.clear();
-
-        let (mut copies, mut held, mut cut) =
-            (1, 0, self.conditions.is_absent(link).then_some(Cause::LinkAbsent));
-        let Conditions { rules, calls, .. } = &mut self.conditions;
-        for intercept in rules.values_mut() {
-            let (episode, key) = (intercept.episode, key.with(intercept.key));
-            let mut passage = Passage { now: time, link, heartbeat, graph, key, message, episode, calls };
-            match (intercept.rule)(&mut passage) {
-                Verdict::Pass => {}
-                Verdict::Delay(delay) => held = delay.saturating_add(held).min(Duration::MAX.0),
-                Verdict::Drop => cut = cut.or(Some(Cause::Fault(episode))),
-                Verdict::Duplicate => copies += 1,
-                Verdict::Garble => flags |= GARBLED,
-            }
-        }
-        if let Some(cause) = cut {
+        if let Some(cause) = ruling.cut {
             self.drop_copy(link, time, heartbeat, cause);
             return arrivals;
         }
@@ -134,7 +151,7 @@ impl Wires {
                 self.drop_copy(link, time, heartbeat, Cause::Loss);
                 continue;
             }
-            let mut arrival = time + held + profile.latency.sample(&mut draws);
+            let mut arrival = time + ruling.held + profile.latency.sample(&mut draws);
             let garbled = if profile.corrupt.hits(&mut memory.corrupt, &mut extras) { GARBLED } else { 0 };
             if profile.reorder.hits(&mut memory.reorder, &mut extras) {
                 arrival += self.links.reorder_delay.sample(&mut extras);

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use faultgap_topology::{Graph, LinkId, NodeId};
 use slab::Slab;
 
-use self::fate::{Sending, Wires};
+use self::fate::{Ruling, Sending, Wires};
 pub(crate) use self::{conditions::Conditions, fate::Traffic};
 use crate::{
     Key, Message, Stage, Stream, Time, Timer,
@@ -134,20 +134,36 @@ impl<M: Message> Network<M> {
 
     #[inline(always)]
     fn transmit(&mut self, sending: Sending, message: &M) -> Copies {
-        match self.wires.simple_fate(sending) {
-            Some(Some(arrival)) => self.enqueue(sending.link, arrival, sending.flags, message),
-            Some(None) => Copies::default(),
-            None => self.transmit_copies(sending.link, sending.key, sending.time, sending.flags, message),
-        }
+        let simple =
+            if self.wires.conditions.affect_sending { None } else { self.transmit_simply(sending, message) };
+        simple.unwrap_or_else(|| {
+            self.transmit_copies(sending.link, sending.key, sending.time, sending.flags, message)
+        })
     }
 
+    #[inline(always)]
+    fn transmit_simply(&mut self, sending: Sending, message: &M) -> Option<Copies> {
+        Some(match self.wires.simple_fate(sending)? {
+            Some(arrival) => self.enqueue(sending.link, arrival, sending.flags, message),
+            None => Copies::default(),
+        })
+    }
+
+    /// Takes the fields apart so that callers keep them in registers.
     #[inline(never)]
     fn transmit_copies(&mut self, link: LinkId, key: Key, time: Time, flags: u32, message: &M) -> Copies {
-        let describe = || faultgap_settings::write(message);
-        let copies = self.wires.full_fate(Sending { link, key, time, flags }, &self.graph, &describe);
+        let (sending, describe) = (Sending { link, key, time, flags }, || faultgap_settings::write(message));
+        let ruling = self.wires.rule_on(sending, &self.graph, &describe);
         if !self.wires.conditions.calls.is_empty() {
             self.queue.end_batch();
         }
+        if ruling == Ruling::default()
+            && !self.wires.trace.is_on()
+            && let Some(copies) = self.transmit_simply(sending, message)
+        {
+            return copies;
+        }
+        let copies = self.wires.full_fate(sending, ruling, &self.graph, &describe);
         let mut queued = Copies::default();
         for &(arrival, flags) in &copies {
             let copy = self.enqueue(link, arrival, flags, message);
