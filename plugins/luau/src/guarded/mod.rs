@@ -3,6 +3,7 @@
 mod declaration;
 mod hosts;
 mod inputs;
+mod memo;
 mod running;
 
 use std::sync::Arc;

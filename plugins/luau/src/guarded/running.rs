@@ -14,6 +14,7 @@ use super::{
     declaration::Guarded,
     hosts::{Chooser, Reader},
     inputs::Inputs,
+    memo::{Memo, Question},
 };
 use crate::{
     constants::Constants,
@@ -32,6 +33,7 @@ pub struct Running {
     inputs: Inputs,
     pub largest_digest: Option<u32>,
     names: RefCell<Vec<&'static str>>,
+    last_moves: Memo<Option<Move<Numbers>>>,
     rule: Handler,
     legitimate: Option<Handler>,
     legitimate_overall: Option<Handler>,
@@ -54,6 +56,7 @@ impl Running {
             inputs: Inputs::new(&vm, &options, slots, Constants::new(graph, guarded.description.shape, key))?,
             largest_digest: guarded.largest_digest,
             names: RefCell::default(),
+            last_moves: Memo::new(graph),
             rule: handler("rule")?.ok_or("`rule` is not a function")?,
             legitimate: handler("legitimate")?,
             legitimate_overall: handler("legitimate_overall")?,
@@ -90,6 +93,10 @@ impl Running {
         choices: &mut dyn Choices,
     ) -> Option<Move<Numbers>> {
         let Self { vm, inputs, .. } = self;
+        let question = Question::new(&inputs.constants.graph, node, state, neighbours);
+        if let Some(made) = self.last_moves.recall(&question) {
+            return made;
+        }
         let arguments =
             [inputs.me(vm, node, state), inputs.neighbours(vm, node, neighbours, self.digest.is_some())];
         let asked = &Cell::new(false);
@@ -107,7 +114,12 @@ impl Running {
                     made.map(|made| made.giving(port))
                 }
             };
-            Ok(made.filter(|made| asked.get() || made.recipient.is_some() || made.state != *state))
+            if asked.get() {
+                return Ok(made);
+            }
+            let made = made.filter(|made| made.recipient.is_some() || made.state != *state);
+            self.last_moves.keep(question, &made);
+            Ok(made)
         })?
     }
 
@@ -163,9 +175,11 @@ impl Running {
             None => Some(otherwise),
         };
         let count = |results: Values| results.get(0).whole("the number of tokens", 0, u8::MAX.into());
+        let wrong = !ask(&self.legitimate, true)?;
+        let vouched_for = !wrong && self.legitimate.is_some() && self.legitimate_overall.is_none();
         Some(Marks {
-            wrong: !ask(&self.legitimate, true)?,
-            wrong_output: !ask(&self.output_ok, true)?,
+            wrong,
+            wrong_output: !vouched_for && !ask(&self.output_ok, true)?,
             leader: ask(&self.is_leader, false)?,
             tokens: self
                 .tokens
