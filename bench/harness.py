@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -59,6 +60,7 @@ class Row:
     unit: str = "x"
 
 
+@cache
 def python_with(*packages: str) -> str:
     """A Python that has these packages, kept apart from the user's own."""
     folder = SCRATCH / "python"

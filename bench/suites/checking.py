@@ -1,19 +1,10 @@
 """`faultgap check` beside Storm, in CPU time and peak memory of the whole process."""
 
 import json
-import subprocess
-import sys
 from collections.abc import Iterator
 
-from harness import FAULTGAP, ROOT, SCRATCH, Row, Usage, Work, speed
+from harness import FAULTGAP, ROOT, SCRATCH, Row, Usage, Work, python_with, speed
 
-VENV = SCRATCH / "storm"
-
-
-def install_storm() -> None:
-    if not list(VENV.glob("lib/*/site-packages/stormpy")):
-        subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
-        subprocess.run([VENV / "bin" / "pip", "install", "-q", "stormpy==2.0.0"], check=True)
 
 
 def compare(protocol: str, nodes: int, daemon: str, engine: str, goal: float) -> Iterator[Row]:
@@ -29,7 +20,7 @@ def compare(protocol: str, nodes: int, daemon: str, engine: str, goal: float) ->
             raise SystemExit(f"{protocol} {nodes}: faultgap finds {value}, and Storm's {engine} engine {theirs}")
         return 1.0
 
-    peer = [str(VENV / "bin" / "python"), str(ROOT / "bench" / "peers" / "storm" / "check.py"), protocol, str(nodes)]
+    peer = [python_with("stormpy==2.0.0"), str(ROOT / "bench" / "peers" / "storm" / "check.py"), protocol, str(nodes)]
     storm = Work(f"Storm's {engine} engine", [*peer, engine], agrees)
 
     def memory(_: int) -> tuple[float, str]:
@@ -41,7 +32,6 @@ def compare(protocol: str, nodes: int, daemon: str, engine: str, goal: float) ->
 
 
 def rows() -> Iterator[Row]:
-    install_storm()
     yield from compare("dijkstra", 7, "central", "sparse", 10)
     yield from compare("dijkstra-3", 12, "central", "sparse", 10)
     yield from compare("beauquier-token", 9, "central", "sparse", 5)
