@@ -80,6 +80,15 @@ fn set_on_a_swept_key_replaces_its_axis() {
 }
 
 #[test]
+fn set_below_a_swept_key_keeps_the_labels_true() {
+    let sandbox = crate::sandbox();
+    sandbox.write("s.yaml", HEADLINE.replace("[0, 10%, 30%, 50%]", "[{kind: bursty, rate: 10%, burst: 2}]"));
+    assert!(sandbox.expect(2, "validate s.yaml --set protocol.kind=xu-srimani").stderr.contains("the same"));
+    sandbox.expect(0, &format!("run s.yaml {SMALL} --set network.loss.rate=20% --out out"));
+    assert!(sandbox.read("out/trials.csv").contains("rate: 0.2,"));
+}
+
+#[test]
 fn the_exit_status_says_how_it_went() {
     let sandbox = crate::sandbox();
     sandbox.write("s.yaml", HEADLINE);

@@ -126,7 +126,11 @@ fn overlapping_crashes_end_with_the_last() {
         "{PATH}faults: [{{kind: crash, nodes: [3], at: 1s, for: 5s}}, {{kind: crash, nodes: [3], at: 2s, for: 1s, recover: reset}}]"
     );
     assert_eq!((acts(&yaml, "crash"), acts(&yaml, "recover")), (vec![(1000.0, 3)], vec![(6000.0, 3)]));
-    assert_eq!(run(&format!("{yaml}\ntrials: 1"))[0].episodes("overlapped"), [1.0, 1.0]);
+    let trials = &run(&format!("{yaml}\ntrials: 1"))[0];
+    assert_eq!(
+        [trials.episodes("overlapped"), trials.episodes("duration_ms")],
+        [[1.0, 1.0], [5000.0, 1000.0]]
+    );
 }
 
 #[test]
@@ -265,4 +269,32 @@ fn a_censored_trial_has_counts_but_no_times() {
         &run(&format!("{PATH}trials: 3\nfaults: [{{kind: corrupt, nodes: all}}]\nlimits: {{events: 50}}"))[0];
     limited.assert_all("events", 50.0);
     assert!(limited.rows.iter().all(|row| row.outcome.name() == "limit"));
+}
+
+#[test]
+fn a_strike_that_hits_nothing_changes_nothing() {
+    let rows = |more: &str| {
+        let crash = "{kind: crash, nodes: leader, at: 1s}";
+        let yaml = format!(
+            "{PATH}trials: 3\nhorizon: 9s\nexecution: {{kind: atomic, detector: timeout}}\nfaults: [{crash}{more}]"
+        );
+        format!("{:?}", run(&yaml)[0].rows)
+    };
+    assert_eq!(rows(", {kind: corrupt, nodes: leader, at: 2s}"), rows(""));
+    let ends_down = "faults: [{kind: crash, nodes: [0], at: 0s}, {kind: corrupt, nodes: {random: 2, distance: 8}, at: 1s}]";
+    run(&format!("{PATH}trials: 3\n{ends_down}"))[0].assert_all("faults_applied", 1.0);
+}
+
+#[test]
+fn a_network_with_every_node_down_is_not_available() {
+    let trials = &run(&format!(
+        "{PATH}trials: 3\nfaults: [{{kind: crash, nodes: all, at: 1s, for: 1s}}]\nmeasure: {{window: {{to: 4s}}}}"
+    ))[0];
+    trials.assert_all("availability", 0.75);
+}
+
+#[test]
+fn a_fault_that_never_lets_time_pass_ends_at_a_limit() {
+    let trials = &run(&format!("{PATH}trials: 1\nfaults: [{{kind: cut, every: settled}}]"))[0];
+    assert!(trials.rows[0].outcome.name() == "limit" && trials.max("faults_applied") < 2000.0);
 }

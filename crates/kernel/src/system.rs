@@ -93,6 +93,9 @@ pub trait Subject {
     /// A fault is about to strike. Episodes are numbered from 0.
     fn begin_episode(&mut self, _now: Time) {}
 
+    /// That fault found nothing to hit, so the next one takes its number.
+    fn retract_episode(&mut self) {}
+
     /// The network has settled since that fault, if `recovered`. Otherwise the trial is over.
     fn end_episode(&mut self, _episode: usize, _victims: &[NodeId], _recovered: bool, _record: &mut Record) {}
 

@@ -14,6 +14,9 @@ use crate::{
     trace::{Happening, Trace},
 };
 
+/// A fault that strikes whenever the network is settled, and does not unsettle it, would never let time pass.
+const MOST_STRIKES_AT_ONCE: u32 = 1000;
+
 /// When a trial is over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
@@ -73,7 +76,7 @@ impl Trial {
                 At::Time(time) => Next::At(time.0),
                 At::Settled => Next::WhenSettled,
             };
-            Turn { next, key, struck: 0, alarms: 0 }
+            Turn { next, key, struck: 0, run: (0, 0), alarms: 0 }
         };
         let turns = self.faults.iter().zip(keys).map(turn).collect();
         stage.trace.begin(&stage);
@@ -104,6 +107,8 @@ struct Turn {
     next: Next,
     key: Key,
     struck: u64,
+    /// When it last struck, and how many times it did in that instant.
+    run: (Time, u32),
     /// Actions that its strikes have yet to do.
     alarms: usize,
 }
@@ -180,7 +185,7 @@ impl Run<'_> {
         if let Some(alarm) = self.ledger.alarms.first_entry().filter(|alarm| alarm.key().0 <= now) {
             let (episode, action) = alarm.remove();
             let strike = &mut self.ledger.strikes[episode];
-            strike.alarms -= 1;
+            (strike.alarms, strike.last_action) = (strike.alarms - 1, now);
             self.turns[strike.fault].alarms -= 1;
             self.actions += 1;
             self.perform(episode, action);
@@ -203,6 +208,10 @@ impl Run<'_> {
         let (fault, turn) = (&self.trial.faults[index], &mut self.turns[index]);
         let (number, key) = (turn.struck, turn.key.at(turn.struck));
         turn.struck += 1;
+        turn.run = (now, if turn.run.0 == now { turn.run.1 + 1 } else { 1 });
+        if turn.run.1 > MOST_STRIKES_AT_ONCE && fault.schedule.count.is_none() {
+            self.actions = self.trial.fault_actions;
+        }
         turn.next = match (&fault.schedule.every, fault.schedule.count) {
             (_, Some(count)) if turn.struck == count => Next::Never,
             (Every::Settled, _) => Next::WhenSettled,
@@ -211,10 +220,6 @@ impl Run<'_> {
                 time => Next::At(time),
             },
         };
-        // Open episodes before the latest were marked when it began.
-        if let Some(&latest) = self.open.last() {
-            self.ledger.strikes[latest].overlapped = true;
-        }
         let overlapped = !self.open.is_empty() || status != Status::Settled;
         let episode = self.ledger.strikes.len();
         self.ledger.strikes.push(Strike {
@@ -230,10 +235,17 @@ impl Run<'_> {
             happened: false,
             record: Record::default(),
         });
-        self.open.push(episode);
         self.actions += 1;
         self.system.subject().begin_episode(now);
         self.perform(episode, |world| fault.model.strike(world));
+        if self.ledger.strikes.pop_if(|strike| !strike.happened && strike.alarms == 0).is_some() {
+            return self.system.subject().retract_episode();
+        }
+        // Open episodes before the latest were marked when it began.
+        if let Some(&latest) = self.open.last() {
+            self.ledger.strikes[latest].overlapped = true;
+        }
+        self.open.push(episode);
     }
 
     fn perform(&mut self, episode: usize, action: impl FnOnce(&mut World)) {

@@ -39,6 +39,7 @@ pub struct Configuration<R: Rules> {
     enabled: Vec<NodeId>,
     /// The nodes that have been enabled or disabled, once a daemon has asked to hear of them.
     pub flips: Option<Vec<NodeId>>,
+    pub live_nodes: u32,
     pub totals: Totals,
     pub rounds: Rounds,
 }
@@ -60,6 +61,7 @@ impl<R: Rules> Configuration<R> {
             mode_of: Vec::new(),
             enabled: Vec::new(),
             flips: None,
+            live_nodes: graph.node_count(),
             totals: Totals::default(),
             graph,
             rules,
@@ -179,7 +181,8 @@ impl<R: Rules> Configuration<R> {
     }
 
     pub fn set_up(&mut self, node: NodeId, up: bool) {
-        self.standings[node as usize].up = up;
+        let was = std::mem::replace(&mut self.standings[node as usize].up, up);
+        self.live_nodes = self.live_nodes + u32::from(up) - u32::from(was);
         self.touch(node);
         for link in self.graph.links(node) {
             self.update_presence(self.graph.reverse(link));

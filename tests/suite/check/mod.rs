@@ -3,6 +3,7 @@
 mod commands;
 mod exact;
 mod planted;
+mod readings;
 mod search;
 mod shrink;
 

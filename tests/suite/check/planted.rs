@@ -21,7 +21,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The verdict, and the trial of its counterexample if it has one.
-fn check(catalogue: &Catalogue, yaml: &str, containment_only: bool) -> (Verdict, Option<Trials>) {
+pub fn check(catalogue: &Catalogue, yaml: &str, containment_only: bool) -> (Verdict, Option<Trials>) {
     let plan = |yaml: &str| Plan::new(&Document::from_text("s.yaml", yaml, ".").unwrap(), catalogue).unwrap();
     let options = CheckOptions { containment_only, all_trees: None };
     let verdict = plan(yaml).check(catalogue, options, &|_, _| true).unwrap().remove(0);

@@ -48,6 +48,30 @@ pub fn is_campaign_key(key: &str) -> bool {
     Scenario::CAMPAIGN_KEYS.iter().any(|outer| is_within(key, outer))
 }
 
+impl Axis {
+    /// Keeps the values true where an override replaces something that they spell out.
+    fn relabel(&mut self, edit: &Edit, base: &Value) -> Result<(), Problem> {
+        let (key, swept) = (resolve(base, &edit.key), resolve(base, &self.name));
+        let Some(below) = key.strip_prefix(&swept).and_then(|rest| rest.strip_prefix('.')) else {
+            return Ok(());
+        };
+        for point in self.points.iter_mut().filter(|point| lookup(&point.value, below).is_some()) {
+            assign(&mut point.value, below, &edit.value)?;
+            point.value = canonical(&point.value);
+        }
+        let distinct: std::collections::HashSet<&Value> =
+            self.points.iter().map(|point| &point.value).collect();
+        if distinct.len() < self.points.len() {
+            return Err(Problem::at(
+                &edit.key,
+                format!("makes values of the swept key `{}` the same", self.name),
+            )
+            .hint(format!("set `{}` itself, which replaces the axis", self.name)));
+        }
+        Ok(())
+    }
+}
+
 impl Sweep {
     pub fn new(document: &Document, campaign: &Scenario) -> Result<Self, Box<ScenarioError>> {
         let mut base = document.tree.clone();
@@ -80,7 +104,12 @@ impl Sweep {
                 .find(|axis| axis.name != "case" && resolve(&base, &axis.name) == resolve(&base, &edit.key))
             {
                 Some(axis) => axis.points = vec![Point { value: canonical(&edit.value), edits: vec![edit] }],
-                None => overrides.push(edit),
+                None => {
+                    let relabel = |axis: &mut Axis| axis.relabel(&edit, &base);
+                    let relabelled = axes.iter_mut().filter(|axis| axis.name != "case").try_for_each(relabel);
+                    relabelled.map_err(|problem| document.explain_at(&edit.key_origin, problem))?;
+                    overrides.push(edit);
+                }
             }
         }
         let sweep = Self { axes, overrides, base };

@@ -1,7 +1,7 @@
 use clap::Args;
 use faultgap_rules::{Description, ProtocolEntry, Wiring};
-use faultgap_settings::{Entry, Files, Problem, choose, inline};
-use faultgap_topology::Shape;
+use faultgap_settings::{Entry, Files, Problem, choose, inline, read};
+use faultgap_topology::{Graph, Shape};
 use schemars::SchemaGenerator;
 
 use super::print;
@@ -72,7 +72,15 @@ fn runs_on(entry: &ProtocolEntry) -> Option<String> {
         Shape::Ring => "rings",
         Shape::Connected | Shape::Any => "any graph",
     };
-    let executions: Vec<&str> = models.iter().flat_map(|model| model.names()).copied().collect();
+    let ring = Graph::from_edges(5, (0..5).map(|node| (node, (node + 1) % 5)));
+    let suits = |name: &&str| {
+        read(&(*name).into()).map_or(true, |execution| {
+            let refusal = protocol.assumptions(&ring, Some(&execution)).err();
+            refusal.is_none_or(|problem| problem.key() != "execution")
+        })
+    };
+    let executions: Vec<&str> =
+        models.iter().flat_map(|model| model.names()).copied().filter(suits).collect();
     let executions = if executions.is_empty() { "no execution".to_owned() } else { executions.join(", ") };
     let defaults = defaults.is_mapping().then(|| format!("\n{:29}default: {}", "", inline(&defaults)));
     Some(format!("on {shape}; {executions}{}", defaults.unwrap_or_default()))

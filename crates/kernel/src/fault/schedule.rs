@@ -81,8 +81,8 @@ impl Timing {
                 return Err(Problem::at("count", "must be at least 1").hint("or remove the fault"));
             }
             (_, Some(1)) if self.every.is_some() => return Err(Problem::unused("every", "`count` is 1")),
-            (Some(Latency::Constant(gap)), Some(count))
-                if gap.0.saturating_mul(count - 1).saturating_add(first) >= horizon =>
+            (Some(gap), Some(count))
+                if gap.shortest().0.saturating_mul(count - 1).saturating_add(first) >= horizon =>
             {
                 return Err(too_late("count", &format!("the last of {count} strikes")));
             }

@@ -133,7 +133,9 @@ impl<'a> World<'a> {
             return Ok(self.leaders());
         }
         let key = self.key();
-        victims.pick(self.graph(), &|node| self.is_up(node), key)
+        // Victims that exist, but are down just now, are a miss rather than a mistake.
+        let among_the_living = victims.pick(self.graph(), &|node| self.is_up(node), key);
+        among_the_living.or_else(|_| victims.pick(self.graph(), &|_| true, key).map(|_| Vec::new()))
     }
 
     /// Why the protocol cannot go on, such as a write of a value that a variable cannot hold.

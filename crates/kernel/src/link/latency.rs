@@ -87,6 +87,17 @@ enum Other {
 }
 
 impl Latency {
+    /// No draw is below this.
+    pub(crate) fn shortest(&self) -> Duration {
+        match *self {
+            Self::Constant(min)
+            | Self::Uniform { min, .. }
+            | Self::Exponential { base: min, .. }
+            | Self::Pareto { min, .. } => min,
+            Self::Normal { .. } | Self::LogNormal { .. } | Self::Empirical { .. } => Duration(0),
+        }
+    }
+
     pub fn prepare(&self, files: &Files) -> Result<Delay, Problem> {
         let unbounded =
             |other, mean: f64| Delay { sampler: Sampler::Other(other), mean: ticks(mean), longest: None };

@@ -170,8 +170,10 @@ impl<R: Rules> Observer<R> {
             self.refresh_and_trace(now);
         }
         self.truth.refresh();
-        let legitimate = self.truth.is_legitimate();
-        let output_ok = self.truth.rules.output_ok(&self.truth.totals, legitimate);
+        // With every node down nothing is wrong, but nothing is being served either.
+        let alive = self.truth.live_nodes > 0;
+        let legitimate = alive && self.truth.is_legitimate();
+        let output_ok = alive && self.truth.rules.output_ok(&self.truth.totals, legitimate);
         self.timeline.note(now, legitimate, output_ok, &self.truth.totals, by_move);
         if let Some(privileges) = &mut self.privileges {
             privileges.note(legitimate, self.truth.totals.tokens);
@@ -317,6 +319,11 @@ impl<R: Rules> faultgap_kernel::Subject for Observer<R> {
             moves: self.work.moves,
             detected: None,
         });
+    }
+
+    fn retract_episode(&mut self) {
+        self.episodes.pop();
+        self.undetected = self.undetected.min(self.episodes.len());
     }
 
     fn end_episode(&mut self, episode: usize, victims: &[NodeId], recovered: bool, record: &mut Record) {
