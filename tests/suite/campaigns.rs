@@ -171,3 +171,24 @@ fn a_graph_file_sets_its_links_and_no_setting_is_silently_overruled() {
     assert!(sandbox.expect(2, "run s.yaml --set network.loss=5%").stderr.contains("loss: ignore"));
     sandbox.expect(1, "run s.yaml --set network.loss=5% --set topology.loss=ignore");
 }
+
+#[test]
+fn wrong_or_missing_results_show_in_the_report_and_fail_the_gates() {
+    let sandbox = crate::sandbox();
+    sandbox.write("s.yaml", "trials: 40\nprotocol: chain-compute\n");
+    sandbox.expect(0, "run s.yaml --out good");
+    assert!(
+        sandbox
+            .expect(0, "run s.yaml --set network.corrupt=40% --out bad")
+            .stdout
+            .to_lowercase()
+            .contains("correct")
+    );
+    sandbox.expect(1, "compare good bad");
+    sandbox.expect(2, "compare good bad --markdown good/trials.csv");
+
+    let program = "{kind: group-program, operands: [3, 1, 4, 1, 5], program: [{kind: fold, operation: add}]}";
+    sandbox.write("p.yaml", format!("protocol: {program}\nexpect: [{{metric: result, at_least: 0}}]"));
+    sandbox.expect(0, "run p.yaml");
+    sandbox.expect(1, "run p.yaml --set network.loss=30%");
+}

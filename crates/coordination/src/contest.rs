@@ -88,16 +88,16 @@ impl Contest {
         }
     }
 
-    /// One contest for each key that has entrants, with the keys in rising order.
-    pub fn for_each_key(
+    /// One contest for each key that has entrants, with the keys in rising order. An entrant with no code listens.
+    pub fn for_each_key<Code: Into<Option<u64>> + Copy + Ord>(
         medium: &Medium,
-        mut entrants: Vec<(u32, NodeId, u64)>,
+        mut entrants: Vec<(u32, NodeId, Code)>,
         timing: &ChannelTiming,
     ) -> (Vec<u32>, Vec<Self>) {
         entrants.sort_unstable();
-        let contest = |rivals: &[(u32, NodeId, u64)]| {
+        let contest = |rivals: &[(u32, NodeId, Code)]| {
             let mut contest = Self::new(medium, rivals.iter().map(|&(_, node, _)| node).collect(), timing);
-            contest.enter(|place| Some(rivals[place].2));
+            contest.enter(|place| rivals[place].2.into());
             (rivals[0].0, contest)
         };
         entrants.chunk_by(|a, b| a.0 == b.0).map(contest).unzip()

@@ -143,7 +143,7 @@ impl Switch {
     async fn route(&self, medium: &Medium, mut sources: Vec<NodeId>, destinations: &[NodeId]) -> Vec<NodeId> {
         let nodes = medium.graph().node_count();
         let stages = nodes.ilog2();
-        let settle = async |entrants, bits| {
+        let settle = async |entrants: Vec<(u32, NodeId, u64)>, bits| {
             let (_, mut contests) = Contest::for_each_key(medium, entrants, &self.channel);
             arbitrate(medium, &mut contests, bits, self.channel.slot(medium)).await;
             contests.iter().flat_map(|contest| contest.winners(medium)).collect()

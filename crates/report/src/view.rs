@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use faultgap_results::{CellSummary, MetricKind, Stat, Summary};
+use faultgap_results::{CellSummary, MetricKind, Stat, Summary, is_success};
 
 use crate::words::{self, Unit};
 
@@ -74,7 +74,12 @@ impl<'a> View<'a> {
         // Beside moves and spread, added columns are a transport's diagnostics. Without them, they are the point.
         let plain_process = !has("moves");
         if plain_process {
-            let own = summary.protocol_metrics.iter().map(String::as_str).filter(|metric| positive(metric));
+            // A share of successes matters most when it is zero.
+            let own = summary
+                .protocol_metrics
+                .iter()
+                .map(String::as_str)
+                .filter(|metric| positive(metric) || (is_success(metric) && has(metric)));
             metrics.extend(own.take(MOST_OWN_METRICS));
         }
         if plain_process || metrics.is_empty() {

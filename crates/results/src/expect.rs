@@ -62,7 +62,7 @@ pub struct Verdict {
 pub enum Status {
     Holds,
     Broken,
-    /// The metric is empty in every trial of the cell.
+    /// The metric is empty in every trial of the cell or, for `all`, in any.
     NoData,
     /// Censoring leaves the statistic unknown.
     Censored,
@@ -119,6 +119,9 @@ impl Expectation {
             trial: trial.filter(|_| status != Status::Holds),
         };
         let Some(stats) = cell.metrics.get(&self.metric) else { return verdict(Status::NoData, None, None) };
+        if self.stat == Stat::All && violations == 0 && stats.count < cell.trials {
+            return verdict(Status::NoData, None, None);
+        }
         let too_low = stats.lowest.is_some_and(|(value, _)| value < self.least());
         let extreme = if too_low || self.most().is_infinite() { stats.lowest } else { stats.highest };
         let trial = extreme.map(|(_, trial)| trial);

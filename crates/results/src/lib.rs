@@ -23,7 +23,7 @@ pub use error::{Error, ErrorKind};
 pub use expect::{Expectation, Stat, Status, Verdict};
 pub use folder::{Folder, Inputs, Mode, SIMULATION, Writer, merge, slug};
 pub use manifest::{FORMAT, Manifest};
-pub use metric::{HEADLINE_METRICS, MetricKind};
+pub use metric::{HEADLINE_METRICS, MetricKind, is_success};
 pub use picture::NetworkPicture;
 pub use row::{Episode, Outcome, Row};
 pub use settings::{

@@ -13,6 +13,14 @@ pub const HEADLINE_METRICS: [&str; 7] = [
     "delivered",
 ];
 
+/// Whether more of this is better.
+pub fn is_success(metric: &str) -> bool {
+    matches!(
+        metric,
+        "settled" | "restored" | "availability" | "correct" | "finished" | "uses" | "fewest_uses"
+    )
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MetricKind {
     /// Milliseconds. Unknown in a censored trial.

@@ -116,11 +116,7 @@ impl MetricGate {
     }
 
     pub(crate) fn direction(&self, metric: &str) -> Direction {
-        let more_is_better = matches!(
-            metric,
-            "settled" | "restored" | "availability" | "correct" | "finished" | "uses" | "fewest_uses"
-        );
-        self.worse.unwrap_or(if more_is_better { Direction::Lower } else { Direction::Higher })
+        self.worse.unwrap_or(if crate::is_success(metric) { Direction::Lower } else { Direction::Higher })
     }
 }
 

@@ -110,3 +110,13 @@ fn noise_lets_waiters_be_overtaken_but_never_shares_a_resource() {
     trials.assert_all("clashes", 0.0);
     assert!(trials.quantile("overtaken", 0.0) > 0.0 && trials.quantile("uses", 0.0) > 0.0);
 }
+
+#[test]
+fn contenders_that_hear_nothing_do_not_yield_to_the_longest_waiter() {
+    let crowded = "{kind: deadlock-breaking, duration: 1ms, wants: {resources: 4, each: 2}}";
+    let cells =
+        faultgap_tests::run(&format!("trials: 5\nprotocol: {crowded}\nsweep: {{network.loss: [0, 1]}}"));
+    cells[0].assert_all("overtaken", 0.0);
+    assert_eq!(cells[1].share("overtaken", |cycles| cycles > 0.0), 1.0);
+    cells[1].assert_all("clashes", 0.0);
+}

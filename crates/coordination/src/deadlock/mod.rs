@@ -5,7 +5,6 @@ mod table;
 
 use std::{
     cell::RefCell,
-    collections::BTreeMap,
     pin::{Pin, pin},
 };
 
@@ -240,8 +239,8 @@ impl DeadlockBreaking {
         bits_for(self.duration.0 / self.step.0)
     }
 
-    /// One cycle. In round `r` each contender is on the channel of its `r`th resource. Rivals may come in different
-    /// rounds, so each resource keeps the best code that has won there.
+    /// One cycle. In round `r` each contender sends on the channel of its `r`th resource. Rivals may come in different
+    /// rounds, so it listens on its others. It has come first if it hears no code above its own.
     async fn contend(&self, medium: &Medium, timing: &ChannelTiming, table: &RefCell<Table<'_>>) {
         let address_bits = address_bits(medium.graph().node_count());
         let contenders: Vec<(NodeId, Time)> = table.borrow().contenders().collect();
@@ -252,30 +251,43 @@ impl DeadlockBreaking {
         let code =
             |(node, since): (NodeId, Time)| ((now - since) / self.step.0) << address_bits | u64::from(node);
         let rounds = table.borrow().most_wanted;
-        let mut best = BTreeMap::new();
+        let mut beaten = vec![false; contenders.len()];
         for round in 0..rounds {
-            let entrant = |&contender: &(NodeId, Time)| {
-                Some((*table.borrow().wants(contender.0).get(round)?, contender.0, code(contender)))
-            };
-            let (resources, mut contests) =
-                Contest::for_each_key(medium, contenders.iter().filter_map(entrant).collect(), timing);
+            let mut entrants = Vec::new();
+            for &contender in &contenders {
+                let table = table.borrow();
+                let wants = table.wants(contender.0).iter().enumerate();
+                entrants.extend(wants.map(|(turn, &resource)| {
+                    (resource, contender.0, (turn == round).then(|| code(contender)))
+                }));
+            }
+            let (resources, mut contests) = Contest::for_each_key(medium, entrants, timing);
             arbitrate(medium, &mut contests, self.age_bits() + address_bits, timing.slot(medium)).await;
-            for (resource, contest) in resources.into_iter().zip(&contests) {
-                for winner in contest.winners(medium) {
-                    let won = code(contenders[contenders.partition_point(|&(node, _)| node < winner)]);
-                    best.entry(resource).and_modify(|best: &mut u64| *best = won.max(*best)).or_insert(won);
+            for (resource, contest) in resources.iter().zip(&contests) {
+                for (place, &station) in contest.nodes().iter().enumerate() {
+                    let index = contenders.partition_point(|&(node, _)| node < station);
+                    let sent = table.borrow().wants(station).get(round) == Some(resource);
+                    beaten[index] |= if sent {
+                        !contest.has_won(place)
+                    } else {
+                        contest.heard(place) > code(contenders[index])
+                    };
                 }
             }
         }
         let mut table = table.borrow_mut();
-        let came_first = |&contender: &(NodeId, Time)| {
-            table.wants(contender.0).iter().all(|resource| best.get(resource) == Some(&code(contender)))
-        };
-        let winners: Vec<_> = contenders.iter().copied().filter(came_first).collect();
+        let unbeaten =
+            contenders.iter().zip(beaten).filter(|(contender, beaten)| !beaten && medium.is_up(contender.0));
+        let winners: Vec<_> = unbeaten.map(|(&contender, _)| contender).collect();
         let longest_waiter = contenders.iter().max_by_key(|&&contender| code(contender));
-        table.overtaken += u64::from(
-            longest_waiter.is_some_and(|longest| medium.is_up(longest.0) && !winners.contains(longest)),
-        );
+        // Where misread bits leave two winners on a resource, the later reservation stands.
+        let loses_out = |longest: &(NodeId, Time)| {
+            let is_rival = |&&(other, _): &&(NodeId, Time)| {
+                table.wants(other).iter().any(|wanted| table.wants(longest.0).contains(wanted))
+            };
+            medium.is_up(longest.0) && winners.iter().rfind(is_rival) != Some(longest)
+        };
+        table.overtaken += u64::from(longest_waiter.is_some_and(loses_out));
         table.reserve_for(&winners);
     }
 }

@@ -24,10 +24,10 @@ pub struct Compare {
     #[arg(long)]
     json: bool,
     /// Also write what changed as Markdown.
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::ending_in(".md"))]
     markdown: Option<PathBuf>,
     /// Also write what changed as an SVG chart.
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::ending_in(".svg"))]
     chart: Option<PathBuf>,
 }
 

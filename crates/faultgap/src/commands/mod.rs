@@ -62,6 +62,14 @@ impl ScenarioArgs {
     }
 }
 
+/// Parses the name of a file to write. The check keeps a slip, such as swapped arguments, from overwriting data.
+fn ending_in(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf, String> + Clone {
+    move |name| {
+        let fits = name.to_lowercase().ends_with(extension);
+        if fits { Ok(name.into()) } else { Err(format!("the name must end in {extension}")) }
+    }
+}
+
 /// Prints a result. Unlike `println!`, it does not panic on a closed pipe.
 fn print(text: impl Display) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();

@@ -8,7 +8,7 @@ use faultgap_campaign::Limits;
 use faultgap_results::{Error, NetworkPicture};
 use faultgap_topology::{Description, describe, layout};
 
-use super::{print, remark};
+use super::{ending_in, print, remark};
 use crate::{Failure, failure::Exit};
 
 const LISTED_PARTS: usize = 10;
@@ -26,13 +26,8 @@ pub struct Topology {
     #[arg(long)]
     json: bool,
     /// Also draw the graph, with its ids, into this file.
-    #[arg(long, value_name = "SVG", value_parser = svg_path)]
+    #[arg(long, value_name = "SVG", value_parser = ending_in(".svg"))]
     draw: Option<PathBuf>,
-}
-
-/// The check keeps a slip, such as swapped arguments, from overwriting a graph file.
-fn svg_path(text: &str) -> Result<PathBuf, &'static str> {
-    if text.to_lowercase().ends_with(".svg") { Ok(text.into()) } else { Err("the name must end in .svg") }
 }
 
 impl Topology {

@@ -143,7 +143,7 @@ impl Document {
 pub fn observation(verdict: &Verdict) -> String {
     let value = verdict.observed.map(|value| words::digits(value, 9)).unwrap_or_default();
     match (verdict.status, verdict.violations) {
-        (Status::NoData, _) => "no trial has a value".into(),
+        (Status::NoData, _) => "the value is missing".into(),
         (Status::Censored, _) => "unknown, because trials were censored".into(),
         (Status::Broken, Some(trials)) => {
             format!("{} out of bounds, the worst at {value}", counted(trials, "trial"))

@@ -12,13 +12,16 @@ use crate::{
     summary::as_map,
 };
 
-const DEFAULT_METRICS: [&str; 6] = [
+const DEFAULT_METRICS: [&str; 9] = [
     "contamination_number",
     "contamination_radius",
     "stabilization_time_ms",
     "containment_time_ms",
     "fault_gap_ms",
     "moves",
+    "completion_time_ms",
+    "correct",
+    "finished",
 ];
 
 #[derive(Clone, Debug, Serialize)]
