@@ -17,7 +17,7 @@ pub use catalogue::{Catalogue, without_luau};
 pub use document::Document;
 pub use error::{Excerpt, ScenarioError};
 pub use plan::{Cell, Plan};
-pub use replay::{ReplayError, ReplayOptions, replay};
+pub use replay::{ReplayError, ReplayOptions, repeat, replay};
 pub use run::{LivePlan, LiveRun, Progress, RunError, RunOptions};
 pub use scenario::{Limits, Scenario};
 

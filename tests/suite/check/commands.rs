@@ -142,3 +142,15 @@ fn a_script_is_checked_as_the_protocol_that_it_copies() {
     let found = json(&sandbox, 0, "search in/s.yaml --maximize steps");
     assert_eq!(rerun(&sandbox, 0, &found["file"])("steps"), "24");
 }
+
+#[test]
+fn a_counterexample_may_read_the_bits_of_nodes_that_do_not_move() {
+    let sandbox = sandbox();
+    let scenario = "{protocol: alvarado-fernandez, topology: {kind: path, nodes: 3}, start: legitimate, faults: [corrupt]}";
+    sandbox.write("s.yaml", scenario);
+    for daemon in ["central", "distributed"] {
+        let verdict = json(&sandbox, 1, &format!("check s.yaml --containment --set execution={daemon}"));
+        assert!(verdict["counterexample"]["trace"].to_string().contains("repeat for ever"));
+        assert_eq!(rerun(&sandbox, 1, &verdict["counterexample"]["file"])("outcome"), "horizon");
+    }
+}

@@ -1,5 +1,6 @@
 //! `check`, `search` and `shrink`.
 
+mod claims;
 mod commands;
 mod exact;
 mod planted;

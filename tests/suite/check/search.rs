@@ -12,8 +12,8 @@ fn search_reaches_the_exact_worst_case_with_and_without_the_checker() {
         (ring("dijkstra", 4, "distributed"), "moves", 17),
         (ring("dijkstra-3", 5, "central"), "steps", 22),
         (ring("dijkstra-4", 6, "synchronous"), "steps", 5),
-        (ring("ring-contained", 4, "central") + ONE_FAULT, "moves", 9),
-        (ring("ring-contained", 4, "central") + ONE_FAULT, "rounds", 5),
+        (ring("{kind: ring-contained, ids: ordered}", 4, "central") + ONE_FAULT, "moves", 9),
+        (ring("{kind: ring-contained, ids: ordered}", 4, "central") + ONE_FAULT, "rounds", 5),
         (tree + "check: {domain: {x: [0, 2]}}", "moves", 11),
     ] {
         sandbox.write("s.yaml", &scenario);
@@ -74,4 +74,42 @@ fn search_refuses_a_metric_that_it_could_not_measure() {
     assert!(
         sandbox.expect(2, "search s.yaml --maximize contamination_number").stderr.contains("needs a fault")
     );
+}
+
+#[test]
+fn one_draw_of_identifiers_gives_no_exact_worst_case() {
+    let sandbox = sandbox();
+    sandbox.write("s.yaml", ring("ring-max", 3, "central") + ONE_FAULT);
+    for (ids, method) in [("random", "guided"), ("ordered", "exhaustive")] {
+        let arguments = format!("search s.yaml --maximize moves --budget 2e5 --set protocol.ids={ids}");
+        assert_eq!(json(&sandbox, 0, &arguments)["method"], method);
+    }
+}
+
+#[test]
+fn cells_may_have_different_faults() {
+    let sandbox = sandbox();
+    let cases = "cases: {none: {}, one: {faults: [corrupt]}}";
+    sandbox.write("s.yaml", format!("protocol: xu-srimani\ntopology: {{kind: path, nodes: 4}}\n{cases}"));
+    let found = json(&sandbox, 0, "search s.yaml --maximize moves --budget 1e4");
+    assert_eq!(found["cells"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn the_files_that_a_script_reads_come_along() {
+    let sandbox = sandbox();
+    let script = include_str!("../../../plugins/scripts/loss-trace.luau");
+    let script = script.replace(r#"type = "file""#, r#"type = "file", default = "usual.txt""#);
+    sandbox.write("in/loss.luau", script).write("in/losses.txt", "0001").write("in/usual.txt", "001");
+    for option in [", trace: losses.txt", ""] {
+        // One node is only spelt as the file is.
+        let network = "protocol: xu-srimani\ntopology: {kind: edges, edges: [[a, b], [b, losses.txt]]}";
+        sandbox.write(
+            "in/s.yaml",
+            format!("{network}\nfaults: [{{kind: script, path: loss.luau, at: 0s{option}}}]"),
+        );
+        let found = json(&sandbox, 0, "search in/s.yaml --maximize dropped --budget 1e4");
+        assert!(sandbox.read(found["file"].as_str().unwrap()).contains("[b, losses.txt]"));
+        assert_eq!(rerun(&sandbox, 0, &found["file"])("dropped"), found["best"].to_string());
+    }
 }

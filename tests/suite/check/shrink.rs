@@ -72,3 +72,27 @@ fn a_trial_that_did_not_fail_is_refused() {
     assert!(sandbox.expect(2, "shrink result --trial 2 --out small.yaml").stderr.contains("no trial 2"));
     assert!(!sandbox.path("small.yaml").exists());
 }
+
+#[test]
+fn what_replay_refuses_is_not_shrunk() {
+    let sandbox = sandbox();
+    sandbox.write("s.yaml", ring("dijkstra", 4, "central")).expect(0, "run s.yaml --trials 1 --out result");
+    let sound = sandbox.read("result/manifest.json");
+    for (old, new, reason) in [
+        ("\"reproducible\": true", "\"reproducible\": false", "live run"),
+        ("\"results_version\": ", "\"results_version\": 99", "results version 99"),
+    ] {
+        sandbox.write("result/manifest.json", sound.replace(old, new));
+        assert!(sandbox.expect(2, "shrink result --trial 0").stderr.contains(reason));
+    }
+}
+
+#[test]
+fn a_name_keeps_characters_that_yaml_must_escape() {
+    let sandbox = sandbox();
+    let name = r"a\ufffe\uffff\u007f\u0085\u2028\ufeffb";
+    let rest = format!("name: \"{name}\"\nexpect: [{{metric: steps, at_most: 0}}]");
+    let shrunk = shrink(&sandbox, &(ring("dijkstra", 4, "central") + &rest));
+    assert!(sandbox.read("1/small.yaml").contains(name));
+    assert_eq!(rerun(&sandbox, 1, &shrunk["file"])("steps"), "1");
+}

@@ -49,6 +49,29 @@ pub enum ReplayError {
     Differs(String),
 }
 
+fn plan_again(folder: &Folder, catalogue: &Catalogue) -> Result<(Document, Plan), ReplayError> {
+    let document = Document::from_inputs(folder.inputs()?, &folder.manifest().overrides)
+        .map_err(ReplayError::Scenario)?;
+    let plan = Plan::new(&document, catalogue).map_err(ReplayError::Scenario)?;
+    if (plan.manifest.trials, &plan.manifest.cells) != (folder.manifest().trials, &folder.manifest().cells) {
+        return Err(ReplayError::Differs("the copy of its scenario gives other cells or trials".into()));
+    }
+    Ok((document, plan))
+}
+
+/// Runs a stored trial again with no trace, and gives its row if that is the stored one.
+pub fn repeat(
+    folder: &Folder,
+    trial: u64,
+    catalogue: &Catalogue,
+) -> Result<(Document, Plan, Row), ReplayError> {
+    check_repeatable(folder)?;
+    let stored = folder.row(trial)?;
+    let (document, plan) = plan_again(folder, catalogue)?;
+    let (row, ..) = plan.run_trial(trial, Trace::default());
+    verify(folder, &stored, &plan.manifest, row.clone()).map(|()| (document, plan, row))
+}
+
 pub fn replay(
     folder: &Folder,
     trial: u64,
@@ -57,12 +80,7 @@ pub fn replay(
 ) -> Result<Replay, ReplayError> {
     check_repeatable(folder)?;
     let stored = folder.row(trial)?;
-    let document = Document::from_inputs(folder.inputs()?, &folder.manifest().overrides);
-    let plan =
-        document.and_then(|document| Plan::new(&document, catalogue)).map_err(ReplayError::Scenario)?;
-    if (plan.manifest.trials, &plan.manifest.cells) != (folder.manifest().trials, &folder.manifest().cells) {
-        return Err(ReplayError::Differs("the copy of its scenario gives other cells or trials".into()));
-    }
+    let (_, plan) = plan_again(folder, catalogue)?;
     let (cell, replicate) = plan.locate(trial);
     let graph = cell.graph(replicate);
     let around = options.around.as_ref().map(|name| graph.find(name)).transpose();
@@ -119,13 +137,13 @@ fn check_repeatable(folder: &Folder) -> Result<(), Error> {
         Err(Error::bad_input(format!(
             "`{dir}` is from a live run, and real sockets do not repeat themselves"
         ))
-        .hint("simulate the scenario with `faultgap run`, and replay a trial of that"))
+        .hint("simulate the scenario with `faultgap run`, and take a trial of that"))
     } else if manifest.results_version != RESULTS_VERSION {
         Err(Error::bad_input(format!(
             "`{dir}` has results version {} and this faultgap has {RESULTS_VERSION}, so its seed would give another trial",
             manifest.results_version
         ))
-        .hint(format!("replay it with faultgap {}, or run the scenario again", manifest.program_version.escape_debug())))
+        .hint(format!("use faultgap {}, or run the scenario again", manifest.program_version.escape_debug())))
     } else {
         Ok(())
     }

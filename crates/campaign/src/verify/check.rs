@@ -2,15 +2,19 @@
 
 use std::sync::Arc;
 
-use faultgap_check::{Case, Containment, Flaw, Machine, Measure, Stabilization, Watch, Worst};
-use faultgap_results::{Expectation, Stat};
+use faultgap_check::{Case, Containment, Flaw, Machine, Stabilization, Watch, Worst};
+use faultgap_kernel::Record;
+use faultgap_results::Expectation;
 use faultgap_rules::{ExecutionSettings, Setup, Start};
 use faultgap_settings::{Duration, Problem, Value, inline, write};
 use faultgap_topology::{Graph, Shape};
 
 use super::{
-    Counterexample, Standalone, Verdict, VerifyError, map,
-    verdict::{Claim, Findings},
+    Counterexample, Standalone, Verdict, VerifyError,
+    claims::{Evidence, Standing, is_narrowed},
+    map,
+    standalone::leaves_bits_to_chance,
+    verdict::Findings,
 };
 use crate::{Catalogue, Cell, Plan};
 
@@ -81,8 +85,16 @@ impl Plan {
     ) -> Result<Verdict, VerifyError> {
         let (cell, limits) = (&self.cells[index], self.check_limits());
         let faults = cell.lone_corruption().or_else(|| options.containment_only.then(Default::default));
-        let (mut by_size, mut claims, mut counterexample) =
-            (Vec::<Findings>::new(), Vec::<Claim>::new(), None);
+        let expectations: Vec<_> = self
+            .manifest
+            .expectations
+            .iter()
+            .filter(|expectation| expectation.cells.contains(&index))
+            .collect();
+        let mut standings = vec![Standing::Holds(None); expectations.len()];
+        let (mut by_size, mut counterexample) = (Vec::<Findings>::new(), None);
+        let proved_only_for = self.restrictions(cell, &graphs, options)?;
+        let mut notes = notes(cell);
         for graph in graphs {
             let machine = &mut cell.machine(graph.clone(), 0, &Start::default())?;
             let stabilization =
@@ -93,30 +105,26 @@ impl Plan {
             let containment = containment.transpose().map_err(|why| self.explain(why))?;
 
             let mut failing = flaw(stabilization.as_ref(), containment.as_ref());
-            let expectations =
-                self.manifest.expectations.iter().filter(|expectation| expectation.cells.contains(&index));
-            for expectation in expectations {
-                let Some(worst) = worst_for(expectation, cell, stabilization.as_ref(), containment.as_ref())
-                else {
-                    continue;
-                };
-                let holds = worst.value.is_some_and(|value| value as f64 <= expectation.most());
-                let claim = format!("{} at most {}", expectation.metric, expectation.most());
-                failing = failing.or_else(|| (!holds).then(|| beyond(expectation, worst)));
-                match claims.iter_mut().find(|known| known.claim == claim) {
-                    Some(known) => {
-                        known.worst = known.worst.zip(worst.value).map(|(a, b)| a.max(b));
-                        known.holds &= holds;
-                    }
-                    None => claims.push(Claim { claim, worst: worst.value, holds }),
-                }
+            let evidence =
+                Evidence { cell, stabilization: stabilization.as_ref(), containment: containment.as_ref() };
+            for (expectation, so_far) in expectations.iter().zip(&mut standings) {
+                let (standing, breach) = evidence.judge(expectation);
+                failing = failing.or_else(|| breach.map(|worst| beyond(expectation, worst)));
+                *so_far = standing.max(so_far.clone());
             }
             if let Some(failing) = failing.filter(|_| counterexample.is_none()) {
-                counterexample = Some(self.counterexample(cell, machine, failing, catalogue)?);
+                counterexample = Some(self.counterexample(cell, machine, failing, catalogue, &mut notes)?);
             }
             let findings = Findings::new(&graph, stabilization.as_ref(), containment.as_ref());
             let same_size = by_size.pop_if(|last| last.nodes == findings.nodes);
             by_size.extend(same_size.into_iter().chain([findings]).reduce(Findings::merge));
+        }
+        let (mut claims, mut not_judged) = (Vec::new(), Vec::new());
+        for (expectation, standing) in expectations.into_iter().zip(standings) {
+            match standing.report(expectation, &proved_only_for) {
+                Ok(claim) => claims.push(claim),
+                Err(open) => not_judged.push(open),
+            }
         }
         Ok(Verdict {
             cell: self.labels(index),
@@ -126,9 +134,35 @@ impl Plan {
             findings: by_size.iter().cloned().reduce(Findings::merge).expect("there is a network"),
             by_size: if options.all_trees.is_some() { by_size } else { Vec::new() },
             expectations: claims,
+            not_judged,
+            proved_only_for,
             counterexample,
-            notes: notes(cell, options),
+            notes,
         })
+    }
+
+    /// Where the scenario's trials range over more than the check does.
+    fn restrictions(
+        &self,
+        cell: &Cell,
+        graphs: &[Arc<Graph>],
+        options: CheckOptions,
+    ) -> Result<Vec<String>, Problem> {
+        let mut narrowed = false;
+        for graph in graphs.iter().filter(|_| !cell.check.domain.is_empty()) {
+            narrowed |= is_narrowed(cell, &*cell.window(graph.clone(), 0, &Start::default())?);
+        }
+        let restrictions = [
+            (cell.adversary().is_none(), "the central daemon"),
+            (!cell.source.is_fixed() && options.all_trees.is_none(), "the first trial's network"),
+            (self.draws_ids(cell), "the first trial's identifiers"),
+            (narrowed, "the values in `check.domain`"),
+        ];
+        Ok(restrictions
+            .into_iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, what)| what.to_owned())
+            .collect())
     }
 
     fn counterexample(
@@ -137,6 +171,7 @@ impl Plan {
         machine: &mut Machine,
         Failing { reason, case, expect }: Failing,
         catalogue: &Catalogue,
+        notes: &mut Vec<String>,
     ) -> Result<Counterexample, VerifyError> {
         let mut scenario = Standalone::of_case(self, cell, 0, machine, &case);
         if expect["metric"] == "relapses" {
@@ -150,7 +185,15 @@ impl Plan {
         scenario.set("expect", vec![expect]);
         let name = format!("{}-counterexample", self.manifest.name);
         let description = format!("Written by faultgap check: {reason}.");
-        scenario.finish(catalogue, name, description).map_err(VerifyError::CouldNotFinish)?;
+        let plan = scenario.finish(catalogue, name, description).map_err(VerifyError::CouldNotFinish)?;
+        let broken = &plan.manifest.expectations[0];
+        let fails = |record: &Record| {
+            record.get("settled") == Some(0.0)
+                || record.get(&broken.metric).is_some_and(|value| value > broken.most())
+        };
+        if leaves_bits_to_chance(&case, machine.adversary) && !scenario.draw_until(&plan, fails) {
+            notes.push("a schedule cannot fix the bit of a node that does not move, so `run` may stray from the trace".to_owned());
+        }
         Ok(Counterexample { reason, file: None, trace: case.trace(machine), scenario })
     }
 }
@@ -190,33 +233,6 @@ fn flaw(stabilization: Option<&Stabilization>, containment: Option<&Containment>
     })
 }
 
-/// The worst case that settles an upper bound on every trial, if the check covers the scenario's trials.
-fn worst_for<'a>(
-    expectation: &Expectation,
-    cell: &Cell,
-    stabilization: Option<&'a Stabilization>,
-    containment: Option<&'a Containment>,
-) -> Option<&'a Worst> {
-    let (metric, measure) = (expectation.metric.as_str(), Measure::of_column(&expectation.metric)?);
-    // A transport keeps the central daemon's moves, but not its times or rounds.
-    let carries_over = cell.adversary().is_some() || measure.is_spread() || measure == Measure::Moves;
-    if !(carries_over && matches!(expectation.stat, Stat::All | Stat::Max) && expectation.most().is_finite())
-    {
-        return None;
-    }
-    if cell.lone_corruption().is_some() {
-        return containment?.worst.iter().find(|(column, _)| *column == metric).map(|(_, worst)| worst);
-    }
-    let is_covered = cell.trial.faults.is_empty() && matches!(cell.setup.start, Start::Random { .. });
-    let found =
-        stabilization.filter(|found| is_covered && !found.randomized && cell.adversary().is_some())?;
-    match measure {
-        Measure::Steps => Some(&found.worst_steps),
-        Measure::Moves => Some(&found.worst_moves),
-        _ => None,
-    }
-}
-
 fn beyond(expectation: &Expectation, worst: &Worst) -> Failing {
     let (metric, most) = (&expectation.metric, expectation.most());
     let reached = worst.value.map_or("has no bound".to_owned(), |value| format!("can reach {value}"));
@@ -228,7 +244,7 @@ fn beyond(expectation: &Expectation, worst: &Worst) -> Failing {
 }
 
 /// Where what is checked is not quite what the scenario says.
-fn notes(cell: &Cell, options: CheckOptions) -> Vec<String> {
+fn notes(cell: &Cell) -> Vec<String> {
     use ExecutionSettings::{Central, Distributed, Synchronous};
     let kind = faultgap_settings::split_choice(&cell.resolved["execution"])
         .map(|(kind, _)| kind)
@@ -236,22 +252,19 @@ fn notes(cell: &Cell, options: CheckOptions) -> Vec<String> {
     let daemon = match (cell.execution(), cell.adversary()) {
         (Some(Central | Distributed | Synchronous), _) => None,
         (_, None) => Some(format!(
-            "`{kind}` is checked as the central daemon, whose moves it makes; links play no part"
+            "`{kind}` is checked as the central daemon; its own state and links play no part, \
+             though garbage in them can add moves and spread a fault further"
         )),
         (_, Some(adversary)) => {
             Some(format!("`{kind}` is checked as any {} daemon", inline(&write(&adversary))))
         }
     };
-    let is_drawn = !cell.source.is_fixed() && options.all_trees.is_none();
     let has_other_faults = !cell.trial.faults.is_empty() && cell.lone_corruption().is_none();
     let notes = [
         daemon,
         cell.outside
             .as_ref()
             .map(|problem| format!("outside the protocol's assumptions: {}", problem.message)),
-        is_drawn.then(|| "the topology is random, and only the first trial's is checked".to_owned()),
-        (cell.resolved["protocol"]["ids"] == "random")
-            .then(|| "the identifiers are random, and only the first trial's are checked".to_owned()),
         has_other_faults.then(|| {
             "the scenario's faults are not one `corrupt` on a legitimate start, so they play no part"
                 .to_owned()

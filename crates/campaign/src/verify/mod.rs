@@ -1,6 +1,7 @@
 //! Hands cells to the checker, and turns what it finds back into scenarios.
 
 mod check;
+mod claims;
 mod search;
 mod shrink;
 mod standalone;
@@ -11,8 +12,8 @@ use std::sync::Arc;
 pub use check::CheckOptions;
 use faultgap_check::{Adversary, Faults, Machine, Unfinished};
 use faultgap_kernel::{Stage, TrialResult, fault::At, trace::Trace};
-use faultgap_rules::{ExecutionSettings, Model, Start};
-use faultgap_settings::{Mapping, Problem, Value, Within, read};
+use faultgap_rules::{ExecutionSettings, Model, Start, Window};
+use faultgap_settings::{Mapping, Problem, Value, Within, decode, inline, read};
 use faultgap_topology::Graph;
 pub use search::{Found, Method};
 pub use shrink::{Shrunk, Size};
@@ -77,6 +78,16 @@ impl Plan {
         }
     }
 
+    /// Whether each trial draws identifiers that the rules can read. A script's are always drawn.
+    fn draws_ids(&self, cell: &Cell) -> bool {
+        let protocol = &cell.resolved["protocol"];
+        let script =
+            self.inputs.files.get(&inline(&protocol["path"])).filter(|_| protocol["kind"] == "script");
+        let names_id =
+            |text: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "id");
+        protocol["ids"] == "random" || script.is_some_and(|bytes| names_id(&decode(bytes)))
+    }
+
     /// The cell's value on each axis.
     fn labels(&self, cell: usize) -> Mapping {
         let pairs = self.manifest.axes.iter().zip(&self.manifest.cells[cell]);
@@ -99,13 +110,18 @@ impl Cell {
         }
     }
 
-    /// The rules with a replicate's constants, at its `start`. A transport stands for the central daemon.
-    fn machine(&self, graph: Arc<Graph>, replicate: u64, start: &Start) -> Result<Machine, Problem> {
+    /// The rules with a replicate's constants, at its `start`.
+    fn window(&self, graph: Arc<Graph>, replicate: u64, start: &Start) -> Result<Box<dyn Window>, Problem> {
         let (links, budget, key) = (self.trial.links.clone(), self.trial.budget, self.key(replicate));
         let stage = Stage { graph, links, absent: Vec::new(), key, budget, trace: Trace::default() };
         let plain =
             || Problem::at("protocol", "a plain process has no rules to check").hint("use `faultgap run`");
-        let window = self.protocol.window(&stage, start).ok_or_else(plain)?;
+        self.protocol.window(&stage, start).ok_or_else(plain)
+    }
+
+    /// A transport stands for the central daemon.
+    fn machine(&self, graph: Arc<Graph>, replicate: u64, start: &Start) -> Result<Machine, Problem> {
+        let window = self.window(graph, replicate, start)?;
         let adversary = self.adversary().unwrap_or(Adversary::Central);
         let mut machine = Machine::new(window, adversary, self.protocol.describe().silent);
         machine.bound(&self.check.domain).within("check.domain").map(|()| machine)

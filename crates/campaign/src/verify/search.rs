@@ -4,13 +4,13 @@ use faultgap_check::{
     Measure, Unfinished, Worst, in_parallel,
     search::{Hunt, Origin},
 };
-use faultgap_kernel::{Outcome, TrialResult, trace::Trace};
+use faultgap_kernel::{Outcome, Record, TrialResult, trace::Trace};
 use faultgap_results::MetricKind;
 use faultgap_rules::Start;
 use faultgap_settings::{Duration, Mapping, Problem, Value, canonical};
 use serde::Serialize;
 
-use super::{Effort, Standalone, VerifyError, map, work_of};
+use super::{Effort, Standalone, VerifyError, map, standalone::leaves_bits_to_chance, work_of};
 use crate::{Cell, Plan};
 
 /// About ten seconds on two cores.
@@ -47,9 +47,16 @@ pub struct Found {
     pub rank: f64,
 }
 
-/// A trial's value, where a time that censoring hides is above all, and one that does not apply below.
-fn rank(plan: &Plan, metric: &str, graph: &faultgap_topology::Graph, result: &TrialResult) -> f64 {
-    let value = plan.manifest.metric_index(metric).map(|index| plan.row(0, graph, result).values[index]);
+/// A result's value, where a time that censoring hides is above all, and one that does not apply below.
+/// `trial` is any of its cell's.
+fn rank(
+    plan: &Plan,
+    trial: u64,
+    metric: &str,
+    graph: &faultgap_topology::Graph,
+    result: &TrialResult,
+) -> f64 {
+    let value = plan.manifest.metric_index(metric).map(|index| plan.row(trial, graph, result).values[index]);
     let is_hidden = MetricKind::of(metric) == MetricKind::Time && result.record.get("settled") == Some(0.0);
     value.filter(|value| !value.is_nan()).unwrap_or(if is_hidden { f64::INFINITY } else { f64::NEG_INFINITY })
 }
@@ -65,17 +72,18 @@ impl Plan {
             let usual =
                 USUAL_BUDGET / if cell.resolved["protocol"]["kind"] == "script" { SCRIPT_COST } else { 1 };
             let budget = effort.budget.unwrap_or(usual) / self.cells.len() as u64;
-            let (_, first, graph) = self.run_trial(index as u64 * self.manifest.trials, Trace::default());
+            let trial = index as u64 * self.manifest.trials;
+            let (_, first, graph) = self.run_trial(trial, Trace::default());
             let is_settled = first.record.get("settled") == Some(1.0);
             if is_settled
                 && cell.trial.faults.len() == first.episodes.len()
-                && rank(self, metric, &graph, &first) == f64::NEG_INFINITY
+                && rank(self, trial, metric, &graph, &first) == f64::NEG_INFINITY
             {
                 continue;
             }
             let (method, mut scenario) = match self.steer(cell, metric, budget, effort) {
                 Ok(Some(steered)) => steered,
-                Ok(None) => (Method::Sampled, self.sample(cell, metric, budget, effort)?),
+                Ok(None) => (Method::Sampled, self.sample(trial, metric, budget, effort)?),
                 Err(why) => return Err(self.explain(why)),
             };
             let name = format!("{}-worst-{metric}", self.manifest.name);
@@ -84,7 +92,7 @@ impl Plan {
                 scenario.finish(effort.catalogue, name, description).map_err(VerifyError::CouldNotFinish)?;
             let (_, result, graph) = plan.run_trial(0, Trace::default());
             let (rank, censored) =
-                (rank(&plan, metric, &graph, &result), result.record.get("settled") == Some(0.0));
+                (rank(&plan, 0, metric, &graph, &result), result.record.get("settled") == Some(0.0));
             let best = if rank.is_finite() { canonical(&rank.into()) } else { Value::Null };
             if !censored && rank.is_finite() {
                 scenario.set("expect", vec![map([("metric", metric.into()), ("at_least", best.clone())])]);
@@ -125,8 +133,17 @@ impl Plan {
             cell.machine(cell.graph(replicate), replicate, &cell.setup.start)
                 .expect("the plan has checked the cell")
         };
+        // Also says whether a run of the scenario has the value.
         let scenario = |replicate, worst: &Worst| {
-            Standalone::of_case(self, cell, replicate, &machine(replicate), &worst.case)
+            let machine = machine(replicate);
+            let mut alone = Standalone::of_case(self, cell, replicate, &machine, &worst.case);
+            let reaches = |record: &Record| match worst.value {
+                Some(value) => record.get(metric) >= Some(value as f64),
+                None => record.get("settled") == Some(0.0),
+            };
+            let is_reached = !leaves_bits_to_chance(&worst.case, machine.adversary)
+                || alone.plan(effort.catalogue).is_ok_and(|plan| alone.draw_until(&plan, reaches));
+            (alone, is_reached)
         };
 
         // The number of starts rules a hopeless check out at once. One of faults must run out, so it gets less.
@@ -154,10 +171,11 @@ impl Plan {
                 found.ok().flatten().filter(|worst| worst.value.is_some() || worst.case.loops_from.is_some())
             }
         };
-        if let Some(worst) =
-            exhaustive.as_ref().filter(|worst| cell.source.is_fixed() || worst.value.is_none())
+        let trials_are_alike = cell.source.is_fixed() && !self.draws_ids(cell);
+        if let Some(worst) = exhaustive.as_ref().filter(|worst| trials_are_alike || worst.value.is_none())
+            && let (scenario, true) = scenario(0, worst)
         {
-            return Ok(Some((Method::Exhaustive, scenario(0, worst))));
+            return Ok(Some((Method::Exhaustive, scenario)));
         }
         let most_steps = MOST_STEPS.min(cell.trial.horizon / Duration::from_millis(1).0);
         let key = cell.key(0).named("search");
@@ -165,17 +183,18 @@ impl Plan {
         let hunted = hunt.run(effort.watch)?;
         let is_worse = |worst: &Worst| hunted.1.value.is_some_and(|value| worst.value > Some(value));
         let (replicate, worst) = exhaustive.filter(is_worse).map_or(hunted, |worst| (0, worst));
-        Ok(Some((Method::Guided, scenario(replicate, &worst))))
+        Ok(Some((Method::Guided, scenario(replicate, &worst).0)))
     }
 
-    /// Runs trials in batches whose sizes depend only on the work done, and keeps the worst.
+    /// Runs trials in batches whose sizes depend only on the work done, and keeps the worst. `trial` names the cell.
     fn sample(
         &self,
-        cell: &Cell,
+        trial: u64,
         metric: &str,
         budget: u64,
         effort: Effort,
     ) -> Result<Standalone, VerifyError> {
+        let (cell, _) = self.locate(trial);
         let (mut best, mut spent, mut batch) = ((f64::NEG_INFINITY, 0), 0, 0..2_u64);
         while !batch.is_empty() && best.0 < f64::INFINITY {
             let run = |&replicate: &u64| {
@@ -185,7 +204,7 @@ impl Plan {
                     Outcome::Error(reason) => {
                         Err(Problem::new(format!("replicate {replicate} failed: {reason}")))
                     }
-                    _ => Ok((rank(self, metric, &graph, &result), work_of(&graph, &result))),
+                    _ => Ok((rank(self, trial, metric, &graph, &result), work_of(&graph, &result))),
                 }
             };
             for (replicate, ran) in

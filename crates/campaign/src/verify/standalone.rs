@@ -7,6 +7,7 @@ use std::{
 };
 
 use faultgap_check::{Adversary, Case, Machine, Purpose, Step};
+use faultgap_kernel::{Record, trace::Trace};
 use faultgap_results::slug;
 use faultgap_settings::{Files, Mapping, Problem, Value, inline, write};
 use faultgap_topology::{Graph, NodeId};
@@ -15,6 +16,8 @@ use super::map;
 use crate::{Catalogue, Cell, Document, Limits, Plan, document::assign};
 
 const LINE_WIDTH: usize = 100;
+/// Replicates in which to look for the draws that a schedule cannot fix.
+const MOST_DRAWS: u64 = 256;
 /// Keys that are written before the others, and after.
 const FIRST_KEYS: [&str; 7] =
     ["name", "description", "trials", "seed", "first_replicate", "protocol", "topology"];
@@ -25,12 +28,15 @@ pub struct Standalone {
     pub(super) tree: Value,
     /// What the original scenario's paths lead to.
     files: BTreeMap<String, Arc<[u8]>>,
+    /// Once it is finished, the dotted keys that name those files, each with its path.
+    file_keys: BTreeMap<String, String>,
 }
 
 impl Standalone {
     /// One trial of a cell, with no expectation.
     pub(super) fn new(plan: &Plan, cell: &Cell, replicate: u64) -> Self {
-        let mut alone = Self { tree: cell.written.clone(), files: plan.inputs.files.clone() };
+        let mut alone =
+            Self { tree: cell.written.clone(), files: plan.inputs.files.clone(), file_keys: BTreeMap::new() };
         let (mut limits, usual) = (write(&plan.campaign.limits), write(&Limits::default()));
         limits
             .as_mapping_mut()
@@ -98,7 +104,47 @@ impl Standalone {
         let plan = self.plan(catalogue)?;
         self.set("watch_failure", write(&plan.cells[0].outside.as_ref().map(|_| true)));
         self.files.clone_from(&plan.inputs.files);
+        // A script's default for a file is only among the resolved settings.
+        let mut suspects = BTreeMap::new();
+        for tree in [&plan.cells[0].resolved, &self.tree] {
+            self.find_paths(tree, "", &mut suspects);
+        }
+        suspects.retain(|key, path| self.reads_file(key, path, catalogue));
+        self.file_keys = suspects;
         Ok(plan)
+    }
+
+    /// The keys below `key` whose values are spelt as one of the files is.
+    fn find_paths(&self, value: &Value, key: &str, found: &mut BTreeMap<String, String>) {
+        let mut below = |step: String, item| {
+            self.find_paths(item, &if key.is_empty() { step } else { format!("{key}.{step}") }, found);
+        };
+        match value {
+            Value::Sequence(items) => {
+                items.iter().enumerate().for_each(|(index, item)| below(index.to_string(), item))
+            }
+            Value::Mapping(pairs) => pairs.iter().for_each(|(name, item)| below(inline(name), item)),
+            _ => found.extend(
+                self.files.get_key_value(&inline(value)).map(|(path, _)| (key.to_owned(), path.clone())),
+            ),
+        }
+    }
+
+    /// A script may call a file option anything. It is one if another path will do only once there is a file there.
+    fn reads_file(&self, key: &str, path: &str, catalogue: &Catalogue) -> bool {
+        let elsewhere = format!("\0/{path}");
+        let mut moved = self.with(key, elsewhere.as_str());
+        let is_missed = moved.plan(catalogue).is_err();
+        moved.files.insert(elsewhere, self.files[path].clone());
+        is_missed && moved.plan(catalogue).is_ok()
+    }
+
+    /// Moves on to the first replicate whose run is `wanted`, if there is one near. `plan` is this scenario's.
+    pub(super) fn draw_until(&mut self, plan: &Plan, wanted: impl Fn(&Record) -> bool) -> bool {
+        let cell = &plan.cells[0];
+        let run = |replicate| cell.run(cell.graph(replicate), replicate, Trace::default());
+        let found = (0..MOST_DRAWS).find(|&replicate| wanted(&run(replicate).record));
+        found.map(|replicate| self.set_replicate(cell.first_replicate + replicate)).is_some()
     }
 
     /// The files to write so that the scenario runs from `path`: itself, then copies of those that it names.
@@ -107,11 +153,11 @@ impl Standalone {
         let (mut tree, mut copies) = (self.tree.clone(), Vec::new());
         for (number, (old, bytes)) in (1..).zip(&self.files) {
             let new = format!("{folder}/{number}-{}", old.rsplit(['/', '\\']).next().unwrap_or_default());
-            copies.push((old, new, bytes));
+            for (key, _) in self.file_keys.iter().filter(|(_, path)| *path == old) {
+                assign(&mut tree, key, &new.as_str().into()).expect("the key has been set before");
+            }
+            copies.push((new, bytes));
         }
-        repoint(&mut tree, &|path| {
-            copies.iter().find(|(old, ..)| *old == path).map(|(_, new, _)| new.clone())
-        });
         let mut pairs: Vec<_> = tree.as_mapping().into_iter().flatten().collect();
         let place = |keys: &[&str], key: &Value| keys.iter().position(|known| key == known);
         pairs.sort_by_key(|(key, _)| (place(&LAST_KEYS, key), place(&FIRST_KEYS, key).unwrap_or(usize::MAX)));
@@ -121,20 +167,20 @@ impl Standalone {
             flow(value, &mut text);
             text.push('\n');
         }
-        let copies = copies.into_iter().map(|(_, new, bytes)| (path.with_file_name(new), bytes.clone()));
+        let copies = copies.into_iter().map(|(new, bytes)| (path.with_file_name(new), bytes.clone()));
         [(path.to_owned(), text.as_bytes().into())].into_iter().chain(copies).collect()
     }
 }
 
-fn repoint(value: &mut Value, moved: &dyn Fn(&str) -> Option<String>) {
-    if let Some(new) = value.get("path").and_then(|path| moved(&inline(path))) {
-        value["path"] = new.into();
-    }
-    match value {
-        Value::Sequence(items) => items.iter_mut().for_each(|item| repoint(item, moved)),
-        Value::Mapping(pairs) => pairs.values_mut().for_each(|item| repoint(item, moved)),
-        _ => {}
-    }
+/// JSON's quoting, and escapes for the other characters that YAML refuses or takes for a line break.
+fn quoted(word: &str) -> String {
+    let escape = |c: char| match c {
+        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+            format!("\\u{:04x}", u32::from(c))
+        }
+        _ => c.into(),
+    };
+    serde_json::Value::from(word).to_string().chars().map(escape).collect()
 }
 
 /// YAML in flow style, which the library cannot write, and which keeps a schedule to a few lines.
@@ -172,8 +218,7 @@ fn flow(value: &Value, text: &mut String) {
             let is_tame = word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./%".contains(c));
             let is_plain =
                 is_tame && word != "-" && serde_yaml::from_str(word).is_ok_and(|read: Value| read == *value);
-            *text +=
-                &if is_plain { word.clone() } else { serde_json::Value::from(word.as_str()).to_string() };
+            *text += &if is_plain { word.clone() } else { quoted(word) };
         }
         scalar => *text += &inline(scalar),
     }
@@ -206,11 +251,19 @@ pub fn schedule(adversary: Adversary, steps: Vec<Value>) -> Value {
     map([("kind", "schedule".into()), ("daemon", write(&adversary)), ("steps", steps.into())])
 }
 
+/// A listed node moves, so the bit of one that does not can be listed only where the list picks no movers.
+fn can_list(node: NodeId, step: &Step, adversary: Adversary) -> bool {
+    adversary == Adversary::Synchronous || step.movers.contains(&node)
+}
+
+pub fn leaves_bits_to_chance(case: &Case, adversary: Adversary) -> bool {
+    case.steps.iter().any(|step| step.draws.iter().any(|draw| !can_list(draw.node, step, adversary)))
+}
+
 fn turns(graph: &Graph, step: &Step, adversary: Adversary) -> Value {
-    // A node that does not move is listed too if a neighbour reads its bit.
     let mut nodes: BTreeMap<NodeId, Mapping> =
         step.movers.iter().map(|&node| (node, Mapping::new())).collect();
-    for draw in &step.draws {
+    for draw in step.draws.iter().filter(|draw| can_list(draw.node, step, adversary)) {
         let (choices, value) = (nodes.entry(draw.node).or_default(), Value::from(draw.value));
         match draw.purpose {
             Purpose::Privilege => drop(choices.insert("privilege".into(), value)),

@@ -16,13 +16,17 @@ pub struct Verdict {
     pub cell: Mapping,
     pub protocol: Value,
     pub daemon: Adversary,
+    /// Nothing was refuted.
     pub passed: bool,
+    /// What the findings are restricted to, where the scenario's trials range over more.
+    pub proved_only_for: Vec<String>,
     #[serde(flatten)]
     pub findings: Findings,
     /// When all trees are checked, the findings for each number of nodes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub by_size: Vec<Findings>,
     pub expectations: Vec<Claim>,
+    pub not_judged: Vec<Unjudged>,
     pub counterexample: Option<Counterexample>,
     pub notes: Vec<String>,
 }
@@ -73,8 +77,16 @@ pub struct Containment {
 #[derive(Clone, Serialize)]
 pub struct Claim {
     pub claim: String,
+    /// `None` if there is no bound, or if only a ceiling is known.
     pub worst: Option<u64>,
     pub holds: bool,
+}
+
+/// An expectation that the check neither proves nor refutes.
+#[derive(Clone, Serialize)]
+pub struct Unjudged {
+    pub claim: String,
+    pub reason: String,
 }
 
 #[derive(Clone, Serialize)]

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Adversary, Case, Unfinished, Worst,
-    space::{Id, Space, Steps},
+    space::{Id, Path, Space, Steps},
 };
 
 const UNBOUNDED: u32 = u32::MAX;
@@ -185,6 +185,32 @@ impl Values {
 
     /// A short cycle that no coin could have left for good, if there is one.
     pub fn cycle(&self, space: &mut Space) -> Result<Option<Case>, Unfinished> {
+        let Some(lap) = self.lap(space)? else { return Ok(None) };
+        Ok(Some(Case { loops_from: Some(0), ..space.case(&lap)? }))
+    }
+
+    /// A shortest run from one of `starts` into that cycle, and where it starts.
+    pub fn cycle_after(&self, space: &mut Space, starts: Vec<Id>) -> Result<Option<(Id, Case)>, Unfinished> {
+        let Some((entrance, lap)) = self.lap(space)? else { return Ok(None) };
+        let mut came_by: HashMap<Id, Option<(Id, usize)>> = starts.iter().map(|&id| (id, None)).collect();
+        let (mut queue, mut steps) = (VecDeque::from(starts), Steps::default());
+        while !came_by.contains_key(&entrance) {
+            let Some(id) = queue.pop_front() else { return Ok(None) };
+            space.expand(id, &mut steps)?;
+            for (index, outcome) in steps.outcomes.iter().enumerate() {
+                if let Entry::Vacant(unseen) = came_by.entry(outcome.to) {
+                    unseen.insert(Some((id, index)));
+                    queue.push_back(outcome.to);
+                }
+            }
+        }
+        let backwards: Vec<_> = std::iter::successors(came_by[&entrance], |(id, _)| came_by[id]).collect();
+        let start = backwards.last().map_or(entrance, |&(id, _)| id);
+        let outcomes = backwards.iter().rev().map(|&(_, outcome)| outcome).chain(lap).collect();
+        Ok(Some((start, Case { loops_from: Some(backwards.len()), ..space.case(&(start, outcomes))? })))
+    }
+
+    fn lap(&self, space: &mut Space) -> Result<Option<Path>, Unfinished> {
         let Some(&first) = self.trap.first() else { return Ok(None) };
         let trap: HashSet<Id> = self.trap.iter().copied().collect();
         let mut steps = Steps::default();
@@ -216,6 +242,6 @@ impl Values {
             std::iter::successors(Some(came_by[&start]), |&(id, _)| (id != start).then(|| came_by[&id]));
         let mut outcomes: Vec<usize> = backwards.map(|(_, outcome)| outcome).collect();
         outcomes.reverse();
-        Ok(Some(Case { loops_from: Some(0), ..space.case(&(start, outcomes))? }))
+        Ok(Some((start, outcomes)))
     }
 }

@@ -110,12 +110,16 @@ pub fn containment(
         };
         worst.push((column, found));
     }
+    // The longest run may go round a cycle only by the luck of its coins, which shows no flaw.
+    let trapped = values.cycle_after(space, cases().map(|(_, id, _)| id).collect())?.map(|(first, case)| {
+        with_fault(space, cases().find(|&(_, id, _)| id == first).expect("the run starts at one"), case)
+    });
     Ok(Containment {
         legitimate: settled.len() as u64,
         cases: cases().count() as u64,
         never_recovers: cases()
             .any(|(_, id, _)| values.expected(id).is_infinite())
-            .then_some(most_steps.case),
+            .then(|| trapped.unwrap_or(most_steps.case)),
         worst,
     })
 }

@@ -68,11 +68,29 @@ fn describe(verdict: &Verdict) -> String {
     for claim in &verdict.expectations {
         text += &format!("  {} {}\n", if claim.holds { "holds: " } else { "broken:" }, claim.claim);
     }
-    let Some(found) = &verdict.counterexample else { return text + "Passed.\n" };
+    text.extend(
+        verdict.not_judged.iter().map(|open| format!("  not judged: {} ({})\n", open.claim, open.reason)),
+    );
+    let Some(found) = &verdict.counterexample else { return text + &closing(verdict) };
     text += &format!("Failed: {}.\n", found.reason);
     text.extend(found.trace.iter().map(|line| format!("  {line}\n")));
     text.extend(found.file.iter().map(|file| format!("Counterexample: {}\n", file.display())));
     text
+}
+
+/// The last line, where nothing was refuted.
+fn closing(verdict: &Verdict) -> String {
+    let scope = match &verdict.proved_only_for[..] {
+        [] => String::new(),
+        restrictions => format!(", for {} only", restrictions.join(" and ")),
+    };
+    match verdict.not_judged.len() {
+        0 => format!("Passed{scope}.\n"),
+        open => format!(
+            "No flaw found{scope}. Expectations not judged: {open} of {}; `faultgap run` tests them.\n",
+            open + verdict.expectations.len()
+        ),
+    }
 }
 
 fn facts(findings: &Findings) -> Vec<(String, String)> {

@@ -66,14 +66,8 @@ impl Replay {
             events: self.events.map_or(ReplayOptions::default().events, |events| events as usize),
         };
         let folder = Folder::open(&self.dir)?;
-        let replay = replay(&folder, self.trial, catalogue, &options).map_err(|error| match error {
-            ReplayError::Folder(error) => error.into(),
-            ReplayError::Scenario(error) => error.into(),
-            ReplayError::Differs(how) => {
-                Failure::new(Exit::Failed, format!("trial {} did not repeat: {how}", self.trial))
-                    .hint("the folder was edited, or it was made on another platform or with other protocols")
-            }
-        })?;
+        let replay =
+            replay(&folder, self.trial, catalogue, &options).map_err(|error| failure(error, self.trial))?;
 
         let files = faultgap_report::replay::files(&replay);
         let inside = format!("replays/{}/", self.trial);
@@ -90,6 +84,17 @@ impl Replay {
         let summary = faultgap_report::replay::terminal(&replay);
         print(format!("Trial {} matches its stored row.\n{summary}\n{listing}", self.trial))?;
         Ok(Exit::Done)
+    }
+}
+
+pub(super) fn failure(error: ReplayError, trial: u64) -> Failure {
+    match error {
+        ReplayError::Folder(error) => error.into(),
+        ReplayError::Scenario(error) => error.into(),
+        ReplayError::Differs(how) => {
+            Failure::new(Exit::Failed, format!("trial {trial} did not repeat: {how}"))
+                .hint("the folder was edited, or it was made on another platform or with other protocols")
+        }
     }
 }
 

@@ -1,16 +1,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use faultgap_campaign::{Plan, verify::Size};
-use faultgap_kernel::trace::Trace;
+use faultgap_campaign::{repeat, verify::Size};
 use faultgap_results::Folder;
 use serde_json::json;
 
 use super::{
-    print,
+    print, replay,
     verify::{EffortArgs, FileArgs, json, watched},
 };
-use crate::{Catalogue, Document, Failure, failure::Exit};
+use crate::{Catalogue, Failure, failure::Exit};
 
 /// Turn a trial that broke an expectation into a small scenario that fails in the same way.
 #[derive(Args)]
@@ -34,16 +33,8 @@ impl Shrink {
     pub fn execute(mut self, catalogue: &Catalogue) -> Result<Exit, Failure> {
         self.file.check()?;
         let folder = Folder::open(&self.dir)?;
-        folder.row(self.trial)?;
-        let document = Document::from_inputs(folder.inputs()?, &folder.manifest().overrides)?;
-        let plan = Plan::new(&document, catalogue)?;
-        let (row, ..) = plan.run_trial(self.trial, Trace::default());
-        if !folder.holds(&row)? {
-            let message = format!("trial {} does not come out as it is stored", self.trial);
-            return Err(
-                Failure::new(Exit::BadInput, message).hint("run the campaign again with this program")
-            );
-        }
+        let (document, plan, row) =
+            repeat(&folder, self.trial, catalogue).map_err(|error| replay::failure(error, self.trial))?;
         let shrunk = watched(&document, "units of work", |watch| {
             plan.shrink(&row, self.effort.effort(catalogue, watch))
         })?;
