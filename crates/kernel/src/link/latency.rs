@@ -71,7 +71,9 @@ pub struct Delay {
     pub longest: Option<Time>,
 }
 
+/// A tag of its own is quicker to test than one packed into a variant.
 #[derive(Clone, Debug)]
+#[repr(u8)]
 enum Sampler {
     Uniform { min: Time, values: u64 },
     Exponential { base: Time, mean: f64 },

@@ -53,9 +53,10 @@ impl Sorter {
 /// Gives up, leaving ties in their order, once the work is far from linear.
 #[inline]
 fn insertion_sort(events: &mut [Packed]) -> bool {
-    let mut shifts = 0;
-    for next in 1..events.len() {
-        if events[next - 1].order <= events[next].order {
+    let (mut shifts, mut latest) = (0, 0);
+    for next in 0..events.len() {
+        if latest <= events[next].order {
+            latest = events[next].order;
             continue;
         }
         let event = events[next];
