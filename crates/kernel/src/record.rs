@@ -74,3 +74,18 @@ pub struct TrialResult {
     pub record: Record,
     pub episodes: Vec<Episode>,
 }
+
+impl TrialResult {
+    /// Every node that a fault hit, in rising order.
+    pub fn victims(&self) -> Vec<NodeId> {
+        distinct(self.episodes.iter().map(|episode| &episode.victims))
+    }
+}
+
+/// The nodes of all the lists, once each and in rising order.
+pub(crate) fn distinct<'a>(lists: impl Iterator<Item = &'a Vec<NodeId>>) -> Vec<NodeId> {
+    let mut nodes: Vec<NodeId> = lists.flatten().copied().collect();
+    nodes.sort_unstable();
+    nodes.dedup();
+    nodes
+}

@@ -11,6 +11,7 @@ use crate::{
     Budget, Ending, Episode, Halt, Key, Outcome, Record, Stage, Status, System, Time, TrialResult,
     fault::{At, Every, Fault, Ledger, Strike, World},
     link::Links,
+    record::distinct,
     trace::{Happening, Trace},
 };
 
@@ -290,10 +291,7 @@ impl Run<'_> {
         let calm_since = self.calm_since().filter(|_| reached);
         self.close_episodes(false);
 
-        let mut victims: Vec<NodeId> =
-            self.ledger.strikes.iter().flat_map(|strike| &strike.victims).copied().collect();
-        victims.sort_unstable();
-        victims.dedup();
+        let victims = distinct(self.ledger.strikes.iter().map(|strike| &strike.victims));
         let last_disturbance = self.ledger.last_disturbance;
         let ending = Ending {
             now: self.system.now(),

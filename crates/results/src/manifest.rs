@@ -1,5 +1,3 @@
-use std::collections::HashSet;
-
 use serde::{Deserialize, Serialize};
 
 use crate::{CompareSettings, Expectation, ReportSettings, Shard};
@@ -99,12 +97,6 @@ impl Manifest {
 
     pub fn axis_index(&self, axis: &str) -> Option<usize> {
         self.axes.iter().position(|name| name == axis)
-    }
-
-    /// The distinct values of an axis, in the order of the sweep.
-    pub fn axis_values(&self, axis: usize) -> Vec<&str> {
-        let mut seen = HashSet::new();
-        self.cells.iter().map(|cell| cell[axis].as_str()).filter(|value| seen.insert(*value)).collect()
     }
 
     /// The axis whose values are the contenders: the protocol, else the case, else the first that names things.

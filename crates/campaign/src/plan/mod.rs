@@ -17,7 +17,7 @@ use faultgap_kernel::{TrialResult, trace::Trace};
 use faultgap_results::{Inputs, Manifest, Row};
 use faultgap_settings::{Problem, Value, Within, inline, read};
 use faultgap_topology::Graph;
-use sweep::{Draft, Sweep, is_campaign_key};
+use sweep::{Draft, Sweep, is_campaign_key, split_off_campaign};
 
 use crate::{
     Catalogue, Document, RESULTS_VERSION, Scenario, ScenarioError,
@@ -60,10 +60,9 @@ impl Plan {
         }
         check_all_used(document, &sweep, &drafts)?;
 
-        let mut warnings: Vec<ScenarioError> = Vec::new();
         let mut seen = std::collections::HashSet::new();
         let distinct = maker.warnings.into_iter().filter(|warning| seen.insert(warning.to_string()));
-        warnings.extend(distinct.take(20).map(|warning| *document.explain(warning)));
+        let warnings = distinct.take(20).map(|warning| *document.explain(warning)).collect();
         let columns = Columns::of(&cells);
         let manifest = manifest(document, &campaign, &sweep, &cells, &columns)
             .map_err(|problem| document.explain(problem))?;
@@ -91,8 +90,7 @@ impl Plan {
 }
 
 fn campaign_settings(document: &Document) -> Result<Scenario, Problem> {
-    let mut tree = document.tree.clone();
-    tree.as_mapping_mut().into_iter().for_each(|pairs| pairs.retain(|key, _| is_campaign_key(&inline(key))));
+    let (mut tree, _) = split_off_campaign(&document.tree);
     for setting in document.overrides.iter().filter(|setting| is_campaign_key(&setting.key)) {
         assign(&mut tree, &setting.key, &setting.value)?;
     }

@@ -44,6 +44,14 @@ pub struct Draft {
     pub dropped: Vec<(Origin, Problem)>,
 }
 
+/// The settings of a scenario that hold for the whole campaign, and the rest.
+pub fn split_off_campaign(tree: &Value) -> (Value, Value) {
+    let pairs = tree.as_mapping().cloned().unwrap_or_default();
+    let (campaign, rest): (Mapping, Mapping) =
+        pairs.into_iter().partition(|(key, _)| is_campaign_key(&inline(key)));
+    (campaign.into(), rest.into())
+}
+
 pub fn is_campaign_key(key: &str) -> bool {
     Scenario::CAMPAIGN_KEYS.iter().any(|outer| is_within(key, outer))
 }
@@ -74,10 +82,7 @@ impl Axis {
 
 impl Sweep {
     pub fn new(document: &Document, campaign: &Scenario) -> Result<Self, Box<ScenarioError>> {
-        let mut base = document.tree.clone();
-        base.as_mapping_mut().into_iter().for_each(|pairs| {
-            pairs.retain(|key, _| !Scenario::CAMPAIGN_KEYS.contains(&inline(key).as_str()))
-        });
+        let (_, base) = split_off_campaign(&document.tree);
         let mut axes = Vec::new();
         if let Some(cases) = &campaign.cases {
             axes.push(case_axis(document, cases).map_err(|problem| document.explain(problem))?);

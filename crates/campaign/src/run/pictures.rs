@@ -25,10 +25,7 @@ pub fn pictured_trials(plan: &Plan) -> Vec<u64> {
 pub fn picture(plan: &Plan, trial: u64, graph: &Graph, result: &TrialResult) -> NetworkPicture {
     let mut changed = vec![0.0; graph.node_count() as usize];
     result.record.changed.iter().for_each(|&node| changed[node as usize] = 1.0);
-    let mut victims: Vec<u32> =
-        result.episodes.iter().flat_map(|episode| &episode.victims).copied().collect();
-    victims.sort_unstable();
-    victims.dedup();
+
     let contender =
         plan.manifest.contender_axis().map(|axis| &plan.manifest.cells[plan.manifest.cell_of(trial)][axis]);
     NetworkPicture {
@@ -37,7 +34,7 @@ pub fn picture(plan: &Plan, trial: u64, graph: &Graph, result: &TrialResult) -> 
         edges: graph.edges().collect(),
         labels: graph.nodes().map(|node| graph.name(node).0).collect(),
         changed,
-        victims,
+        victims: result.victims(),
     }
 }
 
