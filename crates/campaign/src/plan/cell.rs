@@ -8,7 +8,7 @@ use faultgap_kernel::{
     trace::Trace,
 };
 use faultgap_rules::{Description, Execution, ExecutionSettings, Protocol, Setup, Start};
-use faultgap_settings::{Duration, Files, Problem, Value, Within, choose, inline, read, split_choice, write};
+use faultgap_settings::{Duration, Files, Problem, Value, Within, choose, read, split_choice, write};
 use faultgap_topology::{Graph, Shape, Source};
 
 use super::{faults, wiring};
@@ -141,12 +141,8 @@ impl CellMaker<'_> {
         let (faults, resolved_faults) = context.prepare(parsed_faults, &variables)?;
 
         (scenario.protocol, scenario.faults) = (Some(choice), resolved_faults);
-        let mut resolved = write(&scenario);
+        let (_, mut resolved) = super::sweep::split_off_campaign(&write(&scenario));
         wiring::trim(&mut resolved, &description);
-        resolved
-            .as_mapping_mut()
-            .into_iter()
-            .for_each(|pairs| pairs.retain(|key, _| !super::sweep::is_campaign_key(&inline(key))));
         let budget = Budget { events: limits.events, in_flight: limits.in_flight };
         let trial =
             Trial { links: links.into(), faults, stop, horizon, budget, fault_actions: limits.fault_actions };
