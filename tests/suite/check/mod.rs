@@ -5,6 +5,7 @@ mod commands;
 mod exact;
 mod planted;
 mod readings;
+mod rotations;
 mod search;
 mod shrink;
 

@@ -103,7 +103,7 @@ impl Components {
                 space,
                 &Component { members, acyclic: is_acyclic.then_some(&self.kept[slot].1), marks: &self.marks },
             )?;
-            space.done += members.len() as u64;
+            space.done += members.iter().map(|&member| u64::from(space.rotations(member))).sum::<u64>();
             self.open.truncate(mark as usize - 1);
             self.left.drain(first..).for_each(|member| self.marks[member as usize] = DONE);
         }
@@ -124,7 +124,7 @@ impl Components {
         self.expand(space, id, slot)?;
         self.marks.resize(space.len(), UNSEEN);
         self.open.push(id);
-        space.transitions += self.kept[slot].1.outcomes.len() as u64;
+        space.count_steps(id, &self.kept[slot].1);
         self.marks[id as usize] = self.open.len() as u32;
         let mut frame = Frame { id, low: DONE, first_pending: self.pending.len() };
         for outcome in &self.kept[slot].1.outcomes {

@@ -110,9 +110,9 @@ pub fn stabilization(
     }
     let mean = mean / configurations as f64;
     let flaw = match (values.deadlock, values.cycle(space)?, escape) {
-        (Some(id), ..) => Some((Flaw::Deadlock, space.case(&(id, Vec::new()))?)),
+        (Some(id), ..) => Some((Flaw::Deadlock, space.case(&(id, Vec::new()), None)?)),
         (_, Some(cycle), _) => Some((Flaw::Cycle, cycle)),
-        (.., Some((id, outcome))) => Some((Flaw::Closure, space.case(&(id, vec![outcome]))?)),
+        (.., Some((id, outcome))) => Some((Flaw::Closure, space.case(&(id, vec![outcome]), None)?)),
         _ => None,
     };
     let (closure, converges) = (escape.is_none(), !matches!(flaw, Some((Flaw::Deadlock | Flaw::Cycle, _))));
@@ -128,6 +128,7 @@ pub fn stabilization(
     if values.has_coins && converges && max_expected_steps.is_none() {
         return Err(Unfinished::Failed("the expected times are too long to work out".to_owned()));
     }
+    let worst_moves = values.longest(space, longest[1].1, true)?;
     let circulates = closure && !space.machine.silent;
     Ok(Stabilization {
         configurations,
@@ -140,10 +141,10 @@ pub fn stabilization(
         randomized: values.has_coins,
         class,
         worst_steps,
-        worst_moves: values.longest(space, longest[1].1, true)?,
+        worst_moves,
         max_expected_steps,
         mean_steps: Estimate::new(mean, values.residuals[0]),
-        tokens: if circulates { tokens::tokens(space, &settled)? } else { None },
+        tokens: if circulates { tokens::tokens(space, settled)? } else { None },
         flaw,
     })
 }
@@ -159,9 +160,11 @@ fn explore(space: &mut Space) -> Result<Explored, Unfinished> {
         components.walk(space, id, |space, component| values.visit(space, component))?;
         let standing = space.standing(id);
         if standing.legitimate {
-            settled.extend(standing.settled.then_some(id));
             space.expand(id, &mut steps)?;
-            space.transitions += if standing.settled { steps.outcomes.len() as u64 } else { 0 };
+            if standing.settled {
+                settled.push(id);
+                space.count_steps(id, &steps);
+            }
             let way_out = steps.outcomes.iter().position(|outcome| !space.standing(outcome.to).legitimate);
             escape = escape.or(way_out.map(|outcome| (id, outcome)));
         }

@@ -17,7 +17,9 @@ pub struct Tokens {
 }
 
 /// `legitimate` is closed, and in rising order. `None` if nobody holds a token there.
-pub fn tokens(space: &mut Space, legitimate: &[Id]) -> Result<Option<Tokens>, Unfinished> {
+pub fn tokens(space: &mut Space, legitimate: Vec<Id>) -> Result<Option<Tokens>, Unfinished> {
+    // Who holds the token is just what rotations forget.
+    let legitimate = &space.unfold(legitimate);
     let nodes = space.machine.graph().nodes();
     let mut without = vec![Vec::new(); nodes.len()];
     let mut starving = vec![false; nodes.len()];

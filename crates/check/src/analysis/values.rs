@@ -179,14 +179,13 @@ impl Values {
             outcomes.push(best);
             id = steps.outcomes[best].to;
         }
-        let case = Case { loops_from: seen.get(&id).copied(), ..space.case(&(start, outcomes))? };
+        let case = space.case(&(start, outcomes), seen.get(&id).copied())?;
         Ok(Worst { value: self.most(start, of_moves), case })
     }
 
     /// A short cycle that no coin could have left for good, if there is one.
     pub fn cycle(&self, space: &mut Space) -> Result<Option<Case>, Unfinished> {
-        let Some(lap) = self.lap(space)? else { return Ok(None) };
-        Ok(Some(Case { loops_from: Some(0), ..space.case(&lap)? }))
+        self.lap(space)?.map(|lap| space.case(&lap, Some(0))).transpose()
     }
 
     /// A shortest run from one of `starts` into that cycle, and where it starts.
@@ -207,7 +206,7 @@ impl Values {
         let backwards: Vec<_> = std::iter::successors(came_by[&entrance], |(id, _)| came_by[id]).collect();
         let start = backwards.last().map_or(entrance, |&(id, _)| id);
         let outcomes = backwards.iter().rev().map(|&(_, outcome)| outcome).chain(lap).collect();
-        Ok(Some((start, Case { loops_from: Some(backwards.len()), ..space.case(&(start, outcomes))? })))
+        Ok(Some((start, space.case(&(start, outcomes), Some(backwards.len()))?)))
     }
 
     fn lap(&self, space: &mut Space) -> Result<Option<Path>, Unfinished> {

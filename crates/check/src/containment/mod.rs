@@ -104,7 +104,7 @@ pub fn containment(
                 let start = cases()
                     .find(|case| (case.0, case.1) == (victims, path.0))
                     .expect("the path starts at one");
-                let case = space.case(&path)?;
+                let case = space.case(&path, None)?;
                 Worst { value: Some(value), case: with_fault(space, start, case) }
             }
         };

@@ -2,17 +2,20 @@
 //!
 //! Where every variable stays within its start values, a configuration's number is its row in mixed radix and the
 //! rules are [tables](dense). Otherwise rows are [numbered as they are met](hashed), and the rules run each time.
+//!
+//! A dense space whose nodes are all alike is *folded*: one number then stands for every rotation of a row.
 
+mod case;
 mod dense;
 mod hashed;
 mod steps;
 
-use dense::Dense;
+use dense::{Dense, Rotations};
 use hashed::Hashed;
 pub use steps::{Detail, Steps};
 
 use crate::{
-    Case, Limits, Machine, Step, Unfinished, Watch,
+    Limits, Machine, Unfinished, Watch,
     machine::{Standing, count_up, firsts, width},
 };
 
@@ -48,7 +51,8 @@ enum Numbering {
 pub struct Space<'a> {
     pub machine: &'a mut Machine,
     numbering: Numbering,
-    /// For the first rows, how many starts each stands for. Empty if every row is one start.
+    rotations: Option<Rotations>,
+    /// For the first hashed rows, how many starts each stands for.
     copies: Vec<u32>,
     pub limits: Limits,
     work: u64,
@@ -64,7 +68,17 @@ impl<'a> Space<'a> {
     pub fn empty(machine: &'a mut Machine, limits: Limits, watch: Watch<'a>) -> Self {
         let limits = Limits { states: limits.states.min(MOST_STATES), ..limits };
         let numbering = Numbering::Hashed(Hashed::new(true));
-        Self { machine, numbering, copies: Vec::new(), limits, work: 0, watch, done: 0, transitions: 0 }
+        Self {
+            machine,
+            numbering,
+            rotations: None,
+            copies: Vec::new(),
+            limits,
+            work: 0,
+            watch,
+            done: 0,
+            transitions: 0,
+        }
     }
 
     /// A space whose first rows are all the starts.
@@ -73,7 +87,7 @@ impl<'a> Space<'a> {
         admit(machine, limits)?;
         let mut space = Self::empty(machine, limits, watch);
         if let Some(dense) = Dense::new(space.machine, watch)? {
-            space.numbering = Numbering::Dense(dense);
+            (space.rotations, space.numbering) = (dense.rotations(), Numbering::Dense(dense));
             return Ok(space);
         }
         space.numbering = Numbering::Hashed(Hashed::new(false));
@@ -93,23 +107,52 @@ impl<'a> Space<'a> {
 
     #[inline]
     pub fn len(&self) -> usize {
+        self.rotations.as_ref().map_or_else(|| self.unfolded_len(), |rotations| rotations.firsts.len())
+    }
+
+    #[inline]
+    fn unfolded_len(&self) -> usize {
         match &self.numbering {
             Numbering::Dense(dense) => dense.len(),
             Numbering::Hashed(hashed) => hashed.len(),
         }
     }
 
-    /// Each start's number, and how many starts differ from it only by a shift of the levels.
+    #[inline]
+    fn folded(&self, id: Id) -> Id {
+        self.rotations.as_ref().map_or(id, |rotations| rotations.class_of[id as usize])
+    }
+
+    /// The first of the rotations that `id` stands for.
+    #[inline]
+    fn unfolded(&self, id: Id) -> Id {
+        self.rotations.as_ref().map_or(id, |rotations| rotations.firsts[id as usize])
+    }
+
+    /// How many rotations `id` stands for.
+    #[inline]
+    pub fn rotations(&self, id: Id) -> u32 {
+        self.rotations.as_ref().map_or(1, |rotations| rotations.sizes[id as usize])
+    }
+
+    /// Gives every rotation a number of its own from now on. `ids` rise, and so do the numbers that they become.
+    pub fn unfold(&mut self, ids: Vec<Id>) -> Vec<Id> {
+        let Some(Rotations { class_of, .. }) = self.rotations.take() else { return ids };
+        let is_wanted = |&id: &Id| ids.binary_search(&class_of[id as usize]).is_ok();
+        (0..class_of.len() as Id).filter(is_wanted).collect()
+    }
+
+    /// Each start's number, and how many starts differ from it only by a rotation or a shift of the levels.
     pub fn starts(&self) -> impl Iterator<Item = (Id, u32)> {
         let count = if self.copies.is_empty() { self.len() } else { self.copies.len() };
         let allowed = (0..count as Id).filter(|&id| self.allows(id));
-        allowed.map(|id| (id, self.copies.get(id as usize).copied().unwrap_or(1)))
+        allowed.map(|id| (id, self.copies.get(id as usize).copied().unwrap_or_else(|| self.rotations(id))))
     }
 
     /// Only a dense space numbers configurations that the protocol's model rules out.
     #[inline]
     pub fn allows(&self, id: Id) -> bool {
-        !matches!(&self.numbering, Numbering::Dense(dense) if dense.ruled_out.binary_search(&id).is_ok())
+        !matches!(&self.numbering, Numbering::Dense(dense) if !dense.allows(self.unfolded(id)))
     }
 
     pub fn number(&mut self, row: &[i64]) -> Result<Id, Unfinished> {
@@ -121,6 +164,10 @@ impl<'a> Space<'a> {
     }
 
     pub fn row(&self, id: Id) -> Vec<i64> {
+        self.unfolded_row(self.unfolded(id))
+    }
+
+    fn unfolded_row(&self, id: Id) -> Vec<i64> {
         let mut row = vec![0; self.machine.slots.len()];
         match &self.numbering {
             Numbering::Dense(dense) => dense.row(id, &mut row),
@@ -131,6 +178,7 @@ impl<'a> Space<'a> {
 
     #[inline]
     pub fn standing(&mut self, id: Id) -> Standing {
+        let id = self.unfolded(id);
         match &mut self.numbering {
             Numbering::Dense(dense) => dense.standing(id),
             Numbering::Hashed(hashed) => hashed.standing(self.machine, id),
@@ -140,12 +188,27 @@ impl<'a> Space<'a> {
     /// Every step from a configuration.
     #[inline]
     pub fn expand(&mut self, id: Id, steps: &mut Steps) -> Result<(), Unfinished> {
+        self.expand_unfolded(self.unfolded(id), steps)?;
+        if let Some(Rotations { class_of, .. }) = &self.rotations {
+            steps.outcomes.iter_mut().for_each(|outcome| outcome.to = class_of[outcome.to as usize]);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn expand_unfolded(&mut self, id: Id, steps: &mut Steps) -> Result<(), Unfinished> {
         steps.clear();
         let cost = match &mut self.numbering {
             Numbering::Dense(dense) => dense.expand(id, steps).map(|()| 1)?,
             Numbering::Hashed(hashed) => hashed.expand(self.machine, id, steps, None).map(|()| RULE_COST)?,
         };
         self.spend(cost * (steps.outcomes.len() as u64 + 1))
+    }
+
+    /// Counts the steps from a configuration that is dealt with.
+    #[inline]
+    pub fn count_steps(&mut self, id: Id, steps: &Steps) {
+        self.transitions += u64::from(self.rotations(id)) * steps.outcomes.len() as u64;
     }
 
     /// Counts work, and stops if a limit or the watch says so.
@@ -155,37 +218,14 @@ impl<'a> Space<'a> {
         self.work += work;
         if self.work > self.limits.transitions {
             Err(Unfinished::RanOut("transitions"))
-        } else if self.len() as u64 > self.limits.states {
+        } else if self.unfolded_len() as u64 > self.limits.states {
             Err(Unfinished::RanOut("states"))
         } else if self.work / WORK_BETWEEN_REPORTS > reports_before
-            && !(self.watch)(self.done, self.len() as u64)
+            && !(self.watch)(self.done, self.unfolded_len() as u64)
         {
             Err(Unfinished::Interrupted)
         } else {
             Ok(())
         }
-    }
-
-    /// Names the movers and draws along a path.
-    pub fn case(&mut self, (start, outcomes): &Path) -> Result<Case, Unfinished> {
-        let (mut id, mut taken) = (*start, Vec::new());
-        let (mut steps, mut plain) = (Steps::default(), Steps::default());
-        for &outcome in outcomes {
-            self.expand(id, &mut steps)?;
-            let to = steps.outcomes[outcome].to;
-            // Tables have forgotten who moved, so the step is found again among those of the rules themselves.
-            let (mut hashed, mut named) = (Hashed::new(false), Vec::<Step>::new());
-            let [from, wanted] = [id, to].map(|id| hashed.number(self.machine, &self.row(id)));
-            plain.clear();
-            hashed.expand(self.machine, from, &mut plain, Some(&mut named))?;
-            let mut in_turn = [outcome].into_iter().chain(0..named.len());
-            let found =
-                in_turn.find(|&index| plain.outcomes.get(index).is_some_and(|made| made.to == wanted));
-            let disagree =
-                || Unfinished::Failed("the rules gave two answers for one configuration".to_owned());
-            taken.push(named.swap_remove(found.ok_or_else(disagree)?));
-            id = to;
-        }
-        Ok(Case { start: self.row(*start), steps: taken, ..Case::default() })
     }
 }

@@ -1,11 +1,14 @@
 //! Rows numbered in mixed radix, a digit for each node. Each node's rule runs once for each state of the nodes that
 //! it can read, and from then on a move is an amount to add to the number.
 
+mod rotations;
+
 use std::ops::RangeInclusive;
 
 use faultgap_rules::{Marks, Totals};
 use faultgap_topology::NodeId;
 use foldhash::HashMap;
+pub use rotations::Rotations;
 
 use super::{
     Id, Steps,
@@ -49,7 +52,7 @@ pub struct Dense {
     /// Two bits for each configuration.
     standings: Vec<u8>,
     /// The configurations that the protocol's model does not allow, in rising order.
-    pub ruled_out: Vec<Id>,
+    ruled_out: Vec<Id>,
     len: usize,
     digits: Vec<u32>,
     scratch: Steps,
@@ -226,6 +229,11 @@ impl Dense {
     #[inline]
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    #[inline]
+    pub fn allows(&self, id: Id) -> bool {
+        self.ruled_out.binary_search(&id).is_err()
     }
 
     #[inline]

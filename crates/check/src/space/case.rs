@@ -1,0 +1,59 @@
+//! Turns a path through the space into a run that names its movers and draws.
+
+use super::{Id, Path, Space, Steps, hashed::Hashed, steps::Outcome};
+use crate::{Case, Step, Unfinished};
+
+impl Space<'_> {
+    /// If the path ends where it was after `loops_from` steps, the run repeats for ever.
+    pub fn case(&mut self, (start, path): &Path, loops_from: Option<usize>) -> Result<Case, Unfinished> {
+        let (mut id, mut hops, mut steps) = (*start, Vec::new(), Steps::default());
+        for &index in path {
+            self.expand(id, &mut steps)?;
+            hops.push((index, steps.outcomes[index]));
+            id = steps.outcomes[index].to;
+        }
+        let (way_in, lap) = hops.split_at(loops_from.unwrap_or(hops.len()));
+        let mut case = Case { start: self.row(*start), ..Case::default() };
+        let mut here = self.follow(self.unfolded(*start), way_in, &mut case.steps)?;
+        // A lap can end on a rotation of its start. It is then run again, until it really comes round.
+        let mut lap_starts = Vec::new();
+        while loops_from.is_some() && case.loops_from.is_none() {
+            lap_starts.push((here, case.steps.len()));
+            here = self.follow(here, lap, &mut case.steps)?;
+            case.loops_from = lap_starts.iter().find(|(id, _)| *id == here).map(|&(_, step)| step);
+        }
+        Ok(case)
+    }
+
+    /// Takes steps like `hops` from an unfolded configuration, and says where they lead.
+    fn follow(
+        &mut self,
+        mut here: Id,
+        hops: &[(usize, Outcome)],
+        run: &mut Vec<Step>,
+    ) -> Result<Id, Unfinished> {
+        let mut steps = Steps::default();
+        for &(index, hop) in hops {
+            self.expand_unfolded(here, &mut steps)?;
+            let index =
+                pick(&steps, index, |made| self.folded(made.to) == hop.to && made.moves == hop.moves)?;
+            let there = steps.outcomes[index].to;
+
+            // Tables have forgotten who moved, so the step is found again among those of the rules themselves.
+            let (mut hashed, mut named) = (Hashed::new(false), Vec::new());
+            let [from, to] = [here, there].map(|id| hashed.number(self.machine, &self.unfolded_row(id)));
+            steps.clear();
+            hashed.expand(self.machine, from, &mut steps, Some(&mut named))?;
+            run.push(named.swap_remove(pick(&steps, index, |made| made.to == to)?));
+            here = there;
+        }
+        Ok(here)
+    }
+}
+
+/// The index of an outcome that `fits`: `likely` if that one does.
+fn pick(steps: &Steps, likely: usize, fits: impl Fn(&Outcome) -> bool) -> Result<usize, Unfinished> {
+    let mut in_turn = [likely].into_iter().chain(0..steps.outcomes.len());
+    let found = in_turn.find(|&index| steps.outcomes.get(index).is_some_and(&fits));
+    found.ok_or_else(|| Unfinished::Failed("the rules gave two answers for one configuration".to_owned()))
+}

@@ -1,0 +1,78 @@
+//! Counts as one the configurations that are rotations of each other.
+//!
+//! Nothing is taken on trust: the tables and standings must show that no rule, and no verdict, can tell where the
+//! ring begins. Runs from two rotations are then the same but for the names of the nodes.
+
+use super::Dense;
+use crate::space::Id;
+
+const UNSEEN: Id = Id::MAX;
+
+pub struct Rotations {
+    /// For each configuration, the number of its class.
+    pub class_of: Vec<Id>,
+    /// For each class, its first configuration and how many it has.
+    pub firsts: Vec<Id>,
+    pub sizes: Vec<u32>,
+}
+
+impl Dense {
+    /// `None` if anything tells two rotations apart.
+    pub fn rotations(&self) -> Option<Rotations> {
+        let nodes = self.radices.len();
+        let is_uniform = self.radices.iter().all(|&radix| radix == self.radices[0]);
+        if !is_uniform || !(0..nodes).all(|node| self.moves_like_the_next(node)) {
+            return None;
+        }
+        let (mut class_of, mut firsts, mut sizes) = (vec![UNSEEN; self.len], Vec::new(), Vec::new());
+        let verdicts = |id| (self.standing(id), self.allows(id));
+        for first in 0..self.len as Id {
+            let (mut id, mut size) = (first, 0);
+            while class_of[id as usize] == UNSEEN {
+                class_of[id as usize] = firsts.len() as Id;
+                if verdicts(id) != verdicts(first) {
+                    return None;
+                }
+                (id, size) = (self.rotate(id), size + 1);
+            }
+            if size > 0 {
+                firsts.push(first);
+                sizes.push(size);
+            }
+        }
+        Some(Rotations { class_of, firsts, sizes })
+    }
+
+    /// Hands each node's state on to the next.
+    #[inline]
+    fn rotate(&self, id: Id) -> Id {
+        let last_weight = self.len as Id / self.radices[0];
+        id % last_weight * self.radices[0] + id / last_weight
+    }
+
+    /// Whether `node`'s table, rotated, is the next node's.
+    fn moves_like_the_next(&self, node: usize) -> bool {
+        let (nodes, radix) = (self.radices.len(), self.radices[0]);
+        let next = |node: usize| (node + 1) % nodes;
+        let (mine, theirs) = (&self.tables[node], &self.tables[next(node)]);
+        let reads_too =
+            |&(read, _): &(usize, u32)| theirs.reads.iter().any(|&(other, _)| other == next(read));
+        let mut rotated = vec![0; nodes];
+        let agrees = |(entry, &menu): (u32, &u32)| {
+            let mut id = 0;
+            for &(read, weight) in &mine.reads {
+                rotated[next(read)] = entry / weight % radix;
+                id += rotated[next(read)] * radix.pow(read as u32);
+            }
+            let (mine, theirs) = (&self.menus[menu as usize].steps, &self.menus[theirs.menu(&rotated)].steps);
+            let mine_rotated = mine.outcomes.iter().map(|&made| {
+                let to = self.rotate(id.wrapping_add(made.to)).wrapping_sub(self.rotate(id));
+                super::Outcome { to, ..made }
+            });
+            mine.actions == theirs.actions && mine_rotated.eq(theirs.outcomes.iter().copied())
+        };
+        mine.reads.len() == theirs.reads.len()
+            && mine.reads.iter().all(reads_too)
+            && (0..).zip(&mine.menus).all(agrees)
+    }
+}
