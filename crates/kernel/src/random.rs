@@ -53,10 +53,12 @@ impl Key {
         Self(Stream(self.0 ^ index.wrapping_mul(0xd134_2543_de82_ef95)).next_u64())
     }
 
-    /// The child key for, say, one message on one link.
+    /// The child key for, say, one message on one link. It is not mixed: its draws and children are. Along either
+    /// number, they are SplitMix64 with another odd increment.
     #[inline]
     pub fn at_pair(self, owner: u32, count: u32) -> Self {
-        self.at(u64::from(owner) << 32 | u64::from(count))
+        let owner = u64::from(owner).wrapping_mul(0xa076_1d64_78bd_642f);
+        Self(self.0.wrapping_add(owner).wrapping_add(u64::from(count).wrapping_mul(0xe703_7ed1_a0b4_28db)))
     }
 
     /// The child key for a purpose that has a key of its own.

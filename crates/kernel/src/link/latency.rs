@@ -10,6 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Stream, Time};
 
+/// From here on, floats are one apart.
+const WHOLE: f64 = (1u64 << 52) as f64;
+/// No exponential draw is 64 times its mean, so up to this mean all stay below [`WHOLE`]. It is about 19 hours.
+const LONGEST_QUICK_MEAN: Time = 1 << 46;
+
 /// A delay: a duration, or a distribution of them.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
@@ -82,6 +87,7 @@ enum Sampler {
 
 #[derive(Clone, Debug)]
 enum Other {
+    Exponential { base: Time, mean: f64 },
     Normal(Normal<f64>),
     LogNormal(LogNormal<f64>),
     Pareto { min: f64, shape: f64 },
@@ -163,11 +169,11 @@ impl Delay {
     }
 
     pub fn exponential(base: Time, mean: Time) -> Self {
-        Self {
-            sampler: Sampler::Exponential { base: base.max(1), mean: mean as f64 },
-            mean: base + mean,
-            longest: None,
-        }
+        let sampler = match mean {
+            ..=LONGEST_QUICK_MEAN => Sampler::Exponential { base: base.max(1), mean: mean as f64 },
+            _ => Sampler::Other(Other::Exponential { base, mean: mean as f64 }),
+        };
+        Self { sampler, mean: base + mean, longest: None }
     }
 
     /// How long reordering holds a message back by default, given the mean latency.
@@ -189,8 +195,9 @@ impl Delay {
                 min + ((u128::from(draws.next_u64()) * u128::from(values)) >> 64) as Time
             }
             Sampler::Exponential { base, mean } => {
+                // The low bits of this sum are the draw, rounded. A cast would take ten instructions.
                 let draw: f64 = Exp1.sample(draws);
-                base + ((draw * mean) as i64 as Time).min(Duration::MAX.0)
+                base + ((draw * mean + WHOLE).to_bits() - WHOLE.to_bits())
             }
             Sampler::Other(ref other) => other.sample(draws),
         }
@@ -200,6 +207,7 @@ impl Delay {
 impl Other {
     fn sample(&self, draws: &mut Stream) -> Time {
         match self {
+            Self::Exponential { base, mean } => base + ticks(mean * draws.sample::<f64, _>(Exp1)),
             Self::Normal(normal) => {
                 ticks(normal.sample_iter(draws).find(|&draw| draw > 0.0).unwrap_or_default())
             }

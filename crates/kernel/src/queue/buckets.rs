@@ -1,7 +1,8 @@
 //! A ring of unsorted buckets. Each is a chain of chunks from one arena, so memory follows the number of
 //! pending events rather than the number of buckets.
 
-use super::{Event, Geometry, Packed};
+use super::{Event, Geometry, LOW_HALF, Packed};
+use crate::Time;
 
 const CHUNK: usize = 32;
 
@@ -46,6 +47,7 @@ impl Ring {
 
 pub struct Buckets {
     ring: Ring,
+    len: usize,
     arena: Vec<Packed>,
     next_chunk: Vec<u32>,
     free_chunks: Vec<u32>,
@@ -54,7 +56,7 @@ pub struct Buckets {
 impl Default for Buckets {
     fn default() -> Self {
         let ring = Ring::new(Geometry::default().buckets);
-        Self { ring, arena: Vec::new(), next_chunk: Vec::new(), free_chunks: Vec::new() }
+        Self { ring, len: 0, arena: Vec::new(), next_chunk: Vec::new(), free_chunks: Vec::new() }
     }
 }
 
@@ -64,33 +66,58 @@ impl Buckets {
         self.ring.chains.len() as u64
     }
 
-    #[inline(always)]
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
     pub fn push(&mut self, bucket: u64, event: Packed) {
+        let position = self.claim(bucket);
+        self.arena[position] = event;
+        self.len += 1;
+    }
+
+    /// Pushes events onto the ring that starts at bucket `first`, and hands over those that are `beyond` it. `times`
+    /// holds their times, and then their positions: one loop for both would wait on each store's address.
+    #[inline]
+    pub fn push_all(
+        &mut self,
+        times: &mut [Time],
+        events: &[Packed],
+        shift: u32,
+        first: u64,
+        mut beyond: impl FnMut(Event),
+    ) {
+        let ring_len = self.ring_len();
+        self.len += times.len();
+        for (time, event) in times.iter_mut().zip(events) {
+            let bucket = *time >> shift;
+            *time = if bucket - first < ring_len {
+                self.claim(bucket) as u64
+            } else {
+                self.len -= 1;
+                beyond(event.unpack(*time & !LOW_HALF));
+                u64::MAX
+            };
+        }
+        let arena = &mut self.arena[..];
+        for (&position, &event) in times.iter().zip(events) {
+            if let Some(slot) = arena.get_mut(position as usize) {
+                *slot = event;
+            }
+        }
+    }
+
+    /// The position in the arena for a bucket's next event.
+    #[inline(always)]
+    fn claim(&mut self, bucket: u64) -> usize {
         let slot = self.ring.slot(bucket);
         let mut position = self.ring.chains[slot].tail as usize;
         if position.is_multiple_of(CHUNK) {
             position = self.add_chunk(slot);
         }
         self.ring.chains[slot].tail = position as u32 + 1;
-        self.arena[position] = event;
-    }
-
-    /// Pushes events until one is outside the ring or needs a new chunk, and returns the rest. With nothing that
-    /// could move the arena, the loop keeps everything in registers.
-    #[inline]
-    pub fn push_while_easy<'a>(&mut self, events: &'a [Event], shift: u32, first: u64) -> &'a [Event] {
-        let (chains, arena) = (&mut self.ring.chains[..], &mut self.arena[..]);
-        let Some(mask) = chains.len().checked_sub(1) else { return events };
-        for (index, &event) in events.iter().enumerate() {
-            let bucket = event.time >> shift;
-            let tail = &mut chains[bucket as usize & mask].tail;
-            if bucket.wrapping_sub(first) > mask as u64 || (*tail as usize).is_multiple_of(CHUNK) {
-                return &events[index..];
-            }
-            arena[*tail as usize] = Packed::new(event);
-            *tail += 1;
-        }
-        &[]
+        position
     }
 
     #[cold]
@@ -111,7 +138,7 @@ impl Buckets {
     /// The first occupied bucket of the ring that starts at bucket `first`.
     #[inline]
     pub fn first_occupied(&self, first: u64) -> Option<u64> {
-        if self.free_chunks.len() == self.next_chunk.len() {
+        if self.len == 0 {
             return None;
         }
         let mut bucket = first;
@@ -141,6 +168,7 @@ impl Buckets {
             self.free_chunks.push((span.start / CHUNK) as u32);
             events.extend_from_slice(&self.arena[span]);
         }
+        self.len -= events.len();
     }
 
     /// Starts an empty ring. The old one's chains stay in the arena until they are released.
@@ -160,6 +188,7 @@ impl Buckets {
             self.free_chunks.extend(spans(chain, &self.next_chunk).map(|span| (span.start / CHUNK) as u32));
         }
         self.ring.occupied.fill(0);
+        self.len = 0;
     }
 }
 

@@ -3,6 +3,7 @@
 //! Events leave in order of time, then lane, then insertion. The wheel's geometry never changes that order.
 
 mod buckets;
+mod inbox;
 mod sort;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ mod tuning;
 use std::{cell::Cell, cmp::Reverse, collections::BinaryHeap};
 
 use buckets::Buckets;
+use inbox::Inbox;
 use sort::Sorter;
 use tuning::{Geometry, Tuner};
 
@@ -33,7 +35,6 @@ struct Packed {
     payload: u32,
 }
 
-const INBOX: usize = 512;
 const LOW_HALF: Time = u32::MAX as Time;
 
 impl Packed {
@@ -84,9 +85,7 @@ pub struct Queue {
     next_bucket: u64,
     /// The time at which that bucket starts.
     frontier: Time,
-    /// Pushed, but not yet in a bucket. An event's time comes at the end of a long chain of arithmetic, and a
-    /// store to an address that depends on it would hold up the next event's loads.
-    inbox: Vec<Event>,
+    inbox: Inbox,
     /// The open bucket, sorted, after one spare slot.
     open: Vec<Packed>,
     open_high_half: Time,
@@ -98,7 +97,6 @@ pub struct Queue {
     late: Heap,
     /// Events beyond the ring of buckets.
     distant: Heap,
-    len: usize,
     sorter: Sorter,
     tuner: Tuner,
 }
@@ -116,44 +114,35 @@ impl Queue {
     pub fn recycle(mut self) {
         self.buckets.clear();
         self.open.clear();
-        self.inbox.clear();
+        self.inbox.take();
         self.late.events.clear();
         self.distant.events.clear();
-        (self.next_bucket, self.frontier, self.cursor, self.batch_end, self.len) = (0, 0, 0, 0, 0);
+        (self.next_bucket, self.frontier, self.cursor, self.batch_end) = (0, 0, 0, 0);
         SPARE.set(Some(self));
     }
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.len
+        let heaped = self.late.events.len() + self.distant.events.len();
+        self.inbox.len() + self.buckets.len() + heaped + (self.open.len() - self.cursor)
     }
 
     #[inline(always)]
     pub fn push(&mut self, event: Event) {
-        self.len += 1;
         if event.time < self.frontier {
             self.place_in_heap(event.time, event.lane, event.target, event.payload);
-        } else {
-            if self.inbox.len() >= self.inbox.capacity() {
-                self.file_inbox();
-            }
-            self.inbox.push(event);
+        } else if self.inbox.push(event) {
+            self.file_inbox();
         }
     }
 
     #[inline(never)]
     fn file_inbox(&mut self) {
-        let mut inbox = std::mem::take(&mut self.inbox);
-        let mut rest = &inbox[..];
-        while let Some((&awkward, after)) =
-            self.buckets.push_while_easy(rest, self.geometry.shift, self.next_bucket).split_first()
-        {
-            self.place(awkward);
-            rest = after;
-        }
-        inbox.clear();
-        inbox.reserve(INBOX);
-        self.inbox = inbox;
+        let (times, events) = self.inbox.take();
+        self.buckets.push_all(times, events, self.geometry.shift, self.next_bucket, |event| {
+            self.distant.push(event);
+            self.tuner.load.distant += 1;
+        });
     }
 
     #[inline(always)]
@@ -188,7 +177,6 @@ impl Queue {
         }
         let event = self.open[self.cursor].unpack(self.batch_high_half);
         self.cursor += 1;
-        self.len -= 1;
         Some(event)
     }
 
@@ -207,7 +195,7 @@ impl Queue {
     /// pop the first of them before it pushes.
     pub fn next_batch(&mut self, until: Time, most: usize) -> bool {
         self.end_batch();
-        if let Some(geometry) = self.tuner.review(self.geometry, self.len) {
+        if let Some(geometry) = self.tuner.review(self.geometry, self.len()) {
             self.reshape(geometry);
         }
         if let Some(late) = self.late.peek() {
@@ -226,7 +214,6 @@ impl Queue {
 
     /// Makes a batch of `event` alone, ahead of all that is queued. Some event must have been popped before.
     pub fn cut_in(&mut self, event: Event) {
-        self.len += 1;
         self.cursor -= 1;
         self.open[self.cursor] = Packed::new(event);
         (self.batch_end, self.batch_high_half) = (self.cursor + 1, event.time & !LOW_HALF);
@@ -315,8 +302,9 @@ impl Queue {
     /// Visits the lane and target of every pending event, in no particular order.
     pub fn for_each(&self, mut visit: impl FnMut(u32, u32)) {
         let open = self.open.iter().skip(self.cursor);
-        open.chain(self.buckets.events()).for_each(|packed| visit(packed.order as u32, packed.target));
+        let packed = open.chain(self.buckets.events()).chain(self.inbox.events());
+        packed.for_each(|packed| visit(packed.order as u32, packed.target));
         let heaped = self.late.events.iter().chain(&self.distant.events).map(Heap::unpack);
-        heaped.chain(self.inbox.iter().copied()).for_each(|event| visit(event.lane, event.target));
+        heaped.for_each(|event| visit(event.lane, event.target));
     }
 }

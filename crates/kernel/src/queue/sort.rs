@@ -9,6 +9,8 @@ const INSERTION_ONLY: usize = 4;
 pub struct Sorter {
     pub unsorted: Vec<Packed>,
     bins: Vec<u32>,
+    /// How many events came before each one in its bin.
+    ranks: Vec<u32>,
 }
 
 impl Sorter {
@@ -35,17 +37,17 @@ impl Sorter {
         let bins = &mut self.bins[..];
         let mask = bins.len() - 1;
         let bin = |event: &Packed| (event.order >> (32 + shift - bits)) as usize & mask;
-        for event in &self.unsorted {
+        self.ranks.clear();
+        self.ranks.extend(self.unsorted.iter().map(|event| {
             bins[bin(event)] += 1;
-        }
+            bins[bin(event)] - 1
+        }));
         let mut before = 0;
         for count in bins.iter_mut() {
             before += std::mem::replace(count, before);
         }
-        for event in &self.unsorted {
-            let position = &mut bins[bin(event)];
-            out[*position as usize] = *event;
-            *position += 1;
+        for (event, rank) in self.unsorted.iter().zip(&self.ranks) {
+            out[(bins[bin(event)] + rank) as usize] = *event;
         }
     }
 }
