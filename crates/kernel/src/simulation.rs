@@ -74,15 +74,12 @@ impl<P: Process> Simulation<P> {
     #[inline(never)]
     pub(crate) fn run_batch(&mut self, status: Status) -> bool {
         while let Some(event) = self.network.queue.pop() {
-            if (self.network.wires.conditions.affect_delivery || event.target & GARBLED != 0)
-                && self.divert(event)
-            {
-                // Nothing more to do: the event was held, dropped or delivered damaged.
-            } else if event.lane & TIMER_LANE == 0 {
-                let message = self.network.unpack(event.payload);
-                self.deliver(event, message);
-            } else {
-                self.fire(event);
+            let Event { time, lane, target, payload } = event;
+            let is_ordinary = !self.network.wires.conditions.affect_delivery && target & GARBLED == 0;
+            match if is_ordinary { Some(payload) } else { self.divert(time, lane, target, payload) } {
+                Some(payload) if lane & TIMER_LANE == 0 => self.deliver(Event { payload, ..event }),
+                Some(_) => self.fire(event),
+                None => {}
             }
             if self.process.status(false) != status {
                 return true;
@@ -97,7 +94,8 @@ impl<P: Process> Simulation<P> {
     }
 
     #[inline(always)]
-    fn deliver(&mut self, event: Event, message: P::Message) {
+    fn deliver(&mut self, event: Event) {
+        let message = self.network.unpack(event.payload);
         self.enter(event);
         self.events += 1;
         self.network.wires.traffic.delivered += u64::from(event.target & UNCOUNTED == 0);
@@ -116,9 +114,11 @@ impl<P: Process> Simulation<P> {
         }
     }
 
-    /// Deals with an event that a fault has a hand in. False if it turns out to be an ordinary one.
-    #[inline(never)]
-    fn divert(&mut self, event: Event) -> bool {
+    /// Deals with an event that a fault has a hand in. Gives its payload, unless it is held or dropped. Takes the
+    /// fields apart so that the caller keeps them in registers.
+    #[cold]
+    fn divert(&mut self, time: Time, lane: u32, target: u32, payload: u32) -> Option<u32> {
+        let event = Event { time, lane, target, payload };
         let (node, link): (NodeId, _) = (event.target & NODE_MASK, event.lane);
         let is_message = event.lane & TIMER_LANE == 0;
         let conditions = &mut self.network.wires.conditions;
@@ -132,15 +132,16 @@ impl<P: Process> Simulation<P> {
             self.network.wires.drop_copy(link, event.time, event.target & UNCOUNTED != 0, cause);
             let message = self.open(event);
             self.process.on_discard(link, message);
+            None
         } else if let Some(waiting) = conditions.paused.get_mut(&node) {
             waiting.push(event);
+            None
         } else if event.target & GARBLED != 0 {
             let message = self.open(event);
-            self.deliver(event, message);
+            Some(self.network.pack(&message))
         } else {
-            return false;
+            Some(payload)
         }
-        true
     }
 
     /// The event's message, as the link has left it.

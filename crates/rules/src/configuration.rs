@@ -33,6 +33,8 @@ pub struct Configuration<R: Rules> {
     states: Vec<R::State>,
     /// For each link, what its source would read from its target.
     seen: Vec<Neighbour<R::View>>,
+    /// How many of those are not present.
+    absences: u32,
     unlinked: Vec<bool>,
     standings: Vec<Standing>,
     touched: Vec<NodeId>,
@@ -53,6 +55,7 @@ impl<R: Rules> Configuration<R> {
             Standing { marks: Marks::default(), digest: 0, place: DISABLED, up: true, touched: true };
         let mut configuration = Self {
             seen: seen.collect(),
+            absences: 0,
             unlinked: vec![false; graph.link_count() as usize],
             standings: vec![standing; states.len()],
             touched: graph.nodes().collect(),
@@ -126,6 +129,12 @@ impl<R: Rules> Configuration<R> {
         !self.unlinked[link as usize]
     }
 
+    /// Whether the neighbour across `link` is up and linked.
+    #[inline]
+    pub fn is_present(&self, link: LinkId) -> bool {
+        self.absences == 0 || self.seen[link as usize].present
+    }
+
     pub fn marks(&self, node: NodeId) -> Marks {
         self.standings[node as usize].marks
     }
@@ -152,6 +161,13 @@ impl<R: Rules> Configuration<R> {
         choices: &mut dyn Choices,
     ) -> Option<Move<R::State>> {
         self.rules_of(node).rule(self.node(node), self.state(node), neighbours, choices)
+    }
+
+    /// Whether the node is up, and its guard would hold if it read `neighbours`.
+    #[inline(never)]
+    pub fn could_move(&self, node: NodeId, neighbours: Neighbours<R::View>) -> bool {
+        let (rules, state) = (self.rules_of(node), self.state(node));
+        self.is_up(node) && rules.rule(self.node(node), state, neighbours, &mut AnyChoices).is_some()
     }
 
     /// The neighbour that a move of `giver` writes, and its new state.
@@ -210,7 +226,9 @@ impl<R: Rules> Configuration<R> {
     }
 
     fn update_presence(&mut self, link: LinkId) {
-        self.seen[link as usize].present = self.is_linked(link) && self.is_up(self.graph.target(link));
+        let present = self.is_linked(link) && self.is_up(self.graph.target(link));
+        let was = std::mem::replace(&mut self.seen[link as usize].present, present);
+        self.absences = self.absences + u32::from(was) - u32::from(present);
         self.touch(self.graph.source(link));
     }
 
@@ -286,7 +304,7 @@ impl<R: Rules> Configuration<R> {
 
     #[inline]
     fn update_guard(&mut self, node: NodeId) {
-        let enabled = self.is_up(node) && self.rule(node, self.neighbours(node), &mut AnyChoices).is_some();
+        let enabled = self.could_move(node, self.neighbours(node));
         let place = self.standings[node as usize].place;
         if enabled == (place != DISABLED) {
             return;

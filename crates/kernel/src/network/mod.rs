@@ -120,7 +120,7 @@ impl<M: Message> Network<M> {
 
     /// Sends heartbeat number `beat`, which the message counts leave out. If `time` is past, only the copies that
     /// would still be in flight are queued.
-    #[inline]
+    #[inline(always)]
     pub fn send_heartbeat(&mut self, link: LinkId, message: &M, beat: u32, time: Time) -> Copies {
         let key = self.heartbeat_key.at_pair(link, beat);
         self.transmit(Sending { link, key, time, flags: UNCOUNTED }, message)
@@ -137,7 +137,7 @@ impl<M: Message> Network<M> {
         let simple =
             if self.wires.conditions.affect_sending { None } else { self.transmit_simply(sending, message) };
         simple.unwrap_or_else(|| {
-            self.transmit_copies(sending.link, sending.key, sending.time, sending.flags, message)
+            self.transmit_copies(sending.link, sending.key, sending.time, sending.flags, &message.clone())
         })
     }
 
@@ -219,6 +219,16 @@ impl<M: Message> Network<M> {
         *stamp = stamp.wrapping_add(2) | 1;
         let event = Event { time, lane: timer_lane(node, timer), target: node, payload: *stamp };
         self.queue.push(event);
+    }
+
+    /// Sets a timer if it is `wanted` and not set, and cancels it if it is not wanted.
+    #[inline(always)]
+    pub fn keep_timer(&mut self, node: NodeId, timer: Timer, wanted: bool, delay: Time) {
+        let stamp = self.stamp(node, timer);
+        *stamp &= !u32::from(!wanted);
+        if wanted & (*stamp & 1 == 0) {
+            self.set_timer(node, timer, delay);
+        }
     }
 
     #[inline]

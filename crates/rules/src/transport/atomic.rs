@@ -12,7 +12,7 @@ use faultgap_topology::{LinkId, NodeId};
 use rand::RngExt;
 
 use super::{
-    Frame, Occasion, Station, Ticket, Transport,
+    Frame, Occasion, Port, Station, Ticket, Transport,
     settings::{STALL, STALL_DOUBLINGS},
 };
 use crate::{Neighbour, Neighbours, Rules};
@@ -45,23 +45,22 @@ impl<R: Rules> Transport<R> {
         }
     }
 
-    /// Gives way to a higher ticket, or keeps a view that comes with an echo.
+    /// Gives way to a higher ticket, or keeps a view that comes with an echo. True if the port has learnt anything.
     #[inline]
-    pub(super) fn weigh_tickets(&mut self, node: NodeId, port: LinkId, frame: &Frame<R::View>) {
+    pub(super) fn weigh_tickets(&mut self, node: NodeId, port: LinkId, frame: &Frame<R::View>) -> bool {
         let (heard, own) = (&frame.content, self.stations[node as usize].ticket);
         let state = &mut self.ports[port as usize];
         let new_ticket = state.asked != heard.ticket;
+        let mut is_news = new_ticket | (state.asked2 != heard.survey);
         (state.asked, state.asked2) = (heard.ticket, heard.survey);
-        let outranks = |ticket: Ticket, yielded: Ticket| ticket >= own && ticket != yielded;
+        let outranks = |ticket: Ticket, yielded: Ticket| (own != 0) & (ticket >= own) & (ticket != yielded);
         let snap = || Neighbour::new(heard.view.clone(), heard.digest);
-        if own != 0 {
-            if outranks(heard.ticket, state.yielded) || outranks(heard.survey, state.yielded2) {
-                self.end_attempt(node);
-            } else if heard.echo == own && !self.snaps[port as usize].present {
-                self.snaps[port as usize] = snap();
-                self.stations[node as usize].stall = 0;
-                self.counts.forged_echoes += u64::from(frame.garbled);
-            }
+        if outranks(heard.ticket, state.yielded) | outranks(heard.survey, state.yielded2) {
+            self.end_attempt(node);
+        } else if (own != 0) & (heard.echo == own) & !self.snaps[port as usize].present {
+            (self.snaps[port as usize], is_news) = (snap(), true);
+            self.stations[node as usize].stall = 0;
+            self.counts.forged_echoes += u64::from(frame.garbled);
         }
         if self.surveys() {
             if new_ticket || self.stations[node as usize].changed {
@@ -69,11 +68,12 @@ impl<R: Rules> Transport<R> {
             }
             let survey = self.stations[node as usize].survey;
             if survey != 0 && heard.echo2 == survey && !self.snaps2[port as usize].present {
-                self.snaps2[port as usize] = snap();
+                (self.snaps2[port as usize], is_news) = (snap(), true);
                 self.stations[node as usize].changed |= self.can_vouch(node);
                 self.counts.forged_echoes += u64::from(frame.garbled);
             }
         }
+        is_news
     }
 
     /// Follows the highest ticket next door. Views gathered for another ticket must not vouch for this one.
@@ -94,21 +94,26 @@ impl<R: Rules> Transport<R> {
     }
 
     /// Commits an attempt that has all its echoes. An idle node then yields to whoever has asked.
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance_attempt(&mut self, node: NodeId, occasion: Occasion, now: Time) {
         if self.surveys() && self.stations[node as usize].changed {
             self.resurvey(node);
         }
         if self.stations[node as usize].ticket != 0 {
-            if !self.graph.link_indices(node).all(|link| self.snaps[link].present || self.ports[link].down) {
+            let may_be_ready = self.stations[node as usize].changed
+                || matches!(occasion, Occasion::Frame { port, .. } if self.snaps[port as usize].present);
+            let has_echoed = |link: usize| self.snaps[link].present | self.ports[link].down;
+            if !(may_be_ready && self.graph.link_indices(node).all(has_echoed)) {
                 return;
             }
             self.make_move(node, now);
             self.end_attempt(node);
         }
-        for link in self.ports_in_doubt(node, occasion) {
-            let port = &mut self.ports[link as usize];
-            (port.yielded, port.yielded2) = (port.asked, port.asked2);
+        let give_way = |port: &mut Port<_>| (port.yielded, port.yielded2) = (port.asked, port.asked2);
+        if self.stations[node as usize].changed {
+            self.ports[self.graph.link_indices(node)].iter_mut().for_each(give_way);
+        } else if let Occasion::Frame { port, .. } = occasion {
+            give_way(&mut self.ports[port as usize]);
         }
     }
 

@@ -36,7 +36,7 @@ impl<R: Rules> Transport<R> {
         let across = |link: LinkId| {
             let neighbour = self.graph.target(link);
             let digest = || truth.digest(neighbour, Neighbours(&self.true_neighbours(neighbour, false)));
-            let present = truth.seen()[link as usize].present || !self.ports[link as usize].down;
+            let present = truth.is_present(link) || !self.ports[link as usize].down;
             Neighbour {
                 view: truth.view_across(link),
                 digest: if with_digests { digest() } else { 0 },

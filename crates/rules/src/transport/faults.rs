@@ -7,7 +7,7 @@ use faultgap_kernel::{
 use faultgap_topology::{LinkId, NodeId};
 use rand::RngExt;
 
-use super::{BACKOFF, Content, Frame, Net, Occasion, RETRY, Ticket, Transport, settings::STALL};
+use super::{BACKOFF, Content, Frame, Net, RETRY, Ticket, Transport, settings::STALL};
 use crate::{
     Neighbour, Rules,
     states::{build, random_state},
@@ -95,7 +95,7 @@ impl<R: Rules> Transport<R> {
         self.check_dirt_around(node);
         self.reconsider(node, network.now());
         if self.observer.truth.is_up(node) && !network.is_paused(node) {
-            self.step(node, Occasion::Other, network);
+            self.step_aside(node, network);
         }
     }
 

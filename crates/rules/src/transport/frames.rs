@@ -3,8 +3,6 @@
 //! Most events leave all of a node's frames as they were, or all but one. Whatever can change the others sets
 //! [`Station::changed`], so that a hub does not pay for its degree on every frame.
 
-use std::ops::Range;
-
 use faultgap_kernel::Time;
 use faultgap_topology::{LinkId, NodeId};
 
@@ -27,12 +25,13 @@ pub enum Occasion {
 }
 
 impl<R: Rules> Transport<R> {
+    /// Updates a cache, and says whether that changed it.
     #[inline]
-    pub(super) fn hear(&mut self, node: NodeId, port: LinkId, content: &Content<R::View>, now: Time) {
+    pub(super) fn hear(&mut self, node: NodeId, port: LinkId, content: &Content<R::View>, now: Time) -> bool {
         let (state, cache) = (&mut self.ports[port as usize], &mut self.caches[port as usize]);
         state.silence = 0;
-        if cache.present && cache.digest == content.digest && cache.view == content.view {
-            return;
+        if cache.present & (cache.digest == content.digest) & (cache.view == content.view) {
+            return false;
         }
         let station = &mut self.stations[node as usize];
         station.unheard -= u32::from(!cache.present && !state.down);
@@ -42,87 +41,119 @@ impl<R: Rules> Transport<R> {
         state.down = false;
         *cache = Neighbour::new(content.view.clone(), content.digest);
         self.reconsider(node, now);
-    }
-
-    /// The ports whose frames may have changed.
-    #[inline]
-    pub(super) fn ports_in_doubt(&self, node: NodeId, occasion: Occasion) -> Range<LinkId> {
-        match occasion {
-            _ if self.stations[node as usize].changed => self.graph.links(node),
-            Occasion::Frame { port, .. } => port..port + 1,
-            _ => 0..0,
-        }
+        true
     }
 
     /// Sends the frames that have changed, and those that the occasion calls for.
-    #[inline]
+    #[inline(always)]
     pub(super) fn send_frames(&mut self, node: NodeId, occasion: Occasion, network: &mut Net<R>) {
-        let doubted = self.ports_in_doubt(node, occasion);
-        if std::mem::take(&mut self.stations[node as usize].changed) && self.has_digests() {
+        match occasion {
+            _ if self.stations[node as usize].changed => self.rebuild_all(node, occasion, network),
+            Occasion::Frame { port, .. } => {
+                let is_new = self.rebuild(node, port, None, network);
+                self.send(port, is_new, occasion, network);
+            }
+            Occasion::Retry | Occasion::Beat(_) => {
+                for link in self.graph.links(node) {
+                    self.send(link, false, occasion, network);
+                }
+            }
+            Occasion::Other => {}
+        }
+    }
+
+    #[inline(never)]
+    fn rebuild_all(&mut self, node: NodeId, occasion: Occasion, network: &mut Net<R>) {
+        self.stations[node as usize].changed = false;
+        if self.has_digests() {
             let all_heard = self.stations[node as usize].unheard == 0;
             self.stations[node as usize].hint =
                 if all_heard { self.observer.truth.digest(node, self.caches(node)) } else { 0 };
         }
-        let everywhere = matches!(occasion, Occasion::Retry | Occasion::Beat(_));
-        for link in if everywhere { self.graph.links(node) } else { doubted.clone() } {
-            let changed = doubted.contains(&link) && self.rebuild(node, link, network);
-            let port = &self.ports[link as usize];
-            let poll = port.awaited && occasion == Occasion::Retry;
-            let copies = match occasion {
-                _ if (changed && !port.down)
-                    || poll
-                    || occasion == (Occasion::Frame { port: link, poll: true }) =>
-                {
-                    network.send(link, &self.frame(link, poll))
-                }
-                Occasion::Beat(beat) if self.observer.truth.is_linked(link) => {
-                    self.counts.heartbeats += 1;
-                    network.send_heartbeat(link, &self.frame(link, false), beat, network.now())
-                }
-                _ => continue,
-            };
-            self.ports[link as usize].flight.current += copies.intact;
-            self.add_stale(link, copies.garbled);
+        let constants = self.observer.truth.node(node);
+        for (port, link) in (0..).zip(self.graph.links(node)) {
+            let truth = &self.observer.truth;
+            let view = truth.rules_of(node).view(constants, truth.state(node), port);
+            let is_new = self.rebuild(node, link, Some(view), network);
+            self.send(link, is_new, occasion, network);
         }
     }
 
-    #[inline]
-    pub(super) fn frame(&self, link: LinkId, poll: bool) -> Frame<R::View> {
+    /// Sends the port's frame if it `is_new`, or if the occasion calls for it.
+    #[inline(always)]
+    fn send(&mut self, link: LinkId, is_new: bool, occasion: Occasion, network: &mut Net<R>) {
         let port = &self.ports[link as usize];
-        let content = port.out.clone().expect("a node builds its frames before it sends any");
-        Frame { content, poll, epoch: port.flight.epoch, garbled: false }
+        let poll = port.awaited & (occasion == Occasion::Retry);
+        if (is_new & !port.down) | poll | (occasion == Occasion::Frame { port: link, poll: true }) {
+            self.send_frame(link, poll, network);
+        } else if let Occasion::Beat(beat) = occasion
+            && self.observer.truth.is_linked(link)
+        {
+            self.counts.heartbeats += 1;
+            self.send_heartbeat(link, beat, network.now(), network);
+        }
     }
 
-    /// Works out what the port should say and whether it is awaited. True if that content is new.
-    #[inline]
-    fn rebuild(&mut self, node: NodeId, link: LinkId, network: &mut Net<R>) -> bool {
+    #[inline(never)]
+    fn send_frame(&mut self, link: LinkId, poll: bool, network: &mut Net<R>) {
+        let copies = network.send(link, &self.frame(link, poll));
+        self.take_off(link, copies);
+    }
+
+    #[inline(never)]
+    pub(super) fn send_heartbeat(&mut self, link: LinkId, beat: u32, time: Time, network: &mut Net<R>) {
+        let copies = network.send_heartbeat(link, &self.frame(link, false), beat, time);
+        self.take_off(link, copies);
+    }
+
+    #[inline(always)]
+    fn frame(&self, link: LinkId, poll: bool) -> Frame<R::View> {
+        let port = &self.ports[link as usize];
+        Frame { content: port.content().clone(), poll, epoch: port.flight.epoch, garbled: false }
+    }
+
+    /// Works out what the port should say and whether it is awaited. True if that content is new. Without a
+    /// `view`, nothing has changed but this port's echoes.
+    #[inline(always)]
+    fn rebuild(&mut self, node: NodeId, link: LinkId, view: Option<R::View>, network: &mut Net<R>) -> bool {
         let Station { ticket, survey, source, hint, .. } = self.stations[node as usize];
-        let (truth, port) = (&self.observer.truth, &self.ports[link as usize]);
-        let view = truth.rules_of(node).view(
-            truth.node(node),
-            truth.state(node),
-            link - self.graph.links(node).start,
-        );
-        let mut content = Content { view, digest: hint, ticket, echo: port.yielded, survey: 0, echo2: 0 };
-        let mut awaited = port.asked != 0 || (ticket != 0 && !self.snaps[link as usize].present);
+        let port = &self.ports[link as usize];
+        let (mut digest, mut relayed, mut echoes) = (hint, 0, (port.yielded, 0));
+        let mut awaited = port.asked != 0;
+        if self.tuning.atomic {
+            awaited |= (ticket != 0) & !self.snaps[link as usize].present;
+        }
         if self.surveys() {
-            (content.echo, content.echo2) = (0, port.yielded2);
+            echoes = (0, port.yielded2);
             if link != source {
-                content.survey = survey;
-                awaited |= survey != 0 && !self.snaps2[link as usize].present;
+                relayed = survey;
+                awaited |= (survey != 0) & !self.snaps2[link as usize].present;
             } else if self.can_vouch(node) {
-                (content.echo, content.digest) = (survey, self.vouched_digest(node));
+                (echoes.0, digest) = (survey, self.vouched_digest(node));
             }
         }
         let (station, port) = (&mut self.stations[node as usize], &mut self.ports[link as usize]);
         awaited &= !port.down;
         station.awaited = station.awaited + u32::from(awaited) - u32::from(port.awaited);
         port.awaited = awaited;
-        let changed = port.out.as_ref() != Some(&content);
-        if changed {
-            self.wake(node, network);
-            self.set_out(link, Some(content));
+
+        let (echo, echo2) = echoes;
+        let view = view.or_else(|| self.surveys().then(|| self.ports[link as usize].content().view.clone()));
+        if let Some(view) = view {
+            let content = Content { view, digest, ticket, echo, survey: relayed, echo2 };
+            let is_new = self.ports[link as usize].out.as_ref() != Some(&content);
+            if is_new {
+                self.wake(node, network);
+                self.set_out(link, Some(content));
+            }
+            return is_new;
         }
-        changed
+        let is_new = self.ports[link as usize].content().echo != echo;
+        if is_new {
+            self.wake(node, network);
+            self.ports[link as usize].out.iter_mut().for_each(|out| out.echo = echo);
+            self.outdate(link);
+        }
+        is_new
     }
 }

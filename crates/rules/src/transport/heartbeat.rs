@@ -37,7 +37,7 @@ impl<R: Rules> Transport<R> {
             let port = &mut self.ports[link as usize];
             port.silence = port.silence.saturating_add(1);
             if port.silence >= patience && !port.down {
-                self.counts.false_suspicions += u64::from(self.observer.truth.seen()[link as usize].present);
+                self.counts.false_suspicions += u64::from(self.observer.truth.is_present(link));
                 self.clear_port(node, link, true);
                 self.observer.detect(now);
                 self.reconsider(node, now);
@@ -74,6 +74,7 @@ impl<R: Rules> Transport<R> {
         }
     }
 
+    #[inline(never)]
     fn catch_up(&mut self, node: NodeId, network: &mut Net<R>) {
         let (first_time, first_beat) =
             (self.stations[node as usize].next_beat, self.stations[node as usize].beats);
@@ -81,10 +82,11 @@ impl<R: Rules> Transport<R> {
         let skipped = self.count_skipped(node, network);
         let landed = network.now().saturating_sub(first_time + longest) / period;
         for offset in landed..skipped {
-            for link in self.graph.links(node).filter(|&link| self.observer.truth.is_linked(link)) {
-                let (beat, time) = (first_beat.wrapping_add(offset as u32), first_time + offset * period);
-                let copies = network.send_heartbeat(link, &self.frame(link, false), beat, time);
-                self.ports[link as usize].flight.current += copies.intact;
+            let (beat, time) = (first_beat.wrapping_add(offset as u32), first_time + offset * period);
+            for link in self.graph.links(node) {
+                if self.observer.truth.is_linked(link) {
+                    self.send_heartbeat(link, beat, time, network);
+                }
             }
         }
         self.resume_beating(node, network);

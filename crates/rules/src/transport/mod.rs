@@ -27,7 +27,7 @@ use settling::{Flight, Unrest};
 use crate::{
     Neighbour, Neighbours, Rules, Start,
     observer::Observer,
-    rules::{AnyChoices, SampledChoices},
+    rules::SampledChoices,
 };
 
 const BACKOFF: Timer = 0;
@@ -107,6 +107,13 @@ struct Port<V> {
     down: bool,
     awaited: bool,
     flight: Flight,
+}
+
+impl<V> Port<V> {
+    #[inline]
+    fn content(&self) -> &Content<V> {
+        self.out.as_ref().expect("a node builds its frames before it sends any")
+    }
 }
 
 #[derive(Default)]
@@ -201,9 +208,7 @@ impl<R: Rules> Transport<R> {
     /// Evaluates the guard on the caches. It must follow every change to them or to the node's state.
     #[inline]
     fn reconsider(&mut self, node: NodeId, now: Time) {
-        let enabled = self.stations[node as usize].unheard == 0
-            && self.observer.truth.is_up(node)
-            && self.observer.truth.rule(node, self.caches(node), &mut AnyChoices).is_some();
+        let enabled = self.stations[node as usize].unheard == 0 && self.observer.truth.could_move(node, self.caches(node));
         let was = std::mem::replace(&mut self.stations[node as usize].enabled, enabled);
         self.unrest.count(was, enabled);
         if enabled {
@@ -212,22 +217,28 @@ impl<R: Rules> Transport<R> {
     }
 
     /// What follows every event at a node.
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, node: NodeId, occasion: Occasion, network: &mut Net<R>) {
         if self.tuning.atomic {
             self.advance_attempt(node, occasion, network.now());
         }
         let station = &self.stations[node as usize];
-        if station.enabled && station.ticket == 0 && !network.timer_is_set(node, BACKOFF) {
-            let delay = self.next_key(node).stream().random_range(1..=self.tuning.backoff);
-            network.set_timer(node, BACKOFF, delay);
+        if station.enabled & (station.ticket == 0) & !network.timer_is_set(node, BACKOFF) {
+            self.back_off(node, network);
         }
         self.send_frames(node, occasion, network);
-        if self.stations[node as usize].awaited == 0 {
-            network.cancel_timer(node, RETRY);
-        } else if !network.timer_is_set(node, RETRY) {
-            network.set_timer(node, RETRY, self.tuning.retry);
-        }
+        network.keep_timer(node, RETRY, self.stations[node as usize].awaited != 0, self.tuning.retry);
+    }
+
+    #[inline(never)]
+    fn step_aside(&mut self, node: NodeId, network: &mut Net<R>) {
+        self.step(node, Occasion::Other, network);
+    }
+
+    #[inline(never)]
+    fn back_off(&mut self, node: NodeId, network: &mut Net<R>) {
+        let delay = self.next_key(node).stream().random_range(1..=self.tuning.backoff);
+        network.set_timer(node, BACKOFF, delay);
     }
 
     /// Moves on the snaps under `atomic`, or on the caches under `cached`, if they leave the node enabled.
@@ -262,20 +273,27 @@ impl<R: Rules> Process for Transport<R> {
         }
         for node in self.observer.truth.enabled().to_vec() {
             self.reconsider(node, 0);
-            self.step(node, Occasion::Other, network);
+            self.step_aside(node, network);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_message(&mut self, node: NodeId, link: LinkId, frame: Frame<R::View>, network: &mut Net<R>) {
-        self.land(link, &frame);
+        let is_current = self.land(link, &frame);
         let port = self.graph.reverse(link);
-        self.hear(node, port, &frame.content, network.now());
+        let mut is_news = self.hear(node, port, &frame.content, network.now());
         if self.tuning.atomic {
-            self.weigh_tickets(node, port, &frame);
+            is_news |= self.weigh_tickets(node, port, &frame);
         }
-        self.check_dirt(link, port);
-        self.step(node, Occasion::Frame { port, poll: frame.poll }, network);
+        // A step leaves nothing for the next one to do, and about half of all frames say nothing new.
+        if is_news | frame.poll | self.stations[node as usize].changed {
+            if is_current && self.observer.truth.is_present(port) {
+                self.set_dirt(link, false);
+            } else {
+                self.check_dirt(link, port);
+            }
+            self.step(node, Occasion::Frame { port, poll: frame.poll }, network);
+        }
     }
 
     #[inline]
@@ -283,12 +301,15 @@ impl<R: Rules> Process for Transport<R> {
         let station = &self.stations[node as usize];
         match timer {
             HEARTBEAT => return self.beat(node, network),
-            RETRY => self.note_stall(node),
+            RETRY => {
+                self.note_stall(node);
+                return self.step(node, Occasion::Retry, network);
+            }
             _ if !station.enabled || station.ticket != 0 => {}
             _ if self.tuning.atomic => self.begin_attempt(node),
             _ => self.make_move(node, network.now()),
         }
-        self.step(node, if timer == RETRY { Occasion::Retry } else { Occasion::Other }, network);
+        self.step_aside(node, network);
     }
 
     fn on_disturbance(&mut self, disturbance: &Disturbance, network: &mut Net<R>) {

@@ -1,5 +1,6 @@
 //! Counts everything that could still make a node move, so that settling is one comparison with zero.
 
+use faultgap_kernel::Copies;
 use faultgap_topology::{LinkId, NodeId};
 
 use super::{Content, Frame, Ticket, Transport};
@@ -43,13 +44,20 @@ impl<R: Rules> Transport<R> {
         (station.ticket, station.tainted) = (ticket, tainted);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_out(&mut self, link: LinkId, out: Option<Content<R::View>>) {
-        let port = &mut self.ports[link as usize];
-        let outdated = std::mem::take(&mut port.flight.current);
-        (port.out, port.flight.epoch) = (out, port.flight.epoch.wrapping_add(1));
-        self.add_stale(link, outdated);
+        self.ports[link as usize].out = out;
+        self.outdate(link);
         self.check_dirt(link, self.graph.reverse(link));
+    }
+
+    /// The port's content has changed, so the frames in flight are stale.
+    #[inline]
+    pub(super) fn outdate(&mut self, link: LinkId) {
+        let flight = &mut self.ports[link as usize].flight;
+        let outdated = std::mem::take(&mut flight.current);
+        flight.epoch = flight.epoch.wrapping_add(1);
+        self.add_stale(link, outdated);
     }
 
     #[inline]
@@ -58,30 +66,42 @@ impl<R: Rules> Transport<R> {
         self.unrest.causes += u64::from(frames);
     }
 
-    /// A frame is no longer in flight.
     #[inline]
-    pub(super) fn land(&mut self, link: LinkId, frame: &Frame<R::View>) {
+    pub(super) fn take_off(&mut self, link: LinkId, copies: Copies) {
+        self.ports[link as usize].flight.current += copies.intact;
+        self.add_stale(link, copies.garbled);
+    }
+
+    /// A frame is no longer in flight. True if it has the sender's present content.
+    #[inline]
+    pub(super) fn land(&mut self, link: LinkId, frame: &Frame<R::View>) -> bool {
         let flight = &mut self.ports[link as usize].flight;
-        let stale = frame.epoch != flight.epoch || frame.garbled;
+        let stale = (frame.epoch != flight.epoch) | frame.garbled;
         flight.current -= u32::from(!stale);
         flight.stale -= u32::from(stale);
         self.unrest.causes -= u64::from(stale);
+        !stale
     }
 
     /// Compares the two ends of `link`, whose reverse is `back`.
-    #[inline]
+    #[inline(never)]
     pub(super) fn check_dirt(&mut self, link: LinkId, back: LinkId) {
         let (receiver, cache) = (&self.ports[back as usize], &self.caches[back as usize]);
-        let seen = self.observer.truth.seen();
-        let dirty = match (seen[back as usize].present, seen[link as usize].present) {
+        let truth = &self.observer.truth;
+        let dirty = match (truth.is_present(back), truth.is_present(link)) {
             (true, true) => !self.ports[link as usize].out.as_ref().is_some_and(|out| {
-                let same_tickets = (out.ticket, out.survey) == (receiver.asked, receiver.asked2);
-                same_tickets && cache.present && cache.digest == out.digest && cache.view == out.view
+                let same_tickets = (out.ticket == receiver.asked) & (out.survey == receiver.asked2);
+                same_tickets & cache.present & (cache.digest == out.digest) & (cache.view == out.view)
             }),
             // The sender has crashed, which a detector has yet to find out.
             (false, true) => self.tuning.patience.is_some() && !receiver.down,
             (_, false) => false,
         };
+        self.set_dirt(link, dirty);
+    }
+
+    #[inline]
+    pub(super) fn set_dirt(&mut self, link: LinkId, dirty: bool) {
         self.unrest.count(std::mem::replace(&mut self.ports[link as usize].flight.dirty, dirty), dirty);
     }
 
