@@ -12,26 +12,24 @@ use faultgap_topology::{LinkId, NodeId};
 use rand::RngExt;
 
 use super::{
-    Frame, Occasion, Port, Station, Ticket, Transport,
+    Frame, Occasion, Station, Ticket, Transport,
     settings::{STALL, STALL_DOUBLINGS},
 };
 use crate::{Neighbour, Neighbours, Rules};
 
 impl<R: Rules> Transport<R> {
     pub(super) fn begin_attempt(&mut self, node: NodeId) {
-        self.end_attempt(node);
+        self.stations[node as usize].stall = 0;
+        self.snaps[self.graph.link_indices(node)].iter_mut().for_each(|snap| snap.present = false);
         let ticket = self.next_key(node).stream().random::<Ticket>().max(1);
         self.set_ticket(node, ticket, false);
         self.counts.attempts += 1;
     }
 
+    /// The snaps and the stall count stay, but nothing reads them without a ticket.
     #[inline]
     pub(super) fn end_attempt(&mut self, node: NodeId) {
         self.set_ticket(node, 0, false);
-        self.stations[node as usize].stall = 0;
-        if let Some(snaps) = self.snaps.get_mut(self.graph.link_indices(node)) {
-            snaps.iter_mut().for_each(|snap| snap.present = false);
-        }
     }
 
     /// Drops an attempt that has waited too long. The limit varies by ticket, so that slow links get through.
@@ -93,27 +91,18 @@ impl<R: Rules> Transport<R> {
         }
     }
 
-    /// Commits an attempt that has all its echoes. An idle node then yields to whoever has asked.
+    /// Commits an attempt that has all its echoes.
     #[inline(always)]
     pub(super) fn advance_attempt(&mut self, node: NodeId, occasion: Occasion, now: Time) {
         if self.surveys() && self.stations[node as usize].changed {
             self.resurvey(node);
         }
-        if self.stations[node as usize].ticket != 0 {
-            let may_be_ready = self.stations[node as usize].changed
-                || matches!(occasion, Occasion::Frame { port, .. } if self.snaps[port as usize].present);
-            let has_echoed = |link: usize| self.snaps[link].present | self.ports[link].down;
-            if !(may_be_ready && self.graph.link_indices(node).all(has_echoed)) {
-                return;
-            }
+        let station = &self.stations[node as usize];
+        let has_echoed = |link: usize| self.snaps[link].present | self.ports[link].down;
+        let may_be_ready = || station.changed || matches!(occasion, Occasion::Frame { port, .. } if has_echoed(port as usize));
+        if station.ticket != 0 && may_be_ready() && self.graph.link_indices(node).all(has_echoed) {
             self.make_move(node, now);
             self.end_attempt(node);
-        }
-        let give_way = |port: &mut Port<_>| (port.yielded, port.yielded2) = (port.asked, port.asked2);
-        if self.stations[node as usize].changed {
-            self.ports[self.graph.link_indices(node)].iter_mut().for_each(give_way);
-        } else if let Occasion::Frame { port, .. } = occasion {
-            give_way(&mut self.ports[port as usize]);
         }
     }
 

@@ -117,6 +117,10 @@ impl<R: Rules> Transport<R> {
     #[inline(always)]
     fn rebuild(&mut self, node: NodeId, link: LinkId, view: Option<R::View>, network: &mut Net<R>) -> bool {
         let Station { ticket, survey, source, hint, .. } = self.stations[node as usize];
+        if ticket == 0 {
+            let port = &mut self.ports[link as usize];
+            (port.yielded, port.yielded2) = (port.asked, port.asked2);
+        }
         let port = &self.ports[link as usize];
         let (mut digest, mut relayed, mut echoes) = (hint, 0, (port.yielded, 0));
         let mut awaited = port.asked != 0;

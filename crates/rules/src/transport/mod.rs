@@ -94,6 +94,8 @@ struct Station {
 /// The transport's variables at one port, by the link that leaves through it.
 #[derive(Clone, Default)]
 struct Port<V> {
+    /// The link that arrives through it.
+    back: LinkId,
     /// The last content built, unless that has been forgotten.
     out: Option<Content<V>>,
     /// The last `ticket` and `survey` received, and those being echoed.
@@ -148,8 +150,10 @@ impl<R: Rules> Transport<R> {
     pub fn new(observer: Observer<R>, tuning: Tuning, stage: &Stage, start: &Start) -> Self {
         let (graph, seen) = (stage.graph.clone(), observer.truth.seen());
         let port = |link: LinkId| {
-            let Neighbour { view, digest, present } = seen[graph.reverse(link) as usize].clone();
+            let back = graph.reverse(link);
+            let Neighbour { view, digest, present } = seen[back as usize].clone();
             Port {
+                back,
                 out: Some(Content { view, digest, ..Content::default() }),
                 down: !present,
                 ..Port::default()
@@ -280,7 +284,7 @@ impl<R: Rules> Process for Transport<R> {
     #[inline(always)]
     fn on_message(&mut self, node: NodeId, link: LinkId, frame: Frame<R::View>, network: &mut Net<R>) {
         let is_current = self.land(link, &frame);
-        let port = self.graph.reverse(link);
+        let port = self.ports[link as usize].back;
         let mut is_news = self.hear(node, port, &frame.content, network.now());
         if self.tuning.atomic {
             is_news |= self.weigh_tickets(node, port, &frame);

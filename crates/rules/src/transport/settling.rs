@@ -48,7 +48,7 @@ impl<R: Rules> Transport<R> {
     pub(super) fn set_out(&mut self, link: LinkId, out: Option<Content<R::View>>) {
         self.ports[link as usize].out = out;
         self.outdate(link);
-        self.check_dirt(link, self.graph.reverse(link));
+        self.check_dirt(link, self.ports[link as usize].back);
     }
 
     /// The port's content has changed, so the frames in flight are stale.
