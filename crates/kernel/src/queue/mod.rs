@@ -198,15 +198,27 @@ impl Queue {
         if let Some(geometry) = self.tuner.review(self.geometry, self.len()) {
             self.reshape(geometry);
         }
+        let mut bound = (until, 0);
         if let Some(late) = self.late.peek() {
-            return self.next_with_late(late, until);
-        }
-        if self.cursor >= self.open.len() && !self.open_bucket(until) {
+            let open = self.open.get(self.cursor).map(|packed| packed.unpack(self.open_high_half));
+            if open.is_none_or(|open| (late.time, late.lane) < (open.time, open.lane)) {
+                if late.time < until {
+                    self.late.pop();
+                    self.tuner.load.events += 1;
+                    self.cut_in(late);
+                }
+                return late.time < until;
+            }
+            bound = bound.min((late.time, u64::from(late.lane) + 1));
+        } else if self.cursor >= self.open.len() && !self.open_bucket(until) {
             return false;
         }
         let rest = &self.open[self.cursor..];
         let batch = &rest[..rest.len().min(most)];
-        let due = |packed: &Packed| packed.unpack(self.open_high_half).time < until;
+        let due = |packed: &Packed| {
+            let event = packed.unpack(self.open_high_half);
+            (event.time, u64::from(event.lane)) < bound
+        };
         let count = if batch.last().is_some_and(due) { batch.len() } else { batch.partition_point(due) };
         (self.batch_end, self.batch_high_half) = (self.cursor + count, self.open_high_half);
         count > 0
@@ -226,24 +238,6 @@ impl Queue {
         let near = open.into_iter().chain(self.late.peek()).map(|event| event.time).min();
         near.or_else(|| Some(self.buckets.first_occupied(self.next_bucket)? << self.geometry.shift))
             .or_else(|| Some(self.distant.peek()?.time))
-    }
-
-    /// Readies the earlier of `late` and the open bucket's next event.
-    fn next_with_late(&mut self, late: Event, until: Time) -> bool {
-        let open = self.open.get(self.cursor).map(|packed| packed.unpack(self.open_high_half));
-        let open = open.filter(|open| (open.time, open.lane) <= (late.time, late.lane));
-        let first = open.unwrap_or(late);
-        if first.time >= until {
-            return false;
-        }
-        if open.is_none() {
-            self.late.pop();
-            self.tuner.load.events += 1;
-            self.cursor -= 1;
-            self.open[self.cursor] = Packed::new(late);
-        }
-        (self.batch_end, self.batch_high_half) = (self.cursor + 1, first.time & !LOW_HALF);
-        true
     }
 
     /// Sorts the next bucket that holds anything, if it starts before `until`.

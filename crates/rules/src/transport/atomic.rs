@@ -99,7 +99,9 @@ impl<R: Rules> Transport<R> {
         }
         let station = &self.stations[node as usize];
         let has_echoed = |link: usize| self.snaps[link].present | self.ports[link].down;
-        let may_be_ready = || station.changed || matches!(occasion, Occasion::Frame { port, .. } if has_echoed(port as usize));
+        let may_be_ready = || {
+            station.changed || matches!(occasion, Occasion::Frame { port, .. } if has_echoed(port as usize))
+        };
         if station.ticket != 0 && may_be_ready() && self.graph.link_indices(node).all(has_echoed) {
             self.make_move(node, now);
             self.end_attempt(node);

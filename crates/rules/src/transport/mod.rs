@@ -24,11 +24,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub use settings::{AtomicSettings, CachedSettings, Tuning};
 use settling::{Flight, Unrest};
 
-use crate::{
-    Neighbour, Neighbours, Rules, Start,
-    observer::Observer,
-    rules::SampledChoices,
-};
+use crate::{Neighbour, Neighbours, Rules, Start, observer::Observer, rules::SampledChoices};
 
 const BACKOFF: Timer = 0;
 const RETRY: Timer = 1;
@@ -212,7 +208,8 @@ impl<R: Rules> Transport<R> {
     /// Evaluates the guard on the caches. It must follow every change to them or to the node's state.
     #[inline]
     fn reconsider(&mut self, node: NodeId, now: Time) {
-        let enabled = self.stations[node as usize].unheard == 0 && self.observer.truth.could_move(node, self.caches(node));
+        let enabled = self.stations[node as usize].unheard == 0
+            && self.observer.truth.could_move(node, self.caches(node));
         let was = std::mem::replace(&mut self.stations[node as usize].enabled, enabled);
         self.unrest.count(was, enabled);
         if enabled {
