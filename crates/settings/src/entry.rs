@@ -16,7 +16,9 @@ type Build<T> = dyn Fn(&Value, &Files) -> Result<(T, Value), Problem> + Send + S
 
 /// One line of a catalogue: a name, and how its options become a `T`.
 pub struct Entry<T> {
+    /// Its `kind` in a scenario.
     pub name: &'static str,
+    /// One line, for `faultgap list` and the reference.
     pub summary: &'static str,
     /// Describes the options.
     pub schema: fn(&mut SchemaGenerator) -> Schema,
@@ -30,19 +32,18 @@ impl<T> Clone for Entry<T> {
 }
 
 impl<T> Entry<T> {
+    /// `Options` is a struct, whose fields are what a scenario writes beside `kind`.
     pub fn new<Options: DeserializeOwned + Serialize + JsonSchema>(
         name: &'static str,
         summary: &'static str,
         build: impl Fn(Options, &Files) -> Result<T, Problem> + Send + Sync + 'static,
     ) -> Self {
-        let build = move |options: &Value, files: &Files| {
-            let options: Options = read(options)?;
+        Self::open(name, summary, move |options: Options, files| {
             let Value::Mapping(resolved) = write(&options) else {
                 panic!("the options of {name} are not a struct")
             };
-            Ok((build(options, files)?, join_choice(name, resolved)))
-        };
-        Self { name, summary, schema: Options::json_schema, build: Arc::new(build) }
+            Ok((build(options, files)?, resolved))
+        })
     }
 
     /// For options that are not known in advance, such as a script's. `build` returns them with their defaults.

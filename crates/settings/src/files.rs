@@ -35,6 +35,7 @@ impl Default for ScriptLimits {
 }
 
 impl Files {
+    /// Paths are relative to `folder`.
     pub fn in_folder(folder: &Path) -> Self {
         Self { folder: Some(folder.to_owned()), ..Self::default() }
     }
@@ -64,6 +65,7 @@ impl Files {
         *self.script_limits.lock().expect("readers do not panic") = limits;
     }
 
+    /// The caps for a script that is read now.
     pub fn script_limits(&self) -> ScriptLimits {
         *self.script_limits.lock().expect("readers do not panic")
     }

@@ -1,3 +1,5 @@
+//! What is wrong with a setting, at which key, and what to do about it.
+
 use std::fmt::{self, Display};
 
 /// Something wrong with a setting.
@@ -12,6 +14,7 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// A problem with the value at hand. Callers add its key with [`within`](Self::within).
     pub fn new(message: impl Into<String>) -> Self {
         Self { path: Vec::new(), message: message.into(), hint: None, unused: false }
     }
@@ -38,6 +41,7 @@ impl Problem {
         Self::new(format!("unknown {what} `{found}`")).hint(hint)
     }
 
+    /// Says what to do about it.
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
@@ -49,6 +53,7 @@ impl Problem {
         self
     }
 
+    /// The path as a dotted key.
     pub fn key(&self) -> String {
         self.path.join(".")
     }
