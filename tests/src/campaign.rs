@@ -1,7 +1,7 @@
 use std::path::Path;
 
-use faultgap::{Catalogue, Document};
-use faultgap_campaign::{Plan, ScenarioError};
+use faultgap::{Catalogue, Document, Failure};
+use faultgap_campaign::Plan;
 use faultgap_kernel::{Outcome, trace::Trace};
 use faultgap_results::{Manifest, Row};
 
@@ -10,7 +10,7 @@ pub fn repository() -> &'static Path {
 }
 
 /// Paths in `yaml` are relative to the repository.
-pub fn plan_with(catalogue: &Catalogue, yaml: &str) -> Result<Plan, Box<ScenarioError>> {
+pub fn plan_with(catalogue: &Catalogue, yaml: &str) -> Result<Plan, Failure> {
     Plan::new(&Document::from_text("test.yaml", yaml, repository())?, catalogue)
 }
 

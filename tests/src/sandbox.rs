@@ -54,12 +54,26 @@ impl Sandbox {
         Output::of(&mut self.command(arguments))
     }
 
+    /// Runs a command after `caps`, a line of shell such as `ulimit -t 10`.
+    pub fn run_capped(&self, caps: &str, arguments: &str) -> Output {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!("{caps} && exec \"$0\" {arguments}")]).arg(&self.program);
+        Output::of(shell.current_dir(self.dir.path()))
+    }
+
     /// Runs a command that must exit with `code`.
     #[track_caller]
     pub fn expect(&self, code: i32, arguments: &str) -> Output {
         let output = self.run(arguments);
         assert_eq!(output.code, code, "faultgap {arguments}\n{}\n{}", output.stdout, output.stderr);
         output
+    }
+
+    /// Runs a command that must be refused as bad input, for a `reason` that its message gives.
+    #[track_caller]
+    pub fn refuses(&self, arguments: &str, reason: &str) {
+        let stderr = self.expect(2, arguments).stderr;
+        assert!(stderr.contains(reason), "faultgap {arguments}\n{stderr}");
     }
 }
 

@@ -1,6 +1,8 @@
 //! Sweeps, pairing, overrides and exit statuses.
 
-use faultgap_tests::{plan, run};
+use faultgap::{Catalogue, Document};
+use faultgap_campaign::Plan;
+use faultgap_tests::{plan, refusal, run};
 
 const HEADLINE: &str = include_str!("../../scenarios/containment-under-loss.yaml");
 const SMALL: &str = "--trials 40 --set topology.nodes=24";
@@ -60,11 +62,40 @@ fn cases_cross_the_sweep_and_parents_go_before_children() {
     );
     assert_eq!(plan.manifest.axes, ["case", "topology", "network.loss"]);
     assert_eq!(plan.manifest.cells[0], ["small", "path", "0.3"]);
-    assert_eq!(plan.manifest.cells[3], ["large", "{kind: star, nodes: 3}", "0.3"]);
+    assert_eq!(plan.manifest.cells[3], ["large", "star", "0.3"]);
     assert_eq!(plan.cells.iter().map(|cell| cell.source.node_count()).collect::<Vec<_>>(), [10, 10, 20, 20]);
     let [time, share] = &plan.manifest.expectations[..] else { panic!() };
     assert_eq!((time.at_most, &time.cells[..]), (Some(2000.0), &[3][..]));
     assert_eq!((share.at_least, &share.cells[..]), (Some(0.99), &[0, 2][..]));
+}
+
+#[test]
+fn no_label_spells_out_what_a_deeper_key_replaces() {
+    let swept = |more: &str| {
+        format!("protocol: max-gossip\nhorizon: 1s\nsweep:\n  topology: [{{kind: star, nodes: 3}}, {more}")
+    };
+    let labels = |more: &str| plan(&swept(more)).manifest.cells.concat().join("; ");
+    assert_eq!(labels("path]\n  topology.nodes: [5]"), "star; 5; path; 5");
+    assert_eq!(labels("]\ncases: {a: {}, b: {topology.nodes: 5}}"), "a; {kind: star, nodes: 3}; b; star");
+    assert_eq!(labels("]\ncases: {a: {topology.kind: ring}}"), "a; {kind: ring, nodes: 3}");
+    let error = refusal(&swept("{kind: star, nodes: 4}]\ncases: {a: {topology.nodes: 5}}"));
+    assert!(error.starts_with("test.yaml:5:13: topology.nodes: makes values of the swept key"), "{error}");
+}
+
+#[test]
+fn set_reaches_the_dotted_keys_of_cases_and_expectations() {
+    let scenario = "
+        protocol: xu-srimani
+        topology: path
+        cases: {a: {topology.nodes: 5}}
+        sweep: {network.loss: [0, 10%]}
+        expect: [{metric: settled, equals: 1, where: {network.loss: 0}}]";
+    let document = Document::from_text("s.yaml", scenario, ".").and_then(|document| {
+        document.set("cases.a.topology.nodes=7")?.set("expect.0.where.network.loss=10%")
+    });
+    let plan = Plan::new(&document.unwrap(), &Catalogue::default()).unwrap();
+    assert_eq!(plan.cells[0].source.node_count(), 7);
+    assert_eq!(plan.manifest.expectations[0].cells, [1]);
 }
 
 #[test]
@@ -83,7 +114,7 @@ fn set_on_a_swept_key_replaces_its_axis() {
 fn set_below_a_swept_key_keeps_the_labels_true() {
     let sandbox = crate::sandbox();
     sandbox.write("s.yaml", HEADLINE.replace("[0, 10%, 30%, 50%]", "[{kind: bursty, rate: 10%, burst: 2}]"));
-    assert!(sandbox.expect(2, "validate s.yaml --set protocol.kind=xu-srimani").stderr.contains("the same"));
+    sandbox.refuses("validate s.yaml --set protocol.kind=xu-srimani", "the same");
     sandbox.expect(0, &format!("run s.yaml {SMALL} --set network.loss.rate=20% --out out"));
     assert!(sandbox.read("out/trials.csv").contains("rate: 0.2,"));
 }
@@ -104,7 +135,7 @@ fn the_exit_status_says_how_it_went() {
 fn a_closed_pipe_gives_a_plain_message() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let output = faultgap_tests::Output::of(crate::sandbox().command("list").stdout(writer).current_dir("."));
+    let output = faultgap_tests::Output::of(crate::sandbox().command("list").stdout(writer));
     assert_eq!(
         (output.code, output.stderr.trim()),
         (3, "error: cannot print the output: the pipe was closed")
@@ -168,7 +199,7 @@ fn a_graph_file_sets_its_links_and_no_setting_is_silently_overruled() {
         ),
     );
     sandbox.expect(0, "run s.yaml");
-    assert!(sandbox.expect(2, "run s.yaml --set network.loss=5%").stderr.contains("loss: ignore"));
+    sandbox.refuses("run s.yaml --set network.loss=5%", "loss: ignore");
     sandbox.expect(1, "run s.yaml --set network.loss=5% --set topology.loss=ignore");
 }
 

@@ -1,9 +1,7 @@
 //! Bad input is refused with its file, line and key, before anything is written.
 
-use std::process::Command;
-
 use faultgap::Catalogue;
-use faultgap_tests::{Output, plan, plan_with, refusal};
+use faultgap_tests::{plan, plan_with, refusal};
 use proptest::prelude::*;
 
 const GOOD: &str = "\
@@ -99,18 +97,28 @@ fn a_setting_needs_only_one_cell_that_uses_it() {
 }
 
 #[test]
+fn a_legitimate_start_that_missing_edges_rule_out_is_refused() {
+    let scenario = |protocol: &str, start: &str, fault: &str| {
+        format!("start: {start}\nprotocol: {protocol}\ntopology: {{kind: ring, nodes: 5}}\nfaults: [{fault}]")
+    };
+    for (protocol, fault) in
+        [("dijkstra", "join"), ("huang", "{kind: link-up, between: [1, 2]}"), ("spanning-tree", "join")]
+    {
+        let error = refusal(&scenario(protocol, "legitimate", fault));
+        assert!(error.starts_with("test.yaml:1:1: start: ") && error.contains("adds its edges"), "{error}");
+    }
+    plan(&scenario("dijkstra", "random", "join"));
+    plan(&scenario("ring-max", "legitimate", "join"));
+}
+
+#[test]
 fn the_command_underlines_the_key_and_writes_nothing() {
     let sandbox = crate::sandbox();
     sandbox.write("s.yaml", GOOD.replace("min: 5ms", "min: 5")).write("good.yaml", GOOD);
     insta::assert_snapshot!(sandbox.expect(2, "run s.yaml").stderr);
-    assert!(
-        sandbox
-            .expect(2, "run good.yaml --set netwrok.loss=0")
-            .stderr
-            .contains("--set netwrok.loss=0: netwrok: unknown key")
-    );
-    assert!(sandbox.expect(2, "run good.yaml --trials 1.5").stderr.contains("whole number"));
-    assert!(sandbox.expect(2, "run missing.yaml").stderr.contains("missing.yaml: cannot read"));
+    sandbox.refuses("run good.yaml --set netwrok.loss=0", "--set netwrok.loss=0: netwrok: unknown key");
+    sandbox.refuses("run good.yaml --trials 1.5", "whole number");
+    sandbox.refuses("run missing.yaml", "missing.yaml: cannot read");
     assert!(!sandbox.path("reports").exists());
 }
 
@@ -143,13 +151,7 @@ fn input_past_a_limit_is_refused_in_little_time_and_memory() {
         ("horizon: 99999999999999999999h".to_owned(), "too long"),
     ] {
         sandbox.write("s.yaml", &yaml);
-        let capped = r#"ulimit -v 1000000 -t 10 && exec "$0" run s.yaml"#;
-        let output = Output::of(
-            Command::new("bash")
-                .args(["-c", capped])
-                .arg(sandbox.command("").get_program())
-                .current_dir(sandbox.path("")),
-        );
+        let output = sandbox.run_capped("ulimit -v 1000000 && ulimit -t 10", "run s.yaml");
         assert!(
             output.code == 2 && output.stderr.contains(words),
             "{:.80}: {} {:.300}",
@@ -176,7 +178,7 @@ proptest! {
             text.replace_range(start..text.floor_char_boundary(start + length), insertion);
         }
         if let Err(error) = plan_with(&Catalogue::default(), &text) {
-            prop_assert!(error.place.starts_with("test.yaml") && !error.message.is_empty());
+            prop_assert!(error.message.starts_with("test.yaml") && error.message.contains(": "));
             prop_assert!(error.excerpt.is_none_or(|excerpt| excerpt.text.get(excerpt.span).is_some()));
         }
     }

@@ -7,7 +7,9 @@ use faultgap_settings::Problem;
 /// The one table from names to protocols and fault models. The default has the built-in ones.
 #[derive(Clone)]
 pub struct Catalogue {
+    /// The choices for `protocol`.
     pub protocols: Vec<ProtocolEntry>,
+    /// The choices for an entry of `faults`.
     pub faults: Vec<FaultEntry>,
 }
 

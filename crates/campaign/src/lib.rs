@@ -1,11 +1,12 @@
 //! From a scenario file to a result folder. Knows nothing of drawing.
 //!
 //! A [`Document`] is the YAML with the command line's overrides. A [`Plan`] is its cells, every one checked.
-//! [`Plan::run`] spreads their trials over a pool of workers and writes the rows in order.
+//! [`Plan::run`] spreads their trials over a pool of workers and writes the rows in order. Whatever goes wrong is a
+//! [`Failure`].
 
 mod catalogue;
 mod document;
-mod error;
+mod failure;
 mod plan;
 mod replay;
 mod run;
@@ -15,11 +16,12 @@ pub mod verify;
 
 pub use catalogue::{Catalogue, without_luau};
 pub use document::Document;
-pub use error::{Excerpt, ScenarioError};
+pub use failure::{Excerpt, Exit, Failure};
 pub use plan::{Cell, Plan};
-pub use replay::{ReplayError, ReplayOptions, repeat, replay};
-pub use run::{LivePlan, LiveRun, Progress, RunError, RunOptions};
-pub use scenario::{Limits, Scenario};
+pub use replay::{ReplayOptions, repeat, replay};
+pub use run::{LivePlan, LiveRun, Progress, RunOptions};
+pub use scenario::Limits;
+use scenario::Scenario;
 
 /// Rises whenever a change gives some seed other numbers.
 pub const RESULTS_VERSION: u32 = 1;

@@ -210,10 +210,11 @@ impl Limits {
     /// The kernel numbers nodes in 27 bits.
     const MOST_NODES: u64 = 100_000_000;
 
-    pub fn of_scripts(&self) -> ScriptLimits {
+    pub(crate) fn of_scripts(&self) -> ScriptLimits {
         ScriptLimits { steps: self.script_steps, memory: self.script_memory }
     }
 
+    /// The caps on a graph's size.
     pub fn of_graphs(&self) -> faultgap_topology::Limits {
         faultgap_topology::Limits { nodes: self.nodes.min(Self::MOST_NODES), edges: self.edges }
     }

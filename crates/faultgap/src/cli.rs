@@ -1,14 +1,11 @@
 //! The command line's grammar. Each command lives in `commands`.
 
-use std::{
-    io::{self, IsTerminal, Write},
-    process::ExitCode,
-};
+use std::{io, process::ExitCode};
 
 use clap::{ArgAction, Parser, Subcommand};
 use tracing::Level;
 
-use crate::{Catalogue, commands::*};
+use crate::{Catalogue, commands::*, terminal::complain};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -78,11 +75,6 @@ pub fn main(catalogue: &Catalogue) -> ExitCode {
         Command::Schema(command) => command.execute(catalogue),
         Command::Completions(command) => command.execute(),
     };
-    let exit = result.unwrap_or_else(|failure| {
-        let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-        // With standard error closed too, the status is all that is left to say.
-        let _ = io::stderr().write_all(failure.render(colour).as_bytes());
-        failure.exit
-    });
+    let exit = result.inspect_err(complain).unwrap_or_else(|failure| failure.exit);
     ExitCode::from(exit as u8)
 }

@@ -22,15 +22,17 @@
 //! To add a protocol or a fault model, implement [`rules::Rules`] or [`kernel::fault::FaultModel`], push its entry
 //! onto a [`Catalogue`], and hand that to [`run`], or to [`main`] for the whole command line.
 
+mod args;
 mod cli;
 mod commands;
-mod failure;
+mod files;
+mod progress;
+mod terminal;
 
 use std::{path::Path, sync::Arc};
 
 pub use cli::main;
-pub use failure::Failure;
-pub use faultgap_campaign::{Catalogue, Document};
+pub use faultgap_campaign::{Catalogue, Document, Excerpt, Exit, Failure};
 use faultgap_campaign::{Plan, RunOptions};
 pub use faultgap_kernel as kernel;
 pub use faultgap_results::Summary;

@@ -32,10 +32,14 @@ pub fn resolve(tree: &Value, key: &str) -> String {
 
 /// Sets a key, making the maps above it. A null value removes it.
 pub fn assign(tree: &mut Value, key: &str, new: &Value) -> Result<(), Problem> {
-    let steps: Vec<&str> = match key.split_once('.') {
-        Some(("sweep", swept)) => vec!["sweep", swept],
-        _ => key.split('.').collect(),
+    // The keys of these maps have dots of their own.
+    let most_steps = match key.split('.').collect::<Vec<_>>()[..] {
+        ["sweep", ..] => 2,
+        ["cases", ..] => 3,
+        ["expect", _, "where", ..] => 4,
+        _ => usize::MAX,
     };
+    let steps: Vec<&str> = key.splitn(most_steps, '.').collect();
     let mut value = tree;
     for (depth, &step) in steps.iter().enumerate() {
         let here = |problem: Problem| problem.within(steps[..=depth].join("."));

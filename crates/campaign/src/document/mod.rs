@@ -10,11 +10,12 @@ pub(crate) use dotted::{assign, lookup, resolve};
 use faultgap_results::Inputs;
 use faultgap_settings::{Files, Problem, Value, decode};
 
-use crate::{Excerpt, ScenarioError};
+use crate::{Excerpt, Failure};
 
 const LARGEST_FILE: u64 = 16 << 20;
 
 /// One `--set KEY=YAML`.
+#[derive(Clone)]
 pub(crate) struct Override {
     pub key: String,
     pub value: Value,
@@ -30,6 +31,8 @@ pub(crate) enum Origin {
     Override(usize),
 }
 
+/// A scenario that has been read, but not yet checked.
+#[derive(Clone)]
 pub struct Document {
     /// The file's path, as errors show it.
     name: String,
@@ -38,19 +41,18 @@ pub struct Document {
     pub(crate) tree: Value,
     pub(crate) overrides: Vec<Override>,
     pub(crate) files: Arc<Files>,
-    /// Protocols may be outside their assumptions without `watch_failure`.
-    pub(crate) lenient: bool,
 }
 
 impl Document {
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, Box<ScenarioError>> {
+    /// Reads a scenario file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Failure> {
         let (path, mut bytes) = (path.as_ref(), Vec::new());
         let name = path.display().to_string();
         let read = File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
         match read {
-            Err(error) => Err(placed(name, Problem::new(format!("cannot read the scenario: {error}")))),
-            Ok(length) if length as u64 > LARGEST_FILE => Err(placed(
-                name,
+            Err(error) => Err(Failure::at(&name, Problem::new(format!("cannot read the scenario: {error}")))),
+            Ok(length) if length as u64 > LARGEST_FILE => Err(Failure::at(
+                &name,
                 Problem::new("is past the limit of 16 MiB").hint("put a large graph in a file of its own"),
             )),
             Ok(_) => Self::new(name, bytes.into(), Files::in_folder(path.parent().unwrap_or(Path::new("")))),
@@ -58,27 +60,19 @@ impl Document {
     }
 
     /// A scenario given as text. Its paths are relative to `folder`.
-    pub fn from_text(name: &str, text: &str, folder: impl AsRef<Path>) -> Result<Self, Box<ScenarioError>> {
+    pub fn from_text(name: &str, text: &str, folder: impl AsRef<Path>) -> Result<Self, Failure> {
         Self::new(name.to_owned(), text.as_bytes().into(), Files::in_folder(folder.as_ref()))
     }
 
     /// The scenario from which a result was made, with its overrides.
-    pub fn from_inputs(inputs: Inputs, overrides: &[String]) -> Result<Self, Box<ScenarioError>> {
+    pub(crate) fn from_inputs(inputs: Inputs, overrides: &[String]) -> Result<Self, Failure> {
         let document = Self::new(inputs.scenario_name, inputs.scenario, Files::from_copies(inputs.files))?;
         overrides.iter().try_fold(document, |document, setting| document.set(setting))
     }
 
-    fn new(name: String, bytes: Arc<[u8]>, files: Files) -> Result<Self, Box<ScenarioError>> {
+    fn new(name: String, bytes: Arc<[u8]>, files: Files) -> Result<Self, Failure> {
         let text = decode(&bytes).into();
-        let mut document = Self {
-            name,
-            bytes,
-            text,
-            tree: Value::Null,
-            overrides: Vec::new(),
-            files: files.into(),
-            lenient: false,
-        };
+        let mut document = Self { name, bytes, text, ..Self::from_tree(Value::Null, files) };
         document.tree =
             parse::parse(&document.text).map_err(|(problem, index)| document.at_byte(problem, index))?;
         if !document.tree.is_mapping() {
@@ -92,17 +86,12 @@ impl Document {
     /// A scenario that was put together rather than written.
     pub(crate) fn from_tree(tree: Value, files: Files) -> Self {
         let (name, overrides) = ("the derived scenario".to_owned(), Vec::new());
-        Self { name, bytes: [].into(), text: "".into(), tree, overrides, files: files.into(), lenient: true }
-    }
-
-    /// Lets protocols be outside their assumptions, for a command whose job is to see them fail.
-    pub fn lenient(self) -> Self {
-        Self { lenient: true, ..self }
+        Self { name, bytes: [].into(), text: "".into(), tree, overrides, files: files.into() }
     }
 
     /// Replaces one dotted key, as `KEY=YAML`. On a swept key, it replaces that axis by the value.
-    pub fn set(mut self, setting: &str) -> Result<Self, Box<ScenarioError>> {
-        let refuse = |problem| placed(format!("--set {setting}"), problem);
+    pub fn set(mut self, setting: &str) -> Result<Self, Failure> {
+        let refuse = |problem| Failure::at(&format!("--set {setting}"), problem);
         let Some((key, yaml)) = setting.split_once('=').filter(|(key, _)| !key.trim().is_empty()) else {
             return Err(refuse(
                 Problem::new("expected KEY=YAML").hint("write --set network.loss=10%, for example"),
@@ -133,43 +122,37 @@ impl Document {
     }
 
     /// Says where the key of `problem` was written.
-    pub fn explain(&self, problem: Problem) -> Box<ScenarioError> {
+    pub(crate) fn explain(&self, problem: Problem) -> Failure {
         self.explain_at(&self.origin(&problem.key()), problem)
     }
 
-    pub(crate) fn explain_at(&self, origin: &Origin, problem: Problem) -> Box<ScenarioError> {
+    pub(crate) fn explain_at(&self, origin: &Origin, problem: Problem) -> Failure {
         match origin {
-            Origin::Override(index) => placed(format!("--set {}", self.overrides[*index].written), problem),
+            Origin::Override(index) => {
+                Failure::at(&format!("--set {}", self.overrides[*index].written), problem)
+            }
             Origin::File(key) => self.at_byte(problem, locate::locate(&self.text, key)),
         }
     }
 
-    fn at_byte(&self, problem: Problem, index: Option<usize>) -> Box<ScenarioError> {
+    fn at_byte(&self, problem: Problem, index: Option<usize>) -> Failure {
         let Some(start) = index.map(|index| self.text.floor_char_boundary(index)) else {
-            return placed(self.name.clone(), problem);
+            return Failure::at(&self.name, problem);
         };
         let (before, rest) = self.text.split_at(start);
         let line = before.matches('\n').count() + 1;
         let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
         let length = rest.find([':', ',', ']', '}', '\r', '\n']).unwrap_or(rest.len());
-        let mut error = placed(format!("{}:{line}:{column}", self.name), problem);
-        error.excerpt =
-            Some(Excerpt { name: self.name.clone(), text: self.text.clone(), span: start..start + length });
-        error
+        let excerpt =
+            Excerpt { name: self.name.clone(), text: self.text.clone(), span: start..start + length };
+        Failure {
+            excerpt: Some(excerpt.into()),
+            ..Failure::at(&format!("{}:{line}:{column}", self.name), problem)
+        }
     }
 }
 
 /// Whether the dotted `key` is `outer` or lies below it.
 pub(crate) fn is_within(key: &str, outer: &str) -> bool {
     key.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-}
-
-fn placed(place: String, problem: Problem) -> Box<ScenarioError> {
-    Box::new(ScenarioError {
-        place,
-        key: problem.key(),
-        message: problem.message,
-        hint: problem.hint,
-        excerpt: None,
-    })
 }

@@ -3,19 +3,27 @@
 use faultgap_results::{Expectation, Manifest};
 use faultgap_settings::{Duration, Problem, Value, Within, canonical, inline, read, split_choice};
 
-use super::{Cell, sweep::Sweep};
+use super::Cell;
 use crate::{document::lookup, scenario::Expect};
 
 pub fn resolve(
     expect: &Expect,
-    sweep: &Sweep,
+    labels: &[Vec<Value>],
     cells: &[Cell],
     manifest: &Manifest,
 ) -> Result<Expectation, Problem> {
     let mut picked: Vec<usize> = (0..cells.len()).collect();
     for (key, wanted) in expect.cells.iter().flatten() {
         let key = inline(key);
-        let matching = matching_cells(&key, wanted, sweep, cells).within(format!("where.{key}"))?;
+        let values: Vec<Option<Value>> = match manifest.axes.iter().position(|axis| *axis == key) {
+            Some(axis) => labels.iter().map(|cell| Some(canonical(&cell[axis]))).collect(),
+            None => cells.iter().map(|cell| lookup(&cell.resolved, &key).map(canonical)).collect(),
+        };
+        let matching = match values.iter().all(Option::is_none) {
+            true => Err(Problem::unknown("swept key", &key, &manifest.axes)),
+            false => matching(&values, &canonical(wanted)),
+        };
+        let matching = matching.within(format!("where.{key}"))?;
         picked.retain(|&cell| matching[cell]);
     }
     let bound = |key: &str, written: &Option<Value>| {
@@ -40,25 +48,15 @@ fn bound(metric: &str, written: &Value) -> Result<f64, Problem> {
     }
 }
 
-/// For each cell, whether its value at `key` is the one wanted. Where none is, a list means any of its values, and
+/// For each of `values`, whether it is the one wanted. Where none is, a list means any of its values, and
 /// a bare name means that kind with any options.
-fn matching_cells(key: &str, wanted: &Value, sweep: &Sweep, cells: &[Cell]) -> Result<Vec<bool>, Problem> {
-    let axis = sweep.axes.iter().position(|axis| axis.name == key);
-    let value_in = |(index, cell): (u64, &Cell)| match axis {
-        Some(axis) => Some(canonical(&sweep.points(index)[axis].value)),
-        None => lookup(&cell.resolved, key).map(canonical),
-    };
-    let values: Vec<Option<Value>> = (0..).zip(cells).map(value_in).collect();
-    if values.iter().all(Option::is_none) {
-        return Err(Problem::unknown("swept key", key, sweep.axes.iter().map(|axis| &axis.name)));
-    }
-    let wanted = canonical(wanted);
+fn matching(values: &[Option<Value>], wanted: &Value) -> Result<Vec<bool>, Problem> {
     let is_there = |wanted: &Value| values.iter().flatten().any(|value| value == wanted);
     let alternatives = wanted
         .as_sequence()
-        .filter(|_| !is_there(&wanted))
-        .map_or(std::slice::from_ref(&wanted), Vec::as_slice);
-    let mut matching = vec![false; cells.len()];
+        .filter(|_| !is_there(wanted))
+        .map_or(std::slice::from_ref(wanted), Vec::as_slice);
+    let mut matching = vec![false; values.len()];
     for wanted in alternatives {
         let exactly = is_there(wanted);
         let fits = |value: &Value| {
@@ -76,7 +74,7 @@ fn matching_cells(key: &str, wanted: &Value, sweep: &Sweep, cells: &[Cell]) -> R
         }
         matching
             .iter_mut()
-            .zip(&values)
+            .zip(values)
             .for_each(|(picked, value)| *picked |= value.as_ref().is_some_and(fits));
     }
     Ok(matching)

@@ -13,7 +13,7 @@ use faultgap_settings::{
 };
 use faultgap_topology::{Graph, Source};
 
-use super::cell::CellMaker;
+use super::maker::CellMaker;
 use crate::Catalogue;
 
 pub struct ParsedFault {

@@ -11,18 +11,15 @@ use std::{
     },
 };
 
-use faultgap_kernel::{Outcome, Stage, Stop, Time, Trial, TrialResult, trace::Trace};
+use faultgap_kernel::{Outcome, Stop, Time, Trial, TrialResult, trace::Trace};
 use faultgap_live::{Demand, Gate, MOST_NODES, Room, Sockets, Tally};
 use faultgap_results::{Error, Folder, Manifest, NetworkPicture, Row, SIMULATION, Writer};
 use faultgap_rules::Execution;
 use faultgap_settings::{Duration, Problem};
 use faultgap_topology::Graph;
 
-use super::{
-    Progress, RunError, RunOptions, pictures,
-    pool::{Next, Pool},
-};
-use crate::{Cell, Plan};
+use super::{Progress, RunOptions, pictures, pool::Pool};
+use crate::{Cell, Failure, Plan};
 
 /// Replicates of each cell that are simulated to foresee the live ones.
 const SAMPLES: u64 = 8;
@@ -40,7 +37,9 @@ pub struct LivePlan {
     pub expected: Duration,
 }
 
+/// A live run whose every row is written.
 pub struct LiveRun {
+    /// Finishing it puts the result in place.
     pub writer: Writer,
     /// The trials in which the machine fell so far behind that their times are stretched.
     pub late_trials: u64,
@@ -54,10 +53,11 @@ struct Finished {
 
 impl LivePlan {
     /// `jobs` is by default as many as will not delay each other. It is never more than there are sockets for.
-    pub fn new(plan: Arc<Plan>, jobs: Option<NonZeroUsize>) -> Result<Self, Problem> {
-        let room = Room::claim()
-            .map_err(|error| Problem::new(format!("cannot read the limit on descriptors: {error}")))?;
-        plan.cells.iter().try_for_each(|cell| check(cell, room))?;
+    pub fn new(plan: Arc<Plan>, jobs: Option<NonZeroUsize>) -> Result<Self, Failure> {
+        let room = Room::claim().map_err(|error| {
+            plan.explain(Problem::new(format!("cannot read the limit on descriptors: {error}")))
+        })?;
+        plan.cells.iter().try_for_each(|cell| check(cell, room)).map_err(|problem| plan.explain(problem))?;
         let trials = plan.manifest.trials;
         let forecasts: Vec<_> = plan.cells.iter().map(|cell| forecast(cell, trials)).collect();
         let fitting = |(demand, _): &(Demand, f64)| match jobs {
@@ -81,24 +81,27 @@ impl LivePlan {
         options: &RunOptions,
         render: impl FnOnce(&Folder) -> Result<T, Error>,
         report: impl FnMut(Progress),
-    ) -> Result<LiveRun, RunError> {
+    ) -> Result<LiveRun, Failure> {
         let mut manifest = Manifest { reproducible: false, ..self.plan.manifest.clone() };
         let place = place_of_tally(&manifest);
         manifest.metrics.splice(place..place, Tally::COLUMNS.map(String::from));
         let mut writer = Writer::create(out, manifest, self.plan.inputs.clone(), options.mode)?;
-        let simulate = || {
-            let options = RunOptions { interrupt: options.interrupt.clone(), ..RunOptions::default() };
-            Ok(self.plan.run(&writer.stage().join(SIMULATION), &options, |_| {})?.finish(render)?)
-        };
-        match simulate().and_then(|_| self.write_rows(&mut writer, &options.interrupt, report)) {
+        let simulating = RunOptions { interrupt: options.interrupt.clone(), ..RunOptions::default() };
+        let simulated = self.plan.run(&writer.stage().join(SIMULATION), &simulating, |_| {});
+        // Its hints are about resuming.
+        let simulated = simulated
+            .and_then(|writer| Ok(writer.finish(render)?))
+            .map_err(|failure| Failure { hint: None, ..failure });
+        match simulated.and_then(|_| self.write_rows(&mut writer, &options.interrupt, report)) {
             Ok(late_trials) => Ok(LiveRun { writer, late_trials }),
-            Err(error) => {
+            Err(failure) => {
                 let progress = Progress { done: writer.done(), total: self.plan.manifest.trial_count() };
                 writer.abandon();
-                Err(match error {
-                    _ if options.interrupt.load(Ordering::Relaxed) => RunError::Interrupted(progress),
-                    RunError::Trial { .. } => Error::could_not_finish(error.to_string()).into(),
-                    error => error,
+                let is_interrupted = options.interrupt.load(Ordering::Relaxed);
+                Err(if is_interrupted {
+                    progress.interrupted().hint("a live run keeps nothing")
+                } else {
+                    failure
                 })
             }
         }
@@ -109,32 +112,23 @@ impl LivePlan {
         writer: &mut Writer,
         interrupt: &Arc<AtomicBool>,
         mut report: impl FnMut(Progress),
-    ) -> Result<u64, RunError> {
+    ) -> Result<u64, Failure> {
         let (plan, flag, pictured) =
             (self.plan.clone(), interrupt.clone(), pictures::pictured_trials(&self.plan));
         let (gate, at_once) = (Gate::default(), self.at_once.clone());
         let work = move |trial: u64| {
             let _pass = gate.enter(at_once[plan.manifest.cell_of(trial)]);
             run_trial(&plan, trial, &flag, pictured.contains(&trial))
-                .map_err(|reason| Error::could_not_finish(format!("live trial {trial} failed: {reason}")))
+                .map_err(|reason| Failure::could_not_finish(format!("live trial {trial} failed: {reason}")))
         };
-        let mut pool = Pool::new(self.jobs, work).map_err(|error| {
-            Error::could_not_finish(format!("cannot start {} workers: {error}", self.jobs))
-                .hint("lower --jobs")
-        })?;
+        let mut pool = Pool::new(self.jobs, work)?;
         let (mut ids, encoder) = (self.plan.manifest.trial_ids(), writer.encoder());
         let (mut pictures, mut late_trials) = (Vec::new(), 0);
         loop {
             let progress = Progress { done: writer.done(), total: self.plan.manifest.trial_count() };
             report(progress);
-            let Finished { row, picture, late } = match pool.next(|| ids.next(), interrupt) {
-                Next::Done(finished) => finished?,
-                Next::NoJobsLeft => break,
-                Next::Interrupted => return Err(RunError::Interrupted(progress)),
-                Next::WorkerPanicked => {
-                    return Err(Error::could_not_finish("a protocol or fault model panicked").into());
-                }
-            };
+            let Some(finished) = pool.next(|| ids.next(), interrupt, progress)? else { break };
+            let Finished { row, picture, late } = finished?;
             writer.append(&encoder.encode(&[row]))?;
             pictures.extend(picture);
             late_trials += u64::from(late);
@@ -167,10 +161,7 @@ fn check(cell: &Cell, room: Room) -> Result<(), Problem> {
         return Err(too_many(format!("need {needed} file descriptors, and the limit is {limit}"))
             .hint("use a smaller network, or raise the hard limit (`ulimit -Hn`)"));
     }
-    let (links, budget) = (cell.trial.links.clone(), cell.trial.budget);
-    let (graph, key) = (cell.graph(0), cell.key(0));
-    let stage = Stage { graph, links, absent: Vec::new(), key, budget, trace: Trace::default() };
-    match cell.protocol.build(&stage, &cell.setup).relay() {
+    match cell.protocol.build(&cell.stage(cell.graph(0), 0), &cell.setup).relay() {
         Some(_) => Ok(()),
         None => {
             Err(Problem::at("protocol", "this protocol sends no messages over links, so it cannot run live")
@@ -186,11 +177,7 @@ fn forecast(cell: &Cell, trials: u64) -> (Demand, f64) {
     let samples = if fixed_length { 1 } else { trials.min(SAMPLES) };
     let (mut span, mut events) = (0.0, 0.0);
     for replicate in 0..samples {
-        let result = if fixed_length {
-            opening(cell)
-        } else {
-            cell.run(cell.graph(replicate), replicate, Trace::default())
-        };
+        let result = if fixed_length { opening(cell) } else { cell.sample(replicate).1 };
         span += result.end as f64;
         events += ["events", "heartbeats"].iter().filter_map(|metric| result.record.get(metric)).sum::<f64>();
     }

@@ -6,46 +6,48 @@ mod pool;
 
 use std::{
     collections::BTreeMap,
-    fmt,
     num::NonZeroUsize,
-    path::{Path, PathBuf},
+    path::Path,
     sync::{Arc, atomic::AtomicBool},
     time::{Duration, Instant},
 };
 
 use faultgap_kernel::{Outcome, trace::Trace};
-use faultgap_results::{Batch, Encoder, Error, Manifest, Mode, NetworkPicture, Shard, Writer};
+use faultgap_results::{Batch, Encoder, Manifest, Mode, NetworkPicture, Shard, Writer};
 pub use live::{LivePlan, LiveRun};
-use pool::{Next, Pool};
+use pool::Pool;
 
-use crate::Plan;
+use crate::{Exit, Failure, Plan};
 
 /// Short trials go to workers in batches of about this long. Batching never shows in the results.
 const BATCH_TIME: Duration = Duration::from_millis(10);
 const LARGEST_BATCH: usize = 1024;
 
+/// How to run a plan. None of it changes a row.
 #[derive(Clone, Default)]
 pub struct RunOptions {
     /// Worker threads. By default, one for each core.
     pub jobs: Option<NonZeroUsize>,
+    /// Only this part of the trials.
     pub shard: Option<Shard>,
+    /// What to do with a folder that is not empty.
     pub mode: Mode,
     /// Set this, from any thread, to stop the run.
     pub interrupt: Arc<AtomicBool>,
 }
 
+/// In trials.
 #[derive(Clone, Copy, Debug)]
 pub struct Progress {
     pub done: u64,
     pub total: u64,
 }
 
-/// Why a run stopped short. The finished trials are kept in `kept_in`, for a resume.
-#[derive(Debug)]
-pub enum RunError {
-    Folder(Error),
-    Interrupted(Progress),
-    Trial { trial: u64, reason: String, finished: u64, kept_in: PathBuf },
+impl Progress {
+    fn interrupted(self) -> Failure {
+        Failure::new(Exit::Interrupted, format!("interrupted after {} of {} trials", self.done, self.total))
+            .hint("run the same command with --resume to go on")
+    }
 }
 
 struct Finished {
@@ -57,6 +59,11 @@ struct Finished {
     failure: Option<(u64, String)>,
 }
 
+/// As many as are asked for, or else one for each core.
+pub(crate) fn workers(jobs: Option<NonZeroUsize>) -> usize {
+    jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from)
+}
+
 impl Plan {
     /// Runs every trial. The result takes the place of any earlier one when the writer is finished.
     pub fn run(
@@ -64,24 +71,18 @@ impl Plan {
         out: &Path,
         options: &RunOptions,
         mut report: impl FnMut(Progress),
-    ) -> Result<Writer, RunError> {
+    ) -> Result<Writer, Failure> {
         let manifest = Manifest { shard: options.shard, ..self.manifest.clone() };
         let (total, ids) = (manifest.trial_count(), manifest.trial_ids());
         let mut writer = Writer::create(out, manifest, self.inputs.clone(), options.mode)?;
         let mut ids = ids.skip(writer.done() as usize).peekable();
-        let jobs = options.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
-        let jobs = jobs.min((total - writer.done()) as usize).max(1);
+        let jobs = workers(options.jobs).min((total - writer.done()) as usize).max(1);
         tracing::info!(jobs, total, done = writer.done(), "running into {}", out.display());
 
         let (plan, encoder, pictured) = (self.clone(), writer.encoder(), pictures::pictured_trials(self));
         let to_picture = pictured.clone();
         let mut pool =
-            Pool::new(jobs, move |trials: Vec<u64>| plan.run_batch(&trials, &encoder, &to_picture)).map_err(
-                |error| {
-                    Error::could_not_finish(format!("cannot start {jobs} workers: {error}"))
-                        .hint("lower --jobs")
-                },
-            )?;
+            Pool::new(jobs, move |trials: Vec<u64>| plan.run_batch(&trials, &encoder, &to_picture))?;
         let mut pictures = BTreeMap::new();
         // A cell's trials cost about the same, and the next cell's may not.
         let mut batch_size = (usize::MAX, 1);
@@ -93,23 +94,16 @@ impl Plan {
                 let same_cell = std::iter::from_fn(|| ids.next_if(|&id| self.manifest.cell_of(id) == cell));
                 Some(same_cell.take(if batch_size.0 == cell { batch_size.1 } else { 1 }).collect())
             };
-            let finished: Finished = match pool.next(next_batch, &options.interrupt) {
-                Next::Done(finished) => finished,
-                Next::NoJobsLeft => break,
-                Next::Interrupted => return Err(RunError::Interrupted(progress)),
-                Next::WorkerPanicked => {
-                    return Err(Error::could_not_finish("a protocol or fault model panicked").into());
-                }
-            };
+            let Some(finished) = pool.next(next_batch, &options.interrupt, progress)? else { break };
             writer.append(&finished.batch)?;
             tracing::debug!(cell = finished.cell, trials = finished.batch.len(), elapsed = ?finished.elapsed, "wrote a batch");
             if let Some((trial, reason)) = finished.failure {
-                return Err(RunError::Trial {
-                    trial,
-                    reason,
-                    finished: writer.done(),
-                    kept_in: writer.stage(),
-                });
+                let kept = format!(
+                    "the {} trials before it are kept in {}",
+                    writer.done(),
+                    writer.stage().display()
+                );
+                return Err(Failure::could_not_finish(format!("trial {trial} failed: {reason}")).hint(kept));
             }
             let fitting = BATCH_TIME.div_duration_f64(finished.elapsed) * finished.batch.len() as f64;
             batch_size =
@@ -144,23 +138,3 @@ impl Plan {
         }
     }
 }
-
-impl From<Error> for RunError {
-    fn from(error: Error) -> Self {
-        Self::Folder(error)
-    }
-}
-
-impl fmt::Display for RunError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Folder(error) => error.fmt(f),
-            Self::Interrupted(Progress { done, total }) => {
-                write!(f, "interrupted after {done} of {total} trials")
-            }
-            Self::Trial { trial, reason, .. } => write!(f, "trial {trial} failed: {reason}"),
-        }
-    }
-}
-
-impl std::error::Error for RunError {}

@@ -25,7 +25,6 @@ pub fn pictured_trials(plan: &Plan) -> Vec<u64> {
 pub fn picture(plan: &Plan, trial: u64, graph: &Graph, result: &TrialResult) -> NetworkPicture {
     let mut changed = vec![0.0; graph.node_count() as usize];
     result.record.changed.iter().for_each(|&node| changed[node as usize] = 1.0);
-
     let contender =
         plan.manifest.contender_axis().map(|axis| &plan.manifest.cells[plan.manifest.cell_of(trial)][axis]);
     NetworkPicture {

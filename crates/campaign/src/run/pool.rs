@@ -12,6 +12,9 @@ use std::{
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
+use super::Progress;
+use crate::Failure;
+
 /// How far the workers may run ahead of a slow job, each.
 const JOBS_PER_WORKER: usize = 32;
 const INTERRUPT_POLL: Duration = Duration::from_millis(100);
@@ -23,28 +26,30 @@ pub struct Pool<Job, Done> {
     replies: VecDeque<Receiver<Done>>,
 }
 
-pub enum Next<Done> {
-    Done(Done),
-    Interrupted,
-    WorkerPanicked,
-    NoJobsLeft,
-}
-
 impl<Job: Send + 'static, Done: Send + 'static> Pool<Job, Done> {
-    pub fn new(workers: usize, work: impl Fn(Job) -> Done + Send + Sync + 'static) -> std::io::Result<Self> {
+    pub fn new(workers: usize, work: impl Fn(Job) -> Done + Send + Sync + 'static) -> Result<Self, Failure> {
         let (jobs, waiting) = bounded::<(Job, Sender<Done>)>(workers * JOBS_PER_WORKER);
         let work = Arc::new(work);
         for _ in 0..workers {
             let (waiting, work) = (waiting.clone(), work.clone());
             // A reply that nobody awaits any more is simply dropped.
             thread::Builder::new()
-                .spawn(move || waiting.iter().for_each(|(job, reply)| drop(reply.send(work(job)))))?;
+                .spawn(move || waiting.iter().for_each(|(job, reply)| drop(reply.send(work(job)))))
+                .map_err(|error| {
+                    Failure::could_not_finish(format!("cannot start {workers} workers: {error}"))
+                        .hint("lower --jobs")
+                })?;
         }
         Ok(Self { jobs, waiting, replies: VecDeque::new() })
     }
 
-    /// Tops the queue up from `more`, then waits for the oldest job.
-    pub fn next(&mut self, mut more: impl FnMut() -> Option<Job>, interrupted: &AtomicBool) -> Next<Done> {
+    /// Tops the queue up from `more`, then waits for the oldest job, if there is one. An interruption names `progress`.
+    pub fn next(
+        &mut self,
+        mut more: impl FnMut() -> Option<Job>,
+        interrupted: &AtomicBool,
+        progress: Progress,
+    ) -> Result<Option<Done>, Failure> {
         while Some(self.replies.len()) < self.jobs.capacity()
             && let Some(job) = more()
         {
@@ -52,15 +57,17 @@ impl<Job: Send + 'static, Done: Send + 'static> Pool<Job, Done> {
             self.jobs.send((job, reply)).expect("the pool holds a receiver");
             self.replies.push_back(receiver);
         }
-        let Some(oldest) = self.replies.pop_front() else { return Next::NoJobsLeft };
+        let Some(oldest) = self.replies.pop_front() else { return Ok(None) };
         while !interrupted.load(Ordering::Relaxed) {
             match oldest.recv_timeout(INTERRUPT_POLL) {
-                Ok(done) => return Next::Done(done),
+                Ok(done) => return Ok(Some(done)),
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Next::WorkerPanicked,
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(Failure::could_not_finish("a protocol or fault model panicked"));
+                }
             }
         }
-        Next::Interrupted
+        Err(progress.interrupted())
     }
 }
 

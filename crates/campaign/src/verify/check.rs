@@ -2,22 +2,23 @@
 
 use std::sync::Arc;
 
-use faultgap_check::{Case, Containment, Flaw, Machine, Stabilization, Watch, Worst};
+use faultgap_check::{Adversary, Case, Containment, Flaw, Machine, Stabilization, Watch, Worst};
 use faultgap_kernel::Record;
 use faultgap_results::Expectation;
 use faultgap_rules::{ExecutionSettings, Setup, Start};
-use faultgap_settings::{Duration, Problem, Value, inline, write};
+use faultgap_settings::{Duration, Problem, Value, inline, split_choice, write};
 use faultgap_topology::{Graph, Shape};
 
 use super::{
-    Counterexample, Standalone, Verdict, VerifyError,
+    Counterexample, Standalone, Verdict,
     claims::{Evidence, Standing, is_narrowed},
     map,
-    standalone::leaves_bits_to_chance,
+    standalone::parts::leaves_bits_to_chance,
     verdict::Findings,
 };
-use crate::{Catalogue, Cell, Plan};
+use crate::{Catalogue, Cell, Exit, Failure, Plan};
 
+/// What a check ranges over.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CheckOptions {
     /// Check what follows a fault, and not what follows every start.
@@ -40,39 +41,33 @@ impl Plan {
         catalogue: &Catalogue,
         options: CheckOptions,
         watch: Watch,
-    ) -> Result<Vec<Verdict>, VerifyError> {
-        let admit = |cell: &Cell| {
-            if matches!(cell.execution(), Some(ExecutionSettings::Cached(_))) {
-                let problem =
-                    Problem::at("execution", "over `cached`, nodes move on stale copies, as under no daemon");
-                return Err(problem.hint("check a daemon or `atomic`, or try `faultgap search`").into());
-            }
-            let graphs = networks(cell, options)?;
-            for graph in &graphs {
-                let machine = cell.machine(graph.clone(), 0, &Start::default())?;
-                if !options.containment_only {
-                    faultgap_check::admit(&machine, self.check_limits())
-                        .map_err(|why| self.too_large(cell, why))?;
-                }
-            }
-            Ok(graphs)
-        };
-        let graphs = self.cells.iter().map(admit).collect::<Result<Vec<_>, VerifyError>>()?;
+    ) -> Result<Vec<Verdict>, Failure> {
+        let admit = |cell| self.admit(cell, options);
+        let graphs = self.cells.iter().map(admit).collect::<Result<Vec<_>, _>>()?;
         let check = |(index, graphs)| self.check_cell(index, graphs, catalogue, options, watch);
         graphs.into_iter().enumerate().map(check).collect()
     }
 
-    fn too_large(&self, cell: &Cell, why: faultgap_check::Unfinished) -> VerifyError {
-        match self.explain(why) {
-            VerifyError::BadInput(problem) if cell.lone_corruption().is_some() => {
-                let hint = format!(
-                    "check only the faults with --containment, {}",
-                    problem.hint.as_deref().unwrap_or_default()
-                );
-                problem.hint(hint).into()
+    /// The networks on which to check the cell.
+    fn admit(&self, cell: &Cell, options: CheckOptions) -> Result<Vec<Arc<Graph>>, Failure> {
+        let graphs = networks(cell, options).map_err(|problem| self.explain(problem))?;
+        for graph in &graphs {
+            let machine =
+                cell.machine(graph.clone(), 0, &Start::default()).map_err(|problem| self.explain(problem))?;
+            if !options.containment_only
+                && let Err(why) = faultgap_check::admit(&machine, self.check_limits())
+            {
+                let mut error = self.unfinished(why);
+                if error.exit == Exit::BadInput && cell.lone_corruption().is_some() {
+                    error
+                        .hint
+                        .get_or_insert_default()
+                        .insert_str(0, "check only the faults with --containment, ");
+                }
+                return Err(error);
             }
-            other => other,
         }
+        Ok(graphs)
     }
 
     fn check_cell(
@@ -82,27 +77,24 @@ impl Plan {
         catalogue: &Catalogue,
         options: CheckOptions,
         watch: Watch,
-    ) -> Result<Verdict, VerifyError> {
+    ) -> Result<Verdict, Failure> {
         let (cell, limits) = (&self.cells[index], self.check_limits());
         let faults = cell.lone_corruption().or_else(|| options.containment_only.then(Default::default));
-        let expectations: Vec<_> = self
-            .manifest
-            .expectations
-            .iter()
-            .filter(|expectation| expectation.cells.contains(&index))
-            .collect();
+        let expectations: Vec<_> = self.expectations_of(index).collect();
         let mut standings = vec![Standing::Holds(None); expectations.len()];
         let (mut by_size, mut counterexample) = (Vec::<Findings>::new(), None);
-        let proved_only_for = self.restrictions(cell, &graphs, options)?;
+        let proved_only_for =
+            self.restrictions(cell, &graphs, options).map_err(|problem| self.explain(problem))?;
         let mut notes = notes(cell);
         for graph in graphs {
-            let machine = &mut cell.machine(graph.clone(), 0, &Start::default())?;
+            let machine =
+                &mut cell.machine(graph.clone(), 0, &Start::default()).expect("the cell was admitted");
             let stabilization =
                 (!options.containment_only).then(|| faultgap_check::stabilization(machine, limits, watch));
-            let stabilization = stabilization.transpose().map_err(|why| self.explain(why))?;
+            let stabilization = stabilization.transpose().map_err(|why| self.unfinished(why))?;
             let containment =
                 faults.as_ref().map(|faults| faultgap_check::containment(machine, faults, limits, watch));
-            let containment = containment.transpose().map_err(|why| self.explain(why))?;
+            let containment = containment.transpose().map_err(|why| self.unfinished(why))?;
 
             let mut failing = flaw(stabilization.as_ref(), containment.as_ref());
             let evidence =
@@ -129,7 +121,7 @@ impl Plan {
         Ok(Verdict {
             cell: self.labels(index),
             protocol: cell.written["protocol"].clone(),
-            daemon: cell.adversary().unwrap_or(faultgap_check::Adversary::Central),
+            daemon: cell.adversary().unwrap_or(Adversary::Central),
             passed: counterexample.is_none(),
             findings: by_size.iter().cloned().reduce(Findings::merge).expect("there is a network"),
             by_size: if options.all_trees.is_some() { by_size } else { Vec::new() },
@@ -172,7 +164,7 @@ impl Plan {
         Failing { reason, case, expect }: Failing,
         catalogue: &Catalogue,
         notes: &mut Vec<String>,
-    ) -> Result<Counterexample, VerifyError> {
+    ) -> Result<Counterexample, Failure> {
         let mut scenario = Standalone::of_case(self, cell, 0, machine, &case);
         if expect["metric"] == "relapses" {
             scenario.set("stop", "horizon");
@@ -185,7 +177,7 @@ impl Plan {
         scenario.set("expect", vec![expect]);
         let name = format!("{}-counterexample", self.manifest.name);
         let description = format!("Written by faultgap check: {reason}.");
-        let plan = scenario.finish(catalogue, name, description).map_err(VerifyError::CouldNotFinish)?;
+        let plan = scenario.finish(catalogue, name, description)?;
         let broken = &plan.manifest.expectations[0];
         let fails = |record: &Record| {
             record.get("settled") == Some(0.0)
@@ -199,6 +191,13 @@ impl Plan {
 }
 
 fn networks(cell: &Cell, options: CheckOptions) -> Result<Vec<Arc<Graph>>, Problem> {
+    if matches!(cell.execution(), Some(ExecutionSettings::Cached(_))) {
+        return Err(Problem::at(
+            "execution",
+            "over `cached`, nodes move on stale copies, as under no daemon",
+        )
+        .hint("check a daemon or `atomic`, or try `faultgap search`"));
+    }
     let Some(most) = options.all_trees else { return Ok(vec![cell.graph(0)]) };
     let description = cell.protocol.describe();
     let least = description.least_nodes.max(2);
@@ -246,9 +245,7 @@ fn beyond(expectation: &Expectation, worst: &Worst) -> Failing {
 /// Where what is checked is not quite what the scenario says.
 fn notes(cell: &Cell) -> Vec<String> {
     use ExecutionSettings::{Central, Distributed, Synchronous};
-    let kind = faultgap_settings::split_choice(&cell.resolved["execution"])
-        .map(|(kind, _)| kind)
-        .unwrap_or_default();
+    let kind = split_choice(&cell.resolved["execution"]).map(|(kind, _)| kind).unwrap_or_default();
     let daemon = match (cell.execution(), cell.adversary()) {
         (Some(Central | Distributed | Synchronous), _) => None,
         (_, None) => Some(format!(

@@ -7,11 +7,13 @@ mod shrink;
 mod standalone;
 mod verdict;
 
-use std::sync::Arc;
+use std::{num::NonZeroUsize, sync::Arc};
 
 pub use check::CheckOptions;
+pub use faultgap_check::Watch;
 use faultgap_check::{Adversary, Faults, Machine, Unfinished};
-use faultgap_kernel::{Stage, TrialResult, fault::At, trace::Trace};
+use faultgap_kernel::{TrialResult, fault::At};
+use faultgap_results::Expectation;
 use faultgap_rules::{ExecutionSettings, Model, Start, Window};
 use faultgap_settings::{Mapping, Problem, Value, Within, decode, inline, read};
 use faultgap_topology::Graph;
@@ -20,61 +22,46 @@ pub use shrink::{Shrunk, Size};
 pub use standalone::Standalone;
 pub use verdict::{Counterexample, Findings, Verdict};
 
-use crate::{Catalogue, Cell, Plan};
-
-#[derive(Debug)]
-pub enum VerifyError {
-    /// With its key from the top of the scenario.
-    BadInput(Problem),
-    CouldNotFinish(Problem),
-    Interrupted,
-}
-
-impl From<Problem> for VerifyError {
-    fn from(problem: Problem) -> Self {
-        Self::BadInput(problem)
-    }
-}
+use crate::{Catalogue, Cell, Exit, Failure, Plan};
 
 /// How a search or a shrinking may work.
 #[derive(Clone, Copy)]
 pub struct Effort<'a> {
     pub catalogue: &'a Catalogue,
-    /// In moves and events.
+    /// In moves and events. By default, about ten seconds' worth.
     pub budget: Option<u64>,
-    pub jobs: usize,
-    pub watch: faultgap_check::Watch<'a>,
+    /// Worker threads. By default, one for each core.
+    pub jobs: Option<NonZeroUsize>,
+    /// Hears of progress, and says whether to go on.
+    pub watch: Watch<'a>,
 }
 
 impl Plan {
     fn check_limits(&self) -> faultgap_check::Limits {
-        faultgap_check::Limits {
-            states: self.campaign.limits.states,
-            transitions: self.campaign.limits.transitions,
-        }
+        faultgap_check::Limits { states: self.limits.states, transitions: self.limits.transitions }
     }
 
-    fn explain(&self, unfinished: Unfinished) -> VerifyError {
+    fn unfinished(&self, why: Unfinished) -> Failure {
         let limits = self.check_limits();
-        match unfinished {
+        match why {
             Unfinished::TooLarge(size) => {
                 let message = format!("{size} configurations are past the limit of {}", limits.states);
                 let hint =
                     "use fewer nodes, narrow `check.domain`, raise `limits.states`, or try `faultgap search`";
-                Problem::at("topology", message).hint(hint).into()
+                self.explain(Problem::at("topology", message).hint(hint))
             }
             Unfinished::TooManyNodes(most) => {
                 let message = format!("containment is checked on at most {most} nodes");
-                Problem::at("topology", message).hint("try `faultgap search`").into()
+                self.explain(Problem::at("topology", message).hint("try `faultgap search`"))
             }
             Unfinished::RanOut(limit) => {
                 let most = if limit == "states" { limits.states } else { limits.transitions };
                 let message = format!("the check ran past the limit of {most} {limit}, so it shows nothing");
                 let hint = format!("use fewer nodes, or raise `limits.{limit}`");
-                VerifyError::CouldNotFinish(Problem::new(message).hint(hint))
+                Failure::could_not_finish(message).hint(hint)
             }
-            Unfinished::Failed(reason) => VerifyError::CouldNotFinish(Problem::new(reason)),
-            Unfinished::Interrupted => VerifyError::Interrupted,
+            Unfinished::Failed(reason) => Failure::could_not_finish(reason),
+            Unfinished::Interrupted => Failure::new(Exit::Interrupted, "interrupted, with nothing to show"),
         }
     }
 
@@ -86,6 +73,10 @@ impl Plan {
         let names_id =
             |text: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "id");
         protocol["ids"] == "random" || script.is_some_and(|bytes| names_id(&decode(bytes)))
+    }
+
+    fn expectations_of(&self, cell: usize) -> impl Iterator<Item = &Expectation> {
+        self.manifest.expectations.iter().filter(move |expectation| expectation.cells.contains(&cell))
     }
 
     /// The cell's value on each axis.
@@ -112,11 +103,9 @@ impl Cell {
 
     /// The rules with a replicate's constants, at its `start`.
     fn window(&self, graph: Arc<Graph>, replicate: u64, start: &Start) -> Result<Box<dyn Window>, Problem> {
-        let (links, budget, key) = (self.trial.links.clone(), self.trial.budget, self.key(replicate));
-        let stage = Stage { graph, links, absent: Vec::new(), key, budget, trace: Trace::default() };
         let plain =
             || Problem::at("protocol", "a plain process has no rules to check").hint("use `faultgap run`");
-        self.protocol.window(&stage, start).ok_or_else(plain)
+        self.protocol.window(&self.stage(graph, replicate), start).ok_or_else(plain)
     }
 
     /// A transport stands for the central daemon.
@@ -160,6 +149,7 @@ fn work_of(graph: &Graph, result: &TrialResult) -> u64 {
     100 + 4 * u64::from(graph.node_count() + graph.edge_count()) + 2 * counted.sum::<f64>() as u64
 }
 
+/// A map of the pairs that have a value.
 fn map<const N: usize>(pairs: [(&str, Value); N]) -> Value {
     pairs
         .into_iter()

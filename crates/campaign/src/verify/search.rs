@@ -4,14 +4,15 @@ use faultgap_check::{
     Measure, Unfinished, Worst, in_parallel,
     search::{Hunt, Origin},
 };
-use faultgap_kernel::{Outcome, Record, TrialResult, trace::Trace};
+use faultgap_kernel::{Outcome, Record, TrialResult};
 use faultgap_results::MetricKind;
 use faultgap_rules::Start;
 use faultgap_settings::{Duration, Mapping, Problem, Value, canonical};
+use faultgap_topology::Graph;
 use serde::Serialize;
 
-use super::{Effort, Standalone, VerifyError, map, standalone::leaves_bits_to_chance, work_of};
-use crate::{Cell, Plan};
+use super::{Effort, Standalone, map, standalone::parts::leaves_bits_to_chance, work_of};
+use crate::{Cell, Failure, Plan, run::workers};
 
 /// About ten seconds on two cores.
 const USUAL_BUDGET: u64 = 120_000_000;
@@ -20,6 +21,7 @@ const SCRIPT_COST: u64 = 10;
 /// A longer schedule would not fit in a scenario file.
 const MOST_STEPS: u64 = 500_000;
 
+/// How a search went about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Method {
@@ -43,27 +45,22 @@ pub struct Found {
     pub method: Method,
     #[serde(skip)]
     pub scenario: Standalone,
+    /// Orders the finds of several cells.
     #[serde(skip)]
     pub rank: f64,
 }
 
 /// A result's value, where a time that censoring hides is above all, and one that does not apply below.
 /// `trial` is any of its cell's.
-fn rank(
-    plan: &Plan,
-    trial: u64,
-    metric: &str,
-    graph: &faultgap_topology::Graph,
-    result: &TrialResult,
-) -> f64 {
+fn rank(plan: &Plan, trial: u64, metric: &str, graph: &Graph, result: &TrialResult) -> f64 {
     let value = plan.manifest.metric_index(metric).map(|index| plan.row(trial, graph, result).values[index]);
     let is_hidden = MetricKind::of(metric) == MetricKind::Time && result.record.get("settled") == Some(0.0);
     value.filter(|value| !value.is_nan()).unwrap_or(if is_hidden { f64::INFINITY } else { f64::NEG_INFINITY })
 }
 
 impl Plan {
-    /// The cells share the budget.
-    pub fn search(&self, metric: &str, effort: Effort) -> Result<Vec<Found>, VerifyError> {
+    /// The trial with the largest `metric` in each cell that has one. The cells share the budget.
+    pub fn search(&self, metric: &str, effort: Effort) -> Result<Vec<Found>, Failure> {
         if self.manifest.metric_index(metric).is_none() {
             return Err(Problem::unknown("metric", metric, &self.manifest.metrics).into());
         }
@@ -73,7 +70,7 @@ impl Plan {
                 USUAL_BUDGET / if cell.resolved["protocol"]["kind"] == "script" { SCRIPT_COST } else { 1 };
             let budget = effort.budget.unwrap_or(usual) / self.cells.len() as u64;
             let trial = index as u64 * self.manifest.trials;
-            let (_, first, graph) = self.run_trial(trial, Trace::default());
+            let (graph, first) = cell.sample(0);
             let is_settled = first.record.get("settled") == Some(1.0);
             if is_settled
                 && cell.trial.faults.len() == first.episodes.len()
@@ -84,13 +81,12 @@ impl Plan {
             let (method, mut scenario) = match self.steer(cell, metric, budget, effort) {
                 Ok(Some(steered)) => steered,
                 Ok(None) => (Method::Sampled, self.sample(trial, metric, budget, effort)?),
-                Err(why) => return Err(self.explain(why)),
+                Err(why) => return Err(self.unfinished(why)),
             };
             let name = format!("{}-worst-{metric}", self.manifest.name);
             let description = format!("Written by faultgap search: the largest {metric} that it found.");
-            let plan =
-                scenario.finish(effort.catalogue, name, description).map_err(VerifyError::CouldNotFinish)?;
-            let (_, result, graph) = plan.run_trial(0, Trace::default());
+            let plan = scenario.finish(effort.catalogue, name, description)?;
+            let (graph, result) = plan.cells[0].sample(0);
             let (rank, censored) =
                 (rank(&plan, 0, metric, &graph, &result), result.record.get("settled") == Some(0.0));
             let best = if rank.is_finite() { canonical(&rank.into()) } else { Value::Null };
@@ -179,7 +175,8 @@ impl Plan {
         }
         let most_steps = MOST_STEPS.min(cell.trial.horizon / Duration::from_millis(1).0);
         let key = cell.key(0).named("search");
-        let hunt = Hunt { machine: &machine, origin, measure, most_steps, budget, key, jobs: effort.jobs };
+        let hunt =
+            Hunt { machine: &machine, origin, measure, most_steps, budget, key, jobs: workers(effort.jobs) };
         let hunted = hunt.run(effort.watch)?;
         let is_worse = |worst: &Worst| hunted.1.value.is_some_and(|value| worst.value > Some(value));
         let (replicate, worst) = exhaustive.filter(is_worse).map_or(hunted, |worst| (0, worst));
@@ -187,35 +184,28 @@ impl Plan {
     }
 
     /// Runs trials in batches whose sizes depend only on the work done, and keeps the worst. `trial` names the cell.
-    fn sample(
-        &self,
-        trial: u64,
-        metric: &str,
-        budget: u64,
-        effort: Effort,
-    ) -> Result<Standalone, VerifyError> {
+    fn sample(&self, trial: u64, metric: &str, budget: u64, effort: Effort) -> Result<Standalone, Failure> {
         let (cell, _) = self.locate(trial);
         let (mut best, mut spent, mut batch) = ((f64::NEG_INFINITY, 0), 0, 0..2_u64);
         while !batch.is_empty() && best.0 < f64::INFINITY {
             let run = |&replicate: &u64| {
-                let graph = cell.graph(replicate);
-                let result = cell.run(graph.clone(), replicate, Trace::default());
+                let (graph, result) = cell.sample(replicate);
                 match &result.outcome {
                     Outcome::Error(reason) => {
-                        Err(Problem::new(format!("replicate {replicate} failed: {reason}")))
+                        Err(Failure::could_not_finish(format!("replicate {replicate} failed: {reason}")))
                     }
                     _ => Ok((rank(self, trial, metric, &graph, &result), work_of(&graph, &result))),
                 }
             };
             for (replicate, ran) in
-                batch.clone().zip(in_parallel(effort.jobs, &batch.clone().collect::<Vec<_>>(), run))
+                batch.clone().zip(in_parallel(workers(effort.jobs), &batch.clone().collect::<Vec<_>>(), run))
             {
-                let (rank, work) = ran.map_err(VerifyError::CouldNotFinish)?;
+                let (rank, work) = ran?;
                 best = if rank > best.0 { (rank, replicate) } else { best };
                 spent += work;
             }
             if !(effort.watch)(spent, budget) {
-                return Err(VerifyError::Interrupted);
+                return Err(self.unfinished(Unfinished::Interrupted));
             }
             let affordable = budget.saturating_sub(spent).min(budget / 16) / spent.div_ceil(batch.end);
             let affordable = if spent < budget { affordable.max(2) } else { 0 };

@@ -9,6 +9,7 @@ use serde::{Serialize, Serializer};
 
 use super::Standalone;
 
+/// What was proved or refuted in one cell.
 #[derive(Clone, Serialize)]
 pub struct Verdict {
     /// Its value on each axis of a sweep.
@@ -42,6 +43,7 @@ pub struct Findings {
     pub containment: Option<Containment>,
 }
 
+/// What follows every start.
 #[derive(Clone, Serialize)]
 pub struct Stabilization {
     pub configurations: u64,
@@ -63,6 +65,7 @@ pub struct Stabilization {
     pub legitimate_connected: Option<bool>,
 }
 
+/// What follows every fault.
 #[derive(Clone, Serialize)]
 pub struct Containment {
     pub legitimate: u64,
@@ -89,6 +92,7 @@ pub struct Unjudged {
     pub reason: String,
 }
 
+/// A run that goes wrong, in words and as a scenario.
 #[derive(Clone, Serialize)]
 pub struct Counterexample {
     pub reason: String,

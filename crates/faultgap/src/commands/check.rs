@@ -3,11 +3,13 @@ use faultgap_campaign::verify::{CheckOptions, Findings, Verdict};
 use faultgap_settings::{inline, write};
 use serde_json::json;
 
-use super::{
-    ScenarioArgs, print,
-    verify::{FileArgs, json, label, open, watched},
+use crate::{
+    Catalogue, Exit, Failure,
+    args::ScenarioArgs,
+    files::FileArgs,
+    progress::watched,
+    terminal::{json, label, print, yes_or_no},
 };
-use crate::{Catalogue, Failure, failure::Exit};
 
 /// Prove or refute stabilization and containment on a small network, with exact worst cases.
 #[derive(Args)]
@@ -33,10 +35,9 @@ pub struct Check {
 impl Check {
     pub fn execute(mut self, catalogue: &Catalogue) -> Result<Exit, Failure> {
         self.file.check()?;
-        let (document, plan) = open(&self.scenario, catalogue)?;
+        let plan = self.scenario.lenient_plan(catalogue)?;
         let options = CheckOptions { containment_only: self.containment, all_trees: self.all_trees };
-        let mut verdicts =
-            watched(&document, "configurations", |watch| plan.check(catalogue, options, watch))?;
+        let mut verdicts = watched("configurations", |watch| plan.check(catalogue, options, watch))?;
         // A verdict is worth printing even if its counterexample cannot be written.
         let saved =
             verdicts.iter_mut().flat_map(|verdict| &mut verdict.counterexample).try_for_each(|found| {
@@ -46,11 +47,11 @@ impl Check {
             });
         let passed = verdicts.iter().all(|verdict| verdict.passed);
         print(match &verdicts[..] {
-            [only] if self.json => json(json!(only)),
+            [only] if self.json => json(only),
             all if self.json => json(json!({"passed": passed, "cells": all})),
             all => all.iter().map(describe).collect::<Vec<_>>().join("\n"),
         })?;
-        saved.map(|()| if passed { Exit::Done } else { Exit::Failed })
+        saved.map(|()| Exit::of(passed))
     }
 }
 
@@ -94,7 +95,6 @@ fn closing(verdict: &Verdict) -> String {
 }
 
 fn facts(findings: &Findings) -> Vec<(String, String)> {
-    let yes = |holds: bool| if holds { "yes" } else { "no" }.to_owned();
     let bound = |most: Option<u64>| most.map_or("no bound".to_owned(), |most| most.to_string());
     let estimate = |(value, error): (f64, f64)| format!("{value:.6} ± {:.0e}", 1.5 * (error + 5e-7));
     let mut facts = Vec::new();
@@ -105,10 +105,10 @@ fn facts(findings: &Findings) -> Vec<(String, String)> {
             "configurations",
             Some(format!("{}, of which {} legitimate", found.configurations, found.legitimate)),
         );
-        add("closure", Some(yes(found.closure)));
+        add("closure", Some(yes_or_no(found.closure)));
         let surely = if found.converges && found.worst_steps.is_none() { ", with probability 1" } else { "" };
-        add("converges", Some(yes(found.converges) + surely));
-        add("deadlock", Some(yes(found.deadlock)));
+        add("converges", Some(yes_or_no(found.converges) + surely));
+        add("deadlock", Some(yes_or_no(found.deadlock)));
         add("class of stabilization", Some(inline(&write(&found.class))));
         add("worst steps", Some(bound(found.worst_steps)));
         add("worst moves", Some(bound(found.worst_moves)));
@@ -119,14 +119,14 @@ fn facts(findings: &Findings) -> Vec<(String, String)> {
         add("mean steps, uniform daemon", found.mean_steps.zip(found.mean_steps_error).map(estimate));
         let names = |nodes: &Vec<_>| if nodes.is_empty() { "none".to_owned() } else { inline(&write(nodes)) };
         add("nodes that can starve", found.starving.as_ref().map(names));
-        add("legitimate states connected", found.legitimate_connected.map(yes));
+        add("legitimate states connected", found.legitimate_connected.map(yes_or_no));
     }
     if let Some(found) = &findings.containment {
         add(
             "faults tried",
             Some(format!("{}, in {} legitimate configurations", found.cases, found.legitimate)),
         );
-        add("always recovers", Some(yes(found.recovers)));
+        add("always recovers", Some(yes_or_no(found.recovers)));
         found.worst.iter().for_each(|(column, most)| add(&format!("  {column}"), Some(bound(*most))));
     }
     facts

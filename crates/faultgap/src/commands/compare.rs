@@ -1,14 +1,15 @@
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
 use clap::Args;
 use faultgap_report::comparison;
-use faultgap_results::{Error, Folder};
+use faultgap_results::Folder;
 
-use super::print;
-use crate::{Failure, failure::Exit};
+use crate::{
+    Exit, Failure,
+    args::ending_in,
+    files::save,
+    terminal::{json, print},
+};
 
 /// Compare two results cell by cell, and fail on a regression.
 #[derive(Args)]
@@ -24,10 +25,10 @@ pub struct Compare {
     #[arg(long)]
     json: bool,
     /// Also write what changed as Markdown.
-    #[arg(long, value_name = "FILE", value_parser = super::ending_in(".md"))]
+    #[arg(long, value_name = "FILE", value_parser = ending_in(".md"))]
     markdown: Option<PathBuf>,
     /// Also write what changed as an SVG chart.
-    #[arg(long, value_name = "FILE", value_parser = super::ending_in(".svg"))]
+    #[arg(long, value_name = "FILE", value_parser = ending_in(".svg"))]
     chart: Option<PathBuf>,
 }
 
@@ -35,20 +36,12 @@ impl Compare {
     pub fn execute(self) -> Result<Exit, Failure> {
         let found = faultgap_results::compare(&Folder::open(&self.old)?, &Folder::open(&self.new)?)?;
         if let Some(file) = &self.markdown {
-            save(file, &comparison::markdown(&found))?;
+            save(file, comparison::markdown(&found), true)?;
         }
         if let Some(file) = &self.chart {
-            save(file, &comparison::chart(&found))?;
+            save(file, comparison::chart(&found), true)?;
         }
-        print(match self.json {
-            true => serde_json::to_string_pretty(&found).expect("a comparison is plain data") + "\n",
-            false => comparison::terminal(&found),
-        })?;
-        Ok(if found.passed { Exit::Done } else { Exit::Failed })
+        print(if self.json { json(&found) } else { comparison::terminal(&found) })?;
+        Ok(Exit::of(found.passed))
     }
-}
-
-fn save(file: &Path, text: &str) -> Result<(), Error> {
-    let saved = file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(file, text));
-    saved.map_err(|cause| Error::could_not_finish(format!("cannot write `{}`: {cause}", file.display())))
 }

@@ -1,8 +1,7 @@
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 
-use super::print;
-use crate::{Failure, cli::Cli, failure::Exit};
+use crate::{Exit, Failure, cli::Cli, terminal::print};
 
 /// Print a script that completes faultgap's commands and options in a shell.
 #[derive(Args)]

@@ -4,8 +4,7 @@ use faultgap_settings::{Entry, Files, Problem, choose, inline, read};
 use faultgap_topology::{Graph, Shape};
 use schemars::SchemaGenerator;
 
-use super::print;
-use crate::{Catalogue, Failure, failure::Exit};
+use crate::{Catalogue, Exit, Failure, terminal::print};
 
 /// List the protocols and faults, with their options.
 #[derive(Args)]

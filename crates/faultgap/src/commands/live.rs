@@ -1,15 +1,16 @@
 use std::{num::NonZeroUsize, sync::Arc, time::Duration};
 
 use clap::Args;
-use faultgap_campaign::{LivePlan, LiveRun, Plan, Progress, RunError, RunOptions};
+use faultgap_campaign::{LivePlan, LiveRun, Plan, RunOptions};
 use faultgap_results::Mode;
 use indicatif::HumanDuration;
 
-use super::{
-    ScenarioArgs, conclude, remark,
-    run::{OutArgs, on_interrupt, progress_bar},
+use crate::{
+    Catalogue, Exit, Failure,
+    args::{OutArgs, ScenarioArgs},
+    progress::{on_interrupt, show_trials},
+    terminal::{conclude, remark},
 };
-use crate::{Catalogue, Failure, failure::Exit};
 
 /// Run a campaign in real time over UDP on loopback, and set it beside its simulation.
 #[derive(Args)]
@@ -29,23 +30,14 @@ impl Live {
     pub fn execute(self, catalogue: &Catalogue) -> Result<Exit, Failure> {
         let interrupt = on_interrupt();
         let plan = Arc::new(self.scenario.plan(catalogue)?);
-        let live = LivePlan::new(plan.clone(), self.jobs)
-            .or_else(|problem| Err::<_, Failure>(self.scenario.document()?.explain(problem).into()))?;
+        let live = LivePlan::new(plan.clone(), self.jobs)?;
         announce(&plan, &live);
 
-        let folder = self.out.folder_with(&plan.manifest.name, "-live");
+        let folder = self.out.folder(&plan.manifest.name, "-live");
         let mode = Mode { force: self.out.force, ..Mode::default() };
-        let bar = progress_bar("live trials");
-        let show = move |Progress { done, total }| {
-            bar.set_length(total);
-            bar.set_position(done);
-        };
         let options = RunOptions { mode, interrupt, ..RunOptions::default() };
         let LiveRun { writer, late_trials } =
-            live.run(&folder, &options, crate::render, show).map_err(|error| match error {
-                RunError::Interrupted(_) => Failure::from(error).hint("a live run keeps nothing"),
-                error => error.into(),
-            })?;
+            live.run(&folder, &options, crate::render, show_trials("live trials"))?;
         let summary = writer.finish(crate::render)?;
         if late_trials > 0 {
             remark(format!(

@@ -2,8 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::conclude;
-use crate::{Failure, failure::Exit};
+use crate::{Exit, Failure, terminal::conclude};
 
 /// Join the shards of a campaign into the result that one machine would have given.
 #[derive(Args)]

@@ -1,13 +1,12 @@
-use std::{
-    fs::{self, File},
-    io::{self, Write},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
-use super::{print, remark};
-use crate::{Failure, failure::Exit};
+use crate::{
+    Exit, Failure,
+    files::{is_taken, save},
+    terminal::{print, remark},
+};
 
 /// Write a scenario, or a script with a scenario that uses it, to start from. Nothing is ever overwritten.
 #[derive(Args)]
@@ -71,12 +70,11 @@ impl New {
             return Err(refusal(format!("{} already exists", path.display())));
         }
         for (path, text) in &files {
-            create(path, text).map_err(|error| {
-                Failure::new(Exit::CouldNotFinish, format!("cannot write {}: {error}", path.display()))
-            })?;
+            save(path, text, false)?;
             print(format!("{}\n", path.display()))?;
         }
-        remark(format!("Next: faultgap run {}", for_shell(&scenario_path)));
+        let path = scenario_path.to_string_lossy();
+        remark(format!("Next: faultgap run {}", shlex::try_quote(&path).expect("arguments hold no NUL")));
         Ok(Exit::Done)
     }
 }
@@ -94,21 +92,5 @@ fn split_name(name: &Path) -> Result<(&str, &str), Failure> {
 }
 
 fn refusal(message: String) -> Failure {
-    Failure::new(Exit::BadInput, message).hint("choose another name, as in `faultgap new scenario second`")
-}
-
-/// A link to nothing counts too.
-fn is_taken(path: &Path) -> bool {
-    path.symlink_metadata().is_ok()
-}
-
-fn create(path: &Path, text: &str) -> io::Result<()> {
-    path.parent().map(fs::create_dir_all).transpose()?;
-    File::create_new(path)?.write_all(text.as_bytes())
-}
-
-fn for_shell(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c));
-    if is_plain { text.into_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    Failure::bad_input(message).hint("choose another name, as in `faultgap new scenario second`")
 }

@@ -1,16 +1,17 @@
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use clap::{Args, builder::TypedValueParser};
-use faultgap_campaign::{ReplayError, ReplayOptions, replay};
-use faultgap_results::{Error, Folder};
-use faultgap_settings::{Duration, Problem, read};
+use clap::Args;
+use faultgap_campaign::{ReplayOptions, replay};
+use faultgap_results::Folder;
+use faultgap_settings::Duration;
 use faultgap_topology::NodeName;
 
-use super::print;
-use crate::{Catalogue, Failure, failure::Exit};
+use crate::{
+    Catalogue, Exit, Failure,
+    args::count_up_to,
+    files::{is_taken, save},
+    terminal::print,
+};
 
 /// Run one trial again, and write its trace, a space-time diagram and a page that steps through it.
 #[derive(Args)]
@@ -34,10 +35,10 @@ pub struct Replay {
     around: Option<String>,
     /// Show this many nodes. By default, all of up to 2,000, and otherwise 300.
     #[arg(long, value_name = "N", value_parser = count_up_to(100_000))]
-    nodes: Option<u32>,
+    nodes: Option<u64>,
     /// Keep this many heartbeats, as many messages, and as many other events. By default, 100,000.
     #[arg(long, value_name = "N", value_parser = count_up_to(5_000_000))]
-    events: Option<u32>,
+    events: Option<u64>,
     /// Where the files go. By default, replays/ID in the result folder.
     #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -46,28 +47,20 @@ pub struct Replay {
     force: bool,
 }
 
-fn count_up_to(most: u32) -> impl TypedValueParser<Value = u32> {
-    move |text: &str| {
-        let count = read(&text.into()).ok().filter(|count| (1..=most).contains(count));
-        count.ok_or(format!("expected a whole number from 1 to {most}"))
-    }
-}
-
 impl Replay {
     pub fn execute(self, catalogue: &Catalogue) -> Result<Exit, Failure> {
         if self.until.is_some_and(|until| until < self.from.unwrap_or_default()) {
-            return Err(Problem::new("--until is before --from").into());
+            return Err(Failure::bad_input("--until is before --from"));
         }
         let options = ReplayOptions {
             from: self.from,
             until: self.until,
             around: self.around.clone().map(NodeName),
-            nodes: self.nodes,
+            nodes: self.nodes.map(|nodes| nodes as u32),
             events: self.events.map_or(ReplayOptions::default().events, |events| events as usize),
         };
         let folder = Folder::open(&self.dir)?;
-        let replay =
-            replay(&folder, self.trial, catalogue, &options).map_err(|error| failure(error, self.trial))?;
+        let replay = replay(&folder, self.trial, catalogue, &options)?;
 
         let files = faultgap_report::replay::files(&replay);
         let inside = format!("replays/{}/", self.trial);
@@ -87,25 +80,10 @@ impl Replay {
     }
 }
 
-pub(super) fn failure(error: ReplayError, trial: u64) -> Failure {
-    match error {
-        ReplayError::Folder(error) => error.into(),
-        ReplayError::Scenario(error) => error.into(),
-        ReplayError::Differs(how) => {
-            Failure::new(Exit::Failed, format!("trial {trial} did not repeat: {how}"))
-                .hint("the folder was edited, or it was made on another platform or with other protocols")
-        }
-    }
-}
-
-fn write(dir: &Path, files: &[(&str, Vec<u8>)], force: bool) -> Result<(), Error> {
-    let taken = files.iter().map(|(name, _)| dir.join(name)).find(|path| path.symlink_metadata().is_ok());
-    if let Some(path) = taken.filter(|_| !force) {
-        return Err(Error::bad_input(format!("`{}` already exists", path.display()))
+fn write(dir: &Path, files: &[(&str, Vec<u8>)], force: bool) -> Result<(), Failure> {
+    if let Some(path) = files.iter().map(|(name, _)| dir.join(name)).find(|path| !force && is_taken(path)) {
+        return Err(Failure::bad_input(format!("`{}` already exists", path.display()))
             .hint("add --force to overwrite it"));
     }
-    fs::create_dir_all(dir).map_err(|cause| Error::writing(dir, cause))?;
-    files.iter().try_for_each(|(name, bytes)| {
-        fs::write(dir.join(name), bytes).map_err(|cause| Error::writing(&dir.join(name), cause))
-    })
+    files.iter().try_for_each(|(name, bytes)| save(&dir.join(name), bytes, force))
 }

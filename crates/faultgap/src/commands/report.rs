@@ -3,8 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use faultgap_results::Folder;
 
-use super::conclude;
-use crate::{Failure, failure::Exit};
+use crate::{Exit, Failure, terminal::conclude};
 
 /// Draw the report again from stored results.
 #[derive(Args)]

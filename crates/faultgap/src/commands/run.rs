@@ -1,19 +1,15 @@
-use std::{
-    num::NonZeroUsize,
-    path::{Path, PathBuf},
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-};
+use std::{num::NonZeroUsize, sync::Arc};
 
 use clap::Args;
-use faultgap_campaign::{Progress, RunOptions};
-use faultgap_results::{Mode, Shard, slug};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use faultgap_campaign::RunOptions;
+use faultgap_results::{Mode, Shard};
 
-use super::{ScenarioArgs, conclude};
-use crate::{Catalogue, Failure, failure::Exit};
+use crate::{
+    Catalogue, Exit, Failure,
+    args::{OutArgs, ScenarioArgs},
+    progress::{on_interrupt, show_trials},
+    terminal::conclude,
+};
 
 /// Run a campaign, and write its results and report.
 #[derive(Args)]
@@ -36,61 +32,13 @@ pub struct Run {
     resume: bool,
 }
 
-/// Where a result goes.
-#[derive(Args)]
-pub struct OutArgs {
-    /// The result folder. By default, reports/NAME.
-    #[arg(short, long, value_name = "DIR")]
-    out: Option<PathBuf>,
-    /// Write into a folder that holds something else. Files that faultgap did not write stay.
-    #[arg(long)]
-    pub force: bool,
-}
-
-impl OutArgs {
-    pub fn folder(&self, name: &str) -> PathBuf {
-        self.folder_with(name, "")
-    }
-
-    /// `suffix` sets the default folder apart from that of `run`.
-    pub fn folder_with(&self, name: &str, suffix: &str) -> PathBuf {
-        let slug = Some(slug(name)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "campaign".into());
-        self.out.clone().unwrap_or_else(|| Path::new("reports").join(slug + suffix))
-    }
-}
-
 impl Run {
     pub fn execute(self, catalogue: &Catalogue) -> Result<Exit, Failure> {
         let plan = Arc::new(self.scenario.plan(catalogue)?);
-        let folder = self.out.folder(&plan.manifest.name);
+        let folder = self.out.folder(&plan.manifest.name, "");
         let mode = Mode { force: self.out.force, resume: self.resume };
         let options = RunOptions { jobs: self.jobs, shard: self.shard, mode, interrupt: on_interrupt() };
-        let bar = progress_bar("trials");
-        let show = move |Progress { done, total }| {
-            bar.set_length(total);
-            bar.set_position(done);
-        };
-        let summary = plan.run(&folder, &options, show)?.finish(crate::render)?;
+        let summary = plan.run(&folder, &options, show_trials("trials"))?.finish(crate::render)?;
         conclude(&summary, &folder)
     }
-}
-
-/// A flag that Ctrl-C sets. A second Ctrl-C ends the process at once.
-pub fn on_interrupt() -> Arc<AtomicBool> {
-    let interrupt = Arc::new(AtomicBool::new(false));
-    let flag = interrupt.clone();
-    let handled = ctrlc::set_handler(move || {
-        if flag.swap(true, Ordering::Relaxed) {
-            std::process::exit(Exit::Interrupted as i32);
-        }
-    });
-    handled.unwrap_or_else(|error| tracing::warn!("Ctrl-C will not stop cleanly: {error}"));
-    interrupt
-}
-
-/// Shows only on a terminal, and leaves nothing behind.
-pub fn progress_bar(unit: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {msg}, {eta} left")
-        .expect("a valid template");
-    ProgressBar::no_length().with_style(style).with_message(unit).with_finish(ProgressFinish::AndClear)
 }

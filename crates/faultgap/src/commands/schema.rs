@@ -1,7 +1,9 @@
 use clap::Args;
 
-use super::print;
-use crate::{Catalogue, Failure, failure::Exit};
+use crate::{
+    Catalogue, Exit, Failure,
+    terminal::{json, print},
+};
 
 /// Print the JSON Schema of scenarios, which editors use for completion.
 #[derive(Args)]
@@ -18,7 +20,7 @@ pub struct Schema {
 
 impl Schema {
     pub fn execute(self, catalogue: &Catalogue) -> Result<Exit, Failure> {
-        print(if self.markdown { catalogue.reference() } else { format!("{:#}\n", catalogue.schema()) })?;
+        print(if self.markdown { catalogue.reference() } else { json(catalogue.schema()) })?;
         Ok(Exit::Done)
     }
 }

@@ -3,11 +3,12 @@ use faultgap_campaign::verify::{Found, Method};
 use faultgap_settings::inline;
 use serde_json::json;
 
-use super::{
-    ScenarioArgs, print,
-    verify::{EffortArgs, FileArgs, json, label, open, watched},
+use crate::{
+    Catalogue, Exit, Failure,
+    args::{EffortArgs, ScenarioArgs},
+    files::FileArgs,
+    terminal::{json, label, print},
 };
-use crate::{Catalogue, Failure, failure::Exit};
 
 /// Hunt for the start, fault and schedule with the largest value of a metric.
 #[derive(Args)]
@@ -32,10 +33,8 @@ pub struct Search {
 impl Search {
     pub fn execute(mut self, catalogue: &Catalogue) -> Result<Exit, Failure> {
         self.file.check()?;
-        let ((document, plan), metric) = (open(&self.scenario, catalogue)?, &self.maximize);
-        let cells = watched(&document, "units of work", |watch| {
-            plan.search(metric, self.effort.effort(catalogue, watch))
-        })?;
+        let (plan, metric) = (self.scenario.lenient_plan(catalogue)?, &self.maximize);
+        let cells = self.effort.spend(catalogue, |effort| plan.search(metric, effort))?;
         let worst = cells.iter().min_by(|a, b| b.rank.total_cmp(&a.rank)).expect("a search finds something");
         let what = format!("worst-{}", faultgap_results::slug(metric));
         let file = self.file.save(&worst.scenario, &plan.manifest.name, &what)?;

@@ -5,11 +5,12 @@ use faultgap_campaign::{repeat, verify::Size};
 use faultgap_results::Folder;
 use serde_json::json;
 
-use super::{
-    print, replay,
-    verify::{EffortArgs, FileArgs, json, watched},
+use crate::{
+    Catalogue, Exit, Failure,
+    args::EffortArgs,
+    files::FileArgs,
+    terminal::{json, print},
 };
-use crate::{Catalogue, Failure, failure::Exit};
 
 /// Turn a trial that broke an expectation into a small scenario that fails in the same way.
 #[derive(Args)]
@@ -32,12 +33,8 @@ pub struct Shrink {
 impl Shrink {
     pub fn execute(mut self, catalogue: &Catalogue) -> Result<Exit, Failure> {
         self.file.check()?;
-        let folder = Folder::open(&self.dir)?;
-        let (document, plan, row) =
-            repeat(&folder, self.trial, catalogue).map_err(|error| replay::failure(error, self.trial))?;
-        let shrunk = watched(&document, "units of work", |watch| {
-            plan.shrink(&row, self.effort.effort(catalogue, watch))
-        })?;
+        let (plan, row) = repeat(&Folder::open(&self.dir)?, self.trial, catalogue)?;
+        let shrunk = self.effort.spend(catalogue, |effort| plan.shrink(&row, effort))?;
         let file = self.file.save(&shrunk.scenario, &plan.manifest.name, "shrunk")?;
         let (claim, file) = (&shrunk.claim, file.to_string_lossy());
         let size = |Size { nodes, edges, faults, victims, moves, .. }| {

@@ -8,8 +8,11 @@ use faultgap_campaign::Limits;
 use faultgap_results::{Error, NetworkPicture};
 use faultgap_topology::{Description, describe, layout};
 
-use super::{ending_in, print, remark};
-use crate::{Failure, failure::Exit};
+use crate::{
+    Exit, Failure,
+    args::ending_in,
+    terminal::{print, remark, yes_or_no},
+};
 
 const LISTED_PARTS: usize = 10;
 const MOST_DRAWN: u32 = 200_000;
@@ -50,12 +53,11 @@ impl Topology {
 
 fn in_words(description: &Description) -> String {
     let &Description { nodes, edges, connected, tree, ring, ref parts, .. } = description;
-    let yes = |is: bool| if is { "yes" } else { "no" };
     let mut text = format!(
         "nodes      {nodes}\nedges      {edges}\nconnected  {}\ntree       {}\nring       {}\n",
-        yes(connected),
-        yes(tree),
-        yes(ring)
+        yes_or_no(connected),
+        yes_or_no(tree),
+        yes_or_no(ring)
     );
     if parts.len() > 1 {
         text += &format!(

@@ -1,7 +1,6 @@
 use clap::Args;
 
-use super::{ScenarioArgs, print};
-use crate::{Catalogue, Failure, failure::Exit};
+use crate::{Catalogue, Exit, Failure, args::ScenarioArgs, terminal::print};
 
 /// Check every cell of a scenario, and print the plan with its defaults.
 #[derive(Args)]

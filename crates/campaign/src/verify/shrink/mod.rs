@@ -5,16 +5,16 @@ mod smaller;
 
 use std::sync::Arc;
 
-use faultgap_check::in_parallel;
-use faultgap_kernel::{TrialResult, trace::Trace};
+use faultgap_check::{Unfinished, in_parallel};
+use faultgap_kernel::TrialResult;
 use faultgap_results::{Expectation, MetricKind, Outcome, Row};
 use faultgap_rules::ExecutionSettings::{Central, Distributed, Synchronous};
-use faultgap_settings::{Problem, Value, canonical};
+use faultgap_settings::{Value, canonical};
 use faultgap_topology::Graph;
 use serde::Serialize;
 
-use super::{Effort, Standalone, VerifyError, map, work_of};
-use crate::Plan;
+use super::{Effort, Standalone, map, work_of};
+use crate::{Failure, Plan, run::workers};
 
 const USUAL_BUDGET: u64 = 300_000_000;
 /// A changed scenario has other draws, so it gets up to this many replicates in which to fail: few at first, and
@@ -23,7 +23,7 @@ const TRIES: [u64; 2] = [14, 500];
 /// The daemon is steered on at most this many smaller networks.
 const STEERED: usize = 12;
 
-/// Compared field by field.
+/// How large a failing trial is. Sizes compare field by field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Size {
     pub nodes: u32,
@@ -36,6 +36,7 @@ pub struct Size {
     pub moves: u64,
 }
 
+/// The smallest failing scenario that was found.
 pub struct Shrunk {
     pub scenario: Standalone,
     /// The expectation that it breaks, in words.
@@ -87,23 +88,21 @@ struct Shrinker<'a> {
 }
 
 impl Plan {
-    /// `row` is the trial's own.
-    pub fn shrink(&self, row: &Row, effort: Effort) -> Result<Shrunk, VerifyError> {
+    /// Shrinks the trial that gave `row`, which must break an expectation or fail to settle.
+    pub fn shrink(&self, row: &Row, effort: Effort) -> Result<Shrunk, Failure> {
         let (cell, replicate) = self.locate(row.trial);
         let settles =
             Expectation { metric: "settled".to_owned(), equals: Some(1.0), ..Expectation::default() };
-        let index = self.manifest.cell_of(row.trial);
-        let its_own =
-            self.manifest.expectations.iter().filter(|expectation| expectation.cells.contains(&index));
-        let broken = its_own
+        let broken = self
+            .expectations_of(self.manifest.cell_of(row.trial))
             .chain([&settles])
             .find_map(|expectation| Some((expectation, symptom(self, expectation, row)?)));
         let Some((expectation, symptom)) = broken else {
             let message =
                 format!("trial {} is within every expectation, so there is no failure to keep", row.trial);
-            return Err(Problem::new(message)
-                .hint("the report names a trial for each expectation that fails")
-                .into());
+            return Err(
+                Failure::bad_input(message).hint("the report names a trial for each expectation that fails")
+            );
         };
         let expectation = Expectation { stat: Default::default(), ..expectation.clone() };
         let budget = effort.budget.unwrap_or(USUAL_BUDGET);
@@ -111,8 +110,7 @@ impl Plan {
 
         let alone = Standalone::new(self, cell, 0).with("first_replicate", Value::Null);
         let first = shrinker.provoke(alone, cell.first_replicate + replicate, 0, |_| true)?;
-        let lost =
-            || VerifyError::CouldNotFinish(Problem::new("the trial does not fail when it is run alone"));
+        let lost = || Failure::could_not_finish("the trial does not fail when it is run alone");
         let first = first.ok_or_else(lost)?;
         let before = first.size;
         let Specimen { mut scenario, replicate, size: after, .. } = shrinker.shrink(first)?;
@@ -131,14 +129,14 @@ impl Plan {
         let description =
             format!("Written by faultgap shrink, from trial {} of {}.", row.trial, self.manifest.name);
         let name = format!("{}-shrunk", self.manifest.name);
-        scenario.finish(effort.catalogue, name, description).map_err(VerifyError::CouldNotFinish)?;
+        scenario.finish(effort.catalogue, name, description)?;
         let cut_short = shrinker.spent >= budget;
         Ok(Shrunk { scenario, claim: shrinker.expectation.claim(), before, after, cut_short })
     }
 }
 
 impl Shrinker<'_> {
-    fn shrink(&mut self, mut best: Specimen) -> Result<Specimen, VerifyError> {
+    fn shrink(&mut self, mut best: Specimen) -> Result<Specimen, Failure> {
         for tries in TRIES {
             while let Some(smaller) = self.first_smaller(&best, smaller::scenarios(&best), tries)? {
                 best = smaller;
@@ -162,7 +160,7 @@ impl Shrinker<'_> {
     }
 
     /// A smaller network may pass a bound only under a rare schedule, which a search can find and chance cannot.
-    fn steered(&mut self, best: &Specimen) -> Result<Option<Specimen>, VerifyError> {
+    fn steered(&mut self, best: &Specimen) -> Result<Option<Specimen>, Failure> {
         let is_free = matches!(best.plan.cells[0].execution(), Some(Central | Distributed | Synchronous));
         let catalogue = self.effort.catalogue;
         let plans = smaller::networks(best).filter_map(|scenario| scenario.plan(catalogue).ok());
@@ -171,7 +169,7 @@ impl Shrinker<'_> {
             let effort =
                 Effort { watch: &|_, _| (self.effort.watch)(self.spent, self.budget), ..self.effort };
             let steered = plan.steer(&plan.cells[0], &self.expectation.metric, share, effort);
-            let Some((_, found)) = steered.map_err(|why| plan.explain(why))? else { break };
+            let Some((_, found)) = steered.map_err(|why| plan.unfinished(why))? else { break };
             self.spent += share;
             let replicate = found.tree["first_replicate"].as_u64().unwrap_or(0);
             let found =
@@ -188,7 +186,7 @@ impl Shrinker<'_> {
         best: &Specimen,
         scenarios: impl Iterator<Item = Standalone>,
         tries: u64,
-    ) -> Result<Option<Specimen>, VerifyError> {
+    ) -> Result<Option<Specimen>, Failure> {
         for scenario in scenarios {
             if self.spent >= self.budget {
                 break;
@@ -207,20 +205,17 @@ impl Shrinker<'_> {
         usual: u64,
         tries: u64,
         wanted: impl Fn(Size) -> bool,
-    ) -> Result<Option<Specimen>, VerifyError> {
+    ) -> Result<Option<Specimen>, Failure> {
         self.spent += 1000;
         let Ok(plan) = scenario.plan(self.effort.catalogue) else { return Ok(None) };
         let settings =
             leaves(&scenario.tree["network"]) + scenario.tree["faults"].as_sequence().map_or(0, Vec::len);
         let (cell, allowance) = (&plan.cells[0], self.spent + self.budget / 32);
-        let run = |&replicate: &u64| {
-            let graph = cell.graph(replicate);
-            (replicate, cell.run(graph.clone(), replicate, Trace::default()), graph)
-        };
+        let run = |&replicate: &u64| (replicate, cell.sample(replicate));
         let (mut batch, mut tried) = (vec![usual], 0);
         while !batch.is_empty() {
             let mut failing = Vec::new();
-            for (replicate, result, graph) in in_parallel(self.effort.jobs, &batch, run) {
+            for (replicate, (graph, result)) in in_parallel(workers(self.effort.jobs), &batch, run) {
                 self.spent += work_of(&graph, &result);
                 let size = Size {
                     nodes: graph.node_count(),
@@ -237,7 +232,7 @@ impl Shrinker<'_> {
                 }
             }
             if !(self.effort.watch)(self.spent, self.budget) {
-                return Err(VerifyError::Interrupted);
+                return Err(plan.unfinished(Unfinished::Interrupted));
             }
             if let Some((size, replicate, graph, result)) =
                 failing.into_iter().min_by_key(|failing| failing.0)

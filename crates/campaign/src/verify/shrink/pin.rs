@@ -10,7 +10,7 @@ use faultgap_settings::Value;
 use super::Specimen;
 use crate::verify::{
     Standalone,
-    standalone::{self, name},
+    standalone::parts::{self, name},
 };
 
 /// A longer trial stays as draws.
@@ -29,7 +29,7 @@ fn happenings(best: &Specimen) -> Option<Vec<(Time, Happening)>> {
 
 fn network(best: &Specimen) -> Option<Standalone> {
     let is_drawn = !best.plan.cells[0].source.is_fixed() && best.size.nodes as usize <= MOST_LISTED;
-    is_drawn.then(|| best.scenario.with("topology", standalone::edges(&best.graph)))
+    is_drawn.then(|| best.scenario.with("topology", parts::edges(&best.graph, best.graph.edges())))
 }
 
 fn victims(best: &Specimen) -> Option<Standalone> {
@@ -61,7 +61,7 @@ fn states_at(best: &Specimen, happenings: &[(Time, Happening)], time: Time) -> V
             _ => {}
         }
     }
-    standalone::states(states.into_iter())
+    parts::states(states.into_iter())
 }
 
 fn start(best: &Specimen) -> Option<Standalone> {
@@ -71,9 +71,7 @@ fn start(best: &Specimen) -> Option<Standalone> {
 /// In place of all the faults, the values that they wrote.
 fn corruptions(best: &Specimen) -> Option<Standalone> {
     let written = happenings(best)?.into_iter().filter_map(|(at, happening)| match happening {
-        Happening::State { node, variables } => {
-            Some(standalone::corruption(&best.graph, node, at, variables))
-        }
+        Happening::State { node, variables } => Some(parts::corruption(&best.graph, node, at, variables)),
         _ => None,
     });
     let faults: Vec<Value> = written.skip(best.size.nodes as usize).collect();
@@ -105,7 +103,7 @@ pub fn schedule(best: &Specimen) -> Option<Standalone> {
     let adversary =
         best.plan.cells[0].adversary().filter(|&adversary| adversary != Adversary::Synchronous)?;
     let steps = steps(best, &happenings(best)?, adversary).into_iter().map(|(_, step)| step);
-    Some(best.scenario.with("execution", standalone::schedule(adversary, steps.collect())))
+    Some(best.scenario.with("execution", parts::schedule(adversary, steps.collect())))
 }
 
 /// Scenarios that start later in the same run, or leave out some of its steps.
@@ -130,7 +128,7 @@ pub fn shorter(best: &Specimen) -> impl Iterator<Item = Standalone> {
             let kept = steps.iter().enumerate().filter(|(index, _)| !gap.contains(index));
             scenario.set(
                 "execution",
-                standalone::schedule(adversary, kept.map(|(_, (_, step))| step.clone()).collect()),
+                parts::schedule(adversary, kept.map(|(_, (_, step))| step.clone()).collect()),
             );
         }
         scenario

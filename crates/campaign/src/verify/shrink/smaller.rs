@@ -1,12 +1,14 @@
 //! Scenarios with a smaller network, fewer faults or plainer links, the boldest first.
 
+use std::collections::BTreeSet;
+
 use faultgap_settings::{Value, inline, read};
 use faultgap_topology::{Graph, NodeId};
 
 use super::Specimen;
 use crate::{
     document::lookup,
-    verify::{Standalone, map, standalone::name},
+    verify::{Standalone, map, standalone::parts::edges},
 };
 
 /// Single nodes and edges are taken out of networks of up to this many edges.
@@ -99,9 +101,7 @@ fn merged(best: &Specimen) -> impl Iterator<Item = Standalone> {
             .edges()
             .filter(|&edge| Some(edge) != gone)
             .map(|(a, b)| (into[a as usize], into[b as usize]));
-        let pairs: std::collections::BTreeSet<_> =
-            ends.filter(|(a, b)| a != b).map(|(a, b)| (a.min(b), a.max(b))).collect();
-        let pairs = pairs.into_iter().map(|(a, b)| Value::from(vec![name(graph, a), name(graph, b)]));
-        best.scenario.with("topology", map([("kind", "edges".into()), ("edges", pairs.collect())]))
+        let pairs: BTreeSet<_> = ends.filter(|(a, b)| a != b).map(|(a, b)| (a.min(b), a.max(b))).collect();
+        best.scenario.with("topology", edges(graph, pairs.into_iter()))
     })
 }

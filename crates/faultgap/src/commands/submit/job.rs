@@ -8,9 +8,9 @@ use faultgap_results::{Mode, Shard};
 
 use super::submission::{self, Submission};
 use crate::{
-    Catalogue, Document, Failure,
-    commands::{conclude, remark, run::on_interrupt},
-    failure::Exit,
+    Catalogue, Exit, Failure,
+    progress::on_interrupt,
+    terminal::{conclude, remark},
 };
 
 /// One job of `faultgap submit`.
@@ -45,9 +45,9 @@ impl Job {
                 let index = env::var("SLURM_ARRAY_TASK_ID").unwrap_or_default();
                 let shard: Shard = format!("{index}/{}", submission.shards)
                     .parse()
-                    .map_err(|_| Failure::new(Exit::BadInput, "SLURM_ARRAY_TASK_ID names no shard"))?;
-                let document = Document::from_inputs(submission.inputs(work)?, &submission.overrides)?;
-                let plan = Arc::new(Plan::new(&document, catalogue)?);
+                    .map_err(|_| Failure::bad_input("SLURM_ARRAY_TASK_ID names no shard"))?;
+                let plan =
+                    Arc::new(Plan::from_inputs(submission.inputs(work)?, &submission.overrides, catalogue)?);
                 let mode = Mode { resume: true, ..Mode::default() };
                 let options =
                     RunOptions { jobs: Some(jobs), shard: Some(shard), mode, interrupt: on_interrupt() };

@@ -17,8 +17,11 @@ use faultgap_results::{Error, Writer};
 pub use job::Job;
 use submission::Submission;
 
-use super::{ScenarioArgs, print, run::OutArgs};
-use crate::{Catalogue, Failure, failure::Exit};
+use crate::{
+    Catalogue, Exit, Failure,
+    args::{OutArgs, ScenarioArgs},
+    terminal::print,
+};
 
 const USUAL_SHARDS: u32 = 16;
 
@@ -61,7 +64,7 @@ pub struct Submit {
 impl Submit {
     pub fn execute(self, catalogue: &Catalogue) -> Result<Exit, Failure> {
         let plan = self.scenario.plan(catalogue)?;
-        let out = self.out.folder(&plan.manifest.name);
+        let out = self.out.folder(&plan.manifest.name, "");
         let work = work_folder(&out)?;
         let out = path::absolute(&out).map_err(|cause| Error::writing(&out, cause))?;
         let earlier = Submission::find(&work)?;
@@ -81,9 +84,10 @@ impl Submit {
         Writer::check(&out, plan.manifest.clone(), &plan.inputs, self.out.force)?;
         let new_parents: Vec<_> = work.ancestors().skip(1).take_while(|parent| !parent.exists()).collect();
         let resumed = self.resume && earlier.is_some();
-        let prepare = || if resumed { Ok(()) } else { submission.store(&work, &plan.inputs) };
         let queue = || {
-            prepare()?;
+            if !resumed {
+                submission.store(&work, &plan.inputs)?;
+            }
             let array = slurm::submit(&array)?;
             let merge = slurm::submit(&merge(&array)).inspect_err(|_| slurm::cancel(&array))?;
             Ok::<_, Failure>((array, merge))
@@ -107,11 +111,10 @@ impl Submit {
         let trials = u32::try_from(plan.manifest.trial_count()).unwrap_or(u32::MAX);
         let kept = earlier.filter(|_| self.resume).map(|earlier| earlier.shards);
         match self.shards.map(NonZeroU32::get) {
-            Some(shards) if shards > trials => Err(Failure::new(
-                Exit::BadInput,
-                format!("{shards} shards are more than the {trials} trials"),
-            )
-            .hint("lower --shards")),
+            Some(shards) if shards > trials => {
+                Err(Failure::bad_input(format!("{shards} shards are more than the {trials} trials"))
+                    .hint("lower --shards"))
+            }
             given => Ok(given.or(kept).unwrap_or(USUAL_SHARDS.min(trials))),
         }
     }
@@ -125,7 +128,7 @@ impl Submit {
         new: &Submission,
     ) -> Result<(), Failure> {
         let refuse = |what: &str, hint: &str| {
-            Err(Failure::new(Exit::BadInput, format!("`{}` {what}", work.display())).hint(hint))
+            Err(Failure::bad_input(format!("`{}` {what}", work.display())).hint(hint))
         };
         match submission::jobs(work) {
             Some(jobs) if slurm::any_queued(&jobs)? => refuse(

@@ -6,7 +6,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use crate::{Failure, commands::remark, failure::Exit};
+use crate::{Failure, terminal::remark};
 
 /// sbatch would take anything that is not an option for the script to run.
 pub fn option(text: &str) -> Result<String, String> {
@@ -28,9 +28,9 @@ pub fn submit(arguments: &[OsString]) -> Result<String, Failure> {
     let answer = call("sbatch", arguments)?;
     // Sites add lines of their own, and a federation adds `;cluster`.
     let ids = answer.lines().filter_map(|line| line.split(';').next()?.trim().parse::<u64>().ok());
-    ids.map(|id| id.to_string()).next_back().ok_or_else(|| {
-        Failure::new(Exit::CouldNotFinish, format!("sbatch gave no job id: {}", answer.trim()))
-    })
+    ids.map(|id| id.to_string())
+        .next_back()
+        .ok_or_else(|| Failure::could_not_finish(format!("sbatch gave no job id: {}", answer.trim())))
 }
 
 pub fn cancel(job: &str) {
@@ -45,9 +45,8 @@ pub fn any_queued(jobs: &str) -> Result<bool, Failure> {
 }
 
 fn call(program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<String, Failure> {
-    let failure = |message: String| Failure::new(Exit::CouldNotFinish, message);
     let output = Command::new(program).args(arguments).stdin(Stdio::null()).output().map_err(|error| {
-        let failure = failure(format!("cannot run {program}: {error}"));
+        let failure = Failure::could_not_finish(format!("cannot run {program}: {error}"));
         match error.kind() {
             io::ErrorKind::NotFound => failure.hint("submit from a login node of a Slurm cluster"),
             _ => failure,
@@ -55,7 +54,7 @@ fn call(program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<String, Failur
     })?;
     let complaints = String::from_utf8_lossy(&output.stderr);
     if !output.status.success() {
-        return Err(failure(format!("{program} refused: {}", complaints.trim())));
+        return Err(Failure::could_not_finish(format!("{program} refused: {}", complaints.trim())));
     }
     complaints.lines().for_each(remark);
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())

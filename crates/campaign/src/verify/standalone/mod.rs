@@ -1,28 +1,28 @@
 //! A scenario of one trial that stands by itself.
 
+pub(super) mod parts;
+mod yaml;
+
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use faultgap_check::{Adversary, Case, Machine, Purpose, Step};
-use faultgap_kernel::{Record, trace::Trace};
+use faultgap_check::{Case, Machine};
+use faultgap_kernel::Record;
 use faultgap_results::slug;
-use faultgap_settings::{Files, Mapping, Problem, Value, inline, write};
-use faultgap_topology::{Graph, NodeId};
+use faultgap_settings::{Files, Value, inline, write};
+use faultgap_topology::NodeId;
+use parts::{corruption, edges, schedule, states, turns};
 
 use super::map;
-use crate::{Catalogue, Cell, Document, Limits, Plan, document::assign};
+use crate::{Catalogue, Cell, Document, Exit, Failure, Limits, Plan, document::assign};
 
-const LINE_WIDTH: usize = 100;
 /// Replicates in which to look for the draws that a schedule cannot fix.
 const MOST_DRAWS: u64 = 256;
-/// Keys that are written before the others, and after.
-const FIRST_KEYS: [&str; 7] =
-    ["name", "description", "trials", "seed", "first_replicate", "protocol", "topology"];
-const LAST_KEYS: [&str; 4] = ["start", "faults", "execution", "expect"];
 
+/// A scenario of one trial, with copies of the files that it names.
 #[derive(Clone, Debug)]
 pub struct Standalone {
     pub(super) tree: Value,
@@ -37,13 +37,13 @@ impl Standalone {
     pub(super) fn new(plan: &Plan, cell: &Cell, replicate: u64) -> Self {
         let mut alone =
             Self { tree: cell.written.clone(), files: plan.inputs.files.clone(), file_keys: BTreeMap::new() };
-        let (mut limits, usual) = (write(&plan.campaign.limits), write(&Limits::default()));
+        let (mut limits, usual) = (write(&plan.limits), write(&Limits::default()));
         limits
             .as_mapping_mut()
             .into_iter()
             .for_each(|pairs| pairs.retain(|key, most| usual.get(key) != Some(most)));
         alone.set("limits", Some(limits).filter(|limits| *limits != map([])).unwrap_or_default());
-        alone.set("measure", write(&plan.campaign.measure));
+        alone.set("measure", write(&plan.measure));
         alone.set("trials", 1);
         alone.set("check", Value::Null);
         alone.set_replicate(cell.first_replicate + replicate);
@@ -54,7 +54,7 @@ impl Standalone {
     pub(super) fn of_case(plan: &Plan, cell: &Cell, replicate: u64, machine: &Machine, case: &Case) -> Self {
         let (mut alone, graph) = (Self::new(plan, cell, replicate), machine.graph());
         if !(cell.source.is_fixed() && Arc::ptr_eq(graph, &cell.graph(replicate))) {
-            alone.set("topology", edges(graph));
+            alone.set("topology", edges(graph, graph.edges()));
         }
         let (before, victims) =
             case.fault.as_ref().map_or((&case.start, &[][..]), |(row, victims)| (row, victims));
@@ -86,10 +86,10 @@ impl Standalone {
         self.set("first_replicate", write(&Some(replicate).filter(|&first| first > 0)));
     }
 
-    pub(super) fn plan(&self, catalogue: &Catalogue) -> Result<Plan, Problem> {
+    pub(super) fn plan(&self, catalogue: &Catalogue) -> Result<Plan, Failure> {
         let tree = self.with("watch_failure", Value::Null).tree;
         let document = Document::from_tree(tree, Files::from_copies(self.files.clone()));
-        Plan::new(&document, catalogue).map_err(|error| Problem::new(error.to_string()))
+        Plan::lenient(&document, catalogue)
     }
 
     /// Makes it fit for `faultgap run`, and gives its plan.
@@ -98,10 +98,11 @@ impl Standalone {
         catalogue: &Catalogue,
         name: String,
         description: String,
-    ) -> Result<Plan, Problem> {
+    ) -> Result<Plan, Failure> {
         self.set("name", name);
         self.set("description", description);
-        let plan = self.plan(catalogue)?;
+        let plan =
+            self.plan(catalogue).map_err(|failure| Failure { exit: Exit::CouldNotFinish, ..failure })?;
         self.set("watch_failure", write(&plan.cells[0].outside.as_ref().map(|_| true)));
         self.files.clone_from(&plan.inputs.files);
         // A script's default for a file is only among the resolved settings.
@@ -142,8 +143,7 @@ impl Standalone {
     /// Moves on to the first replicate whose run is `wanted`, if there is one near. `plan` is this scenario's.
     pub(super) fn draw_until(&mut self, plan: &Plan, wanted: impl Fn(&Record) -> bool) -> bool {
         let cell = &plan.cells[0];
-        let run = |replicate| cell.run(cell.graph(replicate), replicate, Trace::default());
-        let found = (0..MOST_DRAWS).find(|&replicate| wanted(&run(replicate).record));
+        let found = (0..MOST_DRAWS).find(|&replicate| wanted(&cell.sample(replicate).1.record));
         found.map(|replicate| self.set_replicate(cell.first_replicate + replicate)).is_some()
     }
 
@@ -158,126 +158,7 @@ impl Standalone {
             }
             copies.push((new, bytes));
         }
-        let mut pairs: Vec<_> = tree.as_mapping().into_iter().flatten().collect();
-        let place = |keys: &[&str], key: &Value| keys.iter().position(|known| key == known);
-        pairs.sort_by_key(|(key, _)| (place(&LAST_KEYS, key), place(&FIRST_KEYS, key).unwrap_or(usize::MAX)));
-        let mut text = String::new();
-        for (key, value) in pairs {
-            text += &format!("{}: ", inline(key));
-            flow(value, &mut text);
-            text.push('\n');
-        }
         let copies = copies.into_iter().map(|(new, bytes)| (path.with_file_name(new), bytes.clone()));
-        [(path.to_owned(), text.as_bytes().into())].into_iter().chain(copies).collect()
+        [(path.to_owned(), yaml::text(&tree).as_bytes().into())].into_iter().chain(copies).collect()
     }
-}
-
-/// JSON's quoting, and escapes for the other characters that YAML refuses or takes for a line break.
-fn quoted(word: &str) -> String {
-    let escape = |c: char| match c {
-        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
-            format!("\\u{:04x}", u32::from(c))
-        }
-        _ => c.into(),
-    };
-    serde_json::Value::from(word).to_string().chars().map(escape).collect()
-}
-
-/// YAML in flow style, which the library cannot write, and which keeps a schedule to a few lines.
-fn flow(value: &Value, text: &mut String) {
-    let separate = |index: usize, width: usize, text: &mut String| {
-        let column = text.len() - text.rfind('\n').unwrap_or(0);
-        *text += if index == 0 {
-            ""
-        } else if column > width {
-            ",\n  "
-        } else {
-            ", "
-        };
-    };
-    match value {
-        Value::Sequence(items) => {
-            text.push('[');
-            for (index, item) in items.iter().enumerate() {
-                separate(index, if item.is_mapping() { LINE_WIDTH - 30 } else { LINE_WIDTH }, text);
-                flow(item, text);
-            }
-            text.push(']');
-        }
-        Value::Mapping(pairs) => {
-            text.push('{');
-            for (index, (key, item)) in pairs.iter().enumerate() {
-                separate(index, LINE_WIDTH + 10, text);
-                flow(key, text);
-                *text += ": ";
-                flow(item, text);
-            }
-            text.push('}');
-        }
-        Value::String(word) => {
-            let is_tame = word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./%".contains(c));
-            let is_plain =
-                is_tame && word != "-" && serde_yaml::from_str(word).is_ok_and(|read: Value| read == *value);
-            *text += &if is_plain { word.clone() } else { quoted(word) };
-        }
-        scalar => *text += &inline(scalar),
-    }
-}
-
-pub fn name(graph: &Graph, node: NodeId) -> Value {
-    write(&graph.name(node))
-}
-
-pub fn edges(graph: &Graph) -> Value {
-    let pairs = graph.edges().map(|(a, b)| Value::from(vec![name(graph, a), name(graph, b)]));
-    map([("kind", "edges".into()), ("edges", pairs.collect())])
-}
-
-pub fn states(each: impl Iterator<Item = Value>) -> Value {
-    map([("kind", "states".into()), ("states", each.collect())])
-}
-
-pub fn corruption(graph: &Graph, victim: NodeId, at: u64, values: Value) -> Value {
-    let at = write(&faultgap_settings::Duration(at));
-    map([
-        ("kind", "corrupt".into()),
-        ("at", at),
-        ("nodes", vec![name(graph, victim)].into()),
-        ("values", values),
-    ])
-}
-
-pub fn schedule(adversary: Adversary, steps: Vec<Value>) -> Value {
-    map([("kind", "schedule".into()), ("daemon", write(&adversary)), ("steps", steps.into())])
-}
-
-/// A listed node moves, so the bit of one that does not can be listed only where the list picks no movers.
-fn can_list(node: NodeId, step: &Step, adversary: Adversary) -> bool {
-    adversary == Adversary::Synchronous || step.movers.contains(&node)
-}
-
-pub fn leaves_bits_to_chance(case: &Case, adversary: Adversary) -> bool {
-    case.steps.iter().any(|step| step.draws.iter().any(|draw| !can_list(draw.node, step, adversary)))
-}
-
-fn turns(graph: &Graph, step: &Step, adversary: Adversary) -> Value {
-    let mut nodes: BTreeMap<NodeId, Mapping> =
-        step.movers.iter().map(|&node| (node, Mapping::new())).collect();
-    for draw in step.draws.iter().filter(|draw| can_list(draw.node, step, adversary)) {
-        let (choices, value) = (nodes.entry(draw.node).or_default(), Value::from(draw.value));
-        match draw.purpose {
-            Purpose::Privilege => drop(choices.insert("privilege".into(), value)),
-            Purpose::StepBit => drop(choices.insert("bit".into(), value)),
-            Purpose::Coin => {
-                let coins = choices.entry("coins".into()).or_insert(Value::Sequence(Vec::new()));
-                coins.as_sequence_mut().into_iter().for_each(|coins| coins.push(value.clone()));
-            }
-        }
-    }
-    let turn = |(node, choices): (NodeId, Mapping)| match choices.is_empty() {
-        true => name(graph, node),
-        false => [("node".into(), name(graph, node))].into_iter().chain(choices).collect::<Mapping>().into(),
-    };
-    let mut turns: Vec<Value> = nodes.into_iter().map(turn).collect();
-    if adversary == Adversary::Central && turns.len() == 1 { turns.remove(0) } else { turns.into() }
 }

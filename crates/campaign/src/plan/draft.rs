@@ -1,0 +1,186 @@
+//! One cell's tree of settings, which remembers where each was written.
+
+use std::collections::HashMap;
+
+use faultgap_settings::{Problem, Value, canonical, inline};
+
+use super::{
+    Cell,
+    maker::CellMaker,
+    sweep::{Edit, Sweep},
+};
+use crate::document::{Origin, assign, is_within, lookup, resolve};
+
+const MOST_DROPPED: usize = 64;
+
+/// A problem, and where its cause was written.
+pub type Blamed = (Origin, Problem);
+
+pub struct Draft<'a> {
+    sweep: &'a Sweep,
+    tree: Value,
+    /// Those that were made, with indices in place of entries' names.
+    edits: Vec<Edit>,
+    /// The cell's value on each axis.
+    pub labels: Vec<Value>,
+    /// An edit that changed a label, and the name of that axis.
+    relabelled: Option<(Edit, &'a str)>,
+    /// Settings that were left out because this cell has no use for them.
+    dropped: Vec<Blamed>,
+}
+
+impl<'a> Draft<'a> {
+    /// The cell's settings after the edits that `wanted` picks. Parent keys go before their children.
+    pub fn new(sweep: &'a Sweep, cell: u64, wanted: impl Fn(&Edit) -> bool) -> Self {
+        let points = sweep.points(cell);
+        let edits = points.iter().flat_map(|point| &point.edits).chain(&sweep.overrides);
+        let mut edits: Vec<Edit> = edits.filter(|edit| wanted(edit)).cloned().collect();
+        edits.sort_by_key(|edit| edit.key.matches('.').count());
+        let mut draft = Self {
+            sweep,
+            tree: sweep.base.clone(),
+            edits: Vec::new(),
+            labels: points.iter().map(|point| point.value.clone()).collect(),
+            relabelled: None,
+            dropped: Vec::new(),
+        };
+        for edit in edits {
+            let key = resolve(&draft.tree, &edit.key);
+            match assign(&mut draft.tree, &edit.key, &edit.value) {
+                Ok(()) => draft.record(Edit { key, ..edit }),
+                Err(problem) => draft.dropped.push((edit.key_origin, problem)),
+            }
+        }
+        draft
+    }
+
+    /// Keeps a label true where `edit` replaces something that it spells out. An option that varies from cell to cell
+    /// is left out, so that the cells at one point of an axis still share their label.
+    fn record(&mut self, edit: Edit) {
+        let step = edit.key.rsplit('.').next().unwrap_or_default();
+        let is_option = step != "kind" && step.parse::<usize>().is_err();
+        let varies = self.sweep.overrides.iter().all(|fixed| fixed.key_origin != edit.key_origin);
+        let shown = if is_option && varies { &Value::Null } else { &edit.value };
+        for (axis, label) in self.sweep.axes.iter().zip(&mut self.labels) {
+            if let Some(below) = edit.key.strip_prefix(&(resolve(&self.tree, &axis.name) + "."))
+                && lookup(label, below).is_some()
+                && assign(label, below, shown).is_ok()
+            {
+                *label = canonical(label);
+                self.relabelled = Some((edit.clone(), &axis.name));
+            }
+        }
+        self.edits.push(edit);
+    }
+
+    /// Makes the cell, leaving out the settings that it has no use for. Another cell must then use them.
+    pub fn make(&mut self, maker: &mut CellMaker) -> Result<Cell, Blamed> {
+        loop {
+            let (origin, problem) = match maker.make(&self.tree) {
+                Ok(cell) => return Ok(cell),
+                Err(problem) => self.blame(problem),
+            };
+            let before = self.tree.clone();
+            if problem.unused
+                && self.dropped.len() < MOST_DROPPED
+                && assign(&mut self.tree, &problem.key(), &Value::Null).is_ok()
+                && self.tree != before
+            {
+                self.dropped.push((origin, problem));
+                continue;
+            }
+            // A misspelt key, once left out, makes its neighbours look wrong.
+            let is_cause = |(_, slip): &&Blamed| {
+                slip.message.starts_with("unknown")
+                    && problem.path.starts_with(&slip.path[..slip.path.len() - 1])
+            };
+            return Err(self.dropped.iter().find(is_cause).cloned().unwrap_or((origin, problem)));
+        }
+    }
+
+    /// Its labels, each with the name of its axis.
+    pub fn describe(&self) -> String {
+        let pairs = self.sweep.axes.iter().zip(&self.labels);
+        pairs.map(|(axis, label)| format!("{} = {}", axis.name, inline(label))).collect::<Vec<_>>().join(", ")
+    }
+
+    fn blame(&self, problem: Problem) -> Blamed {
+        let key = problem.key();
+        let unused_edit = self.edits.iter().rev().find(|edit| problem.unused && edit.key == key);
+        (unused_edit.map_or_else(|| self.origin(&key), |edit| edit.key_origin.clone()), problem)
+    }
+
+    fn origin(&self, key: &str) -> Origin {
+        let assigned = self.edits.iter().rev().find(|edit| is_within(key, &edit.key));
+        let (written, below) = assigned.map_or((&self.sweep.base, key), |edit| {
+            (&edit.value, key[edit.key.len()..].trim_start_matches('.'))
+        });
+        let is_written = below.is_empty() || lookup(written, below).is_some();
+        match (assigned, self.edits.iter().find(|edit| is_within(&edit.key, key))) {
+            (_, Some(deeper)) if !is_written => deeper.key_origin.clone(),
+            (Some(edit), _) => match &edit.value_origin {
+                Origin::File(place) => Origin::File(format!("{place}{}", &key[edit.key.len()..])),
+                setting => setting.clone(),
+            },
+            (None, _) => Origin::File(key.to_owned()),
+        }
+    }
+
+    /// Whether this cell keeps the setting that another cell dropped.
+    fn uses(&self, origin: &Origin, key: &str) -> bool {
+        let same = |mine: &Origin| match (mine, origin) {
+            // Any value of an axis vouches for the axis.
+            (Origin::File(mine), Origin::File(theirs)) => is_within(mine, theirs),
+            _ => mine == origin,
+        };
+        let is_kept = |key: &str| lookup(&self.tree, key).is_some();
+        is_kept(key) && same(&self.origin(&resolve(&self.tree, key)))
+            || self.edits.iter().any(|edit| edit.key_origin == *origin && is_kept(&edit.key))
+    }
+}
+
+/// A value that a sweep replaces is never used, but a slip in it is still a slip.
+pub fn check_replaced_values(sweep: &Sweep, maker: &CellMaker) -> Result<(), Blamed> {
+    for axis in sweep.axes.iter().filter(|axis| lookup(&sweep.base, &axis.name).is_some()) {
+        let draft = Draft::new(sweep, 0, |edit| {
+            !is_within(&edit.key, &axis.name) && !is_within(&axis.name, &edit.key)
+        });
+        if let Err(problem) = maker.parse(&draft.tree)
+            && is_within(&problem.key(), &resolve(&draft.tree, &axis.name))
+            && !problem.message.ends_with("is missing")
+        {
+            return Err(draft.blame(problem));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses a key that replaces all that told two cells apart.
+pub fn check_distinct(drafts: &[Draft]) -> Result<(), Blamed> {
+    let mut seen = HashMap::new();
+    for draft in drafts {
+        if let Some(twin) = seen.insert(&draft.labels, draft)
+            && let Some((edit, axis)) = draft.relabelled.as_ref().or(twin.relabelled.as_ref())
+        {
+            let problem = Problem::at(&edit.key, format!("makes values of the swept key `{axis}` the same"))
+                .hint(format!("sweep only one of them; `--set {axis}=...` replaces the axis"));
+            return Err((edit.key_origin.clone(), problem));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses a setting that every cell has dropped.
+pub fn check_all_used(drafts: &[Draft]) -> Result<(), Blamed> {
+    let mut used = Vec::new();
+    for (origin, problem) in drafts.iter().flat_map(|draft| &draft.dropped) {
+        let key = problem.key();
+        if !used.contains(&(origin, key.clone())) {
+            if !drafts.iter().any(|draft| draft.uses(origin, &key)) {
+                return Err((origin.clone(), problem.clone()));
+            }
+            used.push((origin, key));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,168 @@
+//! From a tree of settings to a cell, each setting checked against the others.
+
+use std::{collections::HashMap, sync::Arc};
+
+use faultgap_kernel::{
+    Budget, Key, Trial,
+    link::{Links, NetworkSettings},
+};
+use faultgap_rules::{ExecutionSettings, Protocol, Setup, Start};
+use faultgap_settings::{Duration, Files, Problem, Value, Within, choose, read, split_choice, write};
+use faultgap_topology::{Graph, Source, Spec};
+
+use super::{Cell, cell::draw_graph, columns, faults, fit, sweep::split_off_campaign, wiring};
+use crate::{Catalogue, Scenario};
+
+/// Makes the cells of one campaign.
+pub struct CellMaker<'a> {
+    pub catalogue: &'a Catalogue,
+    pub files: &'a Files,
+    /// The settings that hold for the whole campaign.
+    pub campaign: &'a Scenario,
+    /// Protocols may be outside their assumptions without `watch_failure`.
+    pub lenient: bool,
+    /// Each topology met so far, with its first graph, so that cells share them.
+    pub topologies: HashMap<Value, (Arc<Source>, Arc<Graph>)>,
+    pub warnings: Vec<Problem>,
+}
+
+impl CellMaker<'_> {
+    /// Checks only that each setting is well formed by itself.
+    pub fn parse(&self, tree: &Value) -> Result<(), Problem> {
+        let scenario: Scenario = read(tree)?;
+        scenario.protocol.iter().try_for_each(|choice| self.protocol(choice).map(drop))?;
+        faults::parse(&scenario.faults, self.catalogue, self.files).map(drop)
+    }
+
+    fn protocol(&self, choice: &Value) -> Result<(Arc<dyn Protocol>, Value), Problem> {
+        choose("protocol", &self.catalogue.protocols, choice, self.files).within("protocol")
+    }
+
+    pub fn make(&mut self, tree: &Value) -> Result<Cell, Problem> {
+        let missing = |key: &str, hint: &str| Problem::at(key, "is missing").hint(hint);
+        let Some(choice) = tree.get("protocol").filter(|choice| !choice.is_null()) else {
+            read::<Scenario>(tree)?;
+            return Err(missing("protocol", "`faultgap list` shows the choices"));
+        };
+        let (protocol, choice) = self.protocol(choice)?;
+        let (name, description) = (split_choice(&choice)?.0, protocol.describe());
+        columns::check_names(&description.columns)?;
+        let mut scenario: Scenario = read(&wiring::complete(tree, &name, &description)?)?;
+        let parsed_faults = faults::parse(&scenario.faults, self.catalogue, self.files)?;
+        let horizon = scenario.horizon.positive("horizon")?.0;
+
+        let spec = scenario
+            .topology
+            .as_ref()
+            .ok_or_else(|| missing("topology", "add `topology: {kind: ring, nodes: 16}`, for example"))?;
+        let (source, graph) = self.topology(spec, scenario.seed).within("topology")?;
+        fit::check_shape(&name, &description, &source)?;
+        let meant = fit::settle_execution(&name, &description, &mut scenario)?
+            .and(protocol.assumptions(&graph, scenario.execution.as_ref()));
+        self.check_assumptions(meant.clone(), scenario.watch_failure)?;
+        let links = self.links(&scenario, &source, &graph).within("network")?;
+        let prepare = |execution: &mut ExecutionSettings| execution.prepare(&links, &mut self.warnings);
+        let execution = scenario.execution.as_mut().map(prepare).transpose().within("execution")?;
+        let stop = *scenario.stop.get_or_insert_with(|| {
+            fit::usual_stop(&description, execution.as_ref(), &graph, &links, horizon)
+        });
+        fit::check_stop(&name, stop, horizon, &description, execution.as_ref()).within("stop")?;
+
+        let start = scenario.start.clone().unwrap_or_default();
+        if matches!(start, Start::States { .. }) && !source.is_fixed() {
+            return Err(Problem::at("start.states", "needs a topology that is the same in every trial"));
+        }
+        let setup = Setup { execution, start, window: self.window(horizon)? };
+        let variables = protocol.check(&graph, &setup)?;
+        let limits = self.campaign.limits;
+        if protocol.least_events(&graph, horizon) > limits.events {
+            return Err(Problem::at(
+                "horizon",
+                format!("a trial this long is past the limit of {} events", limits.events),
+            )
+            .hint("shorten `horizon`, slow the protocol down, or raise `limits.events`"));
+        }
+        let context = faults::Context {
+            maker: self,
+            choice: &choice,
+            description: &description,
+            source: &source,
+            graph: &graph,
+            links: &links,
+            setup: &setup,
+            horizon,
+        };
+        let (faults, resolved_faults) = context.prepare(parsed_faults, &variables)?;
+
+        (scenario.protocol, scenario.faults) = (Some(choice), resolved_faults);
+        let (_, mut resolved) = split_off_campaign(&write(&scenario));
+        wiring::trim(&mut resolved, &description);
+        let budget = Budget { events: limits.events, in_flight: limits.in_flight };
+        let trial =
+            Trial { links: links.into(), faults, stop, horizon, budget, fault_actions: limits.fault_actions };
+        let mut cell = Cell {
+            seed: scenario.seed,
+            first_replicate: scenario.first_replicate.unwrap_or(0).into(),
+            protocol,
+            source,
+            setup,
+            trial,
+            resolved,
+            written: tree.clone(),
+            outside: meant.err(),
+            check: scenario.check.unwrap_or_default(),
+        };
+        fit::check_start(&name, &mut cell, &graph)?;
+        cell.check_domain(graph).map(|()| cell)
+    }
+
+    /// `watch_failure` is for a protocol that is not `meant` to work in the cell, and for no other.
+    fn check_assumptions(&self, meant: Result<(), Problem>, watch_failure: bool) -> Result<(), Problem> {
+        match meant {
+            Ok(()) if watch_failure => {
+                Err(Problem::unused("watch_failure", "the protocol is within its assumptions"))
+            }
+            Err(problem) if !watch_failure && !self.lenient => {
+                let advice = problem.hint.iter().map(|hint| format!("{hint}, or ")).collect::<String>();
+                Err(problem.hint(format!("{advice}set `watch_failure: true` to see it fail")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn topology(&mut self, spec: &Spec, seed: u64) -> Result<(Arc<Source>, Arc<Graph>), Problem> {
+        let written = write(spec);
+        if !self.topologies.contains_key(&written) {
+            let source = spec.prepare(self.files, self.campaign.limits.of_graphs())?;
+            self.warnings.extend(source.notes().iter().map(|note| Problem::at("topology", note)));
+            let graph = draw_graph(&source, Key::new(seed, 0));
+            self.topologies.insert(written.clone(), (source.into(), graph));
+        }
+        Ok(self.topologies[&written].clone())
+    }
+
+    fn links(&self, scenario: &Scenario, source: &Source, graph: &Graph) -> Result<Links, Problem> {
+        let Some(network) = &scenario.network else {
+            return NetworkSettings::default().prepare(graph, &[], self.files);
+        };
+        if !network.links.is_empty() && !source.is_fixed() {
+            return Err(Problem::at("links", "the topology is random, so a named link may not be an edge")
+                .hint("use a topology that is the same in every trial"));
+        }
+        network.prepare(graph, source.link_traits(), self.files)
+    }
+
+    fn window(&self, horizon: u64) -> Result<Option<(u64, u64)>, Problem> {
+        let Some(window) = self.campaign.measure.map(|measure| measure.window) else { return Ok(None) };
+        match window.to.0 {
+            to if to <= window.from.0 => {
+                Err(Problem::at("measure.window.to", format!("is not after `from`, {}", window.from)))
+            }
+            to if to > horizon => {
+                Err(Problem::at("measure.window.to", format!("is past the horizon, {}", Duration(horizon)))
+                    .hint("end the window earlier, or raise `horizon`"))
+            }
+            to => Ok(Some((window.from.0, to))),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! What a plan's result will say of itself.
+
+use faultgap_results::Manifest;
+use faultgap_settings::{Problem, Value, Within, inline};
+
+use super::{Cell, columns::Columns, expect, resolved, sweep::Sweep};
+use crate::{Document, RESULTS_VERSION, Scenario};
+
+/// Also checks the settings that speak of the whole result. `labels` has each cell's value on each axis.
+pub fn make(
+    document: &Document,
+    campaign: &Scenario,
+    sweep: &Sweep,
+    labels: &[Vec<Value>],
+    cells: &[Cell],
+    columns: &Columns,
+) -> Result<Manifest, Problem> {
+    let (trials, most) = (campaign.trials.saturating_mul(cells.len() as u64), campaign.limits.trials);
+    if trials > most {
+        return Err(Problem::at("trials", format!("{trials} trials in all are past the limit of {most}"))
+            .hint("run fewer, or raise `limits.trials`"));
+    }
+    let window = campaign.measure.map(|measure| measure.window);
+    if window.is_some() && cells.iter().all(|cell| cell.setup.execution.is_none()) {
+        return Err(Problem::unused(
+            "measure",
+            "a plain process has no output whose availability could be measured",
+        ));
+    }
+    let mut manifest = Manifest {
+        results_version: RESULTS_VERSION,
+        name: campaign.name.clone().unwrap_or_default(),
+        description: campaign.description.clone().unwrap_or_default(),
+        seed: cells[0].seed,
+        trials: campaign.trials,
+        axes: sweep.axes.iter().map(|axis| axis.name.clone()).collect(),
+        cells: labels.iter().map(|cell| cell.iter().map(inline).collect()).collect(),
+        metrics: columns.trial.names.clone(),
+        episode_metrics: columns.episode.names.clone(),
+        window_ms: window.map(|window| (window.from.as_millis(), window.to.as_millis())),
+        compare: campaign.compare.clone(),
+        report: campaign.report.clone(),
+        scenario: resolved::describe(campaign, cells),
+        overrides: document.overrides.iter().map(|setting| setting.written.clone()).collect(),
+        ..Manifest::default()
+    };
+    let expectation = |(index, written)| {
+        expect::resolve(written, labels, cells, &manifest).within(format!("expect.{index}"))
+    };
+    manifest.expectations = campaign.expect.iter().enumerate().map(expectation).collect::<Result<_, _>>()?;
+    campaign.compare.check(&manifest).within("compare")?;
+    campaign.report.check(&manifest).within("report")?;
+    Ok(manifest)
+}

@@ -1,0 +1,113 @@
+//! The options that several commands take.
+
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+};
+
+use clap::Args;
+use faultgap_campaign::{Plan, verify::Effort};
+use faultgap_results::slug;
+
+use crate::{Catalogue, Document, Failure, progress::watched, terminal::remark};
+
+/// A scenario file with its overrides.
+#[derive(Args)]
+pub struct ScenarioArgs {
+    /// The scenario's YAML file.
+    scenario: PathBuf,
+    /// Replace one dotted key. On a swept key, this replaces the axis by the value.
+    #[arg(long, value_name = "KEY=YAML")]
+    set: Vec<String>,
+    /// Replace the master seed.
+    #[arg(long, value_name = "N")]
+    seed: Option<String>,
+    /// Replace the number of trials in each cell.
+    #[arg(long, value_name = "N")]
+    trials: Option<String>,
+}
+
+impl ScenarioArgs {
+    fn document(&self) -> Result<Document, Failure> {
+        let shorthands = [("seed", &self.seed), ("trials", &self.trials)];
+        let shorthands =
+            shorthands.into_iter().filter_map(|(key, value)| Some(format!("{key}={}", value.as_ref()?)));
+        let mut settings = self.set.iter().cloned().chain(shorthands);
+        settings.try_fold(Document::open(&self.scenario)?, |document, setting| document.set(&setting))
+    }
+
+    pub fn plan(&self, catalogue: &Catalogue) -> Result<Plan, Failure> {
+        Plan::new(&self.document()?, catalogue).inspect(show_warnings)
+    }
+
+    /// For `check` and `search`, which choose their own trials, and whose job may be to see a protocol fail.
+    pub fn lenient_plan(&self, catalogue: &Catalogue) -> Result<Plan, Failure> {
+        if self.trials.is_some() {
+            return Err(Failure::bad_input("--trials has no effect on this command").hint("remove it"));
+        }
+        Plan::lenient(&self.document()?, catalogue).inspect(show_warnings)
+    }
+}
+
+fn show_warnings(plan: &Plan) {
+    plan.warnings.iter().for_each(|warning| remark(format!("note: {warning}")));
+}
+
+/// Where a result goes.
+#[derive(Args)]
+pub struct OutArgs {
+    /// The result folder. By default, reports/NAME.
+    #[arg(short, long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Write into a folder that holds something else. Files that faultgap did not write stay.
+    #[arg(long)]
+    pub force: bool,
+}
+
+impl OutArgs {
+    /// `suffix` sets the default folder apart from that of `run`.
+    pub fn folder(&self, name: &str, suffix: &str) -> PathBuf {
+        let slug = Some(slug(name)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "campaign".into());
+        self.out.clone().unwrap_or_else(|| Path::new("reports").join(slug + suffix))
+    }
+}
+
+/// How hard `search` and `shrink` work.
+#[derive(Args)]
+pub struct EffortArgs {
+    /// How much work to do, in moves and events, such as 1e9. The default takes about ten seconds.
+    #[arg(long, value_name = "N", value_parser = count_up_to(u64::MAX))]
+    budget: Option<u64>,
+    /// Worker threads. By default, one for each core. The result is the same with any number.
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+impl EffortArgs {
+    /// Does `work` with this effort, and shows its progress.
+    pub fn spend<T>(
+        &self,
+        catalogue: &Catalogue,
+        work: impl FnOnce(Effort) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        watched("units of work", |watch| {
+            work(Effort { catalogue, budget: self.budget, jobs: self.jobs, watch })
+        })
+    }
+}
+
+/// Parses a count as a scenario would write it.
+pub fn count_up_to(most: u64) -> impl Fn(&str) -> Result<u64, String> + Clone {
+    move |text| {
+        let count = faultgap_settings::read(&text.into()).ok().filter(|count| (1..=most).contains(count));
+        count.ok_or(format!("expected a whole number from 1 to {most}"))
+    }
+}
+
+/// Parses the name of a file to write. The check keeps a slip, such as swapped arguments, from overwriting data.
+pub fn ending_in(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf, String> + Clone {
+    move |name| {
+        let fits = name.to_lowercase().ends_with(extension);
+        if fits { Ok(name.into()) } else { Err(format!("the name must end in {extension}")) }
+    }
+}

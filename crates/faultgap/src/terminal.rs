@@ -1,0 +1,70 @@
+//! Results go to standard output, and everything else to standard error.
+
+use std::{
+    fmt::Display,
+    io::{self, IsTerminal, Write},
+    path::Path,
+};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use faultgap_results::{Outcome, Summary};
+use faultgap_settings::{Mapping, inline};
+use serde::Serialize;
+
+use crate::{Exit, Failure};
+
+/// Prints a result. Unlike `println!`, it does not panic on a closed pipe.
+pub fn print(text: impl Display) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    write!(stdout, "{text}").and_then(|()| stdout.flush()).map_err(|error| {
+        let is_closed = error.kind() == io::ErrorKind::BrokenPipe;
+        let why = if is_closed { "the pipe was closed".to_owned() } else { error.to_string() };
+        Failure::could_not_finish(format!("cannot print the output: {why}"))
+    })
+}
+
+/// Prints something that is not a result, if anyone is listening.
+pub fn remark(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// Prints the message, then the line with its key underlined, then the hint.
+pub fn complain(failure: &Failure) {
+    let snippet = failure.excerpt.iter().map(|file| {
+        Snippet::source(&*file.text)
+            .path(&file.name)
+            .annotation(AnnotationKind::Primary.span(file.span.clone()))
+    });
+    let help = failure.hint.iter().map(|hint| Level::HELP.message(hint));
+    let group =
+        Group::with_title(Level::ERROR.primary_title(&failure.message)).elements(snippet).elements(help);
+    let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    remark(if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group]));
+}
+
+/// Prints a summary, and gives the status that it earns.
+pub fn conclude(summary: &Summary, folder: &Path) -> Result<Exit, Failure> {
+    print(faultgap_report::terminal(summary))?;
+    print(format!("\nReport: {}\n", folder.join("report.html").display()))?;
+    match summary.cells.iter().filter_map(|cell| cell.outcomes.get(&Outcome::Limit)).sum::<u64>() {
+        0 => Ok(Exit::of(summary.passed())),
+        trials => {
+            Err(Failure::could_not_finish(format!("{trials} trials were cut short by a limit on work"))
+                .hint("their rows have the outcome `limit`; shorten `horizon`, or raise `limits`"))
+        }
+    }
+}
+
+/// A cell's values on the axes of its sweep.
+pub fn label(cell: &Mapping) -> String {
+    let pairs = cell.iter().map(|(axis, value)| format!("{} = {}", inline(axis), inline(value)));
+    pairs.collect::<Vec<_>>().join(", ")
+}
+
+pub fn json(value: impl Serialize) -> String {
+    serde_json::to_string_pretty(&value).expect("results are plain data") + "\n"
+}
+
+pub fn yes_or_no(holds: bool) -> String {
+    if holds { "yes" } else { "no" }.to_owned()
+}
