@@ -1,8 +1,17 @@
 //! Figures from an independent implementation of the same rules and transports.
 
-use faultgap_tests::{assert_near, run};
+use faultgap_tests::{Trials, assert_near, run};
 
 const ONE_FAULT: &str = "start: legitimate\nfaults: [{kind: corrupt, at: 100ms}]\n";
+
+/// Two median times, the mean frames sent, and the mean of one more `metric`.
+#[track_caller]
+fn assert_repair(cell: &Trials, metric: &str, [stabilization, gap, frames, mean]: [f64; 4]) {
+    assert_near("stabilization", cell.quantile("stabilization_time_ms", 0.5), stabilization, 0.15);
+    assert_near("fault gap", cell.quantile("fault_gap_ms", 0.5), gap, 0.15);
+    assert_near("frames", cell.mean("sent"), frames, 0.15);
+    assert_near(metric, cell.mean(metric), mean, 0.15);
+}
 
 #[test]
 fn moves_to_converge_under_a_central_daemon() {
@@ -43,11 +52,8 @@ fn one_fault_on_a_tree_over_atomic() {
             "{ONE_FAULT}trials: {trials}\nprotocol: {protocol}\ntopology: {{kind: random-tree, nodes: 256}}
 sweep: {{network.loss: [0, 0.5]}}"
         ));
-        for (cell, [stabilization, gap, frames, heartbeats]) in cells.iter().zip(expected) {
-            assert_near("stabilization", cell.quantile("stabilization_time_ms", 0.5), stabilization, 0.15);
-            assert_near("fault gap", cell.quantile("fault_gap_ms", 0.5), gap, 0.15);
-            assert_near("frames", cell.mean("sent"), frames, 0.15);
-            assert_near("heartbeats", cell.mean("heartbeats"), heartbeats, 0.15);
+        for (cell, expected) in cells.iter().zip(expected) {
+            assert_repair(cell, "heartbeats", expected);
         }
     }
 }
@@ -64,11 +70,8 @@ sweep: {{protocol: [ring-max, ring-contained], network.loss: [0, 0.3]}}"
         [88.0, 182.0, 65.0, 1.0],
         [164.0, 355.0, 88.0, 1.0],
     ];
-    for (cell, [stabilization, gap, frames, changed]) in cells.iter().zip(expected) {
-        assert_near("stabilization", cell.quantile("stabilization_time_ms", 0.5), stabilization, 0.15);
-        assert_near("fault gap", cell.quantile("fault_gap_ms", 0.5), gap, 0.15);
-        assert_near("frames", cell.mean("sent"), frames, 0.15);
-        assert_near("contamination", cell.mean("contamination_number"), changed, 0.15);
+    for (cell, expected) in cells.iter().zip(expected) {
+        assert_repair(cell, "contamination_number", expected);
     }
 }
 

@@ -288,8 +288,7 @@ fn what_cannot_be_repeated_is_refused_and_nothing_is_written() {
         ("1 --from 5", "no unit"),
         ("1 --nodes 0", "from 1 to"),
     ] {
-        let refusal = sandbox.expect(2, &format!("replay r --trial {options}")).stderr;
-        assert!(refusal.contains(reason), "{refusal}");
+        sandbox.refuses(&format!("replay r --trial {options}"), reason);
     }
     assert!(!sandbox.path("r/replays").exists());
 }

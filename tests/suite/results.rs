@@ -65,8 +65,8 @@ fn a_run_that_is_killed_again_and_again_resumes_to_the_same_bytes() {
         child.wait().unwrap();
         if (2..601).contains(&rows()) {
             cut_short += 1;
-            assert!(sandbox.expect(2, &format!("{run} --seed 2")).stderr.contains("different seed"));
-            assert!(sandbox.expect(2, "report killed").stderr.contains("--resume"));
+            sandbox.refuses(&format!("{run} --seed 2"), "different seed");
+            sandbox.refuses("report killed", "--resume");
         }
     }
     assert!(cut_short > 0, "no kill came in time");
@@ -83,8 +83,8 @@ fn merged_shards_are_the_bytes_of_one_run() {
     for shard in 0..3 {
         sandbox.expect(0, &format!("run s.yaml --shard {shard}/3 --out {shard}"));
     }
-    assert!(sandbox.expect(2, "merge 0 2 --out merged").stderr.contains("shard 1/3 is missing"));
-    assert!(sandbox.expect(2, "run s.yaml --shard 3/3").stderr.contains("count from 0"));
+    sandbox.refuses("merge 0 2 --out merged", "shard 1/3 is missing");
+    sandbox.refuses("run s.yaml --shard 3/3", "count from 0");
     sandbox.expect(0, "merge 2 0 1 --out merged");
     assert_same_files(&sandbox, "merged", "whole");
     fs::remove_dir_all(sandbox.path("merged/charts")).unwrap();
@@ -122,10 +122,7 @@ fn a_write_that_fails_leaves_the_earlier_result_whole() {
     sandbox.expect(0, "run s.yaml --out out");
     let before = files(&sandbox.path("out"));
     // A cap on the size of files stands in for a full disk.
-    let program = sandbox.command("").get_program().to_owned();
-    let mut capped = std::process::Command::new("sh");
-    capped.args(["-c", "trap '' XFSZ; ulimit -f 16; exec \"$0\" run s.yaml --seed 2 --out out"]).arg(program);
-    let output = faultgap_tests::Output::of(capped.current_dir(sandbox.path("")));
+    let output = sandbox.run_capped("trap '' XFSZ; ulimit -f 16", "run s.yaml --seed 2 --out out");
     assert!(output.code == 3 && output.stderr.contains("cannot write"), "{output:?}");
     let mut after = files(&sandbox.path("out"));
     after.retain(|name, _| !name.starts_with("faultgap-unfinished/"));

@@ -22,8 +22,8 @@ fn topology_describes_and_draws_a_file_as_a_simple_graph() {
 fn topology_refuses_bad_input_and_never_draws_over_a_graph() {
     let sandbox = sandbox();
     sandbox.write("g.txt", "0 1\n").write("bad.gml", "graph [\n node [ id");
-    assert!(sandbox.expect(2, "topology none.gml").stderr.contains("cannot read `none.gml`"));
-    assert!(sandbox.expect(2, "topology bad.gml").stderr.contains("bad.gml"));
+    sandbox.refuses("topology none.gml", "cannot read `none.gml`");
+    sandbox.refuses("topology bad.gml", "bad.gml");
     sandbox.expect(2, "topology g.txt --draw g.txt");
     assert_eq!(sandbox.read("g.txt"), "0 1\n");
     sandbox.expect(3, "topology g.txt --draw absent/g.svg");
