@@ -117,6 +117,27 @@ fn edge_lists_are_read_as_people_write_them() {
 }
 
 #[test]
+fn a_row_of_units_is_not_an_edge() {
+    for (text, expected) in [
+        ("source,target,km\nid,id,km\n1,2,5\n2,3,7\n", "1-2 2-3"),
+        ("source,target,km\n,,km\n1,2,5\n2,3,7\n", "1-2 2-3"),
+        ("km,from,to\n[km],[-],[-]\n5,a,b\n7,b,c\n", "a-b b-c"),
+        ("u v w\nstart end km\n1 2 5\n2 3 7\n", "1-2 2-3"),
+        ("source,target\nname,name\na,b\nb,c\n", "a-b b-c"),
+        // Edges that only look like units.
+        ("source,target,km\na,b,unknown\nb,c,7\n", "a-b b-c"),
+        ("note,note,from,to\nx,y,a,b\n1,2,b,c\n", "a-b b-c"),
+        ("source,target\na,b\n", "a-b"),
+    ] {
+        let source = load("g", text, "").unwrap_or_else(|bad| panic!("{text}: {bad}"));
+        assert_eq!(edges(&source), expected, "{text}");
+    }
+    let source = load("g", "from to latency loss\n- - (ms) %\n0 1 5 0.5\n", "").unwrap();
+    assert_eq!(traits(&source), "0>1 5ms 0.005, 1>0 5ms 0.005");
+    assert_eq!(source.notes()[1], "took line 2 as the columns' units");
+}
+
+#[test]
 fn errors_name_the_file_the_line_and_the_cause() {
     let xml = |body: &str| format!("<graphml>\n<graph>\n{body}\n</graph></graphml>");
     for (text, line, cause) in [

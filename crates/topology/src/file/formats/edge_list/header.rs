@@ -1,10 +1,11 @@
-//! Finds the header of an edge list, if it has one.
+//! Finds the header of an edge list, if it has one, and a row of units below it.
 
 use std::borrow::Cow;
 
 use faultgap_settings::parse_number;
 
 use super::rows::{Row, Separator, rows};
+use crate::file::values::{Meaning, Wanted};
 
 /// How many rows may stand above a header that names its columns in the usual way.
 const TITLE_ROWS: usize = 8;
@@ -29,6 +30,26 @@ pub(super) struct Header<'a> {
     pub ends: [usize; 2],
     /// Absent if the header is in a comment, which need not be spaced like the rows.
     pub separator: Option<Separator>,
+    pub units: Option<Row<'a>>,
+}
+
+impl Header<'_> {
+    /// The columns that hold a latency or a loss. A unit below a heading counts as the end of its name.
+    pub fn meanings(&self, wanted: &Wanted) -> Vec<(usize, Meaning)> {
+        let units = self.units.map(|row| cells_of(row, self.row.separator())).unwrap_or_default();
+        let meaning = |(column, heading): (usize, &Cow<str>)| {
+            let with_unit = units.get(column).and_then(|unit| wanted.named(&format!("{heading} {unit}")));
+            Some((column, with_unit.or_else(|| wanted.named(heading))?))
+        };
+        self.headings.iter().enumerate().filter_map(meaning).collect()
+    }
+
+    /// Whether `row` is a title, or the header or its units, which come again in files that were joined.
+    pub fn covers(&self, row: Row) -> bool {
+        row.at <= self.row.at
+            || row.text == self.row.text
+            || self.units.is_some_and(|units| row.text == units.text)
+    }
 }
 
 pub(super) fn find(text: &str) -> Option<Header<'_>> {
@@ -39,13 +60,17 @@ pub(super) fn find(text: &str) -> Option<Header<'_>> {
     let may_be_title = |&row: &Row| numbers_among_ends(&cells(row)) < 2;
     let named = |row| named_ends(&cells(row)).map(|ends| (row, ends));
     let shown = uncommented.clone().take(TITLE_ROWS + 1).take_while(may_be_title).find_map(named);
-    let shown = shown.filter(|&(row, _)| !ends_are_nodes_above(text, row));
-    if let Some((row, ends)) = shown.or_else(|| unusual(uncommented).map(|row| (row, [0, 1]))) {
-        return Some(Header { row, headings: cells(row), ends, separator: Some(row.separator()) });
+    // Nodes may well be called `source` and `target`: then an earlier row has one of them as an end.
+    let shown = shown.filter(|&(row, _)| {
+        !ends_recur(row, row.separator(), [0, 1], uncommented.clone().take_while(|above| above.at < row.at))
+    });
+    if let Some((row, ends)) = shown.or_else(|| unusual(uncommented.clone()).map(|row| (row, [0, 1]))) {
+        let units = units(uncommented.filter(|below| below.at > row.at), row.separator(), ends);
+        return Some(Header { row, headings: cells(row), ends, separator: Some(row.separator()), units });
     }
     let (row, ends) =
         rows(text).map_while(Row::comment).filter_map(named).filter(|(_, ends)| *ends == [0, 1]).last()?;
-    Some(Header { row, headings: cells(row), ends, separator: None })
+    Some(Header { row, headings: cells(row), ends, separator: None, units: None })
 }
 
 fn named_ends(headings: &[Cow<str>]) -> Option<[usize; 2]> {
@@ -61,19 +86,14 @@ fn named_ends(headings: &[Cow<str>]) -> Option<[usize; 2]> {
     ENDS.iter().find_map(|[from, to]| Some([column(from)?, column(to)?]))
 }
 
-/// Nodes may well be called `source` and `target`: then an earlier row has one of them as an end.
-fn ends_are_nodes_above(text: &str, row: Row) -> bool {
-    let above = rows(&text[..row.at]).filter(|row| row.comment().is_none());
-    ends_recur(row, above)
-}
-
-/// A first row is also a header if its ends are in no other row, and it has words where the second has numbers.
+/// A first row is also a header if its ends are in no other row, and it has words where the next have numbers.
 fn unusual<'a>(mut rows: impl Iterator<Item = Row<'a>> + Clone) -> Option<Row<'a>> {
     let first = rows.next()?;
-    let [above, below] = [first, rows.clone().next()?].map(|row| cells_of(row, first.separator()));
-    let is_word = |cell: &str| cell.starts_with(char::is_alphabetic);
-    let words_over_numbers =
-        above.iter().zip(&below).any(|(a, b)| is_word(a) && b.starts_with(char::is_numeric));
+    let above = cells_of(first, first.separator());
+    let words_over_numbers = rows.clone().take(2).any(|row| {
+        let mut pairs = above.iter().zip(cells_of(row, first.separator()));
+        pairs.any(|(a, b)| a.starts_with(char::is_alphabetic) && b.starts_with(char::is_numeric))
+    });
     let numbered = |index: usize, endings: [char; 3]| {
         let heading = above[index].to_lowercase();
         heading
@@ -81,21 +101,42 @@ fn unusual<'a>(mut rows: impl Iterator<Item = Row<'a>> + Clone) -> Option<Row<'a
             .is_some_and(|stem| ["node", "id", "vertex"].contains(&stem.trim_end_matches([' ', '_'])))
     };
     let likely = above.len() >= 2
+        && rows.clone().next().is_some()
         && numbers_among_ends(&above) == 0
         && (words_over_numbers || (numbered(0, ['1', 'a', 'u']) && numbered(1, ['2', 'b', 'v'])));
-    (likely && !ends_recur(first, rows)).then_some(first)
+    (likely && !ends_recur(first, first.separator(), [0, 1], rows)).then_some(first)
 }
 
-fn ends_recur<'a>(row: Row, others: impl Iterator<Item = Row<'a>>) -> bool {
-    let separator = row.separator();
-    let mut ends = cells_of(row, separator);
-    ends.truncate(2);
-    ends.retain(|end| !end.is_empty());
+/// The first of `rows` gives units if it has no number, its ends are in no other row, and either they are the same
+/// or it has text above a number. So no edge of a connected graph is ever taken for units.
+fn units<'a>(
+    mut rows: impl Iterator<Item = Row<'a>> + Clone,
+    separator: Separator,
+    ends: [usize; 2],
+) -> Option<Row<'a>> {
+    let first = rows.next()?;
+    let [above, below] = [first, rows.clone().next()?].map(|row| cells_of(row, separator));
+    let is_number = |cell: &Cow<str>| cell.trim_start_matches(['-', '+', '.']).starts_with(char::is_numeric);
+    let text_over_numbers = above.iter().zip(&below).any(|(a, b)| !a.is_empty() && is_number(b));
+    let likely =
+        !above.iter().any(is_number) && (text_over_numbers || above.get(ends[0]) == above.get(ends[1]));
+    (likely && !ends_recur(first, separator, ends, rows)).then_some(first)
+}
+
+fn ends_recur<'a>(
+    row: Row,
+    separator: Separator,
+    columns: [usize; 2],
+    others: impl Iterator<Item = Row<'a>>,
+) -> bool {
+    let cells = cells_of(row, separator);
+    let ends: Vec<&str> =
+        columns.iter().filter_map(|&at| Some(&**cells.get(at)?)).filter(|end| !end.is_empty()).collect();
     let mut suspects =
-        others.filter(|other| other.text != row.text && ends.iter().any(|end| other.text.contains(&**end)));
+        others.filter(|other| other.text != row.text && ends.iter().any(|end| other.text.contains(end)));
     suspects.any(|other| {
         let cells = cells_of(other, separator);
-        cells.len() >= 2 && cells[..2].iter().any(|cell| ends.contains(cell))
+        columns.iter().all(|&at| at < cells.len()) && columns.iter().any(|&at| ends.contains(&&*cells[at]))
     })
 }
 

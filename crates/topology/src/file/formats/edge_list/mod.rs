@@ -7,49 +7,37 @@ use std::{borrow::Cow, mem::take};
 
 use faultgap_settings::Problem;
 
-use self::rows::{Row, rows};
+use self::{
+    header::Header,
+    rows::{Row, rows},
+};
 use super::{At, Parsed, flaw, line_at};
 use crate::file::{
     counted,
     draft::Draft,
     excerpt,
-    values::{Meaning, Values},
+    values::{Meaning, Values, Wanted},
 };
 
 pub(super) fn read<'a>(text: &'a str, draft: &mut Draft<'a>) -> Parsed<()> {
     let header = header::find(text);
-    let mut columns = draft.wanted.columns.clone();
-    let (mut ends, mut separator, mut shown_header) = ([0, 1], None, None);
-    if let Some(header) = &header {
-        let named = header.headings.iter().map(|heading| draft.wanted.named(heading)).enumerate();
-        columns.extend(named.filter_map(|(column, meaning)| Some((column, meaning?))));
-        let latencies = columns.iter().filter(|(_, meaning)| matches!(meaning, Meaning::Latency(_))).count();
-        if latencies > 1 || columns.len() - latencies > 1 {
-            let message =
-                format!("several columns give the {}", if latencies > 1 { "latency" } else { "loss" });
-            return Err(Problem::new(message).hint("pick one with {kind: column, number: N}"))
-                .at(header.row.at);
-        }
-        (ends, separator) = (header.ends, header.separator);
-        shown_header = separator.map(|_| (header.row, header.headings.len()));
+    let ends = header.as_ref().map_or([0, 1], |header| header.ends);
+    let columns = value_columns(&draft.wanted, header.as_ref(), ends)?;
+    // A header in a comment names the columns, but says nothing of how the rows are written.
+    let header = header.filter(|header| header.separator.is_some());
+    let mut separator = header.as_ref().and_then(|header| header.separator);
+    if let Some(Header { row, units, .. }) = &header {
+        let line = |row: &Row| line_at(text, row.at);
+        draft.notes.push(format!("took line {} as the header, and the edges from below it", line(row)));
+        draft.notes.extend(units.iter().map(|row| format!("took line {} as the columns' units", line(row))));
     }
-    if let Some((row, _)) = shown_header {
-        draft
-            .notes
-            .push(format!("took line {} as the header, and the edges from below it", line_at(text, row.at)));
-    }
-    if let Some((column, _)) = columns.iter().find(|(column, _)| ends.contains(column)) {
-        return flaw(0, format!("column {} holds an end of each edge, not a latency or a loss", column + 1));
-    }
-    let is_edge = |row: &Row| {
-        row.comment().is_none()
-            && shown_header.is_none_or(|(header, _)| row.at > header.at && row.text != header.text)
-    };
+    let is_edge =
+        |row: &Row| row.comment().is_none() && !header.as_ref().is_some_and(|header| header.covers(*row));
     let (mut cells, mut width, mut count) = (Vec::new(), None, 0);
     for row in rows(text).filter(is_edge) {
         let attributes = row.split(*separator.get_or_insert_with(|| row.separator()), &mut cells)?;
-        match shown_header {
-            Some((_, headings)) if cells.len() > headings => {
+        match header.as_ref().map(|header| header.headings.len()) {
+            Some(headings) if cells.len() > headings => {
                 let message = format!("this row has {} cells, but the header has {headings}", cells.len());
                 return Err(Problem::new(message)
                     .hint("write decimals with a point, and quote cells that have a separator in them"))
@@ -80,6 +68,27 @@ pub(super) fn read<'a>(text: &'a str, draft: &mut Draft<'a>) -> Parsed<()> {
     }
     draft.direct_values();
     Ok(())
+}
+
+/// The columns that the scenario or the header names as a latency or a loss.
+fn value_columns(
+    wanted: &Wanted,
+    header: Option<&Header>,
+    ends: [usize; 2],
+) -> Parsed<Vec<(usize, Meaning)>> {
+    let mut columns = wanted.columns.clone();
+    columns.extend(header.into_iter().flat_map(|header| header.meanings(wanted)));
+    let latencies = columns.iter().filter(|(_, meaning)| matches!(meaning, Meaning::Latency(_))).count();
+    if let Some(header) = header.filter(|_| latencies > 1 || columns.len() - latencies > 1) {
+        let message = format!("several columns give the {}", if latencies > 1 { "latency" } else { "loss" });
+        return Err(Problem::new(message).hint("pick one with {kind: column, number: N}")).at(header.row.at);
+    }
+    match columns.iter().find(|(column, _)| ends.contains(column)) {
+        Some((column, _)) => {
+            flaw(0, format!("column {} holds an end of each edge, not a latency or a loss", column + 1))
+        }
+        None => Ok(columns),
+    }
 }
 
 /// Tools that hold a table as floats write node 7 as `7.0` or `7.000e+00`.

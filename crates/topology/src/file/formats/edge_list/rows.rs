@@ -93,7 +93,9 @@ impl<'a> Row<'a> {
                     (cell, rest) = rest.split_at(end.unwrap_or(rest.len()));
                     match sign {
                         // As in `a -- b`.
-                        None if cells.len() == 1 && matches!(cell, "-" | "--" | "->" | "<->") => {}
+                        None if cells.len() == 1
+                            && matches!(cell, "-" | "--" | "->" | "<->")
+                            && cells[0] != cell => {}
                         None => cells.push(cell.into()),
                         Some(_) if rest.is_empty() => cells.push(without_comment(cell).trim_end().into()),
                         Some(_) => cells.push(cell.trim_end().into()),
