@@ -12,7 +12,7 @@ mod shape;
 mod source;
 mod spec;
 
-pub use file::{Description, Part, Place, describe};
+pub use file::{Description, Part, describe};
 pub use graph::{Graph, LinkId, NodeId, Port};
 pub use layout::layout;
 pub use names::{Names, NodeName};

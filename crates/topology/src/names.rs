@@ -51,6 +51,7 @@ pub(crate) fn word_order(a: &str, b: &str) -> Ordering {
 pub struct NodeName(pub String);
 
 impl Graph {
+    /// The id by which users know `node`.
     pub fn name(&self, node: NodeId) -> NodeName {
         NodeName(match self.names() {
             Names::Indices => node.to_string(),
@@ -59,6 +60,7 @@ impl Graph {
         })
     }
 
+    /// The node that has this id.
     pub fn find(&self, name: &NodeName) -> Result<NodeId, Problem> {
         let index = match self.names() {
             Names::Indices => name.0.parse().ok().filter(|&index| index < self.node_count() as usize),
@@ -72,6 +74,7 @@ impl Graph {
         })
     }
 
+    /// The link from one named node to another.
     pub fn find_link(&self, from: &NodeName, to: &NodeName) -> Result<LinkId, Problem> {
         let source = self.find(from)?;
         self.link(source, self.find(to)?).ok_or_else(|| {

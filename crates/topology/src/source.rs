@@ -147,6 +147,7 @@ impl Source {
         !matches!(self.supply, Supply::Random(_))
     }
 
+    /// The same for every graph that this source gives.
     pub fn node_count(&self) -> u32 {
         match &self.supply {
             Supply::Read(graph) => graph.node_count(),

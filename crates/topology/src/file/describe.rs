@@ -25,7 +25,7 @@ pub struct Description {
     pub notes: Vec<String>,
     /// One for each node in order, or none if the file has no labels or coordinates.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub places: Vec<Place>,
+    places: Vec<Place>,
     #[serde(skip)]
     pub graph: Graph,
 }

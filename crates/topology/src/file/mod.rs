@@ -11,10 +11,7 @@ mod values;
 
 use faultgap_settings::{Files, Problem, Within, decode};
 
-pub use self::{
-    describe::{Description, Part, describe},
-    network::Place,
-};
+pub use self::describe::{Description, Part, describe};
 use self::{draft::Draft, values::Wanted};
 use crate::{Component, FileSpec, LatencyFrom, Limits, NodeName, Source};
 

@@ -10,27 +10,27 @@ const EARTH_RADIUS_KM: f64 = 6371.0;
 
 /// What a file says of a node.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Place {
+pub(super) struct Place {
     /// Filled in only for a description.
-    pub(super) id: Option<NodeName>,
+    pub id: Option<NodeName>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub label: Option<String>,
+    label: Option<String>,
     /// Degrees east.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub longitude: Option<f64>,
+    longitude: Option<f64>,
     /// Degrees north.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub latitude: Option<f64>,
+    latitude: Option<f64>,
     /// Where a drawing program put the node.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub x: Option<f64>,
+    x: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub y: Option<f64>,
+    y: Option<f64>,
 }
 
 impl Place {
     /// How to store the attribute called `name`, if it is one that is kept.
-    pub(super) fn setter(name: &str) -> Option<fn(&mut Self, &str)> {
+    pub fn setter(name: &str) -> Option<fn(&mut Self, &str)> {
         let among = |known: &[&str]| known.iter().any(|known| known.eq_ignore_ascii_case(name));
         Some(match () {
             () if among(&["label"]) => |place, text| place.label = Some(text.to_owned()),

@@ -27,8 +27,9 @@ fn every_format_gives_the_same_network_however_it_is_saved() {
 
 #[test]
 fn descriptions_keep_labels_and_coordinates() {
-    let places =
-        |index: usize| json!(describe(SAMPLES[index].0, SAMPLES[index].1.as_bytes(), LIMITS).unwrap().places);
+    let places = |index: usize| {
+        json!(describe(SAMPLES[index].0, SAMPLES[index].1.as_bytes(), LIMITS).unwrap())["places"].clone()
+    };
     assert_eq!(
         places(0)[2],
         json!({"id": 3, "label": "AT&T", "longitude": 90.0, "latitude": 0.0, "x": 1.5, "y": -2.0})
