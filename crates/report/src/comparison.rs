@@ -1,6 +1,6 @@
 //! What `faultgap compare` found, for a terminal, a CI job summary and a chart.
 
-use faultgap_results::{Change, Comparison, Judgement, stats::Estimate};
+use faultgap_results::{Change, Comparison, Estimate, Judgement};
 
 use crate::{
     chart,

@@ -3,41 +3,38 @@ use std::{fmt, io, path::Path};
 /// Why a result could not be read or written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
-    pub kind: ErrorKind,
+    bad_input: bool,
     pub message: String,
     pub hint: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ErrorKind {
-    /// The user named the wrong folder, or its contents are not what they should be.
-    BadInput,
-    /// The request was sound, but the work could not be done.
-    CouldNotFinish,
-}
-
 impl Error {
+    /// The user named the wrong folder, or its contents are not what they should be.
     pub fn bad_input(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::BadInput, message: message.into(), hint: None }
+        Self { bad_input: true, message: message.into(), hint: None }
     }
 
+    /// The request was sound, but the work could not be done.
     pub fn could_not_finish(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::CouldNotFinish, message: message.into(), hint: None }
+        Self { bad_input: false, message: message.into(), hint: None }
     }
 
+    /// Adds what the user can do about it.
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
     }
 
+    /// Whether the user's request or files are at fault.
     pub fn is_bad_input(&self) -> bool {
-        self.kind == ErrorKind::BadInput
+        self.bad_input
     }
 
     pub(crate) fn reading(path: &Path, cause: impl fmt::Display) -> Self {
         Self::bad_input(format!("cannot read `{}`: {cause}", path.display()))
     }
 
+    /// A failed write, with advice for a full disk or a read-only folder.
     pub fn writing(path: &Path, cause: io::Error) -> Self {
         use io::ErrorKind::*;
         let failed = |why: &str| Self::could_not_finish(format!("cannot write `{}`: {why}", path.display()));

@@ -4,7 +4,7 @@ use faultgap_settings::{Problem, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{CellSummary, Manifest, settings::known_metric};
+use crate::{CellSummary, Manifest};
 
 /// What is taken from a cell's trials.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -22,6 +22,7 @@ pub enum Stat {
 }
 
 impl Stat {
+    /// As a scenario writes it.
     pub fn name(self) -> &'static str {
         ["all", "min", "max", "mean", "median", "p95", "p99"][self as usize]
     }
@@ -43,7 +44,6 @@ pub struct Expectation {
 pub struct Verdict {
     /// Its place in the scenario's `expect`.
     pub expectation: usize,
-    /// Such as `median moves at most 5`.
     pub claim: String,
     pub metric: String,
     pub cell: usize,
@@ -57,6 +57,7 @@ pub struct Verdict {
     pub trial: Option<u64>,
 }
 
+/// Why a [`Verdict`] passed or failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
@@ -71,7 +72,7 @@ pub enum Status {
 impl Expectation {
     /// Refuses an expectation that could not be judged, or never hold.
     pub fn check(&self, manifest: &Manifest) -> Result<(), Problem> {
-        known_metric(manifest, &self.metric).within("metric")?;
+        manifest.check_metric(&self.metric).within("metric")?;
         if self.at_most.or(self.at_least).or(self.equals).is_none() {
             Err(Problem::new("there is no bound").hint("add `at_most`, `at_least` or `equals`"))
         } else if self.least() > self.most() {
@@ -83,10 +84,12 @@ impl Expectation {
         }
     }
 
+    /// The lowest value that is within bounds.
     pub fn least(&self) -> f64 {
         self.at_least.into_iter().chain(self.equals).fold(f64::NEG_INFINITY, f64::max)
     }
 
+    /// The highest value that is within bounds.
     pub fn most(&self) -> f64 {
         self.at_most.into_iter().chain(self.equals).fold(f64::INFINITY, f64::min)
     }
@@ -95,6 +98,7 @@ impl Expectation {
         self.least() <= value && value <= self.most()
     }
 
+    /// Such as `median moves at most 5`.
     pub fn claim(&self) -> String {
         let bounds = [("at least", self.at_least), ("at most", self.at_most), ("equals", self.equals)];
         let bounds: Vec<String> =

@@ -3,6 +3,7 @@
 //! Workers turn [`Row`]s into bytes with an [`Encoder`], and a [`Writer`] appends those to a staged folder. A
 //! finished [`Folder`] is read in a stream, so [`summarize`] takes the same memory for any number of trials.
 
+mod charts;
 mod compare;
 mod error;
 mod expect;
@@ -12,23 +13,21 @@ mod metric;
 mod picture;
 pub mod replay;
 mod row;
-mod settings;
 mod shard;
-pub mod stats;
+mod stats;
 mod summary;
 mod table;
 
-pub use compare::{Change, Comparison, Judgement, compare};
-pub use error::{Error, ErrorKind};
+pub use charts::{Chart, ChartKind, ReportSettings, Scale};
+pub use compare::{Change, CompareSettings, Comparison, Judgement, compare};
+pub use error::Error;
 pub use expect::{Expectation, Stat, Status, Verdict};
 pub use folder::{Folder, Inputs, Mode, SIMULATION, Writer, merge, slug};
-pub use manifest::{FORMAT, Manifest};
-pub use metric::{HEADLINE_METRICS, MetricKind, is_success};
+pub use manifest::Manifest;
+pub use metric::{MetricKind, is_success};
 pub use picture::NetworkPicture;
 pub use row::{Episode, Outcome, Row};
-pub use settings::{
-    Chart, ChartKind, CompareSettings, Direction, Fraction, MetricGate, ReportSettings, Scale,
-};
 pub use shard::Shard;
+pub use stats::Estimate;
 pub use summary::{CellSummary, Contrast, Stats, Summary, summarize};
-pub use table::{Batch, Encoder, Rows};
+pub use table::{Batch, Encoder};

@@ -1,9 +1,10 @@
+use faultgap_settings::Problem;
 use serde::{Deserialize, Serialize};
 
 use crate::{CompareSettings, Expectation, ReportSettings, Shard};
 
 /// The version of the result folder's layout. Every release reads all earlier ones.
-pub const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
 
 /// What a result folder holds, as kept in `manifest.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,12 +70,12 @@ impl Manifest {
     /// The ids of this folder's trials, in order.
     pub fn trial_ids(&self) -> impl Iterator<Item = u64> + Clone + Send + use<> {
         let (shard, trials) = (self.shard.unwrap_or(Shard::WHOLE), self.trials);
-        (0..self.cells.len()).flat_map(move |cell| ids_in_cell(shard, cell, trials))
+        (0..self.cells.len()).flat_map(move |cell| shard.ids_in_cell(cell, trials))
     }
 
     /// The ids of this folder's trials in one cell.
     pub fn trial_ids_in(&self, cell: usize) -> impl Iterator<Item = u64> + Clone + use<> {
-        ids_in_cell(self.shard.unwrap_or(Shard::WHOLE), cell, self.trials)
+        self.shard.unwrap_or(Shard::WHOLE).ids_in_cell(cell, self.trials)
     }
 
     /// How many trials this folder has when it is whole.
@@ -82,20 +83,26 @@ impl Manifest {
         (0..self.cells.len()).map(|cell| self.trial_ids_in(cell).size_hint().0 as u64).sum()
     }
 
+    /// The place in `cells` of a trial's cell.
     pub fn cell_of(&self, trial: u64) -> usize {
         (trial / self.trials) as usize
     }
 
+    /// The place of a metric in `metrics`, and so in a row's values.
     pub fn metric_index(&self, metric: &str) -> Option<usize> {
         self.metrics.iter().position(|name| name == metric)
     }
 
+    pub(crate) fn check_metric(&self, metric: &str) -> Result<(), Problem> {
+        self.metric_index(metric).map(drop).ok_or_else(|| Problem::unknown("metric", metric, &self.metrics))
+    }
+
     /// The columns that protocols added, which follow `events`.
-    pub fn protocol_metrics(&self) -> &[String] {
+    pub(crate) fn protocol_metrics(&self) -> &[String] {
         self.metric_index("events").map_or(&[], |last| &self.metrics[last + 1..])
     }
 
-    pub fn axis_index(&self, axis: &str) -> Option<usize> {
+    pub(crate) fn axis_index(&self, axis: &str) -> Option<usize> {
         self.axes.iter().position(|name| name == axis)
     }
 
@@ -151,9 +158,4 @@ impl Manifest {
         ];
         differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
     }
-}
-
-fn ids_in_cell(shard: Shard, cell: usize, trials: u64) -> impl Iterator<Item = u64> + Clone + Send {
-    let start = cell as u64 * trials;
-    (start + shard.first_replicate(cell, trials)..start + trials).step_by(shard.count as usize)
 }

@@ -3,7 +3,7 @@
 use crate::Stat;
 
 /// The columns that answer "how far" and "how long", and so get distributions and paired contrasts.
-pub const HEADLINE_METRICS: [&str; 7] = [
+pub(crate) const HEADLINE_METRICS: [&str; 7] = [
     "contamination_number",
     "stabilization_time_ms",
     "completion_time_ms",
@@ -21,6 +21,7 @@ pub fn is_success(metric: &str) -> bool {
     )
 }
 
+/// What censoring does to a column, and what range its values have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MetricKind {
     /// Milliseconds. Unknown in a censored trial.
@@ -36,6 +37,7 @@ pub enum MetricKind {
 }
 
 impl MetricKind {
+    /// A column of an unknown name is a count.
     pub fn of(metric: &str) -> Self {
         match metric {
             "settled" | "restored" => Self::Flag,

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-/// A network laid out for drawing, with how often a fault reached each node.
+/// A network laid out for drawing, with the nodes that a fault changed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct NetworkPicture {
     /// What is shown, such as the cell and the trial.
@@ -11,7 +11,7 @@ pub struct NetworkPicture {
     pub edges: Vec<(u32, u32)>,
     /// One for each node, or none at all.
     pub labels: Vec<String>,
-    /// For each node, the share of trials in which it changed. Empty for a plain drawing.
+    /// For each node, 1 if it changed and 0 if not. Empty for a plain drawing.
     pub changed: Vec<f64>,
     /// The nodes that a fault struck.
     pub victims: Vec<u32>,

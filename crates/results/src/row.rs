@@ -17,6 +17,7 @@ impl Outcome {
     pub const ALL: [Self; 6] =
         [Self::Settled, Self::Held, Self::Horizon, Self::Stuck, Self::Limit, Self::Error];
 
+    /// As `trials.csv` writes it.
     pub fn name(self) -> &'static str {
         ["settled", "held", "horizon", "stuck", "limit", "error"][self as usize]
     }

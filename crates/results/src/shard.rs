@@ -29,10 +29,12 @@ impl Shard {
         ((trial % count + start) % count) as u32
     }
 
-    /// The first replicate of `cell` that is this shard's. So is every `count`-th after it.
-    pub(crate) fn first_replicate(self, cell: usize, trials: u64) -> u64 {
-        let first_owner = Self::owner(self.count, cell as u64 * trials, trials);
-        (u64::from(self.index) + u64::from(self.count) - u64::from(first_owner)) % u64::from(self.count)
+    /// This shard's trials in `cell`: every `count`-th, from the first that is dealt to it.
+    pub(crate) fn ids_in_cell(self, cell: usize, trials: u64) -> impl Iterator<Item = u64> + Clone + Send {
+        let (start, count) = (cell as u64 * trials, u64::from(self.count));
+        let first =
+            (u64::from(self.index) + count - u64::from(Self::owner(self.count, start, trials))) % count;
+        (start + first..start + trials).step_by(count as usize)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use faultgap_results::{CellSummary, Contrast, Outcome, Stat, stats::Estimate};
+use faultgap_results::{CellSummary, Contrast, Estimate, Outcome, Stat};
 
 use crate::{
     view::{SPREAD, View, range, usual_stat},

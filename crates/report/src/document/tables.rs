@@ -1,6 +1,6 @@
 use std::cmp::Ordering;
 
-use faultgap_results::{CellSummary, Contrast, MetricKind, Stat, Stats, Verdict, stats::Estimate};
+use faultgap_results::{CellSummary, Contrast, Estimate, MetricKind, Stat, Stats, Verdict};
 
 use super::{Entry, Table, Tone, heading, observation};
 use crate::{

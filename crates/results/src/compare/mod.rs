@@ -1,29 +1,18 @@
 //! Two results of one campaign, cell by cell.
 
 mod paired;
+mod settings;
 
 use std::collections::{BTreeMap, HashMap};
 
 use paired::{PairedTest, holm};
 use serde::Serialize;
+pub use settings::CompareSettings;
+use settings::MetricGate;
 
-use crate::{
-    CellSummary, Direction, Error, Folder, MetricGate, MetricKind, Stat, stats::Estimate, summarize,
-    summary::as_map,
-};
+use crate::{CellSummary, Error, Estimate, Folder, MetricKind, Stat, summarize, summary::as_map};
 
-const DEFAULT_METRICS: [&str; 9] = [
-    "contamination_number",
-    "contamination_radius",
-    "stabilization_time_ms",
-    "containment_time_ms",
-    "fault_gap_ms",
-    "moves",
-    "completion_time_ms",
-    "correct",
-    "finished",
-];
-
+/// What [`compare`] found.
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {
     pub name: String,
@@ -59,6 +48,7 @@ pub struct Change {
     pub judgement: Judgement,
 }
 
+/// What a [`Change`] amounts to, gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Judgement {
@@ -72,6 +62,7 @@ pub enum Judgement {
 }
 
 impl Judgement {
+    /// Whether it fails the comparison.
     pub fn fails(self) -> bool {
         matches!(self, Self::Regressed | Self::Missing)
     }
@@ -85,11 +76,7 @@ pub fn compare(old: &Folder, new: &Folder) -> Result<Comparison, Error> {
     }
     let settings = &new.manifest().compare;
     let live = !old.manifest().reproducible || !new.manifest().reproducible;
-    let mut gates: Vec<(&str, MetricGate)> = match settings.metrics.is_empty() {
-        true => DEFAULT_METRICS.map(|metric| (metric, MetricGate::default())).into(),
-        false => settings.metrics.iter().map(|(metric, gate)| (metric.as_str(), *gate)).collect(),
-    };
-    gates.extend((!settings.metrics.contains_key("settled")).then_some(("settled", MetricGate::default())));
+    let gates = settings.gates();
 
     let (old_cells, new_cells) = (summarize(old)?.cells, summarize(new)?.cells);
     let key = |cell: &CellSummary| cell.values.iter().cloned().collect::<BTreeMap<_, _>>();
@@ -127,9 +114,25 @@ pub fn compare(old: &Folder, new: &Folder) -> Result<Comparison, Error> {
         }
     }
 
+    let alpha = settings.alpha.0;
+    let too_few_trials = judge(&mut changes, evidence, alpha, pairs);
+    Ok(Comparison {
+        name: new.manifest().name.clone(),
+        passed: missing_cells.is_empty() && !changes.iter().any(|change| change.judgement.fails()),
+        alpha,
+        pairs,
+        live,
+        too_few_trials,
+        missing_cells,
+        added_cells: new_cells.iter().map(key).filter(|key| unmatched.contains_key(key)).collect(),
+        changes,
+    })
+}
+
+/// Turns each change's p-values into a judgement, and says whether `pairs` are too few for some test ever to fail.
+fn judge(changes: &mut [Change], mut evidence: Vec<(usize, [f64; 2])>, alpha: f64, pairs: u64) -> bool {
     // Whether a test has anything to tell does not depend on which result is the old one, so leaving out those
     // that do not keeps the chance of a false alarm below alpha.
-    let alpha = settings.alpha.0;
     evidence.retain(|(index, _)| changes[*index].judgement == Judgement::NoClearChange);
     for (side, judgement) in [Judgement::Regressed, Judgement::Improved].into_iter().enumerate() {
         let corrected = holm(&evidence.iter().map(|(_, p_values)| p_values[side]).collect::<Vec<_>>());
@@ -148,17 +151,7 @@ pub fn compare(old: &Folder, new: &Folder) -> Result<Comparison, Error> {
         _ => pairs as f64,
     };
     let powerless = |change: &Change| 0.5f64.powf(telling_pairs(change)) * evidence.len() as f64 > alpha;
-    Ok(Comparison {
-        name: new.manifest().name.clone(),
-        passed: missing_cells.is_empty() && !changes.iter().any(|change| change.judgement.fails()),
-        alpha,
-        pairs,
-        live,
-        too_few_trials: evidence.iter().any(|(index, _)| powerless(&changes[*index])),
-        missing_cells,
-        added_cells: new_cells.iter().map(key).filter(|key| unmatched.contains_key(key)).collect(),
-        changes,
-    })
+    evidence.iter().any(|(index, _)| powerless(&changes[*index]))
 }
 
 fn read_pairs(
@@ -215,8 +208,8 @@ impl Change {
         if let Some((old, new)) =
             self.old.zip(self.new).filter(|_| gate.stat.is_some() || gate.tolerance.0 > 0.0)
         {
-            let sign = if gate.direction(&self.metric) == Direction::Higher { 1.0 } else { -1.0 };
-            let (worsening, allowed) = (sign * (new.value - old.value), gate.tolerance.0 * old.value.abs());
+            let (worsening, allowed) =
+                (gate.sign(&self.metric) * (new.value - old.value), gate.tolerance.0 * old.value.abs());
             for (p_value, moved) in p_values.iter_mut().zip([worsening > allowed, -worsening > allowed]) {
                 *p_value = if moved { *p_value } else { 1.0 };
             }

@@ -5,7 +5,8 @@
 
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, Normal, StudentsT};
 
-use crate::{Direction, MetricGate, MetricKind, Stat, stats::Moments};
+use super::settings::MetricGate;
+use crate::{MetricKind, Stat, stats::Moments};
 
 /// Pairs are ranked within blocks of this many, which bounds memory.
 const BLOCK: usize = 1 << 16;
@@ -31,7 +32,7 @@ pub(super) struct PairedTest {
 impl PairedTest {
     /// `shown` is the statistic that a tolerance applies to.
     pub fn new(metric: &str, gate: &MetricGate, shown: Stat) -> Self {
-        let sign = if gate.direction(metric) == Direction::Higher { 1.0 } else { -1.0 };
+        let sign = gate.sign(metric);
         let stat = gate.stat.or((gate.tolerance.0 > 0.0).then_some(shown));
         let share_below = match stat {
             Some(Stat::Median) => Some(0.5),

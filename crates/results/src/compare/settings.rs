@@ -1,4 +1,4 @@
-//! The scenario's `compare` and `report` keys.
+//! The scenario's `compare` key.
 
 use std::{borrow::Cow, collections::BTreeMap};
 
@@ -6,17 +6,29 @@ use faultgap_settings::{Problem, Within, parse_number};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 
-use crate::{Manifest, Stat};
+use crate::{Manifest, Stat, is_success};
+
+const DEFAULT_METRICS: [&str; 9] = [
+    "contamination_number",
+    "contamination_radius",
+    "stabilization_time_ms",
+    "containment_time_ms",
+    "fault_gap_ms",
+    "moves",
+    "completion_time_ms",
+    "correct",
+    "finished",
+];
 
 /// What `faultgap compare` counts as a regression.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CompareSettings {
     /// The greatest chance that a comparison fails although nothing changed.
-    pub alpha: Fraction,
+    pub(super) alpha: Fraction,
     /// The metrics to test. Without any: the times, moves and contamination. Censoring is always tested.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub metrics: BTreeMap<String, MetricGate>,
+    pub(super) metrics: BTreeMap<String, MetricGate>,
 }
 
 impl Default for CompareSettings {
@@ -28,7 +40,7 @@ impl Default for CompareSettings {
 /// How one metric is compared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct MetricGate {
+pub(super) struct MetricGate {
     /// `mean`, `median`, `p95` or `p99`. Without it, any shift of the paired trials counts.
     pub stat: Option<Stat>,
     /// Which way is a regression: `higher`, but `lower` for those of which more is better, such as `availability`.
@@ -39,14 +51,14 @@ pub struct MetricGate {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Direction {
+pub(super) enum Direction {
     Higher,
     Lower,
 }
 
 /// A number from 0 up, written `0.1` or `10%`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Fraction(pub f64);
+pub(super) struct Fraction(pub f64);
 
 impl Serialize for Fraction {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -95,8 +107,18 @@ impl CompareSettings {
             return Err(Problem::at("alpha", "must be above 0 and below 1").hint("0.05 is usual"));
         }
         self.metrics.iter().try_for_each(|(metric, gate)| {
-            known_metric(manifest, metric).and_then(|()| gate.check(metric)).within(metric).within("metrics")
+            manifest.check_metric(metric).and_then(|()| gate.check(metric)).within(metric).within("metrics")
         })
+    }
+
+    /// The metrics to test.
+    pub(super) fn gates(&self) -> Vec<(&str, MetricGate)> {
+        let mut gates: Vec<(&str, MetricGate)> = match self.metrics.is_empty() {
+            true => DEFAULT_METRICS.map(|metric| (metric, MetricGate::default())).into(),
+            false => self.metrics.iter().map(|(metric, gate)| (metric.as_str(), *gate)).collect(),
+        };
+        gates.extend((!self.metrics.contains_key("settled")).then_some(("settled", MetricGate::default())));
+        gates
     }
 }
 
@@ -109,137 +131,14 @@ impl MetricGate {
             )
             .hint("use mean, median, p95 or p99 here, or bound it under `expect`"));
         }
-        if self.direction(metric) == Direction::Lower && self.tolerance.0 >= 1.0 {
+        if self.sign(metric) < 0.0 && self.tolerance.0 >= 1.0 {
             return Err(Problem::at("tolerance", "lets every fall through").hint("write it as 10% or 0.1"));
         }
         Ok(())
     }
 
-    pub(crate) fn direction(&self, metric: &str) -> Direction {
-        self.worse.unwrap_or(if crate::is_success(metric) { Direction::Lower } else { Direction::Higher })
-    }
-}
-
-/// What the report draws.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct ReportSettings {
-    /// The charts, in order. Without this key they are chosen from the sweep.
-    pub charts: Option<Vec<Chart>>,
-}
-
-/// One chart. Swept keys that it does not name become panels.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Chart {
-    /// The kind of chart.
-    pub kind: ChartKind,
-    /// The swept key to draw the metric against. Numbers run along the bottom, and names down the side.
-    pub x: Option<String>,
-    /// The metric to show.
-    pub y: Option<String>,
-    /// The swept key that gets a colour for each value, or a heat map's rows.
-    pub series: Option<String>,
-    /// The statistic of a line or heat map: by default the median of a time and the mean of anything else.
-    pub stat: Option<Stat>,
-    /// The scale of `x`. By default it follows the data.
-    pub x_scale: Option<Scale>,
-    /// The scale of the metric. By default it follows the data.
-    pub y_scale: Option<Scale>,
-    /// Replaces the chart's heading.
-    pub title: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum ChartKind {
-    /// A statistic with its 95% confidence interval: lines over numbers, bars over names.
-    #[default]
-    Line,
-    /// The share of trials at or below each value.
-    Ecdf,
-    /// Quartiles, with whiskers to the 5th and 95th percentiles.
-    Box,
-    /// A statistic over two swept keys.
-    Heatmap,
-    /// The share of trials with a correct output, over `measure.window`.
-    Availability,
-    /// The network, coloured by which nodes changed.
-    Network,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Scale {
-    Linear,
-    Log,
-}
-
-impl ReportSettings {
-    /// Refuses what cannot be drawn from this campaign. Paths start below `report`.
-    pub fn check(&self, manifest: &Manifest) -> Result<(), Problem> {
-        let mut charts = self.charts.iter().flatten().enumerate();
-        charts.try_for_each(|(index, chart)| chart.check(manifest).within(index).within("charts"))
-    }
-}
-
-impl Chart {
-    fn check(&self, manifest: &Manifest) -> Result<(), Problem> {
-        let takes: &[&str] = match self.kind {
-            ChartKind::Line => &["x", "y", "series", "stat", "x_scale", "y_scale"],
-            ChartKind::Heatmap => &["x", "y", "series", "stat", "y_scale"],
-            ChartKind::Box => &["x", "y", "series", "y_scale"],
-            ChartKind::Ecdf => &["y", "series", "y_scale"],
-            ChartKind::Availability => &["series"],
-            ChartKind::Network => &[],
-        };
-        let given = [
-            ("x", self.x.is_some()),
-            ("y", self.y.is_some()),
-            ("series", self.series.is_some()),
-            ("stat", self.stat.is_some()),
-            ("x_scale", self.x_scale.is_some()),
-            ("y_scale", self.y_scale.is_some()),
-        ];
-        if let Some((key, _)) = given.iter().find(|(key, given)| *given && !takes.contains(key)) {
-            let keys: Vec<&str> = takes.iter().copied().chain(["title"]).collect();
-            return Err(Problem::at(key, "has no effect on this kind of chart")
-                .hint(format!("it takes {}", keys.join(", "))));
-        }
-        match &self.y {
-            Some(metric) => known_metric(manifest, metric).within("y")?,
-            None if takes.contains(&"y") => {
-                return Err(Problem::new("`y` is missing").hint("name the metric to show, as `y: moves`"));
-            }
-            None => {}
-        }
-        for (key, axis) in [("x", &self.x), ("series", &self.series)] {
-            if let Some(axis) = axis.as_ref().filter(|axis| !manifest.axes.contains(axis)) {
-                return Err(Problem::unknown("swept key", axis, &manifest.axes).within(key));
-            }
-        }
-        let numeric_x = self.x.as_ref().and_then(|x| manifest.axis_index(x)).is_some_and(|axis| {
-            manifest.cells.iter().all(|cell| cell[axis].starts_with(|c: char| c.is_ascii_digit()))
-        });
-        if self.x.is_some() && self.x == self.series {
-            Err(Problem::at("series", "is the same key as `x`"))
-        } else if self.x_scale.is_some() && !numeric_x {
-            Err(Problem::at("x_scale", "needs an `x` whose values are numbers or durations"))
-        } else if self.stat == Some(Stat::All) {
-            Err(Problem::at("stat", "`all` is not one number").hint("for every trial, use `kind: ecdf`"))
-        } else if self.kind == ChartKind::Heatmap && manifest.axes.len() < 2 {
-            Err(Problem::at("kind", "a heat map needs two swept keys"))
-        } else if self.kind == ChartKind::Availability && manifest.window_ms.is_none() {
-            Err(Problem::at("kind", "availability is not measured").hint("add `measure.window`"))
-        } else {
-            Ok(())
-        }
-    }
-}
-
-pub(crate) fn known_metric(manifest: &Manifest, metric: &str) -> Result<(), Problem> {
-    match manifest.metric_index(metric) {
-        Some(_) => Ok(()),
-        None => Err(Problem::unknown("metric", metric, &manifest.metrics)),
+    /// Turns values so that higher is worse.
+    pub fn sign(&self, metric: &str) -> f64 {
+        if self.worse.map_or(is_success(metric), |worse| worse == Direction::Lower) { -1.0 } else { 1.0 }
     }
 }

@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::inputs::Copies;
-use crate::{Error, FORMAT, Manifest, error::Writing};
+use crate::{Error, Inputs, Manifest, error::Writing, manifest::FORMAT};
 
 pub(super) const INDEX: &str = "manifest.json";
 
@@ -28,6 +28,11 @@ struct Versions {
 }
 
 impl Index {
+    /// For a result that is yet to be written.
+    pub fn new(manifest: Manifest, inputs: &Inputs) -> Self {
+        Self { manifest, inputs: inputs.copies(), files: Vec::new() }
+    }
+
     pub fn load(dir: &Path) -> Result<Option<Self>, Error> {
         let path = dir.join(INDEX);
         let bytes = match fs::read(&path) {

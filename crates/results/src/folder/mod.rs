@@ -1,5 +1,6 @@
 //! Result folders: reading one, and replacing one without ever leaving it half-written.
 
+mod admit;
 mod commit;
 mod index;
 mod inputs;
@@ -19,7 +20,10 @@ use lock::Lock;
 pub use merge::merge;
 pub use writer::{Mode, Writer};
 
-use crate::{Encoder, Error, Manifest, NetworkPicture, Row, Rows, table::Trials};
+use crate::{
+    Encoder, Error, Manifest, NetworkPicture, Row,
+    table::{Rows, Trials},
+};
 
 /// Where a live result keeps the whole result of its simulation.
 pub const SIMULATION: &str = "simulation";
@@ -45,6 +49,7 @@ enum Access {
 }
 
 impl Folder {
+    /// Refuses anything but a whole result. A replacement that was cut short is completed first.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self, Error> {
         let dir = dir.as_ref();
         if commit::is_pending(dir) {
@@ -62,16 +67,18 @@ impl Folder {
         }
     }
 
+    /// The path that was opened.
     pub fn dir(&self) -> &Path {
         &self.dir
     }
 
+    /// What the folder holds.
     pub fn manifest(&self) -> &Manifest {
         &self.index.manifest
     }
 
     /// The simulation of the same cells, if this is a live result that still has it.
-    pub fn simulation(&self) -> Result<Option<Self>, Error> {
+    pub(crate) fn simulation(&self) -> Result<Option<Self>, Error> {
         let (dir, live) = (self.dir.join(SIMULATION), self.manifest());
         let found = (!live.reproducible && dir.exists()).then(|| Self::open(dir)).transpose()?;
         Ok(found.filter(|found| found.manifest().scenario == live.scenario))
@@ -82,6 +89,7 @@ impl Folder {
         self.index.inputs.load(&self.dir)
     }
 
+    /// One trial, found by bisection.
     pub fn row(&self, trial: u64) -> Result<Row, Error> {
         let manifest = self.manifest();
         let total = manifest.trials * manifest.cells.len() as u64;
@@ -104,7 +112,7 @@ impl Folder {
     }
 
     /// A reader for the rows of [`Manifest::trial_ids`].
-    pub fn rows(&self) -> Result<Rows, Error> {
+    pub(crate) fn rows(&self) -> Result<Rows, Error> {
         Rows::open(&self.dir, self.manifest(), 0)
     }
 

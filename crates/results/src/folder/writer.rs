@@ -6,18 +6,16 @@ use std::{
 
 use super::{
     Access, Folder, Inputs, PICTURES,
+    admit::{Kept, admit, check_not_a_file},
     commit::{self, UNFINISHED},
-    index::{INDEX, Index},
+    index::Index,
     lock::Lock,
 };
 use crate::{
-    Batch, Encoder, Error, Manifest, NetworkPicture, Row, Rows,
+    Batch, Encoder, Error, Manifest, NetworkPicture, Row,
     error::Writing,
-    table::{Table, offset_of},
+    table::{Rows, Table, offset_of},
 };
-
-/// Files that every report has, so that a clash with the user's own shows before the run and not after it.
-const REPORT_FILES: [&str; 5] = ["summary.json", "summary.md", "report.html", "junit.xml", "charts/.any"];
 
 /// How to treat what is already in the folder.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,6 +41,7 @@ pub struct Writer {
 }
 
 impl Writer {
+    /// Locks `dir`, making it if need be, and refuses one that this run may not go into.
     pub fn create(
         dir: impl AsRef<Path>,
         manifest: Manifest,
@@ -58,26 +57,8 @@ impl Writer {
         fs::create_dir_all(dir).writing(dir)?;
         let lock = Lock::take(dir)?;
         commit::complete(dir)?;
-        let stage = dir.join(UNFINISHED);
-        let (earlier, unfinished) = (Index::load(dir)?, Index::load(&stage)?);
-        let index = Index { manifest, inputs: inputs.copies(), files: Vec::new() };
-        let resumable = |found: &Index, place: &Path| {
-            if mode.resume {
-                same_run(found, place, &index.manifest, &inputs, dir).map(|()| true)
-            } else {
-                Ok(false)
-            }
-        };
-        let (resume_stage, already_whole) = match (&unfinished, &earlier) {
-            (Some(found), _) => (resumable(found, &stage)?, false),
-            (None, Some(found)) => (false, resumable(found, dir)?),
-            (None, None) => (false, false),
-        };
-        if !mode.force && !resume_stage {
-            check_replaceable(dir, &index.manifest, earlier.as_ref(), unfinished.as_ref())?;
-        }
-        check_names(dir, &index, earlier.as_ref())?;
-
+        let index = Index::new(manifest, &inputs);
+        let kept = admit(dir, &index, &inputs, mode)?;
         let remaining = Box::new(index.manifest.trial_ids());
         let mut writer = Self {
             dir: dir.to_owned(),
@@ -88,13 +69,15 @@ impl Writer {
             lock: Some(lock),
             made_dirs,
         };
-        if already_whole {
-            writer.done = writer.index.manifest.trial_count();
-            writer.remaining = Box::new(std::iter::empty());
-        } else if resume_stage {
-            writer.reopen_stage()?;
-        } else {
-            writer.begin_stage(&inputs).inspect_err(|_| drop(fs::remove_dir_all(&stage)))?;
+        match kept {
+            Kept::Nothing => {
+                writer.begin_stage(&inputs).inspect_err(|_| drop(fs::remove_dir_all(writer.stage())))?
+            }
+            Kept::Stage => writer.reopen_stage()?,
+            Kept::Whole => {
+                writer.done = writer.index.manifest.trial_count();
+                writer.remaining = Box::new(std::iter::empty());
+            }
         }
         Ok(writer)
     }
@@ -102,16 +85,7 @@ impl Writer {
     /// Refuses a folder that a new result could not go into, and changes nothing.
     pub fn check(dir: &Path, manifest: Manifest, inputs: &Inputs, force: bool) -> Result<(), Error> {
         check_not_a_file(dir)?;
-        let earlier = Index::load(dir)?;
-        if !force && dir.exists() {
-            check_replaceable(
-                dir,
-                &manifest,
-                earlier.as_ref(),
-                Index::load(&dir.join(UNFINISHED))?.as_ref(),
-            )?;
-        }
-        check_names(dir, &Index { manifest, inputs: inputs.copies(), files: Vec::new() }, earlier.as_ref())
+        admit(dir, &Index::new(manifest, inputs), inputs, Mode { force, resume: false }).map(drop)
     }
 
     fn begin_stage(&mut self, inputs: &Inputs) -> Result<(), Error> {
@@ -164,6 +138,7 @@ impl Writer {
         self.dir.join(UNFINISHED)
     }
 
+    /// What is being written.
     pub fn manifest(&self) -> &Manifest {
         &self.index.manifest
     }
@@ -173,6 +148,7 @@ impl Writer {
         self.done
     }
 
+    /// Makes the batches for [`Self::append`].
     pub fn encoder(&self) -> Encoder {
         Encoder::new(&self.index.manifest)
     }
@@ -251,74 +227,6 @@ fn drop_torn_line(file: &mut File) -> io::Result<()> {
             return file.set_len(start + last as u64 + 1);
         }
         end = start;
-    }
-    Ok(())
-}
-
-/// Refuses to resume `found`, which lies in `place`, as anything but what it was.
-fn same_run(
-    found: &Index,
-    place: &Path,
-    manifest: &Manifest,
-    inputs: &Inputs,
-    dir: &Path,
-) -> Result<(), Error> {
-    let difference = match found.manifest.difference(manifest) {
-        Some(what) => Some(what.to_owned()),
-        None if found.manifest.shard != manifest.shard => Some("shard".to_owned()),
-        None => found.inputs.load(place)?.difference(inputs),
-    };
-    difference.map_or(Ok(()), |what| {
-        Err(Error::bad_input(format!(
-            "cannot resume `{}`: it was run with a different {what}",
-            dir.display()
-        ))
-        .hint(format!(
-            "its inputs are in `{}`; to start again, leave out --resume",
-            place.join("inputs").display()
-        )))
-    })
-}
-
-fn check_not_a_file(dir: &Path) -> Result<(), Error> {
-    let file = dir.ancestors().find(|path| path.exists()).filter(|path| !path.is_dir());
-    file.map_or(Ok(()), |file| Err(Error::bad_input(format!("`{}` is a file, not a folder", file.display()))))
-}
-
-fn check_names(dir: &Path, index: &Index, earlier: Option<&Index>) -> Result<(), Error> {
-    let names = Table::of(&index.manifest).map(Table::file).chain(REPORT_FILES).chain([INDEX]);
-    let names = names.map(|name| name as &str).chain(index.inputs.stored_names().map(String::as_str));
-    commit::check_room(dir, earlier, names)
-}
-
-fn check_replaceable(
-    dir: &Path,
-    manifest: &Manifest,
-    earlier: Option<&Index>,
-    unfinished: Option<&Index>,
-) -> Result<(), Error> {
-    let refuse = |what: String, effect: &str| {
-        Err(Error::bad_input(format!("`{}` holds {what}", dir.display()))
-            .hint(format!("choose another folder with --out, or add --force to {effect}")))
-    };
-    for found in earlier.iter().chain(&unfinished).map(|index| &index.manifest) {
-        if found.name != manifest.name {
-            return refuse(format!("the result of another scenario, `{}`", found.name), "replace it");
-        }
-        // Shards that were all sent to one folder would silently replace each other.
-        match (found.shard, manifest.shard) {
-            (Some(theirs), Some(ours)) if theirs.count == ours.count && theirs != ours => {
-                return refuse(format!("another shard, {theirs}"), "replace it");
-            }
-            (None, Some(_)) => return refuse("the whole campaign, not a shard".into(), "replace it"),
-            _ => {}
-        }
-    }
-    if earlier.is_none() && unfinished.is_none() {
-        let mut names = fs::read_dir(dir).writing(dir)?.flatten().map(|entry| entry.file_name());
-        if names.any(|name| !commit::is_scaffolding(&name)) {
-            return refuse("files that faultgap did not write".into(), "write beside them");
-        }
     }
     Ok(())
 }

@@ -57,7 +57,7 @@ impl Replay {
     }
 
     /// Whether every node is shown, from start to end, with nothing left out.
-    pub fn is_complete(&self) -> bool {
+    fn is_complete(&self) -> bool {
         self.nodes.len() == self.about.nodes as usize
             && (self.from, self.until) == (0, self.about.end)
             && self.truncated == Truncation::default()

@@ -50,11 +50,13 @@ pub struct About {
 }
 
 impl About {
+    /// The row's value, unless it is empty.
     pub fn metric(&self, name: &str) -> Option<f64> {
         self.metrics.iter().find(|(known, _)| known == name).map(|(_, value)| *value)
     }
 }
 
+/// A node that the replay follows.
 #[derive(Clone, Debug, Default)]
 pub struct ShownNode {
     /// The user's id: a number or text.
@@ -76,6 +78,7 @@ pub struct Truncation {
     pub all_from_ns: Option<u64>,
 }
 
+/// Something that happened, and when.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Event {
     #[serde(rename = "time_ns")]
@@ -84,6 +87,7 @@ pub struct Event {
     pub what: What,
 }
 
+/// The kinds of event, each a `type` of line in the trace.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum What {
@@ -146,6 +150,7 @@ pub struct Marks {
     pub tokens: u8,
 }
 
+/// Why a message was dropped.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "cause", rename_all = "kebab-case")]
 pub enum Cause {
@@ -165,10 +170,12 @@ impl Json {
         Self(serde_json::to_string(value).map_or("null".into(), |text| text.as_str().into()))
     }
 
+    /// Parses the text again.
     pub fn value(&self) -> Value {
         serde_json::from_str(&self.0).unwrap_or_default()
     }
 
+    /// The length of the text.
     pub fn bytes(&self) -> usize {
         self.0.len()
     }

@@ -16,6 +16,7 @@ pub struct Scene {
     pub disturbed: bool,
 }
 
+/// One node of a [`Scene`].
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct NodeState {
     pub variables: Option<Json>,
@@ -38,6 +39,7 @@ impl Scene {
         }
     }
 
+    /// Moves on by one event.
     pub fn apply(&mut self, what: &What) {
         match what {
             What::Fault { action, nodes, .. } => self.disturb(action, nodes),

@@ -16,10 +16,11 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    pub fn point(value: f64) -> Self {
+    pub(crate) fn point(value: f64) -> Self {
         Self { value, low: None, high: None }
     }
 
+    /// Both ends, if the trials bound both.
     pub fn interval(&self) -> Option<(f64, f64)> {
         self.low.zip(self.high)
     }
@@ -30,7 +31,7 @@ impl Estimate {
 }
 
 /// `hits` out of `count`, with Wilson's score interval, which stays honest at 0% and 100%.
-pub fn share(hits: u64, count: u64) -> Estimate {
+pub(crate) fn share(hits: u64, count: u64) -> Estimate {
     let (n, z2) = (count as f64, NORMAL_QUANTILE * NORMAL_QUANTILE);
     let value = hits as f64 / n;
     let centre = (hits as f64 + z2 / 2.0) / (n + z2);

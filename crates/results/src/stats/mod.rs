@@ -4,7 +4,7 @@ mod interval;
 mod moments;
 mod tally;
 
-pub(crate) use interval::QuantileRanks;
-pub use interval::{Estimate, share};
-pub use moments::{Moments, PairedMoments};
+pub use interval::Estimate;
+pub(crate) use interval::{QuantileRanks, share};
+pub(crate) use moments::{Moments, PairedMoments};
 pub(crate) use tally::{Bracket, Tally};

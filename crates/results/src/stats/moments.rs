@@ -2,7 +2,7 @@ use super::{Estimate, interval::student_quantile};
 
 /// A running mean and variance. Sums are taken from the first value, so that equal values give exactly that value.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Moments {
+pub(crate) struct Moments {
     count: u64,
     origin: f64,
     sum: f64,
@@ -24,14 +24,14 @@ impl Moments {
         self.count
     }
 
-    pub(crate) fn mean(&self) -> f64 {
+    pub fn mean(&self) -> f64 {
         let n = self.count as f64;
         // One division of an exact total, so that the mean of counts can equal a bound such as 0.3.
         if self.sum == 0.0 { self.origin } else { (self.origin * n + self.sum) / n }
     }
 
     /// The variance of the mean.
-    pub(crate) fn squared_error(&self) -> f64 {
+    pub fn squared_error(&self) -> f64 {
         let n = self.count as f64;
         (self.squares - self.sum * self.sum / n).max(0.0) / (n - 1.0) / n
     }
@@ -50,7 +50,7 @@ impl Moments {
 
 /// Running moments of pairs: a base value, and another from the same replicate.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct PairedMoments {
+pub(crate) struct PairedMoments {
     base: Moments,
     other: Moments,
     difference: Moments,

@@ -12,7 +12,7 @@ use crate::{
 /// The most points on a distribution's curve.
 const CURVE_POINTS: u64 = 200;
 
-/// A statistic is absent if censoring leaves it unknown. Censored trials rank above all others.
+/// One metric in one cell. A statistic is absent if censoring leaves it unknown. Censored trials rank above all others.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Stats {
     /// The trials that the metric applies to.
@@ -46,6 +46,7 @@ pub struct Stats {
 }
 
 impl Stats {
+    /// Nothing for `all`, or where censoring hides it.
     pub fn get(&self, stat: Stat) -> Option<Estimate> {
         match stat {
             Stat::All => None,

@@ -5,7 +5,8 @@ use std::{cmp::Ordering, collections::HashMap};
 use serde::Serialize;
 
 use crate::{
-    CellSummary, Error, Folder, HEADLINE_METRICS, Manifest, MetricKind, Row,
+    CellSummary, Error, Folder, Manifest, MetricKind, Row,
+    metric::HEADLINE_METRICS,
     stats::{Estimate, PairedMoments},
     table::Trials,
 };

@@ -14,9 +14,8 @@ use contrast::Pairing;
 use serde::{Serialize, Serializer};
 
 use crate::{
-    Error, Expectation, FORMAT, Folder, HEADLINE_METRICS, Manifest, MetricKind, Outcome, Row, Rows, Shard,
-    Verdict,
-    stats::{Estimate, share},
+    Error, Estimate, Expectation, Folder, Manifest, MetricKind, Outcome, Row, Shard, Verdict,
+    manifest::FORMAT, metric::HEADLINE_METRICS, stats::share, table::Rows,
 };
 
 /// Past this many cells no chart could show each one, so their curves are not kept.
@@ -44,7 +43,7 @@ pub struct Summary {
     /// For a live run, the same cells as simulated.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub simulation: Vec<CellSummary>,
-    /// See [`Manifest::protocol_metrics`].
+    /// The columns that protocols added.
     #[serde(skip)]
     pub protocol_metrics: Vec<String>,
     /// See [`Manifest::contender_axis`].
@@ -52,6 +51,7 @@ pub struct Summary {
     pub contender_axis: Option<usize>,
 }
 
+/// The statistics of one cell.
 #[derive(Clone, Debug, Serialize)]
 pub struct CellSummary {
     pub cell: usize,
@@ -84,6 +84,7 @@ impl Summary {
     }
 }
 
+/// Reads every row, and judges the expectations.
 pub fn summarize(folder: &Folder) -> Result<Summary, Error> {
     let manifest = folder.manifest();
     let mut expected = vec![Vec::new(); manifest.cells.len()];

@@ -33,7 +33,7 @@ impl Batch {
 }
 
 impl Encoder {
-    pub fn new(manifest: &Manifest) -> Self {
+    pub(crate) fn new(manifest: &Manifest) -> Self {
         let cell = |values: &Vec<String>| {
             let mut bytes = Vec::new();
             values.iter().for_each(|value| push_text(&mut bytes, value));
@@ -48,6 +48,7 @@ impl Encoder {
         }
     }
 
+    /// A batch of these rows.
     pub fn encode(&self, rows: &[Row]) -> Batch {
         let mut batch = Batch::default();
         rows.iter().for_each(|row| self.push(&mut batch, row));

@@ -5,8 +5,7 @@ mod encode;
 mod read;
 
 pub use encode::{Batch, Encoder};
-pub use read::Rows;
-pub(crate) use read::{Trials, offset_of};
+pub(crate) use read::{Rows, Trials, offset_of};
 
 use crate::Manifest;
 

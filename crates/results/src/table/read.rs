@@ -184,7 +184,7 @@ impl Trials {
 }
 
 /// Whole rows, put together from all the tables.
-pub struct Rows {
+pub(crate) struct Rows {
     trials: Trials,
     episodes: Option<Records>,
     outages: Option<Records>,
@@ -192,7 +192,7 @@ pub struct Rows {
 }
 
 impl Rows {
-    pub(crate) fn open(dir: &Path, manifest: &Manifest, first_trial: u64) -> Result<Self, Error> {
+    pub fn open(dir: &Path, manifest: &Manifest, first_trial: u64) -> Result<Self, Error> {
         let open = |table| Records::open(dir, manifest, table, first_trial);
         Ok(Self {
             trials: Trials::open(dir, manifest, first_trial)?,
@@ -202,7 +202,7 @@ impl Rows {
         })
     }
 
-    pub(crate) fn without_episodes(self) -> Self {
+    pub fn without_episodes(self) -> Self {
         Self { episodes: None, ..self }
     }
 
@@ -237,7 +237,7 @@ impl Rows {
         Ok(censored)
     }
 
-    pub(crate) fn expect_end(&mut self) -> Result<(), Error> {
+    pub fn expect_end(&mut self) -> Result<(), Error> {
         self.trials.expect_end()
     }
 }

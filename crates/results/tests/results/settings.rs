@@ -1,4 +1,4 @@
-use faultgap_results::{CompareSettings, Fraction, ReportSettings};
+use faultgap_results::{CompareSettings, ReportSettings};
 use faultgap_settings::{Problem, read};
 
 use crate::support::manifest;
@@ -17,7 +17,8 @@ fn chart(yaml: &str) -> Result<(), Problem> {
 fn settings_are_read_as_people_type_them() {
     let settings =
         compare("{alpha: 1%, metrics: {moves: {stat: p95, tolerance: 150 %}, settled: }}").unwrap();
-    assert_eq!((settings.alpha, settings.metrics["moves"].tolerance), (Fraction(0.01), Fraction(1.5)));
+    let stored = serde_json::json!(settings);
+    assert_eq!((&stored["alpha"], &stored["metrics"]["moves"]["tolerance"]), (&0.01.into(), &"150%".into()));
     assert_eq!(read(&faultgap_settings::write(&settings)), Ok(settings));
     assert_eq!(chart("{kind: box, x: protocol, y: moves, y_scale: log}"), Ok(()));
 }

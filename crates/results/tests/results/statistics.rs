@@ -1,7 +1,4 @@
-use faultgap_results::{
-    Manifest, Row,
-    stats::{Estimate, Moments, share},
-};
+use faultgap_results::{Estimate, Manifest, Row};
 use rand::{RngExt, SeedableRng};
 use rand_distr::Exp1;
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
@@ -16,12 +13,15 @@ fn assert_near(estimate: Estimate, low: f64, high: f64) {
 
 #[test]
 fn intervals_match_known_values() {
-    assert_near(share(81, 263), 0.2553, 0.3662);
-    assert_near(share(0, 20), 0.0, 0.1611);
+    let mean = |metric: &str, trials: u64, value: fn(u64) -> f64| {
+        let mut manifest = manifest(1, trials);
+        manifest.metrics[0] = metric.into();
+        summary(&manifest, |trial| row(trial, value(trial), 0.0)).cells[0].metrics[metric].mean.unwrap()
+    };
+    assert_near(mean("restored", 263, |trial| (trial < 81).into()), 0.2553, 0.3662);
+    assert_near(mean("restored", 20, |_| 0.0), 0.0, 0.1611);
     // The mean is 3 and its error is the root of a half; t for 4 degrees of freedom is 2.7764.
-    let mut moments = Moments::default();
-    (1..=5).for_each(|value| moments.add(f64::from(value)));
-    assert_near(moments.estimate().unwrap(), 1.0368, 4.9632);
+    assert_near(mean("moves", 5, |trial| trial as f64 + 1.0), 1.0368, 4.9632);
     // Of 100 values, the 40th and the 61st enclose the median.
     let summary = summary(&manifest(1, 100), |trial| row(trial, 0.0, (trial * 37 % 100 + 1) as f64));
     let time = &summary.cells[0].metrics[TIME];
