@@ -7,12 +7,13 @@ use crate::{
     document::{Entry, Table, Tone, tables::estimate},
     markdown,
     terminal::{paragraphs, table as aligned},
-    words::{self, Unit, counted, name_of},
+    words::{self, Unit, counted, judgement_name, name_of, relative},
 };
 
 const MOST_NAMED_CELLS: usize = 5;
 const TERMINAL_ROWS: usize = 24;
 
+/// What changed, as plain text.
 pub fn terminal(comparison: &Comparison) -> String {
     let mut blocks = vec![format!("{}: {}", words::label(&comparison.name), scope(comparison))];
     blocks.extend(aligned(&table(comparison), TERMINAL_ROWS));
@@ -20,6 +21,7 @@ pub fn terminal(comparison: &Comparison) -> String {
     blocks.join("\n\n") + "\n"
 }
 
+/// What changed, for a CI job summary.
 pub fn markdown(comparison: &Comparison) -> String {
     let mut blocks = vec![
         format!("# {}: old and new", markdown::escape(&words::label(&comparison.name))),
@@ -37,7 +39,7 @@ pub fn markdown(comparison: &Comparison) -> String {
 
 /// An SVG chart of new over old.
 pub fn chart(comparison: &Comparison) -> String {
-    chart::changes(&verdict(comparison), &scope(comparison), &by_weight(comparison))
+    chart::changes::draw(&verdict(comparison), &scope(comparison), &by_weight(comparison))
 }
 
 fn scope(comparison: &Comparison) -> String {
@@ -89,32 +91,13 @@ fn notes(comparison: &Comparison) -> Vec<String> {
     notes
 }
 
-pub(crate) fn ratio(change: &Change) -> Option<f64> {
-    let (old, new) = (change.old?.value, change.new?.value);
-    (old != 0.0).then(|| new / old).or((new == 0.0).then_some(1.0))
-}
-
 /// What is not identical: failures first, and within each judgement the largest change.
 fn by_weight(comparison: &Comparison) -> Vec<&Change> {
-    let size = |change: &Change| ratio(change).map_or(f64::INFINITY, |ratio| ratio.abs().ln().abs());
+    let size = |change: &Change| change.ratio().map_or(f64::INFINITY, |ratio| ratio.abs().ln().abs());
     let mut changes: Vec<&Change> =
         comparison.changes.iter().filter(|change| change.judgement != Judgement::Identical).collect();
     changes.sort_by(|a, b| a.judgement.cmp(&b.judgement).then(size(b).total_cmp(&size(a))));
     changes
-}
-
-pub(crate) fn judgement_name(judgement: Judgement) -> &'static str {
-    match judgement {
-        Judgement::Regressed => "worse",
-        Judgement::Missing => "missing",
-        Judgement::Improved => "better",
-        Judgement::NoClearChange => "no clear change",
-        Judgement::Identical => "identical",
-    }
-}
-
-pub(crate) fn relative(ratio: f64) -> String {
-    format!("{}{}%", if ratio > 1.0 { "+" } else { "" }, words::digits((ratio - 1.0) * 100.0, 2))
 }
 
 fn table(comparison: &Comparison) -> Table {
@@ -124,7 +107,7 @@ fn table(comparison: &Comparison) -> Table {
             Judgement::Regressed | Judgement::Missing => Tone::Bad,
             _ => Tone::Plain,
         };
-        let absent = if change.judgement == Judgement::Missing { "–" } else { "censored" };
+        let absent = if change.judgement == Judgement::Missing { "–" } else { "unknown" };
         let value = |value: Option<Estimate>| {
             value.map_or(Entry::new(absent), |v| estimate(v, Unit::of(&change.metric)))
         };
@@ -134,7 +117,7 @@ fn table(comparison: &Comparison) -> Table {
             Entry::new(format!("{} {}", change.stat.name(), words::label(&change.metric))),
             value(change.old),
             value(change.new),
-            Entry::new(ratio(change).map_or("–".into(), relative)),
+            Entry::new(change.ratio().map_or("–".into(), relative)),
             Entry::new(if change.p_value < 0.001 {
                 "<0.001".into()
             } else {

@@ -9,7 +9,7 @@ use quick_xml::{
 };
 
 use crate::{
-    document::observation,
+    document::verdicts::observation,
     words::{label, name_of},
 };
 
@@ -44,7 +44,7 @@ fn write_case(xml: &mut Writer<Vec<u8>>, summary: &Summary, verdict: &Verdict) -
     if verdict.passed {
         return case.write_empty().map(drop);
     }
-    let message = observation(verdict);
+    let message = observation(summary, verdict);
     let details = match verdict.trial.filter(|_| summary.reproducible) {
         Some(trial) => format!("{message}. In the result folder, run: faultgap replay . --trial {trial}"),
         None => message.clone(),

@@ -3,7 +3,6 @@
 //! A summary becomes sentences and tables once, in `document`, and each format only sets those. Charts are chosen
 //! and drawn in `chart`.
 
-mod beside;
 mod chart;
 pub mod comparison;
 mod document;
@@ -18,14 +17,14 @@ mod words;
 pub use chart::network_svg;
 use document::Document;
 use faultgap_results::{Error, Folder, Summary};
+pub use terminal::terminal;
 use view::View;
 
 /// Writes the report into the result folder, in the place of any earlier one.
 pub fn write(folder: &Folder, summary: &Summary) -> Result<(), Error> {
     let view = View::new(summary);
     let document = Document::new(&view);
-    let mut figures = beside::figures(&view, folder.manifest());
-    figures.extend(chart::figures(&view, folder.manifest(), &folder.pictures()?));
+    let figures = chart::figures(&view, folder.manifest(), &folder.pictures()?);
     let mut json = serde_json::to_vec_pretty(summary).expect("a summary is plain data");
     json.push(b'\n');
     let mut files = vec![
@@ -36,9 +35,4 @@ pub fn write(folder: &Folder, summary: &Summary) -> Result<(), Error> {
     ];
     files.extend(figures.into_iter().map(|figure| (figure.file, figure.svg.into_bytes())));
     folder.publish(&files, "charts/")
-}
-
-/// The finding, a short comparison of the cells, and the expectations.
-pub fn terminal(summary: &Summary) -> String {
-    terminal::summary(&Document::new(&View::new(summary)))
 }

@@ -1,25 +1,28 @@
 //! Plain text for the end of a run.
 
+use faultgap_results::Summary;
 use unicode_width::UnicodeWidthStr;
 
-use crate::document::{Document, Table};
+use crate::{
+    document::{Document, Table, verdicts},
+    view::View,
+};
 
 const MOST_ROWS: usize = 24;
 const MOST_FAILURES: usize = 8;
 const LINE_WIDTH: usize = 100;
 
-pub fn summary(document: &Document) -> String {
+/// The finding, a short comparison of the cells, and the expectations.
+pub fn terminal(summary: &Summary) -> String {
+    let document = Document::new(&View::new(summary));
     let mut blocks = vec![format!("{}: {}", document.name, document.scope)];
     blocks.extend(table(&document.results, MOST_ROWS));
     blocks.extend(table(&document.beside, MOST_ROWS));
     blocks.extend(paragraphs(document.finding.iter().chain(&document.cautions)));
     blocks.extend(table(&document.expectations, MOST_ROWS));
     let (failures, more) = document.failures.first(MOST_FAILURES);
-    let failures = failures.iter().map(|row| {
-        let trial = row[3].text.rsplit(' ').next().filter(|id| !id.is_empty());
-        let trial = trial.map(|id| format!(" (see trial {id})")).unwrap_or_default();
-        format!("Failed for {}: {}: {}{trial}.", row[1].text, row[0].text, row[2].text)
-    });
+    let failed = summary.expectations.iter().filter(|verdict| !verdict.passed).take(failures.len());
+    let failures = failed.map(|verdict| verdicts::failure(summary, verdict));
     let last: Vec<String> = failures.chain(more).chain([document.verdict.clone()]).collect();
     blocks.extend(paragraphs(&last));
     blocks.join("\n\n") + "\n"

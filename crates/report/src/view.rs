@@ -21,10 +21,11 @@ pub struct View<'a> {
 
 pub struct Axis<'a> {
     pub key: &'a str,
+    /// In words, unless another key has the same ones.
+    pub name: String,
     /// Distinct, in the order of the sweep.
     pub values: Vec<&'a str>,
-    /// For each cell, the place of its value.
-    pub place_of_cell: Vec<usize>,
+    place_of_cell: Vec<usize>,
     /// The values as quantities, if they all are.
     pub quantities: Option<(Vec<f64>, Unit)>,
 }
@@ -45,7 +46,29 @@ impl<'a> Axis<'a> {
             let unit = parsed.iter().map(|(_, unit)| *unit).find(|unit| *unit != Unit::Plain);
             (parsed.iter().map(|(number, _)| *number).collect(), unit.unwrap_or(Unit::Plain))
         });
-        Self { key, values, place_of_cell, quantities }
+        let name = words::axis_name(key);
+        let is_shared = summary.axes.iter().any(|other| other != key && words::axis_name(other) == name);
+        Self {
+            key,
+            name: if is_shared { words::label(key) } else { name },
+            values,
+            place_of_cell,
+            quantities,
+        }
+    }
+
+    /// For an axis that has only numbers beside it.
+    pub fn title(&self) -> String {
+        match self.key {
+            "topology.nodes" => "Network size (nodes)".into(),
+            key if key.contains('.') && key == self.name => self.name.clone(),
+            _ => words::capitalized(&self.name),
+        }
+    }
+
+    /// The place of a cell's value in `values`.
+    pub fn place(&self, cell: usize) -> usize {
+        self.place_of_cell[cell]
     }
 
     pub fn varies(&self) -> bool {
@@ -109,12 +132,27 @@ impl<'a> View<'a> {
         (least == most).then_some(least)
     }
 
+    /// For a live run, each cell as simulated and as run.
+    pub fn beside(&self) -> impl Iterator<Item = [&'a CellSummary; 2]> + use<'a> {
+        self.summary.simulation.iter().zip(&self.summary.cells).map(<[_; 2]>::from)
+    }
+
+    /// The axis whose values are set against each other, such as the protocol.
+    pub fn contender(&self) -> Option<&Axis<'a>> {
+        self.summary.contender_axis.map(|axis| &self.axes[axis])
+    }
+
+    /// Every axis but the contender.
+    pub fn conditions(&self) -> Vec<usize> {
+        (0..self.axes.len()).filter(|axis| Some(*axis) != self.summary.contender_axis).collect()
+    }
+
     /// The cells in groups that agree on every axis but those `within`, in the order of the sweep.
     pub fn groups(&self, within: &[usize]) -> Vec<Vec<&'a CellSummary>> {
         let (mut groups, mut places) = (Vec::<Vec<_>>::new(), HashMap::new());
         for cell in &self.summary.cells {
             let others = self.axes.iter().enumerate().filter(|(axis, _)| !within.contains(axis));
-            let key: Vec<usize> = others.map(|(_, axis)| axis.place_of_cell[cell.cell]).collect();
+            let key: Vec<usize> = others.map(|(_, axis)| axis.place(cell.cell)).collect();
             let place = *places.entry(key).or_insert(groups.len());
             groups.resize_with(groups.len().max(place + 1), Vec::new);
             groups[place].push(cell);
@@ -126,7 +164,7 @@ impl<'a> View<'a> {
     pub fn group_name(&self, cell: &CellSummary, within: &[usize]) -> String {
         let others =
             self.axes.iter().enumerate().filter(|(index, axis)| !within.contains(index) && axis.varies());
-        others.map(|(_, axis)| axis.setting(axis.place_of_cell[cell.cell])).collect::<Vec<_>>().join(", ")
+        others.map(|(_, axis)| axis.setting(axis.place(cell.cell))).collect::<Vec<_>>().join(", ")
     }
 }
 

@@ -1,6 +1,6 @@
 //! Numbers, metrics and swept values as a reader wants to see them.
 
-use faultgap_results::{MetricKind, Stat};
+use faultgap_results::{Judgement, MetricKind, Stat};
 use faultgap_settings::{Duration, parse_number};
 
 /// The most characters of a name or label that are shown.
@@ -132,9 +132,20 @@ pub fn metric_name(metric: &str, after_faults: bool) -> String {
         "contamination_radius" => "hops of spread".into(),
         "stabilization_time_ms" if after_faults => "repair time".into(),
         "settled" => "trials finished".into(),
+        "correct" => "correct results".into(),
         "sent" | "delivered" | "dropped" | "duplicated" => format!("messages {metric}"),
         "in_flight" => "messages in flight".into(),
         _ => label(&metric.strip_suffix("_ms").unwrap_or(metric).replace('_', " ")),
+    }
+}
+
+/// What became of trials that reached their stop without this time.
+pub fn why_absent(time: &str) -> &'static str {
+    match time {
+        "stabilization_time_ms" | "containment_time_ms" | "fault_gap_ms" | "completion_time_ms" => {
+            "never settled on a right result"
+        }
+        _ => "ended without that time",
     }
 }
 
@@ -148,24 +159,49 @@ pub fn stat_name(stat: Stat) -> &'static str {
     }
 }
 
-pub fn axis_name(axis: &str) -> String {
-    match axis {
-        "network.loss" | "network.loss.rate" => "message loss".into(),
-        "network.latency" => "link latency".into(),
-        "topology.nodes" => "network size".into(),
-        _ if axis.starts_with("faults.") && axis.ends_with(".scope") => "fault scope".into(),
-        _ if axis.starts_with("faults.") && axis.ends_with(".every") => "time between faults".into(),
-        _ => label(axis),
+pub fn judgement_name(judgement: Judgement) -> &'static str {
+    match judgement {
+        Judgement::Regressed => "worse",
+        Judgement::Missing => "missing",
+        Judgement::Improved => "better",
+        Judgement::NoClearChange => "no clear change",
+        Judgement::Identical => "identical",
     }
 }
 
-/// The title of an axis that has only numbers beside it.
-pub fn axis_title(axis: &str) -> String {
-    match axis_name(axis) {
-        _ if axis == "topology.nodes" => "Network size (nodes)".into(),
-        name if name.contains('.') => name,
-        name => capitalized(&name),
-    }
+/// A ratio as a signed percentage.
+pub fn relative(ratio: f64) -> String {
+    format!("{}{}%", if ratio > 1.0 { "+" } else { "" }, digits((ratio - 1.0) * 100.0, 2))
+}
+
+/// A swept key without its dots, and without a first part that goes without saying.
+fn key_words(axis: &str) -> String {
+    let key = match axis.split_once('.') {
+        Some(("network" | "protocol" | "execution" | "topology", rest)) => rest,
+        _ => axis,
+    };
+    label(&key.replace(['.', '_'], " "))
+}
+
+/// A swept key in words. A fault's name is left out.
+pub fn axis_name(axis: &str) -> String {
+    let of_fault = axis.strip_prefix("faults.").and_then(|rest| rest.split_once('.')).map(|(_, key)| key);
+    let name = match (axis, of_fault) {
+        ("network.loss" | "network.loss.rate", _) => "message loss",
+        ("network.corrupt", _) => "message corruption",
+        ("network.duplicate", _) => "message duplication",
+        ("network.reorder", _) => "message reordering",
+        ("network.latency", _) => "link latency",
+        ("topology.nodes", _) => "network size",
+        (_, Some("at")) => "fault time",
+        (_, Some("for")) => "fault duration",
+        (_, Some("every" | "every.mean")) => "time between faults",
+        (_, Some("nodes.random")) => "number of victims",
+        (_, Some("nodes.distance")) => "distance between victims",
+        (_, Some(key)) => return format!("fault {}", key_words(key)),
+        _ => return key_words(axis),
+    };
+    name.into()
 }
 
 /// A swept value as a quantity, if it is one.
@@ -199,7 +235,7 @@ pub fn setting(axis: &str, text: &str) -> String {
             let named = !key.starts_with(|c: char| c.is_ascii_digit());
             format!("{}{} {value}", if named { "" } else { "fault " }, label(&key.replace('.', " ")))
         }
-        _ => format!("{} {value}", label(axis.strip_prefix("network.").unwrap_or(axis))),
+        _ => format!("{} {value}", key_words(axis)),
     }
 }
 

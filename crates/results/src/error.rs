@@ -3,7 +3,7 @@ use std::{fmt, io, path::Path};
 /// Why a result could not be read or written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
-    bad_input: bool,
+    pub bad_input: bool,
     pub message: String,
     pub hint: Option<String>,
 }

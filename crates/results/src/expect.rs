@@ -138,7 +138,7 @@ impl Expectation {
         match observed {
             Some(value) if !self.admits(value) => verdict(Status::Broken, observed, trial),
             Some(_) if !overstated => verdict(Status::Holds, observed, None),
-            _ => verdict(Status::Censored, None, cell.first_censored),
+            _ => verdict(Status::Censored, None, stats.first_hidden),
         }
     }
 }

@@ -18,6 +18,8 @@ const FONT: &str = "Helvetica, Arial, Liberation Sans, sans-serif";
 pub const INK: RGBColor = RGBColor(0x1c, 0x21, 0x28);
 pub const SOFT: RGBColor = RGBColor(0x57, 0x60, 0x6a);
 pub const GRID: RGBColor = RGBColor(0xe3, 0xe7, 0xeb);
+pub const LINK: RGBColor = RGBColor(0xb4, 0xbc, 0xc4);
+pub const UNCHANGED: RGBColor = RGBColor(0xc9, 0xd6, 0xe2);
 pub const PAPER: RGBColor = RGBColor(0xff, 0xff, 0xff);
 
 pub type Point = (f64, f64);
@@ -58,6 +60,10 @@ impl Pen {
             _ => [0.0, 0.8, 1.3][c.width().unwrap_or(1).min(2)],
         };
         text.chars().map(ems).sum::<f64>() * self.size * if self.bold { 1.12 } else { 1.0 }
+    }
+
+    pub fn widest<'a>(self, texts: impl IntoIterator<Item = &'a String>) -> f64 {
+        texts.into_iter().map(|text| self.width(text)).fold(0.0, f64::max)
     }
 
     /// `text`, with its middle left out if it is wider than `room`. Labels tend to differ at their ends.

@@ -35,7 +35,7 @@ pub fn charts(view: &View, manifest: &Manifest) -> Vec<Chart> {
     if long_numeric.count() > 1 {
         charts.extend(leading().map(|metric| of(ChartKind::Heatmap, metric)));
     }
-    let series = view.summary.contender_axis.map(|axis| view.axes[axis].values.len());
+    let series = view.contender().map(|axis| axis.values.len());
     let series = series.or(view.axes.iter().map(|axis| axis.values.len()).max()).unwrap_or(1);
     let few_panels = cells / series <= MOST_DISTRIBUTION_PANELS && series <= super::style::MOST_SERIES;
     for metric in leading().filter(|_| has_distribution) {

@@ -38,7 +38,7 @@ impl Frame<'_> {
 impl Canvas<'_> {
     /// The labels of a horizontal ruler, as many as there is room for, the outer ones first.
     pub fn tick_labels(&mut self, ruler: &Ruler, left: f64, right: f64, y: f64, taken: &mut Taken) {
-        let widest = ruler.ticks.iter().map(|(_, label)| Pen::NOTE.width(label)).fold(0.0, f64::max);
+        let widest = Pen::NOTE.widest(ruler.ticks.iter().map(|(_, label)| label));
         let evenly = (widest + 6.0) * (ruler.ticks.len() as f64 - 1.0) / (right - left);
         for (value, label) in ruler.ticks.iter().step_by(evenly.ceil().max(1.0) as usize) {
             let width = Pen::NOTE.width(label);
@@ -66,7 +66,7 @@ impl Canvas<'_> {
             4 => (2, 130.0),
             _ => (3, 120.0),
         };
-        let labels = y.ticks.iter().map(|(_, label)| Pen::NOTE.width(label)).fold(0.0, f64::max);
+        let labels = Pen::NOTE.widest(y.ticks.iter().map(|(_, label)| label));
         let (start, end, first_top) = (MARGIN + 30.0 + labels, WIDTH - MARGIN - 8.0, self.y);
         let width = (end - start + GAP) / columns as f64 - GAP;
         for (row, names) in names.chunks(columns).enumerate() {
@@ -123,7 +123,7 @@ impl Canvas<'_> {
 }
 
 /// At most two lines.
-pub fn panel_title(name: &str, width: f64) -> Vec<String> {
+fn panel_title(name: &str, width: f64) -> Vec<String> {
     let mut lines = Pen::PANEL.wrap(name, width);
     if lines.len() > 2 {
         let rest = lines.split_off(1).join(" ");

@@ -31,10 +31,7 @@ impl<'a> Side<'a> {
     }
 
     fn place(&self, cell: &CellSummary) -> Option<f64> {
-        self.order
-            .iter()
-            .position(|place| *place == self.axis.place_of_cell[cell.cell])
-            .map(|place| place as f64)
+        self.order.iter().position(|place| *place == self.axis.place(cell.cell)).map(|place| place as f64)
     }
 
     fn labels(&self) -> Vec<String> {
@@ -53,7 +50,7 @@ pub fn draw(plot: &Plot) -> String {
     let (floor, ceiling) = (ruler.place(least), ruler.place(most));
     let shade =
         |value: f64| if ceiling > floor { (ruler.place(value) - floor) / (ceiling - floor) } else { 0.0 };
-    let title = format!("{} and {}", plot.title(), words::axis_name(up.axis.key));
+    let title = format!("{} and {}", plot.title(), up.axis.name);
     plot.page(&title, &plot.method(""), "Censoring hides the value of a grey tile.", |canvas| {
         canvas.heat_legend(&plot.unit().show(least), &ruler.title(&plot.unit().show(most)));
         for (name, cells) in plot.panel_names.iter().zip(&plot.panels) {
@@ -78,8 +75,7 @@ fn panel(
     shade: &dyn Fn(f64) -> f64,
 ) {
     let (columns, rows) = (across.labels(), up.labels());
-    let widest = |labels: &[String]| labels.iter().map(|label| Pen::NOTE.width(label)).fold(0.0, f64::max);
-    let gutter = widest(&rows).min(160.0);
+    let gutter = Pen::NOTE.widest(&rows).min(160.0);
     let (left, top) = (MARGIN + 30.0 + gutter, canvas.y + 4.0);
     let width = (WIDTH - MARGIN - 8.0 - left) / columns.len() as f64;
     let height = (150.0 / rows.len() as f64).max(20.0).min(420.0 / rows.len() as f64);
@@ -104,19 +100,18 @@ fn panel(
         canvas.text(&Pen::NOTE.fit(label, gutter), (left - 7.0, y), Pen::NOTE.right());
     }
     // Numbers can be thinned out, but a name that is left out cannot be guessed.
-    let every =
-        if across.axis.quantities.is_some() { ((widest(&columns) + 6.0) / width).ceil() } else { 1.0 };
+    let every = if across.axis.quantities.is_some() {
+        ((Pen::NOTE.widest(&columns) + 6.0) / width).ceil()
+    } else {
+        1.0
+    };
     for (column, label) in columns.iter().enumerate().step_by(every as usize) {
         let x = left + (column as f64 + 0.5) * width;
         let room = (width * every - 4.0).min(2.0 * (WIDTH - x));
         canvas.text(&Pen::NOTE.fit(label, room), (x, bottom + 11.0), Pen::NOTE.centred());
     }
     let upright = Pen { upright: true, ..Pen::LABEL.centred() };
-    canvas.text(
-        &upright.fit(&words::axis_title(up.axis.key), bottom - top),
-        (MARGIN + 8.0, (top + bottom) / 2.0),
-        upright,
-    );
+    canvas.text(&upright.fit(&up.axis.title(), bottom - top), (MARGIN + 8.0, (top + bottom) / 2.0), upright);
     canvas.y = bottom + 22.0;
-    canvas.axis_title(&words::axis_title(across.axis.key), left, WIDTH - MARGIN);
+    canvas.axis_title(&across.axis.title(), left, WIDTH - MARGIN);
 }

@@ -11,7 +11,7 @@ use super::{
     scale::Ruler,
     style::colour,
 };
-use crate::words;
+use crate::{view::Axis, words::Unit};
 
 /// With more points than this in a panel, writing their values beside them would be clutter.
 const MOST_LABELLED_POINTS: usize = 16;
@@ -23,16 +23,12 @@ const CENSORING: &str = "Hollow points have censored trials, and a mean there is
 
 type Series = BTreeMap<usize, Vec<(f64, Mark)>>;
 
-pub fn draw(plot: &Plot) -> String {
-    let (axis, (numbers, unit)) = plot.x.zip(plot.x_quantities()).expect("lines have a numeric x");
-    let (x, y) = (Ruler::swept(numbers, *unit, plot.chart.x_scale), plot.mark_ruler());
+pub fn draw(plot: &Plot, axis: &Axis, numbers: &[f64], unit: Unit) -> String {
+    let (x, y) = (Ruler::swept(numbers, unit, plot.chart.x_scale), plot.mark_ruler());
     let series_in = |cells: &[&CellSummary]| {
         let mut series = Series::new();
         for (cell, mark) in cells.iter().filter_map(|cell| Some((cell, plot.mark(cell)?))) {
-            series
-                .entry(plot.series_of(cell))
-                .or_default()
-                .push((numbers[axis.place_of_cell[cell.cell]], mark));
+            series.entry(plot.series_of(cell)).or_default().push((numbers[axis.place(cell.cell)], mark));
         }
         series.values_mut().for_each(|points| points.sort_by(|a, b| a.0.total_cmp(&b.0)));
         series
@@ -40,7 +36,7 @@ pub fn draw(plot: &Plot) -> String {
     let banded = plot.legend().len() <= MOST_BANDS;
     plot.page(&plot.title(), &plot.method(if banded { "bands" } else { "intervals" }), CENSORING, |canvas| {
         canvas.legend(&plot.legend());
-        let titles = (words::axis_title(axis.key), plot.axis_title());
+        let titles = (axis.title(), plot.axis_title());
         canvas.panels(
             &plot.panel_names,
             Arrangement::Grid,

@@ -2,12 +2,14 @@
 //! for each way of drawing them.
 
 pub mod canvas;
+pub mod changes;
 mod choose;
 mod curves;
 mod frame;
 mod heatmap;
 mod lines;
-pub mod network;
+mod live;
+mod network;
 mod plot;
 mod rows;
 pub mod scale;
@@ -16,7 +18,6 @@ pub mod style;
 use faultgap_results::{ChartKind, Manifest, NetworkPicture, slug};
 pub use network::network_svg;
 use plot::Plot;
-pub use rows::changes;
 
 use crate::view::View;
 
@@ -36,6 +37,9 @@ pub fn figures(view: &View, manifest: &Manifest, pictures: &[NetworkPicture]) ->
         let file = files.find(|file| figures.iter().all(|figure| figure.file != *file)).unwrap_or_default();
         figures.push(Figure { file, svg });
     };
+    for (metric, svg) in live::draw(view) {
+        add(&format!("live-and-simulated-{metric}"), svg);
+    }
     let chosen = manifest.report.charts.is_none();
     if chosen && choose::shows_messages(view) {
         add("messages", rows::messages(view));
@@ -44,8 +48,7 @@ pub fn figures(view: &View, manifest: &Manifest, pictures: &[NetworkPicture]) ->
         let plot = Plot::new(view, &chart);
         let name = if slug(plot.metric).is_empty() { "metric" } else { plot.metric };
         match chart.kind {
-            ChartKind::Line if plot.x_quantities().is_some() => add(name, lines::draw(&plot)),
-            ChartKind::Line => add(name, rows::bars(&plot)),
+            ChartKind::Line => add(name, statistic(&plot)),
             ChartKind::Box => add(&format!("{name}-box"), rows::boxes(&plot)),
             ChartKind::Ecdf => add(&format!("{name}-ecdf"), curves::distributions(&plot)),
             ChartKind::Heatmap => add(&format!("{name}-heatmap"), heatmap::draw(&plot)),
@@ -62,4 +65,12 @@ pub fn figures(view: &View, manifest: &Manifest, pictures: &[NetworkPicture]) ->
         }
     }
     figures
+}
+
+/// Lines over numbers, and bars over names.
+fn statistic(plot: &Plot) -> String {
+    match plot.x.and_then(|axis| Some((axis, axis.quantities.as_ref()?))) {
+        Some((axis, (numbers, unit))) => lines::draw(plot, axis, numbers, *unit),
+        None => rows::bars(plot),
+    }
 }

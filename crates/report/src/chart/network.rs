@@ -1,18 +1,15 @@
 //! A network, coloured by which nodes a fault changed.
 
 use faultgap_results::NetworkPicture;
-use plotters::style::RGBColor;
 
 use super::{
-    canvas::{self, Canvas, INK, MARGIN, Pen, Point, SOFT, Taken, WIDTH},
-    style::{colour, heat},
+    canvas::{self, Canvas, INK, LINK, MARGIN, Pen, Point, SOFT, Taken, UNCHANGED, WIDTH},
+    style::colour,
 };
 use crate::{view::range, words};
 
 const MOST_LABELS: usize = 150;
 const TALLEST: f64 = 400.0;
-pub const LINK: RGBColor = RGBColor(0xb4, 0xbc, 0xc4);
-pub const UNCHANGED: RGBColor = RGBColor(0xc9, 0xd6, 0xe2);
 
 /// The picture as an SVG file.
 ///
@@ -41,9 +38,8 @@ pub fn draw(picture: &NetworkPicture, heading: Option<&str>) -> String {
         if name != title {
             canvas.paragraph(&name, Pen::NOTE);
         }
-        let all_or_nothing = picture.changed.iter().all(|share| [0.0, 1.0].contains(share));
         if !plain {
-            key(canvas, picture, all_or_nothing);
+            key(canvas, picture);
         }
         let places = fit(canvas, &picture.positions);
         let radius = (70.0 / (places.len() as f64).sqrt()).clamp(1.2, 7.0);
@@ -52,15 +48,12 @@ pub fn draw(picture: &NetworkPicture, heading: Option<&str>) -> String {
         }
         // Changed nodes go on top, so that a lone one is never hidden.
         let mut order: Vec<usize> = (0..places.len()).collect();
-        order.sort_by(|a, b| {
-            picture.changed.get(*a).partial_cmp(&picture.changed.get(*b)).unwrap_or(a.cmp(b))
-        });
+        order.sort_by_key(|node| picture.changed.get(*node) != Some(&0.0));
         for node in order {
             let fill = match picture.changed.get(node) {
                 None => colour(1),
                 Some(0.0) => UNCHANGED,
-                Some(_) if all_or_nothing => colour(0),
-                Some(share) => heat(*share),
+                Some(_) => colour(0),
             };
             canvas.disc(places[node], radius, fill);
             if !plain && radius > 2.5 {
@@ -76,18 +69,16 @@ pub fn draw(picture: &NetworkPicture, heading: Option<&str>) -> String {
     })
 }
 
-fn key(canvas: &mut Canvas, picture: &NetworkPicture, all_or_nothing: bool) {
-    let changed = picture.changed.iter().filter(|share| **share > 0.0).count();
+fn key(canvas: &mut Canvas, picture: &NetworkPicture) {
+    let changed = picture.changed.iter().filter(|changed| **changed != 0.0).count();
+    let counted = |name: &str, nodes: usize| format!("{name} ({})", words::number(nodes as f64));
     let entries = [
-        all_or_nothing.then(|| (format!("changed ({})", words::number(changed as f64)), Some(colour(0)))),
-        Some((
-            format!("unchanged ({})", words::number((picture.changed.len() - changed) as f64)),
-            Some(UNCHANGED),
-        )),
-        (!picture.victims.is_empty()).then(|| ("struck by a fault".to_owned(), None)),
+        (counted("changed", changed), Some(colour(0))),
+        (counted("unchanged", picture.changed.len() - changed), Some(UNCHANGED)),
     ];
+    let struck = (!picture.victims.is_empty()).then(|| ("struck by a fault".to_owned(), None));
     let (mut x, y) = (MARGIN + 7.0, canvas.y + 13.0);
-    for (text, fill) in entries.into_iter().flatten() {
+    for (text, fill) in entries.into_iter().chain(struck) {
         match fill {
             Some(fill) => canvas.disc((x, y), 5.5, fill),
             None => canvas.ring((x, y), 6.0, INK, 1.8),
@@ -96,9 +87,6 @@ fn key(canvas: &mut Canvas, picture: &NetworkPicture, all_or_nothing: bool) {
         x += Pen::LABEL.width(&text) + 38.0;
     }
     canvas.y += 22.0;
-    if !all_or_nothing {
-        canvas.heat_legend("Changed in 0%", "100% of trials");
-    }
 }
 
 /// Scales the positions into the page without stretching them, and takes the room that they need.

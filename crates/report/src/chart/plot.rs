@@ -55,7 +55,7 @@ impl Mark {
     pub fn label(&self, unit: Unit) -> String {
         match self.value {
             Some(value) => format!("{}{}", if self.lower_bound { "≥ " } else { "" }, unit.show(value)),
-            None => "censored".into(),
+            None => "unknown".into(),
         }
     }
 }
@@ -76,28 +76,22 @@ impl<'a> Plot<'a> {
             series.filter(|axis| axis.values.len() > MOST_SERIES && chart.kind != ChartKind::Heatmap)
         {
             left_out.push(format!("Only the first {MOST_SERIES} of {} series are drawn.", axis.values.len()));
-            panels
-                .iter_mut()
-                .for_each(|cells| cells.retain(|cell| axis.place_of_cell[cell.cell] < MOST_SERIES));
+            panels.iter_mut().for_each(|cells| cells.retain(|cell| axis.place(cell.cell) < MOST_SERIES));
         }
         let stat = chart.stat.unwrap_or(usual_stat(metric));
         Self { view, chart, metric, stat, x, series, panel_names, panels, left_out }
     }
 
-    pub fn x_quantities(&self) -> Option<&'a (Vec<f64>, Unit)> {
-        self.x?.quantities.as_ref()
-    }
-
     pub fn series_of(&self, cell: &CellSummary) -> usize {
-        self.series.map_or(self.lone_colour(cell), |axis| axis.place_of_cell[cell.cell])
+        self.series.map_or(self.lone_colour(cell), |axis| axis.place(cell.cell))
     }
 
     /// A contender keeps its colour even where it is not the series. Anything else is blue.
     fn lone_colour(&self, cell: &CellSummary) -> usize {
-        let contender = self.view.summary.contender_axis.map(|axis| &self.view.axes[axis]);
-        contender
+        self.view
+            .contender()
             .filter(|axis| axis.values.len() <= MOST_SERIES)
-            .map_or(1, |axis| axis.place_of_cell[cell.cell])
+            .map_or(1, |axis| axis.place(cell.cell))
     }
 
     pub fn legend(&self) -> Vec<(usize, String)> {
@@ -157,7 +151,7 @@ impl<'a> Plot<'a> {
     /// Such as `Repair time by message loss`.
     pub fn title(&self) -> String {
         match self.x.or(self.series) {
-            Some(axis) => format!("{} by {}", self.name(), words::axis_name(axis.key)),
+            Some(axis) => format!("{} by {}", self.name(), axis.name),
             None => self.name(),
         }
     }

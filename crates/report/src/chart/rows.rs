@@ -1,6 +1,6 @@
-//! Charts with a named row for each cell: bars, boxes, and the changes between two results.
+//! Charts with a named row for each cell: bars and boxes.
 
-use faultgap_results::{CellSummary, Change, Judgement, Scale, Stat, Stats};
+use faultgap_results::{CellSummary, Scale, Stat, Stats};
 
 use super::{
     canvas::{self, Canvas, GRID, INK, MARGIN, Pen, SOFT, Taken, WIDTH},
@@ -9,27 +9,25 @@ use super::{
     style::colour,
 };
 use crate::{
-    comparison::{judgement_name, ratio, relative},
-    view::{View, range},
-    words::{self, Unit, capitalized, counted},
+    view::View,
+    words::{Unit, capitalized, counted},
 };
 
 const MOST_ROWS: usize = 72;
-const MOST_CHANGES: usize = 24;
 
-struct Row<T> {
+pub struct Row<T> {
     /// Set above the row, where a new panel starts.
-    heading: String,
+    pub heading: String,
     /// Empty where the row belongs with the one before.
-    label: String,
+    pub label: String,
     /// Set at the right edge.
-    value: String,
-    series: usize,
-    data: T,
+    pub value: String,
+    pub series: usize,
+    pub data: T,
 }
 
 /// Where one row is drawn.
-struct Lane<'a> {
+pub struct Lane<'a> {
     ruler: &'a Ruler,
     left: f64,
     right: f64,
@@ -37,12 +35,12 @@ struct Lane<'a> {
 }
 
 impl Lane<'_> {
-    fn at(&self, value: f64, offset: f64) -> (f64, f64) {
+    pub fn at(&self, value: f64, offset: f64) -> (f64, f64) {
         (self.left + self.ruler.place(value) * (self.right - self.left), self.y + offset)
     }
 }
 
-fn draw<T>(
+pub fn draw<T>(
     canvas: &mut Canvas,
     rows: &[Row<T>],
     ruler: &Ruler,
@@ -50,9 +48,7 @@ fn draw<T>(
     paint: impl Fn(&mut Canvas, &Lane, &Row<T>),
 ) {
     let shown = &rows[..rows.len().min(MOST_ROWS)];
-    let widest = |text: fn(&Row<T>) -> &String| {
-        shown.iter().map(|row| Pen::LABEL.width(text(row))).fold(0.0, f64::max)
-    };
+    let widest = |text: fn(&Row<T>) -> &String| Pen::LABEL.widest(shown.iter().map(text));
     let labels = widest(|row| &row.label).min(WIDTH * 0.52);
     let (left, right) = (MARGIN + labels + 14.0, WIDTH - MARGIN - widest(|row| &row.value) - 16.0);
     let grouped = shown.iter().any(|row| row.label.is_empty());
@@ -87,7 +83,7 @@ fn draw<T>(
 /// A row for each cell, in the order of `x` and then of the series.
 fn rows_of<'a, T>(plot: &Plot<'a>, data: impl Fn(&'a Stats) -> (T, String)) -> Vec<Row<T>> {
     let named = plot.x.or(plot.series);
-    let group_of = |cell: &CellSummary| named.map(|axis| axis.place_of_cell[cell.cell]);
+    let group_of = |cell: &CellSummary| named.map(|axis| axis.place(cell.cell));
     let mut rows = Vec::new();
     for (name, cells) in plot.panel_names.iter().zip(&plot.panels) {
         let mut cells: Vec<_> =
@@ -196,60 +192,5 @@ pub fn messages(view: &View) -> String {
             "Messages in a trial",
             bar,
         );
-    })
-}
-
-/// The first of `changes`, as new over old.
-pub fn changes(title: &str, method: &str, changes: &[&Change]) -> String {
-    let series_of = |judgement| match judgement {
-        Judgement::Regressed | Judgement::Missing => 0,
-        Judgement::Improved => 1,
-        Judgement::NoClearChange | Judgement::Identical => 6,
-    };
-    let mut shown = changes[..changes.len().min(MOST_CHANGES)].to_vec();
-    let first_of = |metric: &str| changes.iter().position(|change| change.metric == metric);
-    shown.sort_by_cached_key(|change| first_of(&change.metric));
-    let row = |(index, change): (usize, &&Change)| Row {
-        heading: match index == 0 || shown[index - 1].metric != change.metric {
-            true => format!("{} {}", change.stat.name(), words::label(&change.metric)),
-            false => String::new(),
-        },
-        label: words::name_of(&change.cell),
-        value: ratio(change).map_or(judgement_name(change.judgement).into(), relative),
-        series: series_of(change.judgement),
-        data: ratio(change),
-    };
-    let rows: Vec<_> = shown.iter().enumerate().map(row).collect();
-    let (least, most) = range(rows.iter().filter_map(|row| row.data).chain([0.95, 1.05])).unwrap_or_default();
-    let ruler = match most > 5.0 {
-        true => Ruler::new(&[least.max(0.01), most], Unit::Times, Some(Scale::Log)),
-        false => Ruler::linear(least, most, Unit::Times, false),
-    };
-    canvas::page(title, |canvas| {
-        canvas.paragraph(title, Pen::TITLE);
-        canvas.paragraph(method, Pen::NOTE);
-        if rows.is_empty() {
-            return;
-        }
-        let judgements = [Judgement::Regressed, Judgement::Improved, Judgement::NoClearChange];
-        canvas.legend(
-            &judgements.map(|judgement| (series_of(judgement), judgement_name(judgement).to_owned())),
-        );
-        draw(canvas, &rows, &ruler, "New over old", |canvas, lane, row| {
-            canvas.line([lane.at(1.0, -10.0), lane.at(1.0, 10.0)], SOFT, 1.0);
-            if let Some(ratio) = row.data {
-                canvas.line([lane.at(1.0, 0.0), lane.at(ratio, 0.0)], colour(row.series), 2.0);
-                canvas.marker(row.series, lane.at(ratio, 0.0), false);
-            }
-        });
-        if shown.len() < changes.len() {
-            canvas.paragraph(
-                &format!(
-                    "Only {MOST_CHANGES} of {} changes are drawn: regressions first, then the largest.",
-                    changes.len()
-                ),
-                Pen::NOTE,
-            );
-        }
     })
 }

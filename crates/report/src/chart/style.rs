@@ -59,7 +59,7 @@ impl Canvas<'_> {
     pub fn legend(&mut self, series: &[(usize, String)]) {
         const SAMPLE: f64 = 28.0;
         let room = WIDTH - 2.0 * MARGIN;
-        let widest = series.iter().map(|(_, name)| Pen::LABEL.width(name)).fold(0.0, f64::max);
+        let widest = Pen::LABEL.widest(series.iter().map(|(_, name)| name));
         let step = (SAMPLE + widest + 18.0).min(room);
         for row in series.chunks((room / step) as usize) {
             for (column, (index, name)) in row.iter().enumerate() {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use faultgap_results::{CellSummary, Contrast, Estimate, Outcome, Stat};
+use faultgap_results::{CellSummary, Contrast, Estimate, MetricKind, Stat};
 
 use crate::{
     view::{SPREAD, View, range, usual_stat},
-    words::{self, Unit, capitalized, counted, listed, number},
+    words::{self, Unit, capitalized, listed, number},
 };
 
 /// With more contenders than this, only the two extremes get a sentence.
@@ -18,43 +18,10 @@ pub fn sentences(view: &View) -> Vec<String> {
     let mut sentences = contenders(view);
     if view.summary.shard.is_none() {
         sentences.extend(contrasts(view));
-        let others = (0..view.axes.len()).filter(|axis| Some(*axis) != view.summary.contender_axis);
-        sentences.extend(others.filter_map(|axis| trend(view, axis)).take(MOST_TRENDS));
+        sentences
+            .extend(view.conditions().into_iter().filter_map(|axis| trend(view, axis)).take(MOST_TRENDS));
     }
     sentences
-}
-
-pub fn cautions(view: &View) -> Vec<String> {
-    let mut cautions = Vec::new();
-    if view.censored() > 0 {
-        let causes = Outcome::ALL.into_iter().filter_map(|outcome| {
-            let cause = match outcome {
-                Outcome::Settled | Outcome::Held => return None,
-                Outcome::Horizon => "reached the horizon",
-                Outcome::Stuck => "got stuck",
-                Outcome::Limit => "hit a limit",
-                Outcome::Error => "ended in an error",
-            };
-            let trials: u64 =
-                view.summary.cells.iter().filter_map(|cell| cell.censored_by.get(&outcome)).sum();
-            (trials > 0).then(|| format!("{} {cause}", number(trials as f64)))
-        });
-        cautions.push(format!(
-            "Censored: {} of {} ({}). Their times are unknown and their counts are lower bounds, so they rank worst.",
-            number(view.censored() as f64),
-            counted(view.trials(), "trial"),
-            listed(&causes.collect::<Vec<_>>()),
-        ));
-    }
-    if view.summary.shard.is_some() {
-        cautions
-            .push(format!("These figures rest on this shard's {} alone.", counted(view.trials(), "trial")));
-    }
-    if !view.summary.reproducible {
-        cautions.push("This is a live run: the same seed will not give the same numbers again.".into());
-        cautions.extend(crate::beside::lateness(view));
-    }
-    cautions
 }
 
 fn usual(cell: &CellSummary, metric: &str) -> Option<Estimate> {
@@ -62,8 +29,7 @@ fn usual(cell: &CellSummary, metric: &str) -> Option<Estimate> {
 }
 
 fn contenders(view: &View) -> Vec<String> {
-    let contender = view.summary.contender_axis;
-    let others: Vec<usize> = (0..view.axes.len()).filter(|axis| Some(*axis) != contender).collect();
+    let others = view.conditions();
     let mut groups = view.groups(&others);
     let mut sentences = Vec::new();
     if let Some(metric) = view.metrics.first().filter(|_| groups.len() > MOST_CONTENDERS) {
@@ -105,6 +71,7 @@ fn subject(view: &View, metric: &str, stat: Stat) -> String {
     let stat = if view.summary.trials == 1 { String::new() } else { format!("{} ", stat.name()) };
     let name = view.name(metric);
     match Unit::of(metric) {
+        Unit::Percent if MetricKind::of(metric) == MetricKind::Flag => format!("the share of {name}"),
         Unit::Plain if name.split(' ').any(|word| word.ends_with('s')) => {
             format!("the {stat}number of {name}")
         }
@@ -120,13 +87,13 @@ fn clause(view: &View, cells: &[&CellSummary], metric: &str) -> Option<String> {
     let known: Vec<f64> = stats.iter().filter_map(|stats| Some(stats.get(stat)?.value)).collect();
     let subject = subject(view, metric, stat);
     let Some((least, most)) = range(known.iter().copied()) else {
-        return (!stats.is_empty()).then(|| format!("censoring hides {subject}"));
+        return (!stats.is_empty()).then(|| format!("{subject} is unknown"));
     };
     let span = unit.span(least, most);
     if known.len() < stats.len() {
-        let hidden = stats.len() - known.len();
         return Some(format!(
-            "{subject} is {span} where it is known (censoring hides it in {hidden} of {} cells)",
+            "{subject} is {span} where it is known ({} of {} cells)",
+            known.len(),
             stats.len()
         ));
     }
@@ -185,10 +152,10 @@ fn movement(subject: &str, moves: &[(f64, Option<bool>)], total: usize) -> Optio
 }
 
 fn contrasts(view: &View) -> Vec<String> {
-    let Some(axis) = view.summary.contender_axis.map(|axis| &view.axes[axis]) else { return Vec::new() };
+    let Some(axis) = view.contender() else { return Vec::new() };
     let mut by_pair: BTreeMap<(usize, usize), Vec<&Contrast>> = BTreeMap::new();
     for contrast in view.summary.contrasts.iter().filter(|_| axis.values.len() <= MOST_CONTENDERS) {
-        let pair = (axis.place_of_cell[contrast.cell], axis.place_of_cell[contrast.baseline]);
+        let pair = (axis.place(contrast.cell), axis.place(contrast.baseline));
         by_pair.entry(pair).or_default().push(contrast);
     }
     let sentence = |((contender, baseline), contrasts): ((usize, usize), Vec<&Contrast>)| {
@@ -231,7 +198,7 @@ fn trend(view: &View, index: usize) -> Option<String> {
         let applies =
             |cells: &&Vec<&CellSummary>| cells.iter().any(|cell| cell.metrics.contains_key(*metric));
         let moved = |cells: &Vec<&CellSummary>| {
-            let at = |place| usual(cells.iter().find(|cell| axis.place_of_cell[cell.cell] == place)?, metric);
+            let at = |place| usual(cells.iter().find(|cell| axis.place(cell.cell) == place)?, metric);
             let (from, to) = (at(first)?, at(last)?);
             let (before, after) = (from.interval()?, to.interval()?);
             let apart = after.0 > before.1 || after.1 < before.0;
@@ -246,7 +213,7 @@ fn trend(view: &View, index: usize) -> Option<String> {
         }
     }
     let [from, to] = [first, last].map(|place| words::swept(axis.key, axis.values[place]));
-    let opening = format!("With {} at {to} rather than {from}", words::axis_name(axis.key));
+    let opening = format!("With {} at {to} rather than {from}", axis.name);
     match (clauses.is_empty(), flat.is_empty()) {
         (true, true) => None,
         (true, false) => Some(format!("{opening}, there is no clear difference in {}.", listed(&flat))),

@@ -1,9 +1,10 @@
 //! What a report says, as plain sentences and tables that every format sets in its own way.
 
+mod cautions;
 mod finding;
 pub mod tables;
+pub mod verdicts;
 
-use faultgap_results::{Stat, Status, Verdict};
 use serde::Serialize;
 
 use crate::{
@@ -128,32 +129,13 @@ impl Document {
             passed: (checks > 0).then_some(failed == 0),
             verdict,
             finding: finding::sentences(view),
-            cautions: finding::cautions(view),
+            cautions: cautions::sentences(view),
             results: tables::results(view),
-            beside: crate::beside::table(view),
+            beside: tables::beside(view),
             contrasts: tables::contrasts(view),
-            expectations: tables::expectations(view),
-            failures: tables::failures(view),
+            expectations: verdicts::expectations(view),
+            failures: verdicts::failures(view),
             worst: tables::worst(view),
         }
     }
-}
-
-/// What was seen, in the unit that the bound was written in.
-pub fn observation(verdict: &Verdict) -> String {
-    let value = verdict.observed.map(|value| words::digits(value, 9)).unwrap_or_default();
-    match (verdict.status, verdict.violations) {
-        (Status::NoData, _) => "the value is missing".into(),
-        (Status::Censored, _) => "unknown, because trials were censored".into(),
-        (Status::Broken, Some(trials)) => {
-            format!("{} out of bounds, the worst at {value}", counted(trials, "trial"))
-        }
-        (Status::Holds, Some(_)) => format!("the worst trial has {value}"),
-        (_, None) => format!("it is {value}"),
-    }
-}
-
-/// A column's title, such as `Repair time, median`.
-pub fn heading(name: &str, stat: Stat) -> String {
-    format!("{}, {}", words::capitalized(name), stat.name())
 }

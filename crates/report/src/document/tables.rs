@@ -1,24 +1,29 @@
-use std::cmp::Ordering;
+//! The tables of figures.
 
-use faultgap_results::{CellSummary, Contrast, Estimate, MetricKind, Stat, Stats, Verdict};
+use faultgap_results::{CellSummary, Contrast, Estimate, MetricKind, Stat, Stats, is_success};
 
-use super::{Entry, Table, Tone, heading, observation};
+use super::{Entry, Table, Tone};
 use crate::{
     view::{SPREAD, View, usual_stat},
-    words::{self, Unit, capitalized, counted, name_of},
+    words::{self, Unit, capitalized, name_of},
 };
 
 const WORST_CELLS: usize = 4;
 
-fn titles<const N: usize>(titles: [&str; N]) -> [String; N] {
+pub fn titles<const N: usize>(titles: [&str; N]) -> [String; N] {
     titles.map(str::to_owned)
 }
 
-pub fn axis_titles(view: &View) -> Vec<String> {
+/// A column's title, such as `Repair time, median`.
+fn heading(name: &str, stat: Stat) -> String {
+    format!("{}, {}", words::capitalized(name), stat.name())
+}
+
+fn axis_titles(view: &View) -> Vec<String> {
     view.axes.iter().map(|axis| words::label(axis.key)).collect()
 }
 
-pub fn swept_entries(cell: &CellSummary) -> impl Iterator<Item = Entry> {
+fn swept_entries(cell: &CellSummary) -> impl Iterator<Item = Entry> {
     cell.values.iter().map(|(axis, text)| Entry::new(words::swept(axis, text)))
 }
 
@@ -33,12 +38,12 @@ pub fn estimate(estimate: Estimate, unit: Unit) -> Entry {
     Entry::new(unit.show(estimate.value)).note(note)
 }
 
-pub fn statistic(stats: Option<&Stats>, stat: Stat, unit: Unit) -> Entry {
+fn statistic(stats: Option<&Stats>, stat: Stat, unit: Unit) -> Entry {
     let Some(stats) = stats else { return Entry::new("–") };
     match (stats.get(stat), stats.mean_at_least.filter(|_| stat == Stat::Mean)) {
         (Some(known), _) => estimate(known, unit),
         (None, Some(least)) => Entry::new(format!("≥ {}", unit.show(least))).note("censored").tone(Tone::Bad),
-        (None, None) => Entry::new("censored").tone(Tone::Bad),
+        (None, None) => Entry::new("unknown").tone(Tone::Bad),
     }
 }
 
@@ -104,9 +109,8 @@ pub fn contrasts(view: &View) -> Table {
     let shown = || view.metrics.iter().flat_map(|metric| of_metric(*metric));
     let row = |contrast: &Contrast| {
         let (cell, baseline) = (&view.summary.cells[contrast.cell], &view.summary.cells[contrast.baseline]);
-        let contender =
-            |cell: &CellSummary| view.axes[axis].setting(view.axes[axis].place_of_cell[cell.cell]);
-        let unknown = if contrast.difference.is_none() { "censored" } else { "–" };
+        let contender = |cell: &CellSummary| view.axes[axis].setting(view.axes[axis].place(cell.cell));
+        let unknown = if contrast.difference.is_none() { "unknown" } else { "–" };
         let shown =
             |value: Option<Estimate>, unit| value.map_or(Entry::new(unknown), |value| estimate(value, unit));
         let share = |pairs: u64| Entry::new(Unit::Percent.show(pairs as f64 / contrast.pairs as f64));
@@ -124,45 +128,32 @@ pub fn contrasts(view: &View) -> Table {
     Table::new(titles(["Metric", "Comparison"]), numbers, shown().map(row), shown().count())
 }
 
-/// A row for each of the scenario's expectations.
-pub fn expectations(view: &View) -> Table {
-    let each = || view.summary.expectations.chunk_by(|a, b| a.expectation == b.expectation);
-    let row = |verdicts: &[Verdict]| {
-        let cells = counted(verdicts.len(), "cell");
-        let (result, place) = match verdicts.iter().filter(|verdict| !verdict.passed).count() {
-            0 => (Entry::new("holds").tone(Tone::Good), cells),
-            failed => (Entry::new("FAILS").tone(Tone::Bad), format!("{failed} of {cells}")),
+/// A live run beside its simulation: a row for each leading metric of each cell.
+pub fn beside(view: &View) -> Table {
+    let row = |metric: &str, pair: [&CellSummary; 2]| {
+        let (stat, unit) = (usual_stat(metric), Unit::of(metric));
+        let stats = pair.map(|cell| cell.metrics.get(metric));
+        let change = match stats.map(|stats| Some(stats?.get(stat)?.value)) {
+            [Some(simulated), Some(live)] if simulated == live => "none".to_owned(),
+            [Some(simulated), Some(live)] if simulated > 0.0 => {
+                format!("{:+.1}%", 100.0 * (live / simulated - 1.0))
+            }
+            _ => "–".to_owned(),
         };
-        // The settings that all of its cells share, which is what `where` picked them by.
-        let shared = view.axes.iter().filter(|axis| axis.varies()).filter_map(|axis| {
-            let first = axis.place_of_cell[verdicts[0].cell];
-            verdicts
-                .iter()
-                .all(|verdict| axis.place_of_cell[verdict.cell] == first)
-                .then(|| axis.setting(first))
-        });
-        let place = [place].into_iter().chain(shared).collect::<Vec<_>>().join(", ");
-        vec![result, Entry::new(words::label(&verdicts[0].claim)), Entry::new(place)]
+        let names = [Entry::new(heading(&view.name(metric), stat))].into_iter().chain(swept_entries(pair[1]));
+        names.chain(stats.map(|stats| statistic(stats, stat, unit))).chain([Entry::new(change)]).collect()
     };
-    Table::new(titles(["Result", "Expectation", "Where"]), [], each().map(row), each().count())
-}
-
-/// A row for each cell in which an expectation failed.
-pub fn failures(view: &View) -> Table {
-    let failed = || view.summary.expectations.iter().filter(|verdict| !verdict.passed);
-    let row = |verdict: &Verdict| {
-        vec![
-            Entry::new(words::label(&verdict.claim)),
-            Entry::new(name_of(&view.summary.cells[verdict.cell].values)),
-            Entry::new(observation(verdict)),
-            verdict.trial.map(|trial| replay(view, trial)).unwrap_or_default(),
-        ]
-    };
-    Table::new(titles(["Failed", "Cell", "Because", "Trial"]), [], failed().map(row), failed().count())
+    let rows = view.metrics.iter().flat_map(|metric| view.beside().map(move |pair| row(metric, pair)));
+    Table::new(
+        titles(["Metric"]).into_iter().chain(axis_titles(view)),
+        titles(["Simulated", "Live", "Difference"]),
+        rows,
+        view.metrics.len() * view.summary.simulation.len(),
+    )
 }
 
 /// The folder's path is not written out: a result must not depend on where it lies.
-fn replay(view: &View, trial: u64) -> Entry {
+pub fn replay(view: &View, trial: u64) -> Entry {
     match view.summary.reproducible {
         true => Entry::new(format!("faultgap replay . --trial {trial}")).tone(Tone::Command),
         false => Entry::new(trial.to_string()),
@@ -177,18 +168,15 @@ pub fn worst(view: &View) -> Table {
     };
     let censored = cells.iter().filter_map(|cell| Some(row("Censored".into(), cell, cell.first_censored?)));
     let mut rows: Vec<_> = censored.take(WORST_CELLS).collect();
-    let others: Vec<usize> =
-        (0..view.axes.len()).filter(|axis| Some(*axis) != view.summary.contender_axis).collect();
-    let contenders = view.groups(&others);
+    let contenders = view.groups(&view.conditions());
     for metric in view.metrics.iter().filter(|_| view.trials() > 1) {
-        let more_is_better = MetricKind::of(metric) == MetricKind::Share || *metric == "delivered";
+        let more_is_better = is_success(metric) || *metric == "delivered";
         let extreme = |cell: &CellSummary| {
             cell.metrics
                 .get(*metric)
                 .and_then(|stats| if more_is_better { stats.lowest } else { stats.highest })
         };
-        let worst_first =
-            |a: &f64, b: &f64| -> Ordering { if more_is_better { a.total_cmp(b) } else { b.total_cmp(a) } };
+        let worst_first = |a: &f64, b: &f64| if more_is_better { a.total_cmp(b) } else { b.total_cmp(a) };
         let worst_of = |cells: &Vec<&CellSummary>| {
             let extremes = cells.iter().filter_map(|cell| Some((extreme(cell)?, cell.cell)));
             extremes.min_by(|a, b| worst_first(&a.0.0, &b.0.0))

@@ -3,21 +3,16 @@
 use std::{collections::HashSet, ops::RangeInclusive};
 
 use faultgap_results::replay::{Cause, Event, What};
-use faultgap_settings::Duration;
 use plotters::style::RGBColor;
 
 use super::{
     captions, lanes, snapshots,
     story::{Story, Tone},
+    timeline::{self, Key, Room, SMALL, Timeline, cross, label_pen},
 };
 use crate::{
-    chart::{
-        canvas::{self, Canvas, GRID, INK, MARGIN, Pen, Point, SOFT, Taken, WIDTH},
-        network::LINK,
-        scale::Ruler,
-        style::colour,
-    },
-    words::{self, Unit},
+    chart::canvas::{Canvas, INK, LINK, MARGIN, Point, SOFT, WIDTH},
+    words,
 };
 
 /// More messages than this would hide everything else.
@@ -27,35 +22,6 @@ const MOST_MOVES_EACH: usize = 24;
 /// A token that goes round for ever is followed for at least this many steps after all is well.
 const CALM_STEPS: usize = 40;
 const MESSAGE: RGBColor = RGBColor(0xa8, 0xb1, 0xba);
-pub const SMALL: Pen = Pen { size: 9.5, ..Pen::NOTE };
-
-/// Where each node and each time is on the page.
-pub struct Chart {
-    /// For each shown node, the height of its line if it has one.
-    pub heights: Vec<Option<f64>>,
-    pub spacing: f64,
-    pub left: f64,
-    pub right: f64,
-    /// In ns. The start is a little before the first step, and so may be negative.
-    pub start: f64,
-    pub end: f64,
-}
-
-impl Chart {
-    pub fn x(&self, time: u64) -> f64 {
-        self.left
-            + (self.right - self.left)
-                * ((time as f64 - self.start) / (self.end - self.start)).clamp(0.0, 1.0)
-    }
-
-    pub fn covers(&self, time: u64) -> bool {
-        (self.start..=self.end).contains(&(time as f64))
-    }
-
-    pub fn y(&self, node: u32) -> Option<f64> {
-        self.heights[node as usize]
-    }
-}
 
 /// The signs that were drawn, for the key.
 #[derive(Default)]
@@ -69,27 +35,21 @@ struct Drawn {
 
 pub fn draw(story: &Story) -> String {
     let (replay, steps) = (story.replay, eventful_steps(story));
-    let title = captions::headline(replay);
-    canvas::page(&title, |canvas| {
-        canvas.paragraph(&title, Pen { size: 16.0, ..Pen::TITLE });
-        canvas.paragraph(&format!("{} {}", captions::ending(replay), captions::origin(replay)), Pen::NOTE);
+    timeline::page(replay, &captions::headline(replay), |canvas| {
         let panels = snapshots::draw(canvas, story, &steps);
-        let lanes = lanes::choose(story, &steps);
+        let lanes: Vec<u32> = lanes::choose(story, &steps).into_iter().map(|node| node as u32).collect();
         let top = canvas.y + 30.0;
-        let chart = frame(canvas, story, &lanes, &steps, top);
+        let timeline = frame(canvas, story, &lanes, &steps, top);
         for (step, foot) in panels {
-            let x = chart.x(story.steps[step].time);
+            let x = timeline.x(story.steps[step].time);
             canvas.line([foot, (foot.0, foot.1 + 4.0), (x, top - 8.0), (x, top)], LINK, 0.8);
         }
-        let bottom = top + chart.spacing * lanes.len() as f64;
-        axis(canvas, &chart, top, bottom);
 
         let mut drawn = Drawn::default();
-        let events: Vec<&Event> = replay.events.iter().filter(|event| chart.covers(event.time)).collect();
-        let messages_left_out = messages(canvas, &chart, &events, &mut drawn);
-        lanes.iter().for_each(|&node| lane(canvas, &chart, story, node, &mut drawn));
-        let moves_left_out = marks(canvas, &chart, &events, &mut drawn);
-        canvas.y = bottom + 28.0;
+        let events = timeline.events(replay);
+        let messages_left_out = messages(canvas, &timeline, &events, &mut drawn);
+        lanes.iter().for_each(|&node| lane(canvas, &timeline, story, node, &mut drawn));
+        let moves_left_out = marks(canvas, &timeline, &events, &mut drawn);
         key(canvas, story, &drawn);
 
         let some_lanes = (lanes.len() < replay.nodes.len())
@@ -103,9 +63,7 @@ pub fn draw(story: &Story) -> String {
                 words::listed(&crowds)
             )
         });
-        let notes: Vec<String> =
-            some_lanes.into_iter().chain(too_many).chain(captions::omissions(replay)).collect();
-        canvas.paragraph(&notes.join(" "), Pen { size: 11.0, ..Pen::NOTE });
+        some_lanes.into_iter().chain(too_many).collect()
     })
 }
 
@@ -124,74 +82,44 @@ fn eventful_steps(story: &Story) -> RangeInclusive<usize> {
     first..=if steps[last].tally.tokens > 0 { last.min(enough) } else { last }
 }
 
-/// Lays the lanes out below `top`, and labels them with ids and hops.
+/// A lane for each of `lanes` below `top`, with its hops at the right.
 fn frame(
     canvas: &mut Canvas,
     story: &Story,
-    lanes: &[usize],
+    lanes: &[u32],
     steps: &RangeInclusive<usize>,
     top: f64,
-) -> Chart {
+) -> Timeline {
     let nodes = &story.replay.nodes;
-    let names: Vec<String> =
-        lanes.iter().map(|&node| SMALL.fit(&captions::node(story.replay, node as u32), 110.0)).collect();
     let has_hops = nodes.iter().any(|node| node.hops.is_some());
     let (first, last) = (story.steps[*steps.start()].time as f64, story.steps[*steps.end()].time as f64);
     let margin = if last > first { (last - first) * 0.035 } else { 1e6 };
-    let mut chart = Chart {
-        heights: vec![None; nodes.len()],
-        spacing: (330.0 / lanes.len() as f64).clamp(10.5, 26.0),
-        left: MARGIN + names.iter().map(|name| SMALL.width(name)).fold(22.0, f64::max) + 6.0,
-        right: WIDTH - MARGIN - if has_hops { 26.0 } else { 0.0 },
-        start: first - margin,
-        end: last + margin,
-    };
-    canvas.text("node", (chart.left - 6.0, top - 7.0), SMALL.right());
+    let spacing = (330.0 / lanes.len() as f64).clamp(10.5, 26.0);
+    let room = Room { top, spacing, aside: if has_hops { 26.0 } else { 0.0 } };
+    let timeline = Timeline::draw(canvas, story.replay, lanes, (first - margin, last + margin), room);
     canvas.text(if has_hops { "hops" } else { "" }, (WIDTH - MARGIN, top - 7.0), SMALL.right());
-    for (index, (&node, name)) in lanes.iter().zip(&names).enumerate() {
-        let y = top + chart.spacing * (index as f64 + 0.5);
-        chart.heights[node] = Some(y);
-        let pen = if nodes[node].hops == Some(0) { Pen { bold: true, colour: INK, ..SMALL } } else { SMALL };
-        canvas.text(name, (chart.left - 6.0, y), pen.right());
-        canvas.text(
-            &nodes[node].hops.map(|hops| hops.to_string()).unwrap_or_default(),
-            (WIDTH - MARGIN, y),
-            pen.right(),
-        );
-    }
-    chart
-}
-
-pub fn axis(canvas: &mut Canvas, chart: &Chart, top: f64, bottom: f64) {
-    let (pen, mut taken) = (Pen { size: 11.5, ..Pen::NOTE.centred() }, Taken::default());
-    for (millis, text) in Ruler::linear(chart.start.max(0.0) / 1e6, chart.end / 1e6, Unit::Time, false).ticks
-    {
-        let time = (millis * Duration::from_millis(1).0 as f64).round() as u64;
-        let (x, width) = (chart.x(time), pen.width(&text));
-        if chart.covers(time)
-            && (width / 2.0..WIDTH - width / 2.0).contains(&x)
-            && taken.claim((x, 0.0), (width + 8.0, 1.0))
-        {
-            canvas.line([(x, top), (x, bottom + 4.0)], GRID, 0.8);
-            canvas.text(&text, (x, bottom + 14.0), pen);
+    for &node in lanes {
+        if let Some((hops, y)) = nodes[node as usize].hops.zip(timeline.y(node)) {
+            canvas.text(&hops.to_string(), (WIDTH - MARGIN, y), label_pen(story.replay, node));
         }
     }
+    timeline
 }
 
 /// Says whether they were too many to draw. Heartbeats never are drawn.
-fn messages(canvas: &mut Canvas, chart: &Chart, events: &[&Event], drawn: &mut Drawn) -> bool {
+fn messages(canvas: &mut Canvas, timeline: &Timeline, events: &[&Event], drawn: &mut Drawn) -> bool {
     let path = |event: &&Event| {
-        let x = chart.x(event.time);
+        let x = timeline.x(event.time);
         match event.what {
             What::Send { from, to, arrival_ns, heartbeat: false, .. } => {
-                let (y, target) = (chart.y(from)?, chart.y(to)?);
+                let (y, target) = (timeline.y(from)?, timeline.y(to)?);
                 let seen =
-                    ((chart.end - event.time as f64) / (arrival_ns - event.time).max(1) as f64).min(1.0);
-                Some(((x, y), (chart.x(arrival_ns), y + (target - y) * seen), false))
+                    ((timeline.end - event.time as f64) / (arrival_ns - event.time).max(1) as f64).min(1.0);
+                Some(((x, y), (timeline.x(arrival_ns), y + (target - y) * seen), false))
             }
             What::Drop { from, to, heartbeat: false, ref cause } => {
-                let (y, target) = (chart.y(from)?, chart.y(to)?);
-                let stub = (x + 3.0, y + (target - y).signum() * chart.spacing * 0.5);
+                let (y, target) = (timeline.y(from)?, timeline.y(to)?);
+                let stub = (x + 3.0, y + (target - y).signum() * timeline.spacing * 0.5);
                 Some(if *cause == Cause::ReceiverCrashed {
                     ((x, target), (x, target), true)
                 } else {
@@ -215,17 +143,17 @@ fn messages(canvas: &mut Canvas, chart: &Chart, events: &[&Event], drawn: &mut D
     false
 }
 
-fn lane(canvas: &mut Canvas, chart: &Chart, story: &Story, node: usize, drawn: &mut Drawn) {
-    let (y, half) = (chart.y(node as u32).unwrap_or_default(), (chart.spacing * 0.27).min(4.5));
-    canvas.line([(chart.left, y), (chart.right, y)], Tone::Calm.colour(), 1.2);
+fn lane(canvas: &mut Canvas, timeline: &Timeline, story: &Story, node: u32, drawn: &mut Drawn) {
+    let (y, half) = (timeline.y(node).unwrap_or_default(), (timeline.spacing * 0.27).min(4.5));
+    canvas.line([(timeline.left, y), (timeline.right, y)], Tone::Calm.colour(), 1.2);
     // Changes that fall within one pixel show as the gravest of them.
     let mut pixels: Vec<(f64, Tone, bool)> = Vec::new();
-    let looks = &story.looks[node];
-    let begun = looks.iter().take_while(|(step, _)| story.steps[*step].time as f64 <= chart.end);
+    let looks = &story.looks[node as usize];
+    let begun = looks.iter().take_while(|(step, _)| story.steps[*step].time as f64 <= timeline.end);
     for (index, (step, look)) in begun.enumerate() {
-        let from = if index == 0 { chart.left } else { chart.x(story.steps[*step].time) }.round();
+        let from = if index == 0 { timeline.left } else { timeline.x(story.steps[*step].time) }.round();
         let ends_early =
-            looks.get(index + 1).is_some_and(|(next, _)| (story.steps[*next].time as f64) < chart.start);
+            looks.get(index + 1).is_some_and(|(next, _)| (story.steps[*next].time as f64) < timeline.start);
         match pixels.last_mut() {
             _ if ends_early => {}
             Some((x, tone, leader)) if *x >= from && *tone > look.tone && *leader == look.leader => {
@@ -238,8 +166,11 @@ fn lane(canvas: &mut Canvas, chart: &Chart, story: &Story, node: usize, drawn: &
         }
     }
     // Where the trace stops before the trial does, nothing is known of what follows.
-    let known =
-        if story.replay.until < story.replay.about.end { chart.x(story.replay.until) } else { chart.right };
+    let known = if story.replay.until < story.replay.about.end {
+        timeline.x(story.replay.until)
+    } else {
+        timeline.right
+    };
     let ends = pixels.iter().skip(1).map(|(x, ..)| *x).chain([known]);
     for (&(from, tone, leader), to) in pixels.iter().zip(ends).filter(|((from, ..), to)| from < to) {
         drawn.tones.insert(tone as usize);
@@ -254,11 +185,11 @@ fn lane(canvas: &mut Canvas, chart: &Chart, story: &Story, node: usize, drawn: &
 }
 
 /// Moves and faults. Of those that would cover each other, one is drawn. Says whether the moves were too many.
-fn marks(canvas: &mut Canvas, chart: &Chart, events: &[&Event], drawn: &mut Drawn) -> bool {
+fn marks(canvas: &mut Canvas, timeline: &Timeline, events: &[&Event], drawn: &mut Drawn) -> bool {
     let moves = events
         .iter()
-        .filter(|event| matches!(event.what, What::Move { node, .. } if chart.y(node).is_some()));
-    let too_many = moves.count() > MOST_MOVES_EACH * chart.heights.iter().flatten().count();
+        .filter(|event| matches!(event.what, What::Move { node, .. } if timeline.y(node).is_some()));
+    let too_many = moves.count() > MOST_MOVES_EACH * timeline.heights.iter().flatten().count();
     let mut taken = HashSet::new();
     for event in events {
         let (nodes, is_fault) = match &event.what {
@@ -266,8 +197,8 @@ fn marks(canvas: &mut Canvas, chart: &Chart, events: &[&Event], drawn: &mut Draw
             What::Fault { nodes, .. } => (&nodes[..], true),
             _ => continue,
         };
-        let x = chart.x(event.time);
-        for (node, y) in nodes.iter().filter_map(|&node| Some((node, chart.y(node)?))) {
+        let x = timeline.x(event.time);
+        for (node, y) in nodes.iter().filter_map(|&node| Some((node, timeline.y(node)?))) {
             match is_fault {
                 _ if !taken.insert((node, (x / 4.0) as u32, is_fault)) => {}
                 true => canvas.ring((x, y), 5.0, INK, 1.5),
@@ -279,39 +210,22 @@ fn marks(canvas: &mut Canvas, chart: &Chart, events: &[&Event], drawn: &mut Draw
     too_many
 }
 
-pub fn cross(canvas: &mut Canvas, (x, y): Point, reach: f64) {
-    for slant in [-reach, reach] {
-        canvas.line([(x - reach, y - slant), (x + reach, y + slant)], colour(9), 1.0);
-    }
-}
-
 fn key(canvas: &mut Canvas, story: &Story, drawn: &Drawn) {
-    let (pen, mut x) = (Pen { size: 11.5, ..Pen::LABEL }, MARGIN);
-    let mut entry = |is_drawn: bool, name: &str, width: f64, sign: &dyn Fn(&mut Canvas, Point)| {
-        if is_drawn {
-            if x + width + 5.0 + pen.width(name) > WIDTH - MARGIN {
-                (x, canvas.y) = (MARGIN, canvas.y + 18.0);
-            }
-            sign(canvas, (x + width / 2.0, canvas.y + 8.0));
-            canvas.text(&words::label(name), (x + width + 5.0, canvas.y + 8.0), pen);
-            x += width + pen.width(name) + 16.0;
-        }
-    };
-    entry(drawn.faults, "fault", 12.0, &|canvas, at| canvas.ring(at, 5.0, INK, 1.5));
+    let mut key = Key::new(canvas);
+    key.entry(drawn.faults, "fault", 12.0, |canvas, at| canvas.ring(at, 5.0, INK, 1.5));
     for tone in Tone::ALL.into_iter().skip(1).rev() {
         let swatch = |canvas: &mut Canvas, (x, y): Point| {
             canvas.rectangle((x - 7.0, y - 3.5), (x + 7.0, y + 3.5), tone.colour(), 1.0)
         };
-        entry(drawn.tones.contains(&(tone as usize)), tone.name(), 14.0, &swatch);
+        key.entry(drawn.tones.contains(&(tone as usize)), tone.name(), 14.0, swatch);
     }
-    entry(story.ever(|look| look.leader), "leader", 24.0, &|canvas, (x, y)| {
+    key.entry(story.ever(|look| look.leader), "leader", 24.0, |canvas, (x, y)| {
         canvas.line([(x - 12.0, y), (x + 12.0, y)], INK, 1.2);
         snapshots::leader(canvas, (x, y), 3.2, Tone::Calm);
     });
-    entry(drawn.moves, "move", 5.0, &|canvas, at| canvas.disc(at, 1.9, INK));
-    entry(drawn.messages, "message", 10.0, &|canvas, (x, y)| {
+    key.entry(drawn.moves, "move", 5.0, |canvas, at| canvas.disc(at, 1.9, INK));
+    key.entry(drawn.messages, "message", 10.0, |canvas, (x, y)| {
         canvas.line([(x - 4.0, y - 5.0), (x + 4.0, y + 5.0)], SOFT, 0.6)
     });
-    entry(drawn.drops, "dropped", 8.0, &|canvas, at| cross(canvas, at, 2.5));
-    canvas.y += 20.0;
+    key.entry(drawn.drops, "dropped", 8.0, |canvas, at| cross(canvas, at, 2.5));
 }

@@ -6,6 +6,7 @@ mod lanes;
 mod page;
 mod snapshots;
 mod story;
+mod timeline;
 mod waveform;
 
 use faultgap_results::replay::Replay;

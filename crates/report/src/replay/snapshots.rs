@@ -7,10 +7,7 @@ use super::{
     story::{Story, Tone},
 };
 use crate::{
-    chart::{
-        canvas::{Canvas, INK, MARGIN, Pen, Point, WIDTH},
-        network::LINK,
-    },
+    chart::canvas::{Canvas, INK, LINK, MARGIN, Pen, Point, WIDTH},
     view::range,
     words,
 };

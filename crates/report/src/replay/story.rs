@@ -7,7 +7,10 @@ use plotters::style::RGBColor;
 use serde_json::Value;
 
 use super::captions;
-use crate::chart::{canvas::SOFT, network::UNCHANGED, style::colour};
+use crate::chart::{
+    canvas::{SOFT, UNCHANGED},
+    style::colour,
+};
 
 /// What a node's colour says. Where several apply, the last does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,11 +6,11 @@ use faultgap_results::replay::{Event, Replay, What};
 
 use super::{
     captions,
-    diagram::{Chart, SMALL, axis, cross},
+    timeline::{self, Key, Room, SMALL, Timeline, cross},
 };
 use crate::{
     chart::{
-        canvas::{self, Canvas, INK, MARGIN, Pen, Point, SOFT, Taken, WIDTH},
+        canvas::{Canvas, INK, MARGIN, Pen, SOFT, Taken, WIDTH},
         style::colour,
     },
     words::{self, counted},
@@ -47,20 +47,15 @@ pub fn draw(replay: &Replay) -> Option<String> {
     let (start, end) = (window?.0, stations.values().flatten().map(|bit| bit.to).max()?);
     let (count, stations) = (stations.len(), most_telling(replay, stations));
     let title = format!("{}, bit by bit", captions::headline(replay));
-    Some(canvas::page(&title, |canvas| {
-        canvas.paragraph(&title, Pen::TITLE);
-        canvas.paragraph(&format!("{} {}", captions::ending(replay), captions::origin(replay)), Pen::NOTE);
-        let top = canvas.y + 22.0;
-        let bottom = top + ROW * stations.len() as f64;
-        let chart = frame(canvas, replay, &stations, (start, end), top);
-        axis(canvas, &chart, top, bottom);
+    Some(timeline::page(replay, &title, |canvas| {
+        let nodes: Vec<u32> = stations.iter().map(|(node, _)| *node).collect();
+        let room = Room { top: canvas.y + 22.0, spacing: ROW, aside: 36.0 };
+        let timeline = Timeline::draw(canvas, replay, &nodes, (start as f64, end as f64), room);
         for (node, bits) in &stations {
-            wave(canvas, &chart, chart.y(*node).unwrap_or_default(), bits);
+            wave(canvas, &timeline, timeline.y(*node).unwrap_or_default(), bits);
         }
-        let events: Vec<&Event> = replay.events.iter().filter(|event| chart.covers(event.time)).collect();
-        let signs =
-            [faults(canvas, &chart, &events, (top, bottom)), leaders(canvas, replay, &chart, &events)];
-        canvas.y = bottom + 28.0;
+        let events = timeline.events(replay);
+        let signs = [faults(canvas, &timeline, &events), leaders(canvas, replay, &timeline, &events)];
         key(canvas, signs);
 
         let some = (stations.len() < count).then(|| {
@@ -71,8 +66,7 @@ pub fn draw(replay: &Replay) -> Option<String> {
         });
         let early =
             is_cut.then(|| format!("The picture ends at {}; --from begins it later.", captions::moment(end)));
-        let notes: Vec<String> = some.into_iter().chain(early).chain(captions::omissions(replay)).collect();
-        canvas.paragraph(&notes.join(" "), Pen { size: 11.0, ..Pen::NOTE });
+        some.into_iter().chain(early).collect()
     }))
 }
 
@@ -90,35 +84,9 @@ fn most_telling(replay: &Replay, stations: BTreeMap<u32, Vec<Bit>>) -> Vec<(u32,
     stations
 }
 
-fn frame(
-    canvas: &mut Canvas,
-    replay: &Replay,
-    stations: &[(u32, Vec<Bit>)],
-    span: (u64, u64),
-    top: f64,
-) -> Chart {
-    let names: Vec<String> =
-        stations.iter().map(|(node, _)| SMALL.fit(&captions::node(replay, *node), 110.0)).collect();
-    let mut chart = Chart {
-        heights: vec![None; replay.nodes.len()],
-        spacing: ROW,
-        left: MARGIN + names.iter().map(|name| SMALL.width(name)).fold(22.0, f64::max) + 10.0,
-        right: WIDTH - MARGIN - 36.0,
-        start: span.0 as f64,
-        end: span.1 as f64,
-    };
-    canvas.text("node", (chart.left - 10.0, top - 7.0), SMALL.right());
-    for (row, ((node, _), name)) in stations.iter().zip(&names).enumerate() {
-        let y = top + ROW * (row as f64 + 0.5);
-        chart.heights[*node as usize] = Some(y);
-        canvas.text(name, (chart.left - 10.0, y), SMALL.right());
-    }
-    chart
-}
-
-fn wave(canvas: &mut Canvas, chart: &Chart, y: f64, bits: &[Bit]) {
+fn wave(canvas: &mut Canvas, timeline: &Timeline, y: f64, bits: &[Bit]) {
     for bit in bits {
-        let (left, right) = (chart.x(bit.from), chart.x(bit.to));
+        let (left, right) = (timeline.x(bit.from), timeline.x(bit.to));
         read(canvas, (left + 0.3, right - 0.3), y, bit.read);
         if right - left >= 11.0 {
             canvas.text(if bit.read { "1" } else { "0" }, (left.midpoint(right), y), SMALL.centred());
@@ -126,7 +94,7 @@ fn wave(canvas: &mut Canvas, chart: &Chart, y: f64, bits: &[Bit]) {
     }
     let corners = |bit: &Bit| {
         let y = y + SWING * if bit.drove == Some(true) { -0.5 } else { 0.5 };
-        [(chart.x(bit.from), y), (chart.x(bit.to), y)]
+        [(timeline.x(bit.from), y), (timeline.x(bit.to), y)]
     };
     for run in bits.chunk_by(|a, b| a.to == b.from && a.drove.is_some() == b.drove.is_some()) {
         if run[0].drove.is_some() {
@@ -141,12 +109,13 @@ fn read(canvas: &mut Canvas, (left, right): (f64, f64), y: f64, level: bool) {
 }
 
 /// Says whether there were any.
-fn faults(canvas: &mut Canvas, chart: &Chart, events: &[&Event], (top, bottom): (f64, f64)) -> bool {
+fn faults(canvas: &mut Canvas, timeline: &Timeline, events: &[&Event]) -> bool {
+    let Timeline { top, bottom, .. } = *timeline;
     let (mut lines, mut labels, mut any) = (Taken::default(), Taken::default(), false);
     let mut ringed = std::collections::HashSet::new();
     for event in events {
         let What::Fault { fault, action, nodes, .. } = &event.what else { continue };
-        let (x, pen) = (chart.x(event.time), Pen { colour: colour(0), ..SMALL });
+        let (x, pen) = (timeline.x(event.time), Pen { colour: colour(0), ..SMALL });
         let label = words::clean(fault, 24)
             + if matches!(action.as_str(), "lift" | "recover") { " ends" } else { "" };
         if lines.claim((x, 0.0), (2.0, 1.0)) {
@@ -157,7 +126,7 @@ fn faults(canvas: &mut Canvas, chart: &Chart, events: &[&Event], (top, bottom): 
             }
         }
         for &node in nodes.iter().filter(|&&node| ringed.insert((node, (x / 4.0) as u32))) {
-            chart.y(node).into_iter().for_each(|y| canvas.ring((x, y), 5.0, colour(0), 1.5));
+            timeline.y(node).into_iter().for_each(|y| canvas.ring((x, y), 5.0, colour(0), 1.5));
         }
         any = true;
     }
@@ -165,42 +134,34 @@ fn faults(canvas: &mut Canvas, chart: &Chart, events: &[&Event], (top, bottom): 
 }
 
 /// Marks where a station stops leading, and those that still do at the end. Says whether any stopped.
-fn leaders(canvas: &mut Canvas, replay: &Replay, chart: &Chart, events: &[&Event]) -> bool {
+fn leaders(canvas: &mut Canvas, replay: &Replay, timeline: &Timeline, events: &[&Event]) -> bool {
     let at_first = (0..).zip(&replay.opening.nodes).filter(|(_, state)| state.marks.leader);
     let mut leading: BTreeMap<u32, f64> =
-        at_first.filter_map(|(node, _)| Some((node, chart.y(node)?))).collect();
+        at_first.filter_map(|(node, _)| Some((node, timeline.y(node)?))).collect();
     let mut any = false;
     for event in events {
         let What::Marks { node, marks } = event.what else { continue };
-        let Some(y) = chart.y(node) else { continue };
+        let Some(y) = timeline.y(node) else { continue };
         if marks.leader {
             leading.insert(node, y);
         } else if leading.remove(&node).is_some() {
-            cross(canvas, (chart.x(event.time), y + SWING / 2.0), 3.2);
+            cross(canvas, (timeline.x(event.time), y + SWING / 2.0), 3.2);
             any = true;
         }
     }
     for y in leading.into_values() {
-        canvas.text("leads", (chart.right + 7.0, y), Pen { bold: true, colour: INK, ..SMALL });
+        canvas.text("leads", (timeline.right + 7.0, y), Pen { bold: true, colour: INK, ..SMALL });
     }
     any
 }
 
 fn key(canvas: &mut Canvas, [has_faults, has_withdrawals]: [bool; 2]) {
-    let (pen, mut x, y) = (Pen { size: 11.5, ..Pen::LABEL }, MARGIN, canvas.y + 8.0);
-    let mut entry = |is_drawn: bool, name: &str, sign: &dyn Fn(&mut Canvas, Point)| {
-        if is_drawn {
-            sign(canvas, (x + 9.0, y));
-            canvas.text(name, (x + 23.0, y), pen);
-            x += pen.width(name) + 38.0;
-        }
-    };
-    entry(true, "sends 0, then 1", &|canvas, (x, y)| {
+    let mut key = Key::new(canvas);
+    key.entry(true, "sends 0, then 1", 18.0, |canvas, (x, y)| {
         canvas.line([(x - 9.0, y + 6.0), (x, y + 6.0), (x, y - 6.0), (x + 9.0, y - 6.0)], INK, 1.6)
     });
-    entry(true, "reads 0", &|canvas, (x, y)| read(canvas, (x - 9.0, x + 9.0), y, false));
-    entry(true, "reads 1", &|canvas, (x, y)| read(canvas, (x - 9.0, x + 9.0), y, true));
-    entry(has_withdrawals, "stops leading", &|canvas, at| cross(canvas, at, 3.2));
-    entry(has_faults, "fault", &|canvas, at| canvas.ring(at, 5.0, colour(0), 1.5));
-    canvas.y += 22.0;
+    key.entry(true, "reads 0", 18.0, |canvas, (x, y)| read(canvas, (x - 9.0, x + 9.0), y, false));
+    key.entry(true, "reads 1", 18.0, |canvas, (x, y)| read(canvas, (x - 9.0, x + 9.0), y, true));
+    key.entry(has_withdrawals, "stops leading", 18.0, |canvas, at| cross(canvas, at, 3.2));
+    key.entry(has_faults, "fault", 18.0, |canvas, at| canvas.ring(at, 5.0, colour(0), 1.5));
 }

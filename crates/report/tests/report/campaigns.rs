@@ -24,13 +24,18 @@ const METRICS: [&str; 12] = [
 pub struct Trial<'a> {
     pub cell: &'a [String],
     pub index: usize,
+    metrics: &'a [String],
     row: Row,
     random: Xoshiro256PlusPlus,
 }
 
 impl Trial<'_> {
     pub fn set(&mut self, metric: &str, value: f64) {
-        self.row.values[METRICS.iter().position(|name| *name == metric).unwrap()] = value;
+        self.row.values[self.metrics.iter().position(|name| name == metric).unwrap()] = value;
+    }
+
+    pub fn id(&self) -> u64 {
+        self.row.trial
     }
 
     pub fn number(&self, axis: usize) -> f64 {
@@ -113,9 +118,10 @@ pub fn report(
     let mut writer = Writer::create(&dir, manifest.clone(), Inputs::default(), Mode::default()).unwrap();
     let row = |id: u64| {
         let index = manifest.cell_of(id);
-        let row = Row { trial: id, values: vec![f64::NAN; METRICS.len()], ..Row::default() };
+        let row = Row { trial: id, values: vec![f64::NAN; manifest.metrics.len()], ..Row::default() };
         let random = Xoshiro256PlusPlus::seed_from_u64(id % manifest.trials);
-        let mut trial = Trial { cell: &manifest.cells[index], index, row, random };
+        let mut trial =
+            Trial { cell: &manifest.cells[index], index, metrics: &manifest.metrics, row, random };
         trial.set("settled", 1.0);
         run(&mut trial);
         trial.row
@@ -170,7 +176,7 @@ pub fn star(title: &str, label: &str) -> NetworkPicture {
         positions,
         edges: (1..5).map(|leaf| (0, leaf)).collect(),
         labels: (0..5).map(|node| format!("{node} {label}")).collect(),
-        changed: vec![1.0, 0.6, 0.2, 0.0, 0.0],
+        changed: vec![1.0, 1.0, 1.0, 0.0, 0.0],
         victims: vec![0],
     }
 }

@@ -63,6 +63,21 @@ fn a_daemon_is_measured_in_moves() {
 }
 
 #[test]
+fn swept_keys_are_put_in_words() {
+    let chart = |place: &str, keys: &[&str], file: &str| {
+        let sweep: Vec<(&str, &[&str])> = keys.iter().map(|key| (*key, &["1ms", "2ms", "3ms"][..])).collect();
+        report(place, manifest(place, 5, &sweep), &[], by_index).read(&format!("charts/{file}.svg"))
+    };
+    let lines = chart("words", &["protocol.channel.slot", "protocol.think_time"], "stabilization-time-ms");
+    for text in ["Repair time by channel slot", "Channel slot", "think time 2ms"] {
+        assert!(lines.contains(&format!("\n{text}\n")), "{text}");
+    }
+    let keys = ["faults.0.for", "faults.1.for", "faults.1.at"];
+    let tiles = chart("same-words", &keys, "stabilization-time-ms-heatmap");
+    assert!(tiles.contains("Repair time by faults.0.for and faults.1.for"), "words must tell keys apart");
+}
+
+#[test]
 fn messages_are_shown_when_there_is_nothing_else() {
     let report = report("gossip", manifest("gossip", 1, &[]), &[], |trial| {
         [("sent", 6_963_200.0), ("delivered", 6_614_000.0), ("dropped", 348_600.0)]

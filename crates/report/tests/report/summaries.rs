@@ -4,7 +4,7 @@ use faultgap_report::comparison;
 use faultgap_results::{Expectation, Manifest, Shard, Stat, compare};
 use insta::assert_snapshot;
 
-use crate::campaigns::{manifest, report, spread_or_contain, two_protocols};
+use crate::campaigns::{Report, manifest, report, spread_or_contain, two_protocols};
 
 #[test]
 fn a_passing_campaign() {
@@ -37,6 +37,33 @@ fn censoring_is_in_plain_sight() {
     assert_snapshot!("censored-markdown", report.read("summary.md"));
     assert_snapshot!("censored-junit", report.read("junit.xml"));
     assert_snapshot!("censored-chart", report.read("charts/stabilization-time-ms.svg"));
+}
+
+/// Every trial reaches its stop, but trials 3 and 7 with a wrong result, and so with no stabilization time.
+fn contests(place: &str) -> Report {
+    let mut manifest = manifest(place, 10, &[]);
+    manifest.metrics.push("correct".into());
+    let (metric, at_most) = ("stabilization_time_ms".into(), Some(9.0));
+    manifest.expectations = vec![Expectation { metric, at_most, cells: vec![0], ..Expectation::default() }];
+    report(place, manifest, &[], |trial| {
+        let correct = trial.id() % 4 != 3;
+        trial.set("correct", correct.into());
+        trial.set("stabilization_time_ms", if correct { 1.0 } else { f64::NAN });
+    })
+}
+
+#[test]
+fn a_time_that_never_came_is_explained_in_plain_words() {
+    let report = contests("wrong-results");
+    let reason = "unknown, because 2 of 10 trials never settled on a right result";
+    assert!(report.read("junit.xml").contains(reason), "{}", report.read("junit.xml"));
+    assert_snapshot!("wrong-results-terminal", faultgap_report::terminal(&report.summary));
+}
+
+#[test]
+fn the_worst_trial_by_a_success_is_one_that_failed() {
+    let page = contests("worst").read("report.html");
+    assert!(page.contains(": 0%</td><td>all trials</td><td><code>faultgap replay . --trial 3<"));
 }
 
 #[test]

@@ -178,6 +178,12 @@ fn read_pairs(
 }
 
 impl Change {
+    /// New over old, if both are known and that is a number. From 0 to 0 is no change.
+    pub fn ratio(&self) -> Option<f64> {
+        let (old, new) = (self.old?.value, self.new?.value);
+        (old != 0.0).then(|| new / old).or((new == 0.0).then_some(1.0))
+    }
+
     fn untested(metric: &str, gate: &MetricGate, before: &CellSummary, after: &CellSummary) -> Self {
         let stat = gate.stat.unwrap_or(MetricKind::of(metric).usual_stat());
         let estimate = |cell: &CellSummary| cell.metrics.get(metric)?.get(stat);

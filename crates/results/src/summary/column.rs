@@ -17,7 +17,7 @@ const CURVE_POINTS: u64 = 200;
 pub struct Stats {
     /// The trials that the metric applies to.
     pub count: u64,
-    /// Those of them in which censoring hides its value.
+    /// Those of them in which censoring hides its value, or that lack a time which others have.
     pub censored: u64,
     pub mean: Option<Estimate>,
     /// Where censoring hides the mean of a count: the mean of what was counted up to then.
@@ -37,6 +37,9 @@ pub struct Stats {
     /// The greatest known value, and the first trial that had it.
     #[serde(skip)]
     pub highest: Option<(f64, u64)>,
+    /// The first trial whose value is hidden.
+    #[serde(skip)]
+    pub(crate) first_hidden: Option<u64>,
     /// The least count that a censored trial had reached.
     #[serde(skip)]
     pub(crate) least_censored: Option<f64>,
@@ -70,6 +73,7 @@ pub(super) struct Column {
     known: Moments,
     tally: Tally,
     hidden: u64,
+    first_hidden: Option<u64>,
     /// The counts that censored trials had reached.
     reached: Moments,
     least_reached: f64,
@@ -84,6 +88,7 @@ impl Column {
             known: Moments::default(),
             tally: Tally::default(),
             hidden: 0,
+            first_hidden: None,
             reached: Moments::default(),
             least_reached: f64::INFINITY,
             lowest: (f64::INFINITY, 0),
@@ -95,6 +100,7 @@ impl Column {
     pub fn add(&mut self, value: f64, censored: bool, trial: u64) {
         if self.kind.ranked(value, censored).is_infinite() {
             self.hidden += 1;
+            self.first_hidden.get_or_insert(trial);
             if self.kind != MetricKind::Time {
                 // An empty value, such as the availability of a trial that was cut short, could be anything.
                 self.least_reached = self.least_reached.min(if value.is_nan() { 0.0 } else { value });
@@ -111,6 +117,8 @@ impl Column {
             if value > self.highest.0 {
                 self.highest = (value, trial);
             }
+        } else if self.kind == MetricKind::Time {
+            self.first_hidden.get_or_insert(trial);
         }
     }
 
@@ -142,6 +150,7 @@ impl Column {
             max: (self.hidden == 0).then_some(self.highest.0),
             lowest: (known > 0).then_some(self.lowest),
             highest: (known > 0).then_some(self.highest),
+            first_hidden: self.first_hidden,
             least_censored: self.least_reached.is_finite().then_some(self.least_reached),
             ..Stats::default()
         };

@@ -1,0 +1,73 @@
+//! The changes between two results.
+
+use faultgap_results::{Change, Judgement, Scale};
+
+use super::{
+    canvas::{self, Pen, SOFT},
+    rows::{self, Row},
+    scale::Ruler,
+    style::colour,
+};
+use crate::{
+    view::range,
+    words::{self, Unit, capitalized, judgement_name, relative},
+};
+
+const MOST_CHANGES: usize = 24;
+
+/// The first of `changes`, as new over old.
+pub fn draw(title: &str, method: &str, changes: &[&Change]) -> String {
+    let series_of = |judgement| match judgement {
+        Judgement::Regressed | Judgement::Missing => 0,
+        Judgement::Improved => 1,
+        Judgement::NoClearChange | Judgement::Identical => 6,
+    };
+    let mut shown = changes[..changes.len().min(MOST_CHANGES)].to_vec();
+    let first_of = |metric: &str| changes.iter().position(|change| change.metric == metric);
+    shown.sort_by_cached_key(|change| first_of(&change.metric));
+    let row = |(index, change): (usize, &&Change)| Row {
+        heading: match index == 0 || shown[index - 1].metric != change.metric {
+            true => {
+                format!("{}, {}", capitalized(&words::metric_name(&change.metric, false)), change.stat.name())
+            }
+            false => String::new(),
+        },
+        label: words::name_of(&change.cell),
+        value: change.ratio().map_or(judgement_name(change.judgement).into(), relative),
+        series: series_of(change.judgement),
+        data: change.ratio(),
+    };
+    let rows: Vec<_> = shown.iter().enumerate().map(row).collect();
+    let (least, most) = range(rows.iter().filter_map(|row| row.data).chain([0.95, 1.05])).unwrap_or_default();
+    let ruler = match most > 5.0 {
+        true => Ruler::new(&[least.max(0.01), most], Unit::Times, Some(Scale::Log)),
+        false => Ruler::linear(least, most, Unit::Times, false),
+    };
+    canvas::page(title, |canvas| {
+        canvas.paragraph(title, Pen::TITLE);
+        canvas.paragraph(method, Pen::NOTE);
+        if rows.is_empty() {
+            return;
+        }
+        let judgements = [Judgement::Regressed, Judgement::Improved, Judgement::NoClearChange];
+        canvas.legend(
+            &judgements.map(|judgement| (series_of(judgement), judgement_name(judgement).to_owned())),
+        );
+        rows::draw(canvas, &rows, &ruler, "New over old", |canvas, lane, row| {
+            canvas.line([lane.at(1.0, -10.0), lane.at(1.0, 10.0)], SOFT, 1.0);
+            if let Some(ratio) = row.data {
+                canvas.line([lane.at(1.0, 0.0), lane.at(ratio, 0.0)], colour(row.series), 2.0);
+                canvas.marker(row.series, lane.at(ratio, 0.0), false);
+            }
+        });
+        if shown.len() < changes.len() {
+            canvas.paragraph(
+                &format!(
+                    "Only {MOST_CHANGES} of {} changes are drawn: regressions first, then the largest.",
+                    changes.len()
+                ),
+                Pen::NOTE,
+            );
+        }
+    })
+}
