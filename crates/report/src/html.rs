@@ -2,11 +2,10 @@
 
 use faultgap_results::Manifest;
 use minijinja::{Environment, Value, context, value::Serde};
-use serde::Serialize;
 
 use crate::{
     chart::Figure,
-    document::{Document, Table, tables},
+    document::{Document, tables},
     view::View,
     words,
 };
@@ -16,12 +15,6 @@ const CHART_BYTES: usize = 2_000_000;
 const SCENARIO_BYTES: usize = 60_000;
 const STATISTICS_ENTRIES: usize = 12_000;
 
-#[derive(Serialize)]
-struct Statistics {
-    metric: String,
-    table: Table,
-}
-
 pub fn page(view: &View, document: &Document, figures: &[Figure], manifest: &Manifest) -> String {
     let mut room = CHART_BYTES;
     let figures = figures.iter().map(|figure| {
@@ -30,16 +23,15 @@ pub fn page(view: &View, document: &Document, figures: &[Figure], manifest: &Man
         context!(file => figure.file.as_str(), svg => Value::from_safe_string(if fits { figure.svg.clone() } else { String::new() }))
     });
     let rows_each = (STATISTICS_ENTRIES / (8 + view.axes.len()) / manifest.metrics.len()).max(1);
-    let statistics = manifest.metrics.iter().map(|metric| Statistics {
-        metric: words::label(metric),
-        table: tables::metric(view, metric, rows_each),
+    let statistics = manifest.metrics.iter().filter_map(|metric| {
+        let table = Some(tables::metric(view, metric, rows_each)).filter(|table| !table.rows.is_empty())?;
+        Some(context!(metric => words::label(metric), table => Value::from(Serde(&table))))
     });
-    let statistics: Vec<_> = statistics.filter(|statistics| !statistics.table.rows.is_empty()).collect();
     let shown = &manifest.scenario[..manifest.scenario.floor_char_boundary(SCENARIO_BYTES)];
     let values = context!(
         report => Value::from(Serde(document)),
         figures => figures.collect::<Vec<_>>(),
-        statistics => Value::from(Serde(&statistics)),
+        statistics => statistics.collect::<Vec<_>>(),
         scenario => shown.replace(|c| c != '\n' && words::is_unprintable(c), " "),
         scenario_is_cut => shown.len() < manifest.scenario.len(),
         reproducible => manifest.reproducible,

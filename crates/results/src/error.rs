@@ -30,6 +30,11 @@ impl Error {
         self.bad_input
     }
 
+    /// Bad input, as a sentence whose subject is `path`.
+    pub(crate) fn about(path: &Path, predicate: impl fmt::Display) -> Self {
+        Self::bad_input(format!("`{}` {predicate}", path.display()))
+    }
+
     pub(crate) fn reading(path: &Path, cause: impl fmt::Display) -> Self {
         Self::bad_input(format!("cannot read `{}`: {cause}", path.display()))
     }

@@ -106,10 +106,11 @@ pub struct Canvas<'a> {
     pub y: f64,
 }
 
-/// An SVG file as tall as what `paint` puts on it.
+/// An SVG file as tall as its title and what `paint` puts below it.
 pub fn page(title: &str, paint: impl FnOnce(&mut Canvas)) -> String {
     let mut drawn = String::new();
     let mut canvas = Canvas { backend: SVGBackend::with_string(&mut drawn, (0, 0)), y: MARGIN };
+    canvas.paragraph(title, Pen::TITLE);
     paint(&mut canvas);
     let height = (canvas.y + MARGIN).ceil();
     drop(canvas);
@@ -157,6 +158,10 @@ impl Canvas<'_> {
             self.text(&line, (MARGIN, self.y + pen.size * 0.7), pen);
             self.y += pen.size * 1.35;
         }
+    }
+
+    pub fn note(&mut self, text: &str) {
+        self.paragraph(text, Pen::NOTE);
     }
 
     pub fn line(&mut self, points: impl IntoIterator<Item = Point>, colour: RGBColor, width: f64) {

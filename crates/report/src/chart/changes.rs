@@ -3,7 +3,7 @@
 use faultgap_results::{Change, Judgement, Scale};
 
 use super::{
-    canvas::{self, Pen, SOFT},
+    canvas::{self, SOFT},
     rows::{self, Row},
     scale::Ruler,
     style::colour,
@@ -44,8 +44,7 @@ pub fn draw(title: &str, method: &str, changes: &[&Change]) -> String {
         false => Ruler::linear(least, most, Unit::Times, false),
     };
     canvas::page(title, |canvas| {
-        canvas.paragraph(title, Pen::TITLE);
-        canvas.paragraph(method, Pen::NOTE);
+        canvas.note(method);
         if rows.is_empty() {
             return;
         }
@@ -61,13 +60,10 @@ pub fn draw(title: &str, method: &str, changes: &[&Change]) -> String {
             }
         });
         if shown.len() < changes.len() {
-            canvas.paragraph(
-                &format!(
-                    "Only {MOST_CHANGES} of {} changes are drawn: regressions first, then the largest.",
-                    changes.len()
-                ),
-                Pen::NOTE,
-            );
+            canvas.note(&format!(
+                "Only {MOST_CHANGES} of {} changes are drawn: regressions first, then the largest.",
+                changes.len()
+            ));
         }
     })
 }

@@ -2,7 +2,6 @@
 
 use super::{
     canvas::{Canvas, Point},
-    frame::Arrangement,
     plot::Plot,
     scale::Ruler,
     style::colour,
@@ -20,60 +19,41 @@ pub fn distributions(plot: &Plot) -> String {
     let title = format!("{}, trial by trial", plot.name());
     let method = format!("The share of {} at or below each value", plot.trials());
     plot.page(&title, &method, "A curve stops short of 100% by its share of censored trials.", |canvas| {
-        canvas.legend(&plot.legend());
-        canvas.panels(
-            &plot.panel_names,
-            Arrangement::Grid,
-            (&x, &plot.axis_title()),
-            (&y, "Trials"),
-            |canvas, frame, panel| {
-                for cell in &plot.panels[panel] {
-                    let Some(stats) = cell.metrics.get(plot.metric) else { continue };
-                    let (mut steps, mut reached) = (Vec::new(), 0.0);
-                    for (value, share) in &stats.curve {
-                        steps.extend([frame.at(*value, reached), frame.at(*value, *share)]);
-                        reached = *share;
-                    }
-                    steps.extend(steps.is_empty().then_some((frame.left, frame.bottom)));
-                    steps.push((frame.right, frame.at(0.0, reached).1));
-                    curve(canvas, plot, plot.series_of(cell), &steps, 2.0);
+        canvas.panels(plot, (&x, &plot.axis_title()), (&y, "Trials"), |canvas, frame, cells| {
+            for cell in cells {
+                let Some(stats) = cell.metrics.get(plot.metric) else { continue };
+                let (mut steps, mut reached) = (Vec::new(), 0.0);
+                for (value, share) in &stats.curve {
+                    steps.extend([frame.at(*value, reached), frame.at(*value, *share)]);
+                    reached = *share;
                 }
-            },
-        );
+                steps.extend(steps.is_empty().then_some((frame.left, frame.bottom)));
+                steps.push((frame.right, frame.at(0.0, reached).1));
+                curve(canvas, plot, plot.series_of(cell), &steps, 2.0);
+            }
+        });
     })
 }
 
 pub fn availability(plot: &Plot, (from, to): (f64, f64)) -> String {
     let (x, y) = (Ruler::linear(from, to, Unit::Time, false), Ruler::linear(0.0, 1.0, Unit::Percent, false));
     let method = format!("The share of {} in which the output is correct", plot.trials());
-    plot.page(
-        "Availability over time",
-        &method,
-        "Trials that ended before the window did are left out.",
-        |canvas| {
-            canvas.legend(&plot.legend());
-            canvas.panels(
-                &plot.panel_names,
-                Arrangement::Stacked,
-                (&x, "Simulated time"),
-                (&y, "Trials"),
-                |canvas, frame, panel| {
-                    for cell in &plot.panels[panel] {
-                        // Slices that are thinner than the line are drawn as their mean.
-                        let slices = &cell.availability_over_time;
-                        let together =
-                            (slices.len() as f64 / (frame.right - frame.left)).round().max(1.0) as usize;
-                        let points = slices.chunks(together).enumerate().map(|(index, shares)| {
-                            let middle = (index * together) as f64 + shares.len() as f64 / 2.0;
-                            let share = shares.iter().sum::<f64>() / shares.len() as f64;
-                            frame.at(from + (to - from) * middle / slices.len() as f64, share)
-                        });
-                        curve(canvas, plot, plot.series_of(cell), &points.collect::<Vec<_>>(), 1.4);
-                    }
-                },
-            );
-        },
-    )
+    let censoring = "Trials that ended before the window did are left out.";
+    plot.page("Availability over time", &method, censoring, |canvas| {
+        canvas.panels(plot, (&x, "Simulated time"), (&y, "Trials"), |canvas, frame, cells| {
+            for cell in cells {
+                // Slices that are thinner than the line are drawn as their mean.
+                let slices = &cell.availability_over_time;
+                let together = (slices.len() as f64 / (frame.right - frame.left)).round().max(1.0) as usize;
+                let points = slices.chunks(together).enumerate().map(|(index, shares)| {
+                    let middle = (index * together) as f64 + shares.len() as f64 / 2.0;
+                    let share = shares.iter().sum::<f64>() / shares.len() as f64;
+                    frame.at(from + (to - from) * middle / slices.len() as f64, share)
+                });
+                curve(canvas, plot, plot.series_of(cell), &points.collect::<Vec<_>>(), 1.4);
+            }
+        });
+    })
 }
 
 /// A line with two markers on it, at places that differ from series to series.

@@ -1,20 +1,16 @@
 //! Panels with axes, in a grid that shares its scales.
 
+use faultgap_results::{CellSummary, ChartKind};
+
 use super::{
     canvas::{Canvas, GRID, MARGIN, Pen, Point, SOFT, Taken, WIDTH},
+    plot::Plot,
     scale::Ruler,
 };
 
 const GAP: f64 = 22.0;
 /// Room above a panel's top grid line, for a label or an arrow.
 pub const HEADROOM: f64 = 20.0;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Arrangement {
-    Grid,
-    /// Each panel has the page's whole width.
-    Stacked,
-}
 
 /// The plotting area of one panel.
 pub struct Frame<'a> {
@@ -49,18 +45,18 @@ impl Canvas<'_> {
         }
     }
 
-    /// Draws a panel for each of `names`, and has `paint` fill it. Each ruler comes with its title.
+    /// Draws the plot's legend and panels, and has `paint` fill each with its cells. Each ruler comes with its title.
     pub fn panels(
         &mut self,
-        names: &[String],
-        arrangement: Arrangement,
+        plot: &Plot,
         (x, x_title): (&Ruler, &str),
         (y, y_title): (&Ruler, &str),
-        mut paint: impl FnMut(&mut Self, &Frame, usize),
+        mut paint: impl FnMut(&mut Self, &Frame, &[&CellSummary]),
     ) {
-        let (columns, height) = match names.len() {
+        self.legend(&plot.legend());
+        let (columns, height) = match plot.panels.len() {
             0 | 1 => (1, 250.0),
-            _ if arrangement == Arrangement::Stacked => (1, 100.0),
+            _ if plot.chart.kind == ChartKind::Availability => (1, 100.0),
             2 => (2, 220.0),
             3 => (3, 190.0),
             4 => (2, 130.0),
@@ -69,7 +65,7 @@ impl Canvas<'_> {
         let labels = Pen::NOTE.widest(y.ticks.iter().map(|(_, label)| label));
         let (start, end, first_top) = (MARGIN + 30.0 + labels, WIDTH - MARGIN - 8.0, self.y);
         let width = (end - start + GAP) / columns as f64 - GAP;
-        for (row, names) in names.chunks(columns).enumerate() {
+        for (row, names) in plot.panel_names.chunks(columns).enumerate() {
             let titles: Vec<_> = names.iter().map(|name| panel_title(name, width)).collect();
             let lines = titles.iter().map(Vec::len).max().unwrap_or(0);
             self.y += if lines > 0 { 6.0 } else { 0.0 };
@@ -86,22 +82,22 @@ impl Canvas<'_> {
                     );
                 }
                 self.axes(&frame, column == 0, &mut taken);
-                paint(self, &frame, row * columns + column);
+                paint(self, &frame, &plot.panels[row * columns + column]);
             }
             self.y = top + height + 28.0;
         }
-        let upright = Pen { upright: true, ..Pen::LABEL.centred() };
-        let y_title = upright.fit(&y.title(y_title), self.y - first_top);
-        self.text(&y_title, (MARGIN + 8.0, (first_top + self.y) / 2.0), upright);
+        self.upright_title(&y.title(y_title), first_top, self.y);
         self.axis_title(&x.title(x_title), start, end);
     }
 
+    pub fn upright_title(&mut self, title: &str, top: f64, bottom: f64) {
+        let pen = Pen { upright: true, ..Pen::LABEL.centred() };
+        self.text(&pen.fit(title, bottom - top), (MARGIN + 8.0, (top + bottom) / 2.0), pen);
+    }
+
     pub fn axis_title(&mut self, title: &str, left: f64, right: f64) {
-        self.text(
-            &Pen::LABEL.fit(title, right - left),
-            ((left + right) / 2.0, self.y + 8.0),
-            Pen::LABEL.centred(),
-        );
+        let pen = Pen::LABEL.centred();
+        self.text(&pen.fit(title, right - left), ((left + right) / 2.0, self.y + 8.0), pen);
         self.y += 20.0;
     }
 

@@ -59,10 +59,7 @@ pub fn draw(plot: &Plot) -> String {
             panel(canvas, plot, cells, (&across, &up), &shade);
         }
         if [&across, &up].iter().any(|side| side.order.len() < side.axis.values.len()) {
-            canvas.paragraph(
-                &format!("Only the first {MOST_TILES_ACROSS} values of a key are drawn."),
-                Pen::NOTE,
-            );
+            canvas.note(&format!("Only the first {MOST_TILES_ACROSS} values of a key are drawn."));
         }
     })
 }
@@ -110,8 +107,7 @@ fn panel(
         let room = (width * every - 4.0).min(2.0 * (WIDTH - x));
         canvas.text(&Pen::NOTE.fit(label, room), (x, bottom + 11.0), Pen::NOTE.centred());
     }
-    let upright = Pen { upright: true, ..Pen::LABEL.centred() };
-    canvas.text(&upright.fit(&up.axis.title(), bottom - top), (MARGIN + 8.0, (top + bottom) / 2.0), upright);
+    canvas.upright_title(&up.axis.title(), top, bottom);
     canvas.y = bottom + 22.0;
     canvas.axis_title(&across.axis.title(), left, WIDTH - MARGIN);
 }

@@ -6,7 +6,7 @@ use faultgap_results::CellSummary;
 
 use super::{
     canvas::{Canvas, Pen, Point, Taken},
-    frame::{Arrangement, Frame, HEADROOM},
+    frame::{Frame, HEADROOM},
     plot::{Mark, Plot},
     scale::Ruler,
     style::colour,
@@ -35,25 +35,18 @@ pub fn draw(plot: &Plot, axis: &Axis, numbers: &[f64], unit: Unit) -> String {
     };
     let banded = plot.legend().len() <= MOST_BANDS;
     plot.page(&plot.title(), &plot.method(if banded { "bands" } else { "intervals" }), CENSORING, |canvas| {
-        canvas.legend(&plot.legend());
         let titles = (axis.title(), plot.axis_title());
-        canvas.panels(
-            &plot.panel_names,
-            Arrangement::Grid,
-            (&x, &titles.0),
-            (&y, &titles.1),
-            |canvas, frame, panel| {
-                let series = series_in(&plot.panels[panel]);
-                series.iter().for_each(|(index, points)| band(canvas, frame, *index, points, banded));
-                series.iter().for_each(|(index, points)| line(canvas, frame, *index, points, series.len()));
-                halos(canvas, frame, &series);
-                if series.len() <= 4 && series.values().map(Vec::len).sum::<usize>() <= MOST_LABELLED_POINTS {
-                    labels(canvas, frame, &series);
-                }
-            },
-        );
+        canvas.panels(plot, (&x, &titles.0), (&y, &titles.1), |canvas, frame, cells| {
+            let series = series_in(cells);
+            series.iter().for_each(|(index, points)| band(canvas, frame, *index, points, banded));
+            series.iter().for_each(|(index, points)| line(canvas, frame, *index, points, series.len()));
+            halos(canvas, frame, &series);
+            if series.len() <= 4 && series.values().map(Vec::len).sum::<usize>() <= MOST_LABELLED_POINTS {
+                labels(canvas, frame, &series);
+            }
+        });
         if y.log && plot.marks().any(|mark| mark.value.is_some_and(|value| value <= 0.0)) {
-            canvas.paragraph("A log scale has no zero, so zeros lie on the bottom edge.", Pen::NOTE);
+            canvas.note("A log scale has no zero, so zeros lie on the bottom edge.");
         }
     })
 }

@@ -4,7 +4,7 @@ use faultgap_results::NetworkPicture;
 
 use super::{
     canvas::{self, Canvas, INK, LINK, MARGIN, Pen, Point, SOFT, Taken, UNCHANGED, WIDTH},
-    style::colour,
+    style::{Key, colour},
 };
 use crate::{view::range, words};
 
@@ -21,10 +21,7 @@ pub fn network_svg(picture: &NetworkPicture) -> String {
 
 pub fn absent() -> String {
     canvas::page("No network", |canvas| {
-        canvas.paragraph(
-            "This result holds no picture of its network: it had no fault, or is too large.",
-            Pen::NOTE,
-        );
+        canvas.note("This result holds no picture of its network: it had no fault, or is too large.");
     })
 }
 
@@ -34,9 +31,8 @@ pub fn draw(picture: &NetworkPicture, heading: Option<&str>) -> String {
     let title =
         heading.map_or(if plain { name.clone() } else { "Where the fault spread".into() }, words::label);
     canvas::page(&title, |canvas| {
-        canvas.paragraph(&title, Pen::TITLE);
         if name != title {
-            canvas.paragraph(&name, Pen::NOTE);
+            canvas.note(&name);
         }
         if !plain {
             key(canvas, picture);
@@ -71,22 +67,15 @@ pub fn draw(picture: &NetworkPicture, heading: Option<&str>) -> String {
 
 fn key(canvas: &mut Canvas, picture: &NetworkPicture) {
     let changed = picture.changed.iter().filter(|changed| **changed != 0.0).count();
+    let unchanged = picture.changed.len() - changed;
     let counted = |name: &str, nodes: usize| format!("{name} ({})", words::number(nodes as f64));
-    let entries = [
-        (counted("changed", changed), Some(colour(0))),
-        (counted("unchanged", picture.changed.len() - changed), Some(UNCHANGED)),
-    ];
-    let struck = (!picture.victims.is_empty()).then(|| ("struck by a fault".to_owned(), None));
-    let (mut x, y) = (MARGIN + 7.0, canvas.y + 13.0);
-    for (text, fill) in entries.into_iter().chain(struck) {
-        match fill {
-            Some(fill) => canvas.disc((x, y), 5.5, fill),
-            None => canvas.ring((x, y), 6.0, INK, 1.8),
-        }
-        canvas.text(&text, (x + 12.0, y), Pen::LABEL);
-        x += Pen::LABEL.width(&text) + 38.0;
-    }
-    canvas.y += 22.0;
+    canvas.y += 5.0;
+    let mut key = Key::new(canvas);
+    key.entry(true, &counted("changed", changed), 12.0, |canvas, at| canvas.disc(at, 5.5, colour(0)));
+    key.entry(true, &counted("unchanged", unchanged), 12.0, |canvas, at| canvas.disc(at, 5.5, UNCHANGED));
+    key.entry(!picture.victims.is_empty(), "struck by a fault", 12.0, |canvas, at| {
+        canvas.ring(at, 6.0, INK, 1.8)
+    });
 }
 
 /// Scales the positions into the page without stretching them, and takes the room that they need.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use faultgap_results::{CellSummary, Chart, ChartKind, MetricKind, Scale, Stat, Stats};
 
 use super::{
-    canvas::{self, Canvas, Pen},
+    canvas::{self, Canvas},
     scale::Ruler,
     style::MOST_SERIES,
 };
@@ -186,15 +186,14 @@ impl<'a> Plot<'a> {
     ) -> String {
         let title = self.chart.title.as_deref().map_or(title.to_owned(), words::label);
         canvas::page(&title, |canvas| {
-            canvas.paragraph(&title, Pen::TITLE);
             if self.stats().next().is_none() {
-                return canvas.paragraph("No trial has a value for this metric.", Pen::NOTE);
+                return canvas.note("No trial has a value for this metric.");
             }
-            canvas.paragraph(method, Pen::NOTE);
+            canvas.note(method);
             paint(canvas);
             let censoring = self.stats().any(|stats| stats.censored > 0).then_some(censoring);
             for note in censoring.into_iter().chain(self.left_out.iter().map(String::as_str)) {
-                canvas.paragraph(note, Pen::NOTE);
+                canvas.note(note);
             }
         })
     }

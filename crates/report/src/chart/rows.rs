@@ -76,7 +76,7 @@ pub fn draw<T>(
     canvas.y += 28.0;
     canvas.axis_title(&ruler.title(title), left.min(WIDTH / 3.0), right);
     if shown.len() < rows.len() {
-        canvas.paragraph(&format!("Only the first {MOST_ROWS} of {} rows are drawn.", rows.len()), Pen::NOTE);
+        canvas.note(&format!("Only the first {MOST_ROWS} of {} rows are drawn.", rows.len()));
     }
 }
 
@@ -178,19 +178,11 @@ pub fn messages(view: &View) -> String {
         .collect();
     let title = "What became of the messages";
     canvas::page(title, |canvas| {
-        canvas.paragraph(title, Pen::TITLE);
         if view.trials() > 1 {
-            canvas.paragraph(
-                &format!("Mean of {}, with 95% confidence intervals", counted(view.trials(), "trial")),
-                Pen::NOTE,
-            );
+            canvas
+                .note(&format!("Mean of {}, with 95% confidence intervals", counted(view.trials(), "trial")));
         }
-        draw(
-            canvas,
-            &rows,
-            &Ruler::new(&values, Unit::Plain, Some(Scale::Linear)),
-            "Messages in a trial",
-            bar,
-        );
+        let ruler = Ruler::new(&values, Unit::Plain, Some(Scale::Linear));
+        draw(canvas, &rows, &ruler, "Messages in a trial", bar);
     })
 }

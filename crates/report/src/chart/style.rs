@@ -85,3 +85,30 @@ impl Canvas<'_> {
         self.y += 24.0;
     }
 }
+
+/// Signs with their names, in rows below all that is on the page.
+pub struct Key<'a, 'b> {
+    canvas: &'a mut Canvas<'b>,
+    x: f64,
+}
+
+impl<'a, 'b> Key<'a, 'b> {
+    pub fn new(canvas: &'a mut Canvas<'b>) -> Self {
+        canvas.y += 20.0;
+        Self { canvas, x: MARGIN }
+    }
+
+    /// `sign` draws around a point, and is `width` wide.
+    pub fn entry(&mut self, is_drawn: bool, name: &str, width: f64, sign: impl Fn(&mut Canvas, Point)) {
+        let pen = Pen { size: 11.5, ..Pen::LABEL };
+        if is_drawn {
+            if self.x + width + 5.0 + pen.width(name) > WIDTH - MARGIN {
+                (self.x, self.canvas.y) = (MARGIN, self.canvas.y + 18.0);
+            }
+            let y = self.canvas.y - 12.0;
+            sign(self.canvas, (self.x + width / 2.0, y));
+            self.canvas.text(name, (self.x + width + 5.0, y), pen);
+            self.x += width + pen.width(name) + 16.0;
+        }
+    }
+}

@@ -8,10 +8,13 @@ use plotters::style::RGBColor;
 use super::{
     captions, lanes, snapshots,
     story::{Story, Tone},
-    timeline::{self, Key, Room, SMALL, Timeline, cross, label_pen},
+    timeline::{self, Room, SMALL, Timeline, cross, label_pen},
 };
 use crate::{
-    chart::canvas::{Canvas, INK, LINK, MARGIN, Point, SOFT, WIDTH},
+    chart::{
+        canvas::{Canvas, INK, LINK, MARGIN, Point, SOFT, WIDTH},
+        style::Key,
+    },
     words,
 };
 

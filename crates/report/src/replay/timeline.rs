@@ -18,8 +18,7 @@ const NS_PER_MS: f64 = 1e6;
 /// The page around a picture. `paint` gives a note for each thing that it left out.
 pub fn page(replay: &Replay, title: &str, paint: impl FnOnce(&mut Canvas) -> Vec<String>) -> String {
     canvas::page(title, |canvas| {
-        canvas.paragraph(title, Pen { size: 16.0, ..Pen::TITLE });
-        canvas.paragraph(&format!("{} {}", captions::ending(replay), captions::origin(replay)), Pen::NOTE);
+        canvas.note(&format!("{} {}", captions::ending(replay), captions::origin(replay)));
         let notes = [paint(canvas), captions::omissions(replay)].concat();
         canvas.paragraph(&notes.join(" "), Pen { size: 11.0, ..Pen::NOTE });
     })
@@ -114,32 +113,5 @@ pub fn label_pen(replay: &Replay, node: u32) -> Pen {
 pub fn cross(canvas: &mut Canvas, (x, y): Point, reach: f64) {
     for slant in [-reach, reach] {
         canvas.line([(x - reach, y - slant), (x + reach, y + slant)], colour(9), 1.0);
-    }
-}
-
-/// Signs with their names, in rows below all that is on the page.
-pub struct Key<'a, 'b> {
-    canvas: &'a mut Canvas<'b>,
-    x: f64,
-}
-
-impl<'a, 'b> Key<'a, 'b> {
-    pub fn new(canvas: &'a mut Canvas<'b>) -> Self {
-        canvas.y += 20.0;
-        Self { canvas, x: MARGIN }
-    }
-
-    /// `sign` draws around a point, and is `width` wide.
-    pub fn entry(&mut self, is_drawn: bool, name: &str, width: f64, sign: impl Fn(&mut Canvas, Point)) {
-        let pen = Pen { size: 11.5, ..Pen::LABEL };
-        if is_drawn {
-            if self.x + width + 5.0 + pen.width(name) > WIDTH - MARGIN {
-                (self.x, self.canvas.y) = (MARGIN, self.canvas.y + 18.0);
-            }
-            let y = self.canvas.y - 12.0;
-            sign(self.canvas, (self.x + width / 2.0, y));
-            self.canvas.text(name, (self.x + width + 5.0, y), pen);
-            self.x += width + pen.width(name) + 16.0;
-        }
     }
 }

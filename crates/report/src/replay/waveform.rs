@@ -6,12 +6,12 @@ use faultgap_results::replay::{Event, Replay, What};
 
 use super::{
     captions,
-    timeline::{self, Key, Room, SMALL, Timeline, cross},
+    timeline::{self, Room, SMALL, Timeline, cross},
 };
 use crate::{
     chart::{
         canvas::{Canvas, INK, MARGIN, Pen, SOFT, Taken, WIDTH},
-        style::colour,
+        style::{Key, colour},
     },
     words::{self, counted},
 };

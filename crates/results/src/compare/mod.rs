@@ -71,8 +71,9 @@ impl Judgement {
 /// Tests `new` against `old`, by the `compare` settings of `new`.
 pub fn compare(old: &Folder, new: &Folder) -> Result<Comparison, Error> {
     if let Some(shard) = [old, new].into_iter().find(|folder| folder.manifest().shard.is_some()) {
-        return Err(Error::bad_input(format!("`{}` is only a shard", shard.dir().display()))
-            .hint("join the shards with `faultgap merge` first"));
+        return Err(
+            Error::about(shard.dir(), "is only a shard").hint("join the shards with `faultgap merge` first")
+        );
     }
     let settings = &new.manifest().compare;
     let live = !old.manifest().reproducible || !new.manifest().reproducible;
@@ -106,11 +107,8 @@ pub fn compare(old: &Folder, new: &Folder) -> Result<Comparison, Error> {
     }
     for metric in settings.metrics.keys().filter(|_| missing_cells.len() < old_cells.len()) {
         if !changes.iter().any(|change| change.metric == *metric) {
-            return Err(Error::bad_input(format!(
-                "`{}` has no values of `{metric}` to compare with",
-                old.dir().display()
-            ))
-            .hint("run the baseline again, or take the metric out of `compare.metrics`"));
+            return Err(Error::about(old.dir(), format!("has no values of `{metric}` to compare with"))
+                .hint("run the baseline again, or take the metric out of `compare.metrics`"));
         }
     }
 

@@ -23,61 +23,42 @@ pub(super) enum Kept {
 pub(super) fn admit(dir: &Path, index: &Index, inputs: &Inputs, mode: Mode) -> Result<Kept, Error> {
     let stage = dir.join(UNFINISHED);
     let (earlier, unfinished) = (Index::load(dir)?, Index::load(&stage)?);
-    let resume = |found, place| check_same_run(found, place, &index.manifest, inputs, dir);
+    let resume = |found: &Index, place: &Path| {
+        let what = match found.manifest.difference(&index.manifest) {
+            Some(what) => Some(what.to_owned()),
+            None if found.manifest.shard != index.manifest.shard => Some("shard".to_owned()),
+            None => found.inputs.load(place)?.difference(inputs),
+        };
+        let Some(what) = what else { return Ok(()) };
+        let message = format!("cannot resume `{}`: it was run with a different {what}", dir.display());
+        let copies = place.join("inputs");
+        Err(Error::bad_input(message)
+            .hint(format!("its inputs are in `{}`; to start again, leave out --resume", copies.display())))
+    };
     let kept = match (&unfinished, &earlier) {
         (Some(found), _) if mode.resume => resume(found, &stage).map(|()| Kept::Stage)?,
         (None, Some(found)) if mode.resume => resume(found, dir).map(|()| Kept::Whole)?,
         _ => Kept::Nothing,
     };
     if !mode.force && !matches!(kept, Kept::Stage) && dir.exists() {
-        check_replaceable(dir, &index.manifest, earlier.as_ref(), unfinished.as_ref())?;
+        check_replaceable(dir, &index.manifest, &earlier.iter().chain(&unfinished).collect::<Vec<_>>())?;
     }
     let names = Table::of(&index.manifest).map(Table::file).chain(REPORT_FILES).chain([INDEX]);
     let names = names.map(|name| name as &str).chain(index.inputs.stored_names().map(String::as_str));
     commit::check_room(dir, earlier.as_ref(), names).map(|()| kept)
 }
 
-/// Refuses to resume `found`, which lies in `place`, as anything but what it was.
-fn check_same_run(
-    found: &Index,
-    place: &Path,
-    manifest: &Manifest,
-    inputs: &Inputs,
-    dir: &Path,
-) -> Result<(), Error> {
-    let difference = match found.manifest.difference(manifest) {
-        Some(what) => Some(what.to_owned()),
-        None if found.manifest.shard != manifest.shard => Some("shard".to_owned()),
-        None => found.inputs.load(place)?.difference(inputs),
-    };
-    difference.map_or(Ok(()), |what| {
-        Err(Error::bad_input(format!(
-            "cannot resume `{}`: it was run with a different {what}",
-            dir.display()
-        ))
-        .hint(format!(
-            "its inputs are in `{}`; to start again, leave out --resume",
-            place.join("inputs").display()
-        )))
-    })
-}
-
 pub(super) fn check_not_a_file(dir: &Path) -> Result<(), Error> {
     let file = dir.ancestors().find(|path| path.exists()).filter(|path| !path.is_dir());
-    file.map_or(Ok(()), |file| Err(Error::bad_input(format!("`{}` is a file, not a folder", file.display()))))
+    file.map_or(Ok(()), |file| Err(Error::about(file, "is a file, not a folder")))
 }
 
-fn check_replaceable(
-    dir: &Path,
-    manifest: &Manifest,
-    earlier: Option<&Index>,
-    unfinished: Option<&Index>,
-) -> Result<(), Error> {
+fn check_replaceable(dir: &Path, manifest: &Manifest, results: &[&Index]) -> Result<(), Error> {
     let refuse = |what: String, effect: &str| {
-        Err(Error::bad_input(format!("`{}` holds {what}", dir.display()))
+        Err(Error::about(dir, format!("holds {what}"))
             .hint(format!("choose another folder with --out, or add --force to {effect}")))
     };
-    for found in earlier.iter().chain(&unfinished).map(|index| &index.manifest) {
+    for found in results.iter().map(|index| &index.manifest) {
         if found.name != manifest.name {
             return refuse(format!("the result of another scenario, `{}`", found.name), "replace it");
         }
@@ -90,7 +71,7 @@ fn check_replaceable(
             _ => {}
         }
     }
-    if earlier.is_none() && unfinished.is_none() {
+    if results.is_empty() {
         let mut names = fs::read_dir(dir).writing(dir)?.flatten().map(|entry| entry.file_name());
         if names.any(|name| !commit::is_scaffolding(&name)) {
             return refuse("files that faultgap did not write".into(), "write beside them");

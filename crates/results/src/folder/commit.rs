@@ -62,11 +62,8 @@ pub(super) fn check_room<'a>(
         let mut parents = path.ancestors().skip(1).take(name.matches('/').count());
         let blocked = parents.find(|parent| parent.symlink_metadata().is_ok_and(|found| !found.is_dir()));
         if let Some(obstacle) = blocked.or(taken.then_some(&path)) {
-            return Err(Error::bad_input(format!(
-                "`{}` is in the way, and faultgap did not write it",
-                obstacle.display()
-            ))
-            .hint("move it, or choose another folder"));
+            return Err(Error::about(obstacle, "is in the way, and faultgap did not write it")
+                .hint("move it, or choose another folder"));
         }
     }
     Ok(())

@@ -44,18 +44,16 @@ impl Index {
         };
         let text = faultgap_settings::decode(&bytes);
         let unsound = |why: &dyn std::fmt::Display| {
-            Error::bad_input(format!("`{}` is not a sound faultgap manifest: {why}", path.display()))
+            Error::about(&path, format!("is not a sound faultgap manifest: {why}"))
         };
-        let versions: Versions = serde_json::from_str(&text).map_err(|cause| unsound(&cause))?;
-        if versions.format > FORMAT {
-            let message = format!(
-                "`{}` has format {}, and this faultgap reads up to {FORMAT}",
-                dir.display(),
-                versions.format
-            );
-            return Err(
-                Error::bad_input(message).hint(format!("use faultgap {} or later", versions.program_version))
-            );
+        let Versions { format, program_version } =
+            serde_json::from_str(&text).map_err(|cause| unsound(&cause))?;
+        if format > FORMAT {
+            return Err(Error::about(
+                dir,
+                format!("has format {format}, and this faultgap reads up to {FORMAT}"),
+            )
+            .hint(format!("use faultgap {program_version} or later")));
         }
         let index: Self = serde_json::from_str(&text).map_err(|cause| unsound(&cause))?;
         if let Some(flaw) = index.manifest.flaw() {

@@ -15,8 +15,7 @@ pub fn merge<T>(
 ) -> Result<T, Error> {
     let folders = in_order(shards.iter().map(Folder::open).collect::<Result<_, _>>()?)?;
     if folders.iter().any(|folder| same_file::is_same_file(folder.dir(), out).unwrap_or(false)) {
-        return Err(Error::bad_input(format!("`{}` is one of the shards", out.display()))
-            .hint("merge into a folder of its own"));
+        return Err(Error::about(out, "is one of the shards").hint("merge into a folder of its own"));
     }
     let first = &folders[0];
     let manifest = Manifest { shard: None, ..first.manifest().clone() };
@@ -45,9 +44,7 @@ fn holds_only(out: &Path, shards: &[Folder]) -> bool {
 fn in_order(folders: Vec<Folder>) -> Result<Vec<Folder>, Error> {
     let first = folders.first().ok_or_else(|| Error::bad_input("there are no shards to merge"))?;
     let shard_of = |folder: &Folder| {
-        folder.manifest().shard.ok_or_else(|| {
-            Error::bad_input(format!("`{}` is a whole result, not a shard", folder.dir().display()))
-        })
+        folder.manifest().shard.ok_or_else(|| Error::about(folder.dir(), "is a whole result, not a shard"))
     };
     let (count, inputs) = (shard_of(first)?.count, first.inputs()?);
     for folder in &folders[1..] {
@@ -57,10 +54,8 @@ fn in_order(folders: Vec<Folder>) -> Result<Vec<Folder>, Error> {
             None => inputs.difference(&folder.inputs()?),
         };
         if let Some(what) = difference {
-            let (ours, theirs) = (first.dir().display(), folder.dir().display());
-            return Err(Error::bad_input(format!(
-                "`{theirs}` does not belong with `{ours}`: it has a different {what}"
-            )));
+            let why = format!("does not belong with `{}`: it has a different {what}", first.dir().display());
+            return Err(Error::about(folder.dir(), why));
         }
     }
     let mut by_index = BTreeMap::new();

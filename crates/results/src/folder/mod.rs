@@ -56,14 +56,15 @@ impl Folder {
             let _lock = Lock::take(dir)?;
             commit::complete(dir)?;
         }
-        let refuse = |why: &str| Error::bad_input(format!("`{}` {why}", dir.display()));
         match Index::load(dir)? {
             Some(index) => Ok(Self { dir: dir.to_owned(), index, access: Access::Shared }),
-            None if dir.join(UNFINISHED).exists() => Err(refuse("holds a run that has not finished")
-                .hint("wait for it, or repeat its command with --resume")),
-            None if dir.exists() => Err(refuse("is not a result folder")
+            None if dir.join(UNFINISHED).exists() => {
+                Err(Error::about(dir, "holds a run that has not finished")
+                    .hint("wait for it, or repeat its command with --resume"))
+            }
+            None if dir.exists() => Err(Error::about(dir, "is not a result folder")
                 .hint("name the folder that `faultgap run` wrote, which has a manifest.json")),
-            None => Err(refuse("does not exist")),
+            None => Err(Error::about(dir, "does not exist")),
         }
     }
 
@@ -93,7 +94,7 @@ impl Folder {
     pub fn row(&self, trial: u64) -> Result<Row, Error> {
         let manifest = self.manifest();
         let total = manifest.trials * manifest.cells.len() as u64;
-        let absent = || Error::bad_input(format!("`{}` has no trial {trial}", self.dir.display()));
+        let absent = || Error::about(&self.dir, format!("has no trial {trial}"));
         if trial >= total {
             return Err(absent().hint(format!("ids run from 0 to {}", total - 1)));
         }

@@ -135,7 +135,7 @@ impl Records {
             Some(trial) => format!(" at trial {trial}"),
             None => String::new(),
         };
-        Error::bad_input(format!("`{}` is damaged{place}: {why}", self.reader.get_ref().path.display()))
+        Error::about(&self.reader.get_ref().path, format!("is damaged{place}: {why}"))
             .hint("restore the file as faultgap wrote it, or run the campaign again")
     }
 }
