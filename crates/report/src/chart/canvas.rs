@@ -18,6 +18,8 @@ const FONT: &str = "Helvetica, Arial, Liberation Sans, sans-serif";
 pub const INK: RGBColor = RGBColor(0x1c, 0x21, 0x28);
 pub const SOFT: RGBColor = RGBColor(0x57, 0x60, 0x6a);
 pub const GRID: RGBColor = RGBColor(0xe3, 0xe7, 0xeb);
+pub const LINK: RGBColor = RGBColor(0xb4, 0xbc, 0xc4);
+pub const UNCHANGED: RGBColor = RGBColor(0xc9, 0xd6, 0xe2);
 pub const PAPER: RGBColor = RGBColor(0xff, 0xff, 0xff);
 
 pub type Point = (f64, f64);
@@ -60,6 +62,10 @@ impl Pen {
         text.chars().map(ems).sum::<f64>() * self.size * if self.bold { 1.12 } else { 1.0 }
     }
 
+    pub fn widest<'a>(self, texts: impl IntoIterator<Item = &'a String>) -> f64 {
+        texts.into_iter().map(|text| self.width(text)).fold(0.0, f64::max)
+    }
+
     /// `text`, with its middle left out if it is wider than `room`. Labels tend to differ at their ends.
     pub fn fit(self, text: &str, room: f64) -> String {
         let letters: Vec<char> = text.chars().collect();
@@ -100,10 +106,11 @@ pub struct Canvas<'a> {
     pub y: f64,
 }
 
-/// An SVG file as tall as what `paint` puts on it.
+/// An SVG file as tall as its title and what `paint` puts below it.
 pub fn page(title: &str, paint: impl FnOnce(&mut Canvas)) -> String {
     let mut drawn = String::new();
     let mut canvas = Canvas { backend: SVGBackend::with_string(&mut drawn, (0, 0)), y: MARGIN };
+    canvas.paragraph(title, Pen::TITLE);
     paint(&mut canvas);
     let height = (canvas.y + MARGIN).ceil();
     drop(canvas);
@@ -151,6 +158,10 @@ impl Canvas<'_> {
             self.text(&line, (MARGIN, self.y + pen.size * 0.7), pen);
             self.y += pen.size * 1.35;
         }
+    }
+
+    pub fn note(&mut self, text: &str) {
+        self.paragraph(text, Pen::NOTE);
     }
 
     pub fn line(&mut self, points: impl IntoIterator<Item = Point>, colour: RGBColor, width: f64) {

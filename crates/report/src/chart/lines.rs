@@ -6,12 +6,12 @@ use faultgap_results::CellSummary;
 
 use super::{
     canvas::{Canvas, Pen, Point, Taken},
-    frame::{Arrangement, Frame, HEADROOM},
+    frame::{Frame, HEADROOM},
     plot::{Mark, Plot},
     scale::Ruler,
     style::colour,
 };
-use crate::words;
+use crate::{view::Axis, words::Unit};
 
 /// With more points than this in a panel, writing their values beside them would be clutter.
 const MOST_LABELLED_POINTS: usize = 16;
@@ -23,41 +23,30 @@ const CENSORING: &str = "Hollow points have censored trials, and a mean there is
 
 type Series = BTreeMap<usize, Vec<(f64, Mark)>>;
 
-pub fn draw(plot: &Plot) -> String {
-    let (axis, (numbers, unit)) = plot.x.zip(plot.x_quantities()).expect("lines have a numeric x");
-    let (x, y) = (Ruler::swept(numbers, *unit, plot.chart.x_scale), plot.mark_ruler());
+pub fn draw(plot: &Plot, axis: &Axis, numbers: &[f64], unit: Unit) -> String {
+    let (x, y) = (Ruler::swept(numbers, unit, plot.chart.x_scale), plot.mark_ruler());
     let series_in = |cells: &[&CellSummary]| {
         let mut series = Series::new();
         for (cell, mark) in cells.iter().filter_map(|cell| Some((cell, plot.mark(cell)?))) {
-            series
-                .entry(plot.series_of(cell))
-                .or_default()
-                .push((numbers[axis.place_of_cell[cell.cell]], mark));
+            series.entry(plot.series_of(cell)).or_default().push((numbers[axis.place(cell.cell)], mark));
         }
         series.values_mut().for_each(|points| points.sort_by(|a, b| a.0.total_cmp(&b.0)));
         series
     };
     let banded = plot.legend().len() <= MOST_BANDS;
     plot.page(&plot.title(), &plot.method(if banded { "bands" } else { "intervals" }), CENSORING, |canvas| {
-        canvas.legend(&plot.legend());
-        let titles = (words::axis_title(axis.key), plot.axis_title());
-        canvas.panels(
-            &plot.panel_names,
-            Arrangement::Grid,
-            (&x, &titles.0),
-            (&y, &titles.1),
-            |canvas, frame, panel| {
-                let series = series_in(&plot.panels[panel]);
-                series.iter().for_each(|(index, points)| band(canvas, frame, *index, points, banded));
-                series.iter().for_each(|(index, points)| line(canvas, frame, *index, points, series.len()));
-                halos(canvas, frame, &series);
-                if series.len() <= 4 && series.values().map(Vec::len).sum::<usize>() <= MOST_LABELLED_POINTS {
-                    labels(canvas, frame, &series);
-                }
-            },
-        );
+        let titles = (axis.title(), plot.axis_title());
+        canvas.panels(plot, (&x, &titles.0), (&y, &titles.1), |canvas, frame, cells| {
+            let series = series_in(cells);
+            series.iter().for_each(|(index, points)| band(canvas, frame, *index, points, banded));
+            series.iter().for_each(|(index, points)| line(canvas, frame, *index, points, series.len()));
+            halos(canvas, frame, &series);
+            if series.len() <= 4 && series.values().map(Vec::len).sum::<usize>() <= MOST_LABELLED_POINTS {
+                labels(canvas, frame, &series);
+            }
+        });
         if y.log && plot.marks().any(|mark| mark.value.is_some_and(|value| value <= 0.0)) {
-            canvas.paragraph("A log scale has no zero, so zeros lie on the bottom edge.", Pen::NOTE);
+            canvas.note("A log scale has no zero, so zeros lie on the bottom edge.");
         }
     })
 }

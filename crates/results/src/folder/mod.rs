@@ -1,5 +1,6 @@
 //! Result folders: reading one, and replacing one without ever leaving it half-written.
 
+mod admit;
 mod commit;
 mod index;
 mod inputs;
@@ -19,7 +20,10 @@ use lock::Lock;
 pub use merge::merge;
 pub use writer::{Mode, Writer};
 
-use crate::{Encoder, Error, Manifest, NetworkPicture, Row, Rows, table::Trials};
+use crate::{
+    Encoder, Error, Manifest, NetworkPicture, Row,
+    table::{Rows, Trials},
+};
 
 /// Where a live result keeps the whole result of its simulation.
 pub const SIMULATION: &str = "simulation";
@@ -45,33 +49,37 @@ enum Access {
 }
 
 impl Folder {
+    /// Refuses anything but a whole result. A replacement that was cut short is completed first.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self, Error> {
         let dir = dir.as_ref();
         if commit::is_pending(dir) {
             let _lock = Lock::take(dir)?;
             commit::complete(dir)?;
         }
-        let refuse = |why: &str| Error::bad_input(format!("`{}` {why}", dir.display()));
         match Index::load(dir)? {
             Some(index) => Ok(Self { dir: dir.to_owned(), index, access: Access::Shared }),
-            None if dir.join(UNFINISHED).exists() => Err(refuse("holds a run that has not finished")
-                .hint("wait for it, or repeat its command with --resume")),
-            None if dir.exists() => Err(refuse("is not a result folder")
+            None if dir.join(UNFINISHED).exists() => {
+                Err(Error::about(dir, "holds a run that has not finished")
+                    .hint("wait for it, or repeat its command with --resume"))
+            }
+            None if dir.exists() => Err(Error::about(dir, "is not a result folder")
                 .hint("name the folder that `faultgap run` wrote, which has a manifest.json")),
-            None => Err(refuse("does not exist")),
+            None => Err(Error::about(dir, "does not exist")),
         }
     }
 
+    /// The path that was opened.
     pub fn dir(&self) -> &Path {
         &self.dir
     }
 
+    /// What the folder holds.
     pub fn manifest(&self) -> &Manifest {
         &self.index.manifest
     }
 
     /// The simulation of the same cells, if this is a live result that still has it.
-    pub fn simulation(&self) -> Result<Option<Self>, Error> {
+    pub(crate) fn simulation(&self) -> Result<Option<Self>, Error> {
         let (dir, live) = (self.dir.join(SIMULATION), self.manifest());
         let found = (!live.reproducible && dir.exists()).then(|| Self::open(dir)).transpose()?;
         Ok(found.filter(|found| found.manifest().scenario == live.scenario))
@@ -82,10 +90,11 @@ impl Folder {
         self.index.inputs.load(&self.dir)
     }
 
+    /// One trial, found by bisection.
     pub fn row(&self, trial: u64) -> Result<Row, Error> {
         let manifest = self.manifest();
         let total = manifest.trials * manifest.cells.len() as u64;
-        let absent = || Error::bad_input(format!("`{}` has no trial {trial}", self.dir.display()));
+        let absent = || Error::about(&self.dir, format!("has no trial {trial}"));
         if trial >= total {
             return Err(absent().hint(format!("ids run from 0 to {}", total - 1)));
         }
@@ -104,7 +113,7 @@ impl Folder {
     }
 
     /// A reader for the rows of [`Manifest::trial_ids`].
-    pub fn rows(&self) -> Result<Rows, Error> {
+    pub(crate) fn rows(&self) -> Result<Rows, Error> {
         Rows::open(&self.dir, self.manifest(), 0)
     }
 

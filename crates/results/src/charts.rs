@@ -1,124 +1,10 @@
-//! The scenario's `compare` and `report` keys.
+//! The scenario's `report` key.
 
-use std::{borrow::Cow, collections::BTreeMap};
-
-use faultgap_settings::{Problem, Within, parse_number};
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
+use faultgap_settings::{Problem, Within};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::{Manifest, Stat};
-
-/// What `faultgap compare` counts as a regression.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct CompareSettings {
-    /// The greatest chance that a comparison fails although nothing changed.
-    pub alpha: Fraction,
-    /// The metrics to test. Without any: the times, moves and contamination. Censoring is always tested.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub metrics: BTreeMap<String, MetricGate>,
-}
-
-impl Default for CompareSettings {
-    fn default() -> Self {
-        Self { alpha: Fraction(0.05), metrics: BTreeMap::new() }
-    }
-}
-
-/// How one metric is compared.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct MetricGate {
-    /// `mean`, `median`, `p95` or `p99`. Without it, any shift of the paired trials counts.
-    pub stat: Option<Stat>,
-    /// Which way is a regression: `higher`, but `lower` for those of which more is better, such as `availability`.
-    pub worse: Option<Direction>,
-    /// The change that is let through, as a share of the old value.
-    pub tolerance: Fraction,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Direction {
-    Higher,
-    Lower,
-}
-
-/// A number from 0 up, written `0.1` or `10%`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Fraction(pub f64);
-
-impl Serialize for Fraction {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            ..=1.0 => serializer.serialize_f64(self.0),
-            _ => serializer.collect_str(&format_args!("{}%", self.0 * 100.0)),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Fraction {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = match serde_json::Value::deserialize(deserializer)? {
-            serde_json::Value::String(text) => text,
-            other => other.to_string(),
-        };
-        let share = match text.trim().strip_suffix('%') {
-            Some(percent) => parse_number(percent).map(|percent| percent / 100.0),
-            None => parse_number(&text),
-        };
-        // A bare 10 is far likelier a slip for 10% than a wish for 1000%.
-        if share.is_some_and(|share| share > 1.0) && !text.contains('%') {
-            return Err(D::Error::custom(format!("`{text}` is more than the whole\ndid you mean {text}%?")));
-        }
-        share
-            .filter(|share| *share >= 0.0)
-            .map(Self)
-            .ok_or_else(|| D::Error::custom(format!("`{text}` is not a fraction\nwrite it as 0.1 or 10%")))
-    }
-}
-
-impl JsonSchema for Fraction {
-    fn schema_name() -> Cow<'static, str> {
-        "Fraction".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": ["number", "string"], "minimum": 0, "pattern": "^[0-9.][0-9._eE+-]* *%?$"})
-    }
-}
-
-impl CompareSettings {
-    /// Refuses what cannot be tested in this campaign. Paths start below `compare`.
-    pub fn check(&self, manifest: &Manifest) -> Result<(), Problem> {
-        if self.alpha.0 <= 0.0 || self.alpha.0 >= 1.0 {
-            return Err(Problem::at("alpha", "must be above 0 and below 1").hint("0.05 is usual"));
-        }
-        self.metrics.iter().try_for_each(|(metric, gate)| {
-            known_metric(manifest, metric).and_then(|()| gate.check(metric)).within(metric).within("metrics")
-        })
-    }
-}
-
-impl MetricGate {
-    fn check(&self, metric: &str) -> Result<(), Problem> {
-        if let Some(stat @ (Stat::All | Stat::Min | Stat::Max)) = self.stat {
-            return Err(Problem::at(
-                "stat",
-                format!("`{}` rests on one trial, so it has no test", stat.name()),
-            )
-            .hint("use mean, median, p95 or p99 here, or bound it under `expect`"));
-        }
-        if self.direction(metric) == Direction::Lower && self.tolerance.0 >= 1.0 {
-            return Err(Problem::at("tolerance", "lets every fall through").hint("write it as 10% or 0.1"));
-        }
-        Ok(())
-    }
-
-    pub(crate) fn direction(&self, metric: &str) -> Direction {
-        self.worse.unwrap_or(if crate::is_success(metric) { Direction::Lower } else { Direction::Higher })
-    }
-}
 
 /// What the report draws.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -207,7 +93,7 @@ impl Chart {
                 .hint(format!("it takes {}", keys.join(", "))));
         }
         match &self.y {
-            Some(metric) => known_metric(manifest, metric).within("y")?,
+            Some(metric) => manifest.check_metric(metric).within("y")?,
             None if takes.contains(&"y") => {
                 return Err(Problem::new("`y` is missing").hint("name the metric to show, as `y: moves`"));
             }
@@ -234,12 +120,5 @@ impl Chart {
         } else {
             Ok(())
         }
-    }
-}
-
-pub(crate) fn known_metric(manifest: &Manifest, metric: &str) -> Result<(), Problem> {
-    match manifest.metric_index(metric) {
-        Some(_) => Ok(()),
-        None => Err(Problem::unknown("metric", metric, &manifest.metrics)),
     }
 }
