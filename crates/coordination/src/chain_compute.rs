@@ -1,16 +1,16 @@
 //! One word passes through every node. The first writes its operand into it, and each of the others folds its own in.
 
 use faultgap_kernel::{Record, channel::Medium};
-use faultgap_rules::{Description, Wiring};
+use faultgap_rules::Description;
 use faultgap_settings::Problem;
 use faultgap_topology::NodeId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    chain::{self, Chain, Operation, Serial},
+    chain::{Chain, Operands, Operation, Serial},
     mask,
-    mechanism::{Mechanism, check_length, one_job, outcome},
+    mechanism::{Mechanism, one_job, outcome},
 };
 
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -32,25 +32,28 @@ impl Default for ChainCompute {
     }
 }
 
+impl ChainCompute {
+    fn operands(&self) -> Operands<'_> {
+        Operands { given: self.operands.as_deref(), bits: self.bits }
+    }
+}
+
 impl Mechanism for ChainCompute {
     fn describe(&self) -> Description {
-        let nodes = self.operands.as_ref().map_or(16, |operands| operands.len() as u32);
-        Description { least_nodes: 1, ..one_job(Wiring::Line(nodes), &["result"]) }
+        Description { least_nodes: 1, ..one_job(self.operands().wiring(), &["result"]) }
     }
 
     fn prepare(&mut self) -> Result<(), Problem> {
-        chain::check_words(self.bits, self.operands.as_deref()).and(self.chain.check())
+        self.operands().prepare().and(self.chain.check())
     }
 
     fn check(&self, nodes: u32) -> Result<(), Problem> {
-        self.operands
-            .as_ref()
-            .map_or(Ok(()), |operands| check_length("protocol.operands", operands.len(), nodes))
+        self.operands().check(nodes)
     }
 
     async fn run(&self, medium: &Medium) -> Record {
         let Self { operation, bits, .. } = *self;
-        let operands = chain::operands(self.operands.as_deref(), bits, medium);
+        let operands = self.operands().draw(medium);
         let route: Vec<NodeId> = medium.graph().nodes().collect();
         let mut relays: Vec<Serial> =
             operands.iter().map(|&operand| Serial::new(operation, operand, bits)).collect();

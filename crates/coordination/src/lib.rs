@@ -18,6 +18,9 @@ mod switch;
 use faultgap_rules::ProtocolEntry;
 use mechanism::entry;
 
+/// The size of a line or ring for which the scenario gives none.
+const USUAL_NODES: u32 = 16;
+
 pub fn protocols() -> Vec<ProtocolEntry> {
     vec![
         entry::<election::Arbitration>(

@@ -94,17 +94,30 @@ pub fn record_outcome(record: &mut Record, end: Time, correct: bool) {
 /// The record of a job that ends now. With every node down, nothing counts as right.
 pub fn outcome(medium: &Medium, correct: bool) -> Record {
     let mut record = Record::default();
-    record_outcome(
-        &mut record,
-        medium.now(),
-        correct && medium.graph().nodes().any(|node| medium.is_up(node)),
-    );
+    let any_up = medium.graph().nodes().any(|node| medium.is_up(node));
+    record_outcome(&mut record, medium.now(), correct && any_up);
     record
 }
 
 /// Puts a node's state in the trace.
 pub fn note<S: Serialize>(medium: &Medium, node: NodeId, state: impl FnOnce() -> S) {
     medium.trace().note_at(node, medium.now(), || Happening::State { node, variables: write(&state()) });
+}
+
+pub fn check_count(key: &str, count: u32, most: u32) -> Result<(), Problem> {
+    if (1..=most).contains(&count) {
+        Ok(())
+    } else {
+        Err(Problem::at(key, format!("must be from 1 to {most}")))
+    }
+}
+
+pub fn check_node(key: &str, node: NodeId, nodes: u32) -> Result<(), Problem> {
+    if node < nodes {
+        return Ok(());
+    }
+    Err(Problem::at(key, format!("there is no node {node}"))
+        .hint(format!("they run from 0 to {}", nodes - 1)))
 }
 
 /// Refuses a delay so long that a multiple of it could overflow the clock.

@@ -14,7 +14,7 @@ use rand::{RngExt, seq::SliceRandom};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::mechanism::{one_job, record_outcome};
+use crate::mechanism::{check_count, one_job, record_outcome};
 
 const SOURCE: NodeId = 0;
 const MOST_PATHS: u32 = 255;
@@ -42,13 +42,8 @@ pub fn entry() -> ProtocolEntry {
         "multipath-vote",
         "Copies over disjoint paths, and a vote among their receivers",
         |options: Options, _| {
-            for (key, count, most) in
-                [("paths", options.paths, MOST_PATHS), ("relays", options.relays, MOST_RELAYS)]
-            {
-                if !(1..=most).contains(&count) {
-                    return Err(Problem::at(key, format!("must be from 1 to {most}")));
-                }
-            }
+            check_count("paths", options.paths, MOST_PATHS)?;
+            check_count("relays", options.relays, MOST_RELAYS)?;
             Ok(Arc::new(options) as Arc<dyn Protocol>)
         },
     )

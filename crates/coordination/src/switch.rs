@@ -10,8 +10,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    USUAL_NODES,
     contest::{ChannelTiming, Contest, arbitrate},
-    mechanism::{Mechanism, check_length, one_job, outcome},
+    mechanism::{Mechanism, check_length, check_node, one_job, outcome},
 };
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
@@ -77,20 +78,19 @@ impl Demand {
 
 impl Mechanism for Switch {
     fn describe(&self) -> Description {
-        let nodes =
-            if let Demand::Listed(destinations) = &self.demand { destinations.len() as u32 } else { 16 };
+        let nodes = if let Demand::Listed(destinations) = &self.demand {
+            destinations.len() as u32
+        } else {
+            USUAL_NODES
+        };
         one_job(Wiring::Line(nodes), &["collisions", "connected", "most_wanted"])
     }
 
     fn prepare(&mut self) -> Result<(), Problem> {
         if let Demand::Listed(destinations) = &self.demand {
             check_size("demand", destinations.len())?;
-            if let Some(source) = destinations.iter().position(|&node| node as usize >= destinations.len()) {
-                let problem = Problem::new(format!("there is no node {}", destinations[source]));
-                return Err(problem
-                    .hint(format!("they run from 0 to {}", destinations.len() - 1))
-                    .within(source)
-                    .within("demand"));
+            for (source, &node) in destinations.iter().enumerate() {
+                check_node(&format!("demand.{source}"), node, destinations.len() as u32)?;
             }
         }
         self.channel.check()

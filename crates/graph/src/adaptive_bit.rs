@@ -69,8 +69,8 @@ impl State for Tables {
 }
 
 fn majority(estimates: &[Entry]) -> bool {
-    estimates.iter().map(|&entry| if entry == NONE { 0 } else { 2 * i32::from(entry & 1) - 1 }).sum::<i32>()
-        > 0
+    let vote = |&entry: &Entry| if entry == NONE { 0 } else { 2 * i32::from(entry & 1) - 1 };
+    estimates.iter().map(vote).sum::<i32>() > 0
 }
 
 pub struct AdaptiveBit {
@@ -91,10 +91,9 @@ impl AdaptiveBit {
         let mut entries = vec![NONE; 2 * self.nodes];
         let (est, offers) = entries.split_at_mut(self.nodes);
         for neighbour in neighbours.views() {
-            offers
-                .iter_mut()
-                .zip(neighbour.entries.iter())
-                .for_each(|(offer, theirs)| *offer = *theirs.min(offer));
+            for (offer, theirs) in offers.iter_mut().zip(neighbour.entries.iter()) {
+                *offer = *theirs.min(offer);
+            }
         }
         let farthest = 2 * (self.nodes as Entry - 1);
         for ((est, offer), prev) in est.iter_mut().zip(offers.iter_mut()).zip(prev) {

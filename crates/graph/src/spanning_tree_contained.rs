@@ -80,12 +80,8 @@ impl Rules for SpanningTreeContained {
     /// An answer of -1 is none.
     fn variables(&self, node: Node) -> impl IntoIterator<Item = Variable> {
         let answer = Variable::auxiliary("ans", Domain::Range(-1..=i64::from(node.degree) + 1));
-        let handshake = [Variable::auxiliary("ask", Domain::BIT)];
-        self.0
-            .variables(node)
-            .into_iter()
-            .chain(handshake)
-            .chain(std::iter::repeat_n(answer, node.degree as usize))
+        let answers = std::iter::repeat_n(answer, node.degree as usize);
+        self.0.variables(node).into_iter().chain([Variable::auxiliary("ask", Domain::BIT)]).chain(answers)
     }
 
     fn view(&self, node: Node, me: &Asking, port: Port) -> Heard {
@@ -105,15 +101,15 @@ impl Rules for SpanningTreeContained {
             return Some(Move::new("Q1", Asking { answers: due.collect(), ..*me }));
         }
         let mut replies = neighbours.views().map(|heard| heard.reply);
-        let (rule, branch) =
-            match (me.ask, self.0.want(score, node, &me.branch, tree_views(neighbours), choices)) {
-                (true, None) => ("Q2", me.branch),
-                (false, Some(_)) if replies.all(|reply| reply.is_none()) => ("Q3", me.branch),
-                (true, Some(want)) if replies.all(|reply| reply.is_some_and(|theirs| theirs <= score)) => {
-                    ("Q4", want.state)
-                }
-                _ => return None,
-            };
+        let want = self.0.want(score, node, &me.branch, tree_views(neighbours), choices);
+        let (rule, branch) = match (me.ask, want) {
+            (true, None) => ("Q2", me.branch),
+            (false, Some(_)) if replies.all(|reply| reply.is_none()) => ("Q3", me.branch),
+            (true, Some(want)) if replies.all(|reply| reply.is_some_and(|theirs| theirs <= score)) => {
+                ("Q4", want.state)
+            }
+            _ => return None,
+        };
         Some(Move::new(rule, Asking { branch, ask: !me.ask, answers: me.answers.clone() }))
     }
 

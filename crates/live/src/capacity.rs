@@ -23,7 +23,7 @@ pub struct Demand {
 #[derive(Clone, Copy, Debug)]
 pub struct Room {
     pub descriptors: u64,
-    pub cores: usize,
+    cores: usize,
 }
 
 impl Room {

@@ -51,17 +51,8 @@ impl Sockets {
         tally: Rc<RefCell<Tally>>,
         interrupt: Arc<AtomicBool>,
     ) -> Box<dyn System> {
-        let (graph, wire) = (stage.graph.clone(), Wire::new());
-        Box::new(Live {
-            system,
-            graph,
-            sockets: self,
-            wire,
-            burst: 0,
-            start: Instant::now(),
-            tally,
-            interrupt,
-        })
+        let (graph, wire, start) = (stage.graph.clone(), Wire::new(), Instant::now());
+        Box::new(Live { system, graph, sockets: self, wire, burst: 0, start, tally, interrupt })
     }
 }
 

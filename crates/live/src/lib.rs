@@ -11,6 +11,6 @@ mod tally;
 mod wire;
 
 pub use capacity::{Demand, MOST_NODES, Room};
-pub use gate::{Gate, Pass};
+pub use gate::Gate;
 pub use sockets::Sockets;
 pub use tally::Tally;

@@ -141,8 +141,7 @@ impl<P: RingRules> Rules for Intact<P> {
 
     #[inline]
     fn judge(&self, node: Node, me: &P::State, neighbours: Neighbours<P::State>) -> Marks {
-        let broken = Marks { wrong: true, wrong_output: true, ..Marks::default() };
-        self.window(node, me, neighbours).map_or(broken, |at| self.rules.judge(at))
+        self.window(node, me, neighbours).map_or(Marks::wrong_if(true), |at| self.rules.judge(at))
     }
 
     #[inline]

@@ -45,10 +45,8 @@ impl Rules for RingContained {
     }
 
     fn variables(&self, node: Node) -> impl IntoIterator<Item = Variable> {
-        self.0
-            .variables(node)
-            .into_iter()
-            .chain(["q", "a"].map(|name| Variable::auxiliary(name, Domain::BIT)))
+        let handshake = ["q", "a"].map(|name| Variable::auxiliary(name, Domain::BIT));
+        self.0.variables(node).into_iter().chain(handshake)
     }
 
     fn view(&self, _: Node, me: &Asking, _: Port) -> Asking {

@@ -63,8 +63,7 @@ impl RingMax {
 
     #[inline]
     pub fn marks(&self, node: Node, me: &Claim, left: Option<&Claim>) -> Marks {
-        let wrong = *me != self.want(node, left);
-        Marks { wrong, wrong_output: wrong, leader: *me == self.want(node, None), ..Marks::default() }
+        Marks { leader: *me == self.want(node, None), ..Marks::wrong_if(*me != self.want(node, left)) }
     }
 }
 
@@ -80,12 +79,10 @@ impl Rules for RingMax {
     fn check(options: &Options, ring: &Graph) -> Result<(), Problem> {
         let Ids::Listed(ids) = &options.ids else { return Ok(()) };
         let distinct = ids.iter().collect::<std::collections::BTreeSet<_>>().len();
-        let fits = distinct == ids.len() && distinct == ring.node_count() as usize;
-        if fits {
-            Ok(())
-        } else {
-            Err(Problem::at("ids", format!("must be {} distinct numbers", ring.node_count())))
+        if distinct == ids.len() && distinct == ring.node_count() as usize {
+            return Ok(());
         }
+        Err(Problem::at("ids", format!("must be {} distinct numbers", ring.node_count())))
     }
 
     fn new(options: &Options, ring: &Arc<Graph>, key: Key) -> Self {

@@ -89,12 +89,8 @@ impl Rules for AntonoiuSrimani {
         let leaf_leads = is_leaf && top <= me.level && neighbours.views().count() == 1;
         let wrong_output = high > 1 || high != higher || leaf_leads;
         let height = if is_leaf { 0 } else { top_below + 1 };
-        Marks {
-            wrong: wrong_output || me.level != height,
-            wrong_output,
-            leader: higher == 0,
-            ..Marks::default()
-        }
+        let wrong = wrong_output || me.level != height;
+        Marks { wrong, wrong_output, leader: higher == 0, ..Marks::default() }
     }
 
     fn legitimate_start(&self, graph: &Graph, key: Key) -> Option<Vec<Height>> {

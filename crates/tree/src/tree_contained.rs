@@ -26,7 +26,7 @@ pub const MOST_INCONSISTENT: u32 = 10;
 #[serde(deny_unknown_fields, default)]
 pub struct Options {
     /// The least inconsistency, from 0 to 10, with which a node holds back its neighbours.
-    pub threshold: u32,
+    threshold: u32,
 }
 
 impl Default for Options {

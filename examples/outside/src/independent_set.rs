@@ -52,7 +52,6 @@ impl Rules for IndependentSet {
     }
 
     fn judge(&self, _: Node, me: &Membership, neighbours: Neighbours<bool>) -> Marks {
-        let wrong = me.inside != belongs(neighbours);
-        Marks { wrong, wrong_output: wrong, ..Marks::default() }
+        Marks::wrong_if(me.inside != belongs(neighbours))
     }
 }

@@ -8,7 +8,10 @@ mod node;
 mod state;
 mod topology;
 
-use faultgap_kernel::fault::{FaultEntry, World, entry};
+use faultgap_kernel::{
+    Time,
+    fault::{FaultEntry, RuleId, Victims, World, entry},
+};
 use faultgap_settings::{Duration, Problem};
 
 pub fn faults() -> Vec<FaultEntry> {
@@ -48,4 +51,17 @@ fn end_after(world: &mut World, span: Option<Duration>, end: impl FnOnce(&mut Wo
     if let Some(span) = span {
         world.after(span.0, end);
     }
+}
+
+fn lift_after(world: &mut World, span: Option<Duration>, rule: RuleId) {
+    end_after(world, span, move |world| world.lift(rule));
+}
+
+/// When a fault that begins now is over.
+fn end_of(world: &World, span: Option<Duration>) -> Time {
+    span.map_or(Time::MAX, |span| world.now() + span.0)
+}
+
+fn every_node() -> Victims {
+    Victims::All
 }

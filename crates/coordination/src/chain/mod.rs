@@ -1,5 +1,6 @@
 //! A packet that passes bit by bit through nodes, each of which may change a bit as it crosses.
 
+mod operands;
 mod serial;
 
 use std::cell::RefCell;
@@ -7,15 +8,12 @@ use std::cell::RefCell;
 use faultgap_kernel::{Time, channel::Medium, trace::Happening};
 use faultgap_settings::{Duration, Problem};
 use faultgap_topology::NodeId;
-use rand::RngExt;
+pub use operands::{Operands, check_fit};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use serial::{Operation, Serial};
 
-use crate::{mask, mechanism::check_delay};
-
-/// Results are stored as floating-point numbers, which are exact up to this.
-const MOST_WORD_BITS: u32 = 53;
+use crate::mechanism::check_delay;
 
 /// What a node's switch does to the bit that crosses it.
 #[derive(Clone, Copy)]
@@ -132,16 +130,9 @@ impl Chain {
     }
 
     #[inline]
-    fn cross(
-        &self,
-        medium: &Medium,
-        node: NodeId,
-        channel: u32,
-        relay: &mut impl Relay,
-        level: bool,
-    ) -> bool {
+    fn cross(&self, medium: &Medium, node: NodeId, channel: u32, relay: &mut impl Relay, bit: bool) -> bool {
         let setting = relay.setting();
-        let read = medium.receive(node, channel, level);
+        let read = medium.receive(node, channel, bit);
         relay.observe(read);
         let switched = match setting {
             Setting::Pass => read,
@@ -162,32 +153,4 @@ impl Chain {
     fn distance(&self, from: NodeId, to: NodeId) -> Time {
         self.spacing.0 * Time::from(from.abs_diff(to))
     }
-}
-
-/// Refuses a word length, and operands that do not fit it.
-pub fn check_words(bits: u32, operands: Option<&[u64]>) -> Result<(), Problem> {
-    if !(1..=MOST_WORD_BITS).contains(&bits) {
-        return Err(Problem::at("bits", format!("must be from 1 to {MOST_WORD_BITS}")));
-    }
-    if operands == Some(&[]) {
-        return Err(Problem::at("operands", "the list is empty").hint("leave it out for random operands"));
-    }
-    let mut operands = operands.unwrap_or_default().iter().enumerate();
-    operands.try_for_each(|(node, &operand)| check_fit(&format!("operands.{node}"), operand, bits))
-}
-
-pub fn check_fit(key: &str, number: u64, bits: u32) -> Result<(), Problem> {
-    if number <= mask(bits) {
-        return Ok(());
-    }
-    Err(Problem::at(key, format!("{number} does not fit in {bits} bits")).hint("raise `bits`"))
-}
-
-/// The operands given, or else a random one for each node.
-pub fn operands(given: Option<&[u64]>, bits: u32, medium: &Medium) -> Vec<u64> {
-    let mut draws = medium.key().named("operands").stream();
-    given.map_or_else(
-        || medium.graph().nodes().map(|_| draws.random::<u64>() & mask(bits)).collect(),
-        Vec::from,
-    )
 }

@@ -2,6 +2,7 @@
 //! waited too long gives up what it holds, and contends for all of it with its waiting time as its code.
 
 mod table;
+mod wants;
 
 use std::{
     cell::RefCell,
@@ -12,19 +13,16 @@ use faultgap_kernel::{Record, Time, channel::Medium, fault::Carrier};
 use faultgap_rules::{Description, Wiring};
 use faultgap_settings::{Duration, Problem, Within};
 use faultgap_topology::{NodeId, Spec};
-use rand::seq::index;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use table::Table;
+use wants::Wants;
 
 use crate::{
-    address_bits, bits_for,
+    USUAL_NODES, address_bits, bits_for,
     contest::{ChannelTiming, Contest, arbitrate},
     mechanism::{Mechanism, check_length, one_job},
 };
-
-const MOST_RESOURCES: u32 = 10_000_000;
-const MOST_WANTED: u32 = 64;
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -70,24 +68,6 @@ fn usual_patience() -> Duration {
     Duration(50_000)
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-enum Wants {
-    /// Each edge of the topology is a resource that its ends need. On a ring, these are the dining philosophers.
-    Edges,
-    /// For each node, the numbers of its resources in the order that it takes them.
-    #[serde(rename = "_list")]
-    Listed(Vec<Vec<u32>>),
-    /// Each node needs a random set.
-    #[serde(rename = "_map")]
-    Random {
-        /// How many resources there are.
-        resources: u32,
-        /// How many a node needs.
-        each: u32,
-    },
-}
-
 impl Default for DeadlockBreaking {
     fn default() -> Self {
         Self {
@@ -101,82 +81,16 @@ impl Default for DeadlockBreaking {
     }
 }
 
-impl Wants {
-    fn check(&self) -> Result<(), Problem> {
-        match *self {
-            Self::Random { resources, .. } if !(1..=MOST_RESOURCES).contains(&resources) => {
-                Err(Problem::at("resources", format!("must be from 1 to {MOST_RESOURCES}")))
-            }
-            Self::Random { resources, each } if !(1..=resources.min(MOST_WANTED)).contains(&each) => {
-                Err(Problem::at("each", format!("must be from 1 to {}", resources.min(MOST_WANTED))))
-            }
-            Self::Listed(ref sets) if sets.len() < 2 => {
-                Err(Problem::new("needs a list for each of at least 2 nodes"))
-            }
-            Self::Listed(ref sets) => {
-                sets.iter().enumerate().try_for_each(|(node, set)| check_set(set).within(node))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn draw(&self, medium: &Medium) -> Vec<Vec<u32>> {
-        let (graph, draws) = (medium.graph(), &mut medium.key().named("wants").stream());
-        let of_node = |node: NodeId| match *self {
-            Self::Listed(ref sets) => sets[node as usize].clone(),
-            Self::Random { resources, each } => index::sample(draws, resources as usize, each as usize)
-                .iter()
-                .map(|resource| resource as u32)
-                .collect(),
-            Self::Edges => {
-                // Each node starts with the next higher neighbour, so that no order of the resources prevents a cycle.
-                let mut edges: Vec<u32> =
-                    graph.links(node).map(|link| link.min(graph.reverse(link))).collect();
-                edges.rotate_left(graph.neighbours(node).partition_point(|&other| other < node));
-                edges
-            }
-        };
-        graph.nodes().map(of_node).collect()
-    }
-}
-
-fn check_set(set: &[u32]) -> Result<(), Problem> {
-    if !(1..=MOST_WANTED as usize).contains(&set.len()) {
-        return Err(Problem::new(format!("a node needs from 1 to {MOST_WANTED} resources")));
-    }
-    set.iter().enumerate().try_for_each(|(index, resource)| match resource {
-        _ if set[..index].contains(resource) => {
-            Err(Problem::new(format!("resource {resource} is listed twice")).within(index))
-        }
-        MOST_RESOURCES.. => Err(Problem::new(format!("must be below {MOST_RESOURCES}")).within(index)),
-        _ => Ok(()),
-    })
-}
-
 impl Mechanism for DeadlockBreaking {
     fn describe(&self) -> Description {
         let wiring = match &self.wants {
             Wants::Edges => Wiring::Usual(Spec::Ring { nodes: 5 }),
             Wants::Listed(sets) => Wiring::Line(sets.len() as u32),
-            Wants::Random { .. } => Wiring::Line(16),
+            Wants::Random { .. } => Wiring::Line(USUAL_NODES),
         };
-        Description {
-            carrier: if matches!(self.handling, Handling::Arbitration { .. }) {
-                Carrier::Channel
-            } else {
-                Carrier::Nothing
-            },
-            columns: vec![
-                "uses",
-                "longest_wait_ms",
-                "starved",
-                "fewest_uses",
-                "timeouts",
-                "clashes",
-                "overtaken",
-            ],
-            ..one_job(wiring, &[])
-        }
+        let contends = matches!(self.handling, Handling::Arbitration { .. });
+        let carrier = if contends { Carrier::Channel } else { Carrier::Nothing };
+        Description { carrier, columns: table::COLUMNS.to_vec(), ..one_job(wiring, &[]) }
     }
 
     fn prepare(&mut self) -> Result<(), Problem> {

@@ -9,6 +9,9 @@ use serde::Serialize;
 use super::{DeadlockBreaking, Handling};
 use crate::mechanism::note;
 
+pub const COLUMNS: [&str; 7] =
+    ["uses", "longest_wait_ms", "starved", "fewest_uses", "timeouts", "clashes", "overtaken"];
+
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 enum Doing {

@@ -125,16 +125,13 @@ impl Election {
         }
     }
 
-    /// Each winner sends a 1 and then its code inverted. A station for which that does not match the contest, or its own code, sends a
-    /// veto. Says whether every live station has now accepted a result.
+    /// Each winner sends a 1 and then its code inverted. A station for which that does not match the contest,
+    /// or its own code, sends a veto. Says whether every live station has now accepted a result.
     async fn check(&mut self, medium: &Medium) -> bool {
         let Self { contest, codes, beliefs, undecided, .. } = self;
         let echo = |code: u64| code ^ mask(self.bits + 1);
-        contest
-            .hold(medium, self.bits + 1, |node| {
-                codes[node].filter(|_| undecided[node] && beliefs[node].won).map(echo)
-            })
-            .await;
+        let winning_code = |node: usize| codes[node].filter(|_| undecided[node] && beliefs[node].won);
+        contest.hold(medium, self.bits + 1, |node| winning_code(node).map(echo)).await;
         let doubts = |node: usize| {
             let Belief { won, winning_code } = beliefs[node];
             let fits_own_code = if won { winning_code == codes[node] } else { winning_code > codes[node] };

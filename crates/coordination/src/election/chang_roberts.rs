@@ -60,10 +60,11 @@ impl Protocol for Options {
 
     fn build(&self, stage: &Stage, _: &Setup) -> Box<dyn System> {
         let nodes = stage.graph.node_count();
+        let rightwards = |(node, left): (NodeId, u8)| stage.graph.links(node).start + 1 - LinkId::from(left);
         let ring = Ring {
             codes: self.field().draw(nodes, stage.key),
             bits: self.field().bits(nodes),
-            onward: orient(&stage.graph),
+            onward: (0..).zip(stage.graph.left_ports()).map(rightwards).collect(),
             beliefs: vec![Belief::default(); nodes as usize],
             beaten: vec![false; nodes as usize],
             started: vec![false; nodes as usize],
@@ -72,18 +73,6 @@ impl Protocol for Options {
         };
         Box::new(Simulation::new(ring, stage))
     }
-}
-
-/// Each node's link to the next one round the ring.
-fn orient(graph: &Graph) -> Vec<LinkId> {
-    let mut onward = vec![0; graph.node_count() as usize];
-    let (mut previous, mut node) = (0, 0);
-    for _ in graph.nodes() {
-        let leads_on = |&link: &LinkId| graph.target(link) != previous;
-        onward[node as usize] = graph.links(node).find(leads_on).unwrap_or(graph.links(node).start);
-        (previous, node) = (node, graph.target(onward[node as usize]));
-    }
-    onward
 }
 
 #[derive(Clone, Copy, Deserialize, Serialize)]

@@ -12,11 +12,13 @@ use faultgap_settings::{Problem, Within};
 use faultgap_topology::NodeId;
 use rand::{RngExt, seq::SliceRandom};
 
-use crate::{address_bits, bits_for, mask, mechanism::record_outcome};
+use crate::{
+    USUAL_NODES, address_bits, bits_for, mask,
+    mechanism::{check_count, record_outcome},
+};
 
 /// One bit is left for the start of an echo.
 const MOST_BITS: u32 = 63;
-const USUAL_NODES: u32 = 16;
 const COLUMNS: [&str; 5] = ["no_winner", "two_winners", "wrong_winner", "informed", "winner"];
 
 /// The options that say who contends, and with what.
@@ -38,16 +40,15 @@ impl Field<'_> {
 
     /// Keys start below `protocol`.
     fn prepare(&self) -> Result<(), Problem> {
-        if self.bits.is_some_and(|bits| !(1..=MOST_BITS).contains(&bits)) {
-            return Err(Problem::at("bits", format!("must be from 1 to {MOST_BITS}")));
-        }
+        let bits = self.bits.unwrap_or(MOST_BITS);
+        check_count("bits", bits, MOST_BITS)?;
         match (self.codes, self.contenders) {
             (Some(_), Some(_)) => Err(Problem::unused("contenders", "`codes` says who contends")),
             (_, Some(0)) => Err(Problem::at("contenders", "must be at least 1")),
             (Some([]), _) => {
                 Err(Problem::at("codes", "the list is empty").hint("leave it out for random codes"))
             }
-            (Some(codes), _) => check_codes(codes, self.bits.unwrap_or(MOST_BITS)).within("codes"),
+            (Some(codes), _) => check_codes(codes, bits).within("codes"),
             _ => Ok(()),
         }
     }
@@ -130,10 +131,8 @@ fn judge(
     record.count("wrong_winner", (winner.is_some() && !correct).into());
     if let Some(winner) = winner {
         record.count("winner", winner as u64);
-        record.count(
-            "informed",
-            live().filter(|&node| beliefs[node].winning_code == codes[winner]).count() as u64,
-        );
+        let informed = live().filter(|&node| beliefs[node].winning_code == codes[winner]);
+        record.count("informed", informed.count() as u64);
     }
     correct
 }

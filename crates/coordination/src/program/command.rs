@@ -197,13 +197,9 @@ impl<'a> Names<'a> {
                 for (key, order, bound) in
                     [("equals", Equal, equals), ("below", Less, below), ("above", Greater, above)]
                 {
-                    conditions.extend(
-                        bound
-                            .as_ref()
-                            .map(|bound| self.source(key, bound))
-                            .transpose()?
-                            .map(|bound| (order, bound)),
-                    );
+                    if let Some(bound) = bound {
+                        conditions.push((order, self.source(key, bound)?));
+                    }
                 }
                 if tested.is_some() && conditions.is_empty() {
                     return Err(

@@ -6,7 +6,7 @@ mod member;
 
 use command::{Command, Program, Written, compile};
 use faultgap_kernel::{Record, channel::Medium};
-use faultgap_rules::{Description, Wiring};
+use faultgap_rules::Description;
 use faultgap_settings::{Problem, Within};
 use faultgap_topology::NodeId;
 use leader::Leader;
@@ -16,9 +16,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     address_bits, bits_for,
-    chain::{self, Chain, Operation},
+    chain::{Chain, Operands, Operation},
     contest::{ChannelTiming, Contest},
-    mechanism::{Mechanism, check_length, one_job},
+    mechanism::{Mechanism, check_node, one_job},
 };
 
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -68,16 +68,15 @@ impl Default for GroupProgram {
 
 impl Mechanism for GroupProgram {
     fn describe(&self) -> Description {
-        let nodes = self.operands.as_ref().map_or(16, |operands| operands.len() as u32);
         Description {
             has_leaders: true,
             columns: vec!["completion_time_ms", "finished", "result", "members", "commands", "packets"],
-            ..one_job(Wiring::Line(nodes), &[])
+            ..one_job(self.operands().wiring(), &[])
         }
     }
 
     fn prepare(&mut self) -> Result<(), Problem> {
-        chain::check_words(self.bits, self.operands.as_deref())?;
+        self.operands().prepare()?;
         self.compiled = compile(&self.program, self.bits).within("program")?;
         if self.most_commands == 0 {
             return Err(Problem::at("most_commands", "must be at least 1"));
@@ -86,24 +85,16 @@ impl Mechanism for GroupProgram {
     }
 
     fn check(&self, nodes: u32) -> Result<(), Problem> {
-        let exists = |key: String, node: NodeId| {
-            let problem = Problem::at(&key, format!("there is no node {node}"));
-            if node < nodes { Ok(()) } else { Err(problem.hint(format!("they run from 0 to {}", nodes - 1))) }
-        };
         for (place, command) in self.compiled.commands.iter().enumerate() {
             if let Command::HandOver { to: Some(node) } = *command {
-                exists(format!("protocol.program.{place}.to"), node)?;
+                check_node(&format!("protocol.program.{place}.to"), node, nodes)?;
             }
         }
         for (index, entry) in self.unaware.iter().enumerate() {
-            entry
-                .nodes
-                .iter()
-                .try_for_each(|&node| exists(format!("protocol.unaware.{index}.nodes"), node))?;
+            let key = format!("protocol.unaware.{index}.nodes");
+            entry.nodes.iter().try_for_each(|&node| check_node(&key, node, nodes))?;
         }
-        self.operands
-            .as_ref()
-            .map_or(Ok(()), |operands| check_length("protocol.operands", operands.len(), nodes))
+        self.operands().check(nodes)
     }
 
     fn assumptions(&self, nodes: u32) -> Result<(), Problem> {
@@ -149,6 +140,10 @@ impl Mechanism for GroupProgram {
 }
 
 impl GroupProgram {
+    fn operands(&self) -> Operands<'_> {
+        Operands { given: self.operands.as_deref(), bits: self.bits }
+    }
+
     fn leader<'a>(&'a self, medium: &'a Medium, first: NodeId) -> Leader<'a> {
         let (nodes, Program { commands, registers }) = (medium.graph().node_count(), &self.compiled);
         let mut unknown = vec![Vec::new(); nodes as usize];
@@ -164,7 +159,7 @@ impl GroupProgram {
                 place_bits: bits_for(commands.len() as u64),
                 registers: *registers,
             },
-            operands: chain::operands(self.operands.as_deref(), self.bits, medium),
+            operands: self.operands().draw(medium),
             unknown,
             chain: (first..nodes).chain(0..first).collect(),
             registers: vec![0; *registers],

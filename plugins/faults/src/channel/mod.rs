@@ -4,25 +4,29 @@ mod glitch;
 mod noise;
 mod stuck;
 
-use faultgap_kernel::fault::{Bit, RuleId, Side, Victims, World};
+use faultgap_kernel::fault::{Bit, Side, Victims, World};
+use faultgap_settings::Duration;
 pub use glitch::Glitch;
 pub use noise::Noise;
 pub use stuck::Stuck;
 
-/// Shows `rule` the bits at the victims. `None` if there are no victims.
+/// Shows `rule` the bits at the victims, for `span`.
 fn tap(
     world: &mut World,
     nodes: &Victims,
+    span: Option<Duration>,
     side: Side,
     mut rule: impl FnMut(&Bit) -> bool + 'static,
-) -> Option<RuleId> {
+) {
     let mut victims = world.pick(nodes);
+    if victims.is_empty() {
+        return;
+    }
     victims.sort_unstable();
     victims.iter().for_each(|&node| world.blame(node));
     let everyone = victims.len() == world.graph().node_count() as usize;
-    (!victims.is_empty()).then(|| {
-        world.tap(side, move |bit| {
-            if everyone || victims.binary_search(&bit.node).is_ok() { rule(bit) } else { bit.level }
-        })
-    })
+    let tap = world.tap(side, move |bit| {
+        if everyone || victims.binary_search(&bit.node).is_ok() { rule(bit) } else { bit.level }
+    });
+    crate::lift_after(world, span, tap);
 }

@@ -13,7 +13,7 @@ pub struct Noise {
     #[serde(default)]
     scope: Scope,
     /// The stations that it reaches. By default, all.
-    #[serde(default = "crate::node::every_node")]
+    #[serde(default = "crate::every_node")]
     nodes: Victims,
     /// How long it lasts. By default, for ever.
     #[serde(rename = "for")]
@@ -39,13 +39,12 @@ impl FaultModel for Noise {
 
     fn strike(&self, world: &mut World) {
         let Self { rate, scope, .. } = *self;
-        let tap = super::tap(world, &self.nodes, Side::Receiver, move |bit| {
+        super::tap(world, &self.nodes, self.span, Side::Receiver, move |bit| {
             let mut draws = match scope {
                 Scope::Receiver => bit.draws(),
                 Scope::Channel => bit.slot_draws(),
             };
             bit.level ^ draws.random_bool(rate.0)
         });
-        tap.into_iter().for_each(|tap| crate::end_after(world, self.span, move |world| world.lift(tap)));
     }
 }

@@ -33,7 +33,6 @@ impl FaultModel for Stuck {
 
     fn strike(&self, world: &mut World) {
         let level = self.level == 1;
-        let tap = super::tap(world, &self.nodes, Side::Transmitter, move |_| level);
-        tap.into_iter().for_each(|tap| crate::end_after(world, self.span, move |world| world.lift(tap)));
+        super::tap(world, &self.nodes, self.span, Side::Transmitter, move |_| level);
     }
 }

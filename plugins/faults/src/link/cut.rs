@@ -12,7 +12,7 @@ impl FaultModel for Cut {
         let links = super::named_or_random(self.link(), world);
         if !links.is_empty() {
             let rule = super::impose(world, links, |_| Verdict::Drop);
-            super::lift_after(world, self.span, rule);
+            crate::lift_after(world, self.span, rule);
         }
     }
 }

@@ -61,7 +61,7 @@ impl FaultModel for Degrade {
                     Effect::Hold(delay) => Verdict::Delay(delay.sample(draws)),
                 }
             });
-            super::lift_after(world, self.span, rule);
+            crate::lift_after(world, self.span, rule);
         }
     }
 }

@@ -26,7 +26,7 @@ impl FaultModel for Flap {
 
     fn strike(&self, world: &mut World) {
         let links = super::named_or_random(self.link(), world);
-        let end = self.span.map_or(Time::MAX, |span| world.now() + span.0);
+        let end = crate::end_of(world, self.span);
         if let Some(spells) = self.spells.clone().filter(|_| !links.is_empty()) {
             cut(world, links, spells, end);
         }

@@ -95,7 +95,3 @@ fn impose(
         if links.is_empty() || links.contains(&passage.link) { rule(passage) } else { Verdict::Pass }
     })
 }
-
-fn lift_after(world: &mut World, span: Option<Duration>, rule: RuleId) {
-    crate::end_after(world, span, move |world| world.lift(rule));
-}

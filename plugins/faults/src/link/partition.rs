@@ -34,8 +34,9 @@ impl Partition {
         let mut rest = None;
         for (side, group) in self.groups.iter().enumerate() {
             let Group::Listed(names) = group else {
-                rest.replace(side)
-                    .map_or(Ok(()), |_| Err(Problem::new("`rest` is given twice").within(side)))?;
+                if rest.replace(side).is_some() {
+                    return Err(Problem::new("`rest` is given twice").within(side));
+                }
                 continue;
             };
             for (index, name) in names.iter().enumerate() {
@@ -67,15 +68,11 @@ impl FaultModel for Partition {
     fn strike(&self, world: &mut World) {
         let sides = self.sides.clone();
         let apart = move |a, b| sides[a as usize] != sides[b as usize];
-        world
-            .graph()
-            .edges()
-            .filter(|&(a, b)| apart(a, b))
-            .flat_map(<[_; 2]>::from)
-            .for_each(|node| world.blame(node));
+        let severed = world.graph().edges().filter(|&(a, b)| apart(a, b));
+        severed.flat_map(<[_; 2]>::from).for_each(|node| world.blame(node));
         let rule = world.intercept(move |passage| {
             if apart(passage.sender(), passage.receiver()) { Verdict::Drop } else { Verdict::Pass }
         });
-        super::lift_after(world, self.span, rule);
+        crate::lift_after(world, self.span, rule);
     }
 }

@@ -22,6 +22,6 @@ impl FaultModel for Spike {
         let links = super::named(self.link(), world.graph());
         let rule =
             super::impose(world, links, move |passage| Verdict::Delay(delay.sample(&mut passage.draws())));
-        super::lift_after(world, self.span, rule);
+        crate::lift_after(world, self.span, rule);
     }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 #[serde(deny_unknown_fields)]
 pub struct Churn {
     /// The nodes that may fail. By default, all.
-    #[serde(default = "super::every_node")]
+    #[serde(default = "crate::every_node")]
     nodes: Victims,
     /// The mean of a node's exponential time to failure.
     mttf: Duration,
@@ -45,7 +45,7 @@ impl FaultModel for Churn {
     }
 
     fn strike(&self, world: &mut World) {
-        let end = self.span.map_or(Time::MAX, |span| world.now() + span.0);
+        let end = crate::end_of(world, self.span);
         for node in world.pick(&self.nodes) {
             work(world, Life { node, mttf: self.mttf.0, mttr: self.mttr.0, recovery: self.recover, end });
         }

@@ -46,7 +46,7 @@ impl FaultModel for Malicious {
             let rule = world.intercept(move |passage| {
                 if liars.binary_search(&passage.sender()).is_ok() { Verdict::Garble } else { Verdict::Pass }
             });
-            world.after(self.span.0, move |world| world.lift(rule));
+            crate::lift_after(world, Some(self.span), rule);
         }
         let end = world.now() + self.span.0;
         misbehave(world, nodes, self.period.0, end);

@@ -13,7 +13,3 @@ pub use drift::Drift;
 pub use malicious::Malicious;
 pub use mode_change::ModeChange;
 pub use pause::Pause;
-
-pub fn every_node() -> faultgap_kernel::fault::Victims {
-    faultgap_kernel::fault::Victims::All
-}

@@ -10,7 +10,7 @@ pub struct ModeChange {
     #[schemars(with = "Anything")]
     options: Value,
     /// The nodes that switch, in this order. By default, all.
-    #[serde(default = "super::every_node")]
+    #[serde(default = "crate::every_node")]
     nodes: Victims,
     /// The time from one node's switch to the next one's.
     #[serde(default)]

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use faultgap_kernel::fault::{Corruption, Damage, FaultModel, Scope, Target, Victims, World};
+use faultgap_kernel::fault::{Damage, FaultModel, Scope, Target, Victims, World};
 use faultgap_settings::{Anything, Problem, Value, Within, write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -44,16 +44,16 @@ impl FaultModel for Corrupt {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
         super::check_aim(&self.nodes, self.variables.as_deref(), target)?;
         if let Some(values) = &self.values {
-            let known = || target.variables.iter().map(|(name, _)| *name);
-            return match values.keys().find(|name| known().all(|variable| variable != *name)) {
-                Some(name) => Err(Problem::unknown("variable", name, known()).within(name)),
-                None if values.is_empty() => Err(Problem::new("names no variable")),
-                None if self.variables.is_some() || self.offset.is_some() => {
-                    Err(Problem::new("leaves nothing for `variables` or `offset` to decide"))
-                }
-                None => Ok(()),
+            values
+                .keys()
+                .try_for_each(|name| super::check_variable(name, target).within(name))
+                .within("values")?;
+            if values.is_empty() {
+                return Err(Problem::at("values", "names no variable"));
             }
-            .within("values");
+            if self.variables.is_some() || self.offset.is_some() {
+                return Err(Problem::at("values", "leaves nothing for `variables` or `offset` to decide"));
+            }
         }
         let is_hit =
             |name: &str| self.variables.as_ref().is_none_or(|named| named.iter().any(|named| named == name));
@@ -72,7 +72,6 @@ impl FaultModel for Corrupt {
         let damage =
             self.offset.map(Offset::range).map_or(Damage::Redraw, |(least, most)| Damage::Shift(least, most));
         let damage = self.values.as_ref().map_or(damage, |values| Damage::Set(write(values)));
-        let variables = self.variables.clone().unwrap_or_default();
-        super::damage(world, &self.nodes, Corruption { damage, scope: self.scope, variables });
+        super::hit(world, &self.nodes, &self.variables, damage, self.scope);
     }
 }

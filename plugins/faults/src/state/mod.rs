@@ -9,29 +9,31 @@ use std::sync::Arc;
 
 pub use bit_flip::BitFlip;
 pub use corrupt::Corrupt;
-use faultgap_kernel::fault::{Corruption, Target, Victims, World};
-use faultgap_settings::Problem;
+use faultgap_kernel::fault::{Corruption, Damage, Scope, Target, Victims, World};
+use faultgap_settings::{Problem, Within};
 pub use garbage::Garbage;
 pub use wipe::Wipe;
 
 /// Refuses victims and variables that do not exist.
 pub fn check_aim(nodes: &Victims, variables: Option<&[String]>, target: &Target) -> Result<(), Problem> {
-    let known = || target.variables.iter().map(|(name, _)| *name);
-    if known().next().is_none() {
+    if target.variables.is_empty() {
         return Err(Problem::at("kind", "this protocol declares no variables to corrupt"));
     }
     if variables == Some(&[]) {
         return Err(Problem::at("variables", "the list is empty").hint("leave it out to hit every variable"));
     }
     for (index, name) in variables.unwrap_or_default().iter().enumerate() {
-        if known().all(|variable| variable != name) {
-            return Err(Problem::unknown("variable", name, known()).within(format!("variables.{index}")));
-        }
+        check_variable(name, target).within(format!("variables.{index}"))?;
     }
     nodes.check(target)
 }
 
-fn damage(world: &mut World, nodes: &Victims, corruption: Corruption) {
-    let corruption = Arc::new(corruption);
+fn check_variable(name: &str, target: &Target) -> Result<(), Problem> {
+    let known = || target.variables.iter().map(|(name, _)| *name);
+    if known().any(|known| known == name) { Ok(()) } else { Err(Problem::unknown("variable", name, known())) }
+}
+
+fn hit(world: &mut World, nodes: &Victims, variables: &Option<Vec<String>>, damage: Damage, scope: Scope) {
+    let corruption = Arc::new(Corruption { damage, scope, variables: variables.clone().unwrap_or_default() });
     world.pick(nodes).into_iter().for_each(|node| world.corrupt(node, &corruption));
 }

@@ -32,12 +32,8 @@ impl FaultModel for Join {
     fn strike(&self, world: &mut World) {
         let graph = world.graph();
         if world.strike_number() == 0 {
-            world
-                .withheld()
-                .to_vec()
-                .into_iter()
-                .filter_map(|(a, b)| graph.link(a, b))
-                .for_each(|link| world.relink(link));
+            let links: Vec<_> = world.withheld().iter().filter_map(|&(a, b)| graph.link(a, b)).collect();
+            links.into_iter().for_each(|link| world.relink(link));
         }
     }
 }
