@@ -49,7 +49,8 @@ export type Node = {
 
 -- Guarded rules -----------------------------------------------------------------------------------------------
 
---- A neighbour's variables by name. Its pointers are true if they point at the reader.
+--- A neighbour's variables by name. Its pointers and ports are true if they point at the reader, and else false.
+--- Only `rule` can read `digest`.
 export type Neighbour = { id: number, degree: number, digest: number, [string]: any }
 
 --- By port. A neighbour that has crashed, is suspected or is not linked is nil.
@@ -177,7 +178,8 @@ export type Fault = {
 	api: number,
 	options: { [string]: Option }?,
 	check: ((options: Options) -> ())?,
-	needs: { "messages" | "leaders" }?,
+	--- "messages", "leaders" or both.
+	needs: { string }?,
 	strike: (world: World, options: Options) -> (),
 	withhold: ((graph: Graph, options: Options) -> { { number } })?,
 }

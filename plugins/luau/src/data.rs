@@ -7,8 +7,6 @@ use serde::{Deserialize, Deserializer, de::Error};
 
 use crate::vm::{Handler, Result, Seen, Values};
 
-/// Whole numbers up to this size are exact in Luau.
-pub const LARGEST: i64 = 1 << 53;
 /// What stands for a function among settings.
 const FUNCTION: &str = "a function";
 const DEEPEST: u32 = 16;
@@ -112,48 +110,6 @@ pub fn millis(time: Time) -> f64 {
     Duration(time).as_millis()
 }
 
-impl Seen<'_> {
-    /// `what` names the value in an error.
-    #[inline]
-    pub fn whole(self, what: &str, least: i64, most: i64) -> Result<i64> {
-        match self {
-            Self::Number(number)
-                if number as i64 as f64 == number && (least..=most).contains(&(number as i64)) =>
-            {
-                Ok(number as i64)
-            }
-            _ if most == LARGEST && least == -LARGEST => Err(self.is_not(what, "a whole number")),
-            _ => Err(self.is_not(what, &format!("a whole number from {least} to {most}"))),
-        }
-    }
-
-    /// A script's port or timer, which counts from 1, as one that counts from 0.
-    #[inline]
-    pub fn ordinal(self, what: &str, count: u32) -> Result<u32> {
-        Ok(self.whole(what, 1, count.into())? as u32 - 1)
-    }
-
-    #[inline]
-    pub fn flag(self, what: &str) -> Result<bool> {
-        if let Self::Flag(flag) = self { Ok(flag) } else { Err(self.is_not(what, "true or false")) }
-    }
-
-    #[inline]
-    pub fn span(self, what: &str) -> Result<Time> {
-        match self {
-            Self::Number(ms) if (0.0..=Duration::MAX.as_millis()).contains(&ms) => {
-                Ok((ms * 1e6 + 0.5) as Time)
-            }
-            _ => Err(self.is_not(what, "a number of milliseconds, from 0 to 9 years")),
-        }
-    }
-
-    #[cold]
-    pub fn is_not(self, what: &str, expected: &str) -> crate::vm::Error {
-        format!("{what} must be {expected}, not {self}").into()
-    }
-}
-
 impl Values<'_> {
     /// The arguments of `owner:method(...)`.
     #[inline]
@@ -162,6 +118,12 @@ impl Values<'_> {
             Seen::Table => Ok(self.rest()),
             _ => Err(format!("write `{owner}:{method}(...)`, with a colon").into()),
         }
+    }
+
+    /// The result of a function that answers yes or no.
+    #[inline]
+    pub fn yes_or_no(results: Values) -> Result<bool> {
+        results.get(0).flag("the result")
     }
 
     pub fn setting<T: serde::de::DeserializeOwned>(self, place: usize) -> Result<T> {

@@ -21,7 +21,7 @@ use faultgap_settings::{Entry, Problem};
 use script::{Kind, Loaded, Settings};
 
 /// The version of the interface. A script names the one that it was written for.
-pub const API: u32 = 1;
+const API: u32 = 1;
 
 /// The interface's type definitions: the module that scripts require as `faultgap`.
 pub const TYPES: &str = include_str!("../faultgap.luau");

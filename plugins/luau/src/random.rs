@@ -3,10 +3,7 @@
 use faultgap_kernel::Stream;
 use rand::RngExt;
 
-use crate::{
-    data::LARGEST,
-    vm::{Answer, Result, Values},
-};
+use crate::vm::{Answer, LARGEST, Result, Values};
 
 pub const RANDOM: &str = "math.random";
 

@@ -115,7 +115,7 @@ impl<'a> Loaded<'a> {
 
 /// Runs the script's `check`, which raises an error for options that it cannot work with.
 fn check_options(Instance { vm, declaration, options }: Instance) -> vm::Result<()> {
-    let check = vm.handler(&declaration, "check")?.ok_or("`check` is not a function")?;
+    let check = vm.required_handler(&declaration, "check")?;
     Ok(vm.verdict(vm.call(&check, [Argument::Kept(&options)], &mut NoHost, |_| Ok(())))?)
 }
 

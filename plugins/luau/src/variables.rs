@@ -1,15 +1,16 @@
 //! The variables that a script declares, and their values on either side.
 
-use faultgap_rules::{Domain, Node, Role, Variable};
-use faultgap_settings::{Problem, Value, Within, read};
+use faultgap_rules::{Domain, Layout, Node, Role, Variable};
+use faultgap_settings::{Mapping, Problem, Value, Within, read};
+use faultgap_topology::Graph;
 use mlua::Table;
 use serde::Deserialize;
 
 use crate::{
     constants::Constants,
-    data::{Callable, LARGEST},
+    data::Callable,
     script::{Instance, check_name, intern},
-    vm::{self, Argument, NoHost, Plain, Seen},
+    vm::{self, Argument, LARGEST, NoHost, Plain, Seen},
 };
 
 #[derive(Deserialize)]
@@ -184,6 +185,10 @@ impl Slot {
 
 pub fn variables(slots: &[Slot]) -> Vec<Variable> {
     slots.iter().map(|slot| slot.variable.clone()).collect()
+}
+
+pub fn initial_values(slots: &[Slot], graph: &Graph) -> Result<Vec<i64>, Problem> {
+    Layout::new(graph, 0, variables(slots)).parse(&Mapping::new().into())
 }
 
 /// The place of the variable that a script names.

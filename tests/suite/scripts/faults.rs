@@ -171,7 +171,18 @@ fn mistakes_name_their_line() {
     assert_says(&reason(&plan_of(script, AS_FAULT), 0), &["s.luau:3: ", "break the shape"]);
 }
 
-/// The definitions are written by hand, so they are held against what the host really offers.
+#[test]
+fn what_needs_messages_or_clocks_fails_where_there_are_none() {
+    let daemon = AS_FAULT.replace("start", "execution: central, start");
+    let channel = "{protocol: bitwise-arbitration, faults: [{kind: script, path: s.luau, at: 0s}]}";
+    for body in ["world:pause(0)", "world:drift(0, 2)", "world:litter(0, 1)", "world:intercept(print)"] {
+        for (yaml, expected) in [(&*daemon, "a daemon has neither"), (channel, "talk over links")] {
+            assert_says(&reason(&plan_of(&striking(body), yaml), 0), &["s.luau:3: ", expected]);
+        }
+    }
+}
+
+/// The definitions are held against what the host really offers.
 #[test]
 fn the_type_definitions_list_exactly_the_worlds_methods() {
     let types = std::fs::read_to_string(repository().join("plugins/luau/faultgap.luau")).unwrap();

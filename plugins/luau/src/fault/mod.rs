@@ -42,7 +42,8 @@ enum Need {
 /// What the rest of the cell offers the script.
 #[derive(Default)]
 struct Aim {
-    has_messages: bool,
+    /// Why nothing can act on messages or clocks, if that is so.
+    without_messages: Option<String>,
     keeps_shape: bool,
     variables: Vec<&'static str>,
     modes: BTreeMap<String, Mode>,
@@ -66,10 +67,7 @@ impl FaultModel for Scripted {
                 Need::Messages => target.need_messages()?,
                 Need::Leaders if target.has_leaders => {}
                 Need::Leaders => {
-                    return Err(Problem::at(
-                        "path",
-                        "this fault aims at a leader, and the protocol has none",
-                    ));
+                    Err(Problem::at("path", "this fault aims at a leader, and the protocol has none"))?
                 }
             }
         }
@@ -81,7 +79,7 @@ impl FaultModel for Scripted {
         }
         let mode = |(name, options): &(String, _)| Ok((name.clone(), (target.mode)(options).within(name)?));
         self.aim = Arc::new(Aim {
-            has_messages: target.has_messages,
+            without_messages: target.need_messages().err().map(|problem| problem.message),
             keeps_shape: matches!(target.shape, Shape::Tree | Shape::Ring),
             variables: target.variables.iter().map(|&(name, _)| name).collect(),
             modes: self.script.options.modes.iter().map(mode).collect::<Result<_, Problem>>()?,
@@ -103,17 +101,13 @@ impl FaultModel for Scripted {
         }
         self.script.start(|instance| {
             let vm = &instance.vm;
-            let handler =
-                vm.handler(&instance.declaration, "withhold")?.ok_or("`withhold` is not a function")?;
+            let handler = vm.required_handler(&instance.declaration, "withhold")?;
             let methods = vm.keep(vm.library(graph::METHODS)?)?;
             let arguments = [Argument::Kept(&methods), Argument::Kept(&instance.options)];
             let host = &mut graph::Surveyor { graph, draws: key.stream() };
             let edges = vm.call(&handler, arguments, host, |results| {
-                results
-                    .setting::<Vec<(NodeId, NodeId)>>(0)?
-                    .into_iter()
-                    .map(|edge| self.check_edge(edge, graph))
-                    .collect()
+                let edges: Vec<(NodeId, NodeId)> = results.setting(0)?;
+                edges.into_iter().map(|edge| self.check_edge(edge, graph)).collect()
             });
             Ok(vm.verdict(edges)?)
         })

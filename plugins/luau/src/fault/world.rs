@@ -13,14 +13,14 @@ use serde::Deserialize;
 
 use super::{Aim, graph, passage};
 use crate::{
-    data::{LARGEST, from_setting, millis},
+    data::{from_setting, millis},
     random::{self, RANDOM},
     script::Instance,
-    vm::{Answer, Argument, Handler, Host, Result, Seen, Values, Vm},
+    vm::{Answer, Argument, Handler, Host, LARGEST, Result, Seen, Values, Vm},
 };
 
 #[rustfmt::skip]
-pub const METHODS: &[&str] = &[
+const METHODS: &[&str] = &[
     "nodes", "neighbours", "name", "find",
     "now", "strike_number", "leaders", "read", "is_up", "is_linked", "withheld", "pick", "blame", "after",
     "corrupt", "flip_bit", "wipe", "write", "crash", "recover", "pause", "resume", "drift", "reconfigure",
@@ -40,15 +40,9 @@ pub struct Session {
 
 impl Session {
     pub(super) fn new(Instance { vm, declaration, options }: Instance, aim: Arc<Aim>) -> Result<Self> {
-        let strike = vm.handler(&declaration, "strike")?.ok_or("`strike` is not a function")?;
-        Ok(Self {
-            world: vm.keep(vm.library(METHODS)?)?,
-            vm,
-            options,
-            strike,
-            aim,
-            rules: RefCell::default(),
-        })
+        let strike = vm.required_handler(&declaration, "strike")?;
+        let world = vm.keep(vm.library(METHODS)?)?;
+        Ok(Self { vm, world, options, strike, aim, rules: RefCell::default() })
     }
 
     pub fn strike(self: &Rc<Self>, world: &mut World) {
@@ -97,8 +91,10 @@ impl Host for Actor<'_, '_> {
             _ if graph::METHODS.contains(&function) || !METHODS.contains(&function) => {
                 graph::serve(self.world.graph(), function, arguments)
             }
-            "intercept" | "litter" | "drift" if !self.session.aim.has_messages => {
-                Err(format!("`{function}` acts on messages or clocks, and a daemon has neither").into())
+            "intercept" | "litter" | "drift" | "pause"
+                if let Some(reason) = &self.session.aim.without_messages =>
+            {
+                Err(format!("`{function}` cannot be used: {reason}").into())
             }
             _ => self.ask(function, arguments.of_method("world", function)?),
         }

@@ -47,11 +47,8 @@ impl Guarded {
         let (script, (description, variables, declaration), resolved) =
             loaded.declare(|declaration: Declaration| {
                 declaration.check()?;
-                Ok((
-                    declaration.describe()?,
-                    Purpose::Rules.check(&declaration.variables, &["digest"])?,
-                    declaration,
-                ))
+                let description = declaration.describe()?;
+                Ok((description, Purpose::Rules.check(&declaration.variables, &["digest"])?, declaration))
             })?;
         let (largest_digest, gives) = (declaration.largest_digest, declaration.receive.is_some());
         Ok((Self { script, description, variables, largest_digest, gives }, resolved))

@@ -6,8 +6,7 @@ use std::{
 };
 
 use faultgap_kernel::Key;
-use faultgap_rules::{Choices, Layout, Marks, Move, Neighbours, Node, State, Totals, random_rooting};
-use faultgap_settings::Mapping;
+use faultgap_rules::{Choices, Marks, Move, Neighbours, Node, State, Totals, random_rooting};
 use faultgap_topology::{Graph, NodeId};
 
 use super::{
@@ -20,7 +19,7 @@ use crate::{
     constants::Constants,
     numbers::Numbers,
     script::{Instance, intern},
-    variables::{Purpose, Slot, find, variables},
+    variables::{Purpose, Slot, find, initial_values},
     vm::{Handler, NoHost, Result, Seen, Values, Vm},
 };
 
@@ -57,7 +56,7 @@ impl Running {
             largest_digest: guarded.largest_digest,
             names: RefCell::default(),
             last_moves: Memo::new(graph),
-            rule: handler("rule")?.ok_or("`rule` is not a function")?,
+            rule: vm.required_handler(&declaration, "rule")?,
             legitimate: handler("legitimate")?,
             legitimate_overall: handler("legitimate_overall")?,
             legitimate_start: handler("legitimate_start")?,
@@ -169,23 +168,18 @@ impl Running {
         let Self { vm, inputs, .. } = self;
         let arguments = [inputs.me(vm, node, state), inputs.neighbours(vm, node, neighbours, false)];
         let ask = |handler: &Option<Handler>, otherwise: bool| match handler {
-            Some(handler) => {
-                vm.call(handler, arguments, &mut NoHost, |results| results.get(0).flag("the result"))
-            }
+            Some(handler) => vm.call(handler, arguments, &mut NoHost, Values::yes_or_no),
             None => Some(otherwise),
         };
-        let count = |results: Values| results.get(0).whole("the number of tokens", 0, u8::MAX.into());
+        let tokens = |results: Values| results.get(0).whole("the number of tokens", 0, u8::MAX.into());
+        let count = |handler| vm.call(handler, arguments, &mut NoHost, tokens);
         let wrong = !ask(&self.legitimate, true)?;
         let vouched_for = !wrong && self.legitimate.is_some() && self.legitimate_overall.is_none();
         Some(Marks {
             wrong,
             wrong_output: !vouched_for && !ask(&self.output_ok, true)?,
             leader: ask(&self.is_leader, false)?,
-            tokens: self
-                .tokens
-                .as_ref()
-                .map_or(Some(0), |tokens| vm.call(tokens, arguments, &mut NoHost, count))?
-                as u8,
+            tokens: self.tokens.as_ref().map_or(Some(0), count)? as u8,
             ..Marks::default()
         })
     }
@@ -196,15 +190,12 @@ impl Running {
             return Some(totals.wrong == 0);
         };
         let reader = &mut Reader { slots: self.slots(), states };
-        self.vm.call(overall, [self.inputs.all(&self.vm, totals)], reader, |results| {
-            results.get(0).flag("the result")
-        })
+        self.vm.call(overall, [self.inputs.all(&self.vm, totals)], reader, Values::yes_or_no)
     }
 
     pub fn legitimate_start(&self, graph: &Graph, key: Key) -> Option<Vec<Numbers>> {
         let (handler, tree) = (self.legitimate_start.as_ref()?, random_rooting(graph, key));
-        let initial =
-            Layout::new(graph, 0, variables(self.slots())).parse(&Mapping::new().into()).ok()?.into();
+        let initial = initial_values(self.slots(), graph).ok()?.into();
         let state = |index: NodeId| {
             let node = Node::of(graph, index);
             let parent = graph.port(index, tree.parent[index as usize]).map_or(0, |port| port + 1);

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use faultgap_kernel::{Key, Network, Record, fault::Corruption};
 use faultgap_rules::{Layout, Node};
-use faultgap_settings::Mapping;
 use faultgap_topology::{Graph, NodeId};
 use mlua::{RegistryKey, Table, Value};
 
@@ -17,8 +16,8 @@ use crate::{
     data::frozen,
     numbers::Numbers,
     script::{Instance, Script},
-    variables::{Purpose, Slot, variables},
-    vm::{Argument, Handler, NoHost, Plain, Result, Seen, Vm},
+    variables::{Purpose, Slot, initial_values, variables},
+    vm::{Argument, Handler, NoHost, Plain, Result, Seen, Values, Vm},
 };
 
 /// The script's functions that may act.
@@ -67,18 +66,14 @@ impl Nodes {
         let template = vm.lua.create_table_from(Constants::NAMES.map(|name| (name, false)))?;
         template.raw_set("nodes", graph.node_count())?;
         template.raw_set("options", &options)?;
-        write(&template, &slots, &Layout::new(graph, 0, variables(&slots)).parse(&Mapping::new().into())?)?;
+        write(&template, &slots, &initial_values(&slots, graph)?)?;
         let methods = vm.lua.create_table_from([("__index", vm.library(METHODS)?)])?;
         methods.set_readonly(true);
         template.set_metatable(Some(methods))?;
 
         let handler = |name| vm.handler(&declaration, name);
-        let column = |&name: &&'static str| {
-            Ok((
-                name,
-                vm.handler(&declaration.raw_get("columns")?, name)?.ok_or("a column is not a function")?,
-            ))
-        };
+        let column =
+            |&name: &&'static str| Ok((name, vm.required_handler(&declaration.raw_get("columns")?, name)?));
         Ok(Self {
             constants: Constants::new(graph, definition.description.shape, key),
             tables: Vec::with_capacity(graph.node_count() as usize),
@@ -102,20 +97,14 @@ impl Nodes {
             [Argument::Kept(&self.template)].into_iter().chain(self.constants.of(node).map(Argument::Plain));
         let table = vm.call(&vm.make_node, arguments, &mut NoHost, |results| {
             let table = results.value(0)?;
-            table
-                .as_table()
-                .zip(options)
-                .map(|(table, options)| table.raw_set("options", options))
-                .transpose()?;
+            if let (Some(table), Some(options)) = (table.as_table(), options) {
+                table.raw_set("options", options)?;
+            }
             vm.keep(table)
         })?;
         if let Some(init) = &self.init {
-            vm.call(
-                init,
-                [Argument::Kept(&table)],
-                &mut Radio { node, dice, fields, network: None },
-                |_| Ok(()),
-            )?;
+            let radio = &mut Radio { node, dice, fields, network: None };
+            vm.call(init, [Argument::Kept(&table)], radio, |_| Ok(()))?;
         }
         Some(table)
     }
@@ -140,8 +129,7 @@ impl Nodes {
 
     pub fn leads(&self, node: NodeId) -> bool {
         let table = [Argument::Kept(&self.tables[node as usize])];
-        let ask =
-            |handler| self.vm.call(handler, table, &mut NoHost, |results| results.get(0).flag("the result"));
+        let ask = |handler| self.vm.call(handler, table, &mut NoHost, Values::yes_or_no);
         self.is_leader.as_ref().and_then(ask).unwrap_or(false)
     }
 

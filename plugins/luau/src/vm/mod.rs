@@ -1,22 +1,21 @@
 //! One sandboxed, metered Luau machine, and the calls between it and the host.
 
+mod error;
 mod loops;
 mod meter;
 mod purity;
 mod sandbox;
+mod seen;
 mod stack;
 
-use std::{cell::OnceCell, fmt, rc::Rc, sync::Arc};
+use std::{cell::OnceCell, fmt, sync::Arc};
 
-use faultgap_settings::{Problem, ScriptLimits};
+pub use error::{Error, Result};
+use faultgap_settings::ScriptLimits;
 use mlua::{Function, Lua, RegistryKey, Table, Value};
 pub use sandbox::compile;
-pub use stack::{Seen, Sheet, Values};
-
-/// Something that a script did wrong. The machine adds the file and line.
-pub struct Error(String);
-
-pub type Result<T> = std::result::Result<T, Error>;
+pub use seen::{LARGEST, Seen};
+pub use stack::{Sheet, Values};
 
 /// A compiled script.
 pub struct Program {
@@ -159,6 +158,10 @@ impl Vm {
         }
     }
 
+    pub fn required_handler(&self, table: &Table, name: &'static str) -> Result<Handler> {
+        Ok(self.handler(table, name)?.ok_or_else(|| format!("`{name}` is not a function"))?)
+    }
+
     /// A frozen table of functions, each of which asks the [`Host`] of the call under way.
     pub fn library(&self, names: &'static [&'static str]) -> Result<Table> {
         self.stack.library(names)
@@ -166,22 +169,6 @@ impl Vm {
 
     pub fn keep(&self, value: impl mlua::IntoLua) -> Result<RegistryKey> {
         Ok(self.lua.create_registry_value(value)?)
-    }
-
-    /// The keys of a kind of [`Sheet`].
-    pub fn keys<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<Rc<[RegistryKey]>> {
-        names.into_iter().map(|name| self.keep(name)).collect()
-    }
-
-    /// Freezes `table`, with a field for each of `keys` that the host can rewrite.
-    pub fn sheet(&self, table: &Table, keys: &Rc<[RegistryKey]>) -> Result<Sheet> {
-        self.stack.sheet(table, keys)
-    }
-
-    /// Sets the sheet's fields, in the order of its keys.
-    #[inline]
-    pub fn fill(&self, sheet: &Sheet, values: impl IntoIterator<Item = Plain>) {
-        self.stack.fill(sheet, values);
     }
 }
 
@@ -223,38 +210,5 @@ impl<T: Into<Plain>> From<T> for Answer {
     #[inline]
     fn from(value: T) -> Self {
         Self::Plain(value.into())
-    }
-}
-
-impl From<String> for Error {
-    fn from(message: String) -> Self {
-        Self(message)
-    }
-}
-
-impl From<&str> for Error {
-    fn from(message: &str) -> Self {
-        Self(message.to_owned())
-    }
-}
-
-impl From<Problem> for Error {
-    fn from(problem: Problem) -> Self {
-        Self(problem.to_string())
-    }
-}
-
-impl From<mlua::Error> for Error {
-    fn from(error: mlua::Error) -> Self {
-        match error {
-            mlua::Error::MemoryError(_) => meter::OUT_OF_MEMORY.into(),
-            error => Self(error.to_string()),
-        }
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
     }
 }

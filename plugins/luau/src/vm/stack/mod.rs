@@ -1,5 +1,5 @@
-//! Calls through Luau's own stack. This is the only unsafe code. A rule that draws once for each message was measured
-//! at 180 ns through `mlua`'s checked call, callback and interrupt, which is about twice what it costs here.
+//! Calls through Luau's own stack. This module and its children are the only unsafe code. A rule that draws once for
+//! each message takes 180 ns through `mlua`'s checked call, callback and interrupt, and about half of that here.
 //!
 //! # Invariants
 //! - Scripts have no coroutines, so every callback runs on the main state, whose thread data is the [`Shared`] that
@@ -9,21 +9,28 @@
 //! - Each frame has 20 free slots. No function here holds more than [`MOST_ARGUMENTS`] + 2, and each pops its own.
 #![allow(unsafe_code)]
 
+mod callbacks;
+mod sheet;
+mod values;
+
 use std::{
     cell::Cell,
     ffi::{CStr, c_int, c_void},
-    fmt,
     ptr::NonNull,
     rc::Rc,
 };
 
+use callbacks::{check_order, note_line, serve, step};
 use faultgap_settings::ScriptLimits;
 use mlua::{Function, Lua, RegistryKey, Table, Value, ffi, lua_State};
+pub use sheet::Sheet;
+pub use values::Values;
+use values::see;
 
 use super::{
-    Answer, Argument, Error, Host, NoHost, Plain, Result,
+    Argument, Error, Host, Plain, Result, Seen,
     meter::{Meter, OUT_OF_MEMORY},
-    sandbox::{CHUNK, without_position},
+    sandbox::without_position,
 };
 
 const MOST_ARGUMENTS: usize = 12;
@@ -44,34 +51,6 @@ pub struct Stack {
     state: *mut lua_State,
     shared: Rc<Shared>,
     on_error: RegistryKey,
-}
-
-/// A frozen table whose fields the host rewrites between calls. They are never nil, so that never allocates.
-pub struct Sheet {
-    pub table: RegistryKey,
-    keys: Rc<[RegistryKey]>,
-    shown: Box<[Cell<Plain>]>,
-}
-
-/// The arguments of a request, or the results of a call.
-#[derive(Clone, Copy)]
-pub struct Values<'a> {
-    state: *mut lua_State,
-    first: c_int,
-    count: c_int,
-    pub lua: &'a Lua,
-}
-
-/// A look at one value.
-#[derive(Clone, Copy)]
-pub enum Seen<'a> {
-    Nil,
-    Flag(bool),
-    Number(f64),
-    Text(&'a [u8]),
-    Table,
-    Function,
-    Other,
 }
 
 impl Stack {
@@ -169,41 +148,10 @@ impl Stack {
         Ok(unsafe { self.shared.lua.create_c_function(check_order)? })
     }
 
-    pub fn sheet(&self, table: &Table, keys: &Rc<[RegistryKey]>) -> Result<Sheet> {
-        keys.iter().try_for_each(|key| table.raw_set(key, false))?;
-        table.set_readonly(true);
-        let shown = vec![Cell::new(Plain::Flag(false)); keys.len()].into();
-        Ok(Sheet { table: self.shared.lua.create_registry_value(table)?, keys: keys.clone(), shown })
-    }
-
-    #[inline]
-    pub fn fill(&self, sheet: &Sheet, values: impl IntoIterator<Item = Plain>) {
-        let (state, mut field, mut open) = (self.state, 0, false);
-        // SAFETY: the table has all these keys, and no script can remove one from a frozen table.
-        unsafe {
-            values.into_iter().for_each(|value| {
-                if sheet.shown[field].replace(value) != value {
-                    if !std::mem::replace(&mut open, true) {
-                        assert_eq!(push_kept(state, &sheet.table), ffi::LUA_TTABLE);
-                        ffi::lua_setreadonly(state, -1, 0);
-                    }
-                    push_kept(state, &sheet.keys[field]);
-                    push_plain(state, value);
-                    ffi::lua_rawset(state, -3);
-                }
-                field += 1;
-            });
-            if open {
-                ffi::lua_setreadonly(state, -1, 1);
-                ffi::lua_pop(state, 1);
-            }
-        }
-    }
-
     /// The name and value of one of the outer variables that `function` uses, counted from 1.
     pub fn upvalue(&self, function: &Function, index: u8) -> Result<Option<(String, Value)>> {
         let mut name = None;
-        // SAFETY: `exec_raw` is a protected call, with the function at index 1. The name lives as long as it does.
+        // SAFETY: `exec_raw` is a protected call, with the function at index 1.
         let (_, value): (Value, Value) = unsafe {
             self.shared.lua.exec_raw(function, |state| {
                 if ffi::lua_tocfunction(state, 1)
@@ -213,6 +161,7 @@ impl Stack {
                 }
             })?
         };
+        // SAFETY: the name lives as long as `function` does.
         Ok(name.map(|name| (unsafe { CStr::from_ptr(name.as_ptr()) }.to_string_lossy().into_owned(), value)))
     }
 
@@ -231,70 +180,6 @@ impl Stack {
     }
 }
 
-impl<'a> Values<'a> {
-    #[inline]
-    pub fn count(self) -> usize {
-        self.count as usize
-    }
-
-    /// All but the first.
-    #[inline]
-    pub fn rest(self) -> Self {
-        Self { first: self.first + 1, count: (self.count - 1).max(0), ..self }
-    }
-
-    /// Counted from 0. Past the end, nil.
-    #[inline]
-    pub fn get(self, place: usize) -> Seen<'a> {
-        // SAFETY: the values stay on the stack for `'a`.
-        if place < self.count() { unsafe { see(self.state, self.first + place as c_int) } } else { Seen::Nil }
-    }
-
-    /// Shows `visit` each key and value of the table at `place`. Anything else has none.
-    #[inline]
-    pub fn fields(self, place: usize, mut visit: impl FnMut(Seen, Seen) -> Result<()>) -> Result<()> {
-        let (index, mut cursor) = (self.first + place as c_int, 0);
-        if matches!(self.get(place), Seen::Table) {
-            // SAFETY: it is a table, and each pair is popped only after its visit.
-            unsafe {
-                while let next @ 0.. = ffi::lua_rawiter(self.state, index, cursor) {
-                    let visited = visit(see(self.state, -2), see(self.state, -1));
-                    ffi::lua_pop(self.state, 2);
-                    visited?;
-                    cursor = next;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// A handle on the value, for `mlua`'s checked interface.
-    pub fn value(self, place: usize) -> Result<Value> {
-        if place >= self.count() {
-            return Ok(Value::Nil);
-        }
-        // SAFETY: one copy is pushed and popped.
-        Ok(self.lua.exec_raw_lua(|raw| unsafe {
-            ffi::lua_pushvalue(self.state, self.first + place as c_int);
-            raw.pop()
-        })?)
-    }
-}
-
-impl fmt::Display for Seen<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Nil => f.write_str("nil"),
-            Self::Flag(flag) => write!(f, "{flag}"),
-            Self::Number(number) => write!(f, "{number}"),
-            Self::Text(text) => write!(f, "{:?}", String::from_utf8_lossy(&text[..text.len().min(60)])),
-            Self::Table => f.write_str("a table"),
-            Self::Function => f.write_str("a function"),
-            Self::Other => f.write_str("a value of another type"),
-        }
-    }
-}
-
 #[inline]
 unsafe fn push_kept(state: *mut lua_State, key: &RegistryKey) -> c_int {
     unsafe { ffi::lua_rawgeti_(state, ffi::LUA_REGISTRYINDEX, key.id()) }
@@ -309,115 +194,6 @@ unsafe fn push_plain(state: *mut lua_State, plain: Plain) {
 }
 
 #[inline]
-unsafe fn see<'a>(state: *mut lua_State, index: c_int) -> Seen<'a> {
-    unsafe {
-        match ffi::lua_type(state, index) {
-            ffi::LUA_TNIL => Seen::Nil,
-            ffi::LUA_TBOOLEAN => Seen::Flag(ffi::lua_toboolean(state, index) != 0),
-            ffi::LUA_TNUMBER => Seen::Number(ffi::lua_tonumber(state, index)),
-            ffi::LUA_TSTRING => {
-                let mut length = 0;
-                let text = ffi::lua_tolstring(state, index, &mut length);
-                Seen::Text(std::slice::from_raw_parts(text.cast(), length))
-            }
-            ffi::LUA_TTABLE => Seen::Table,
-            ffi::LUA_TFUNCTION => Seen::Function,
-            _ => Seen::Other,
-        }
-    }
-}
-
-#[inline]
 unsafe fn bytes_in_use(state: *mut lua_State) -> usize {
     unsafe { ffi::lua_totalbytes(state, -1) }
-}
-
-#[inline]
-unsafe fn shared<'a>(state: *mut lua_State) -> &'a Shared {
-    unsafe { &*ffi::lua_getthreaddata(state).cast() }
-}
-
-#[inline]
-unsafe fn arguments<'a>(state: *mut lua_State, shared: &'a Shared) -> Values<'a> {
-    Values { state, first: 1, count: unsafe { ffi::lua_gettop(state) }, lua: &shared.lua }
-}
-
-#[cold]
-unsafe fn raise(state: *mut lua_State, error: Error) -> ! {
-    unsafe {
-        shared(state).error.set(Some(error));
-        ffi::lua_rawcheckstack(state, 1);
-        ffi::lua_pushnil(state);
-        ffi::lua_error(state)
-    }
-}
-
-/// Luau calls this at each call, return and turn of a loop, and while it collects, with `phase` from 0.
-unsafe extern "C-unwind" fn step(state: *mut lua_State, phase: c_int) {
-    unsafe {
-        let Shared { meter, lua, .. } = shared(state);
-        if phase < 0 && !meter.step(bytes_in_use(state)) {
-            let collect = || {
-                ffi::lua_gc(state, ffi::LUA_GCCOLLECT, 0);
-                bytes_in_use(state)
-            };
-            meter.review(lua, collect).unwrap_or_else(|error| raise(state, error));
-        }
-    }
-}
-
-/// The error handler. It runs before the stack unwinds, and does not allocate, since memory may have run out.
-unsafe extern "C-unwind" fn note_line(state: *mut lua_State) -> c_int {
-    unsafe {
-        let mut frame: ffi::lua_Debug = std::mem::zeroed();
-        let mut level = 0;
-        while ffi::lua_getinfo(state, level, c"sl".as_ptr(), &mut frame) != 0 {
-            if CStr::from_ptr(frame.source).to_bytes() == CHUNK.as_bytes() {
-                shared(state).line.set(frame.currentline.try_into().ok());
-                break;
-            }
-            level += 1;
-        }
-        1
-    }
-}
-
-/// Every function of a [`Stack::library`].
-unsafe extern "C-unwind" fn serve(state: *mut lua_State) -> c_int {
-    unsafe {
-        let shared = shared(state);
-        let name = *ffi::lua_tolightuserdata(state, ffi::lua_upvalueindex(1)).cast::<&'static str>();
-        // The host is taken while it works, so that there is never a second reference to it.
-        let host = shared.host.take();
-        let answer = match host {
-            Some(mut host) => host.as_mut().serve(name, arguments(state, shared)),
-            None => NoHost.serve(name, arguments(state, shared)),
-        };
-        shared.host.set(host);
-        match answer {
-            Ok(Answer::Nothing) => ffi::lua_pushnil(state),
-            Ok(Answer::Plain(plain)) => push_plain(state, plain),
-            Ok(Answer::Value(value)) => shared
-                .lua
-                .exec_raw_lua(|raw| raw.push(value))
-                .unwrap_or_else(|error| raise(state, error.into())),
-            Err(error) => raise(state, error),
-        }
-        1
-    }
-}
-
-/// Returns its arguments, unless the first is a table whose order would depend on addresses.
-unsafe extern "C-unwind" fn check_order(state: *mut lua_State) -> c_int {
-    unsafe {
-        let operands = arguments(state, shared(state));
-        let checked = operands.fields(0, |key, _| match key {
-            Seen::Table | Seen::Function => Err(format!(
-                "this table has {key} as a key, so its order would change from run to run; use numbers or strings"
-            )
-            .into()),
-            _ => Ok(()),
-        });
-        checked.map_or_else(|error| raise(state, error), |()| operands.count)
-    }
 }

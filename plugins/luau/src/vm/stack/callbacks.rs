@@ -1,0 +1,98 @@
+//! The functions that Luau calls.
+
+use std::ffi::{CStr, c_int};
+
+use mlua::{ffi, lua_State};
+
+use super::{Shared, Values, bytes_in_use, push_plain};
+use crate::vm::{Answer, Error, Host, NoHost, Seen, sandbox::CHUNK};
+
+#[inline]
+unsafe fn shared<'a>(state: *mut lua_State) -> &'a Shared {
+    unsafe { &*ffi::lua_getthreaddata(state).cast() }
+}
+
+#[inline]
+unsafe fn arguments<'a>(state: *mut lua_State, shared: &'a Shared) -> Values<'a> {
+    Values { state, first: 1, count: unsafe { ffi::lua_gettop(state) }, lua: &shared.lua }
+}
+
+#[cold]
+unsafe fn raise(state: *mut lua_State, error: Error) -> ! {
+    unsafe {
+        shared(state).error.set(Some(error));
+        ffi::lua_rawcheckstack(state, 1);
+        ffi::lua_pushnil(state);
+        ffi::lua_error(state)
+    }
+}
+
+/// Luau calls this at each call, return and turn of a loop, and while it collects, with `phase` from 0.
+pub(super) unsafe extern "C-unwind" fn step(state: *mut lua_State, phase: c_int) {
+    unsafe {
+        let Shared { meter, lua, .. } = shared(state);
+        if phase < 0 && !meter.step(bytes_in_use(state)) {
+            let collect = || {
+                ffi::lua_gc(state, ffi::LUA_GCCOLLECT, 0);
+                bytes_in_use(state)
+            };
+            meter.review(lua, collect).unwrap_or_else(|error| raise(state, error));
+        }
+    }
+}
+
+/// The error handler. It runs before the stack unwinds, and does not allocate, since memory may have run out.
+pub(super) unsafe extern "C-unwind" fn note_line(state: *mut lua_State) -> c_int {
+    unsafe {
+        let mut frame: ffi::lua_Debug = std::mem::zeroed();
+        let mut level = 0;
+        while ffi::lua_getinfo(state, level, c"sl".as_ptr(), &mut frame) != 0 {
+            if CStr::from_ptr(frame.source).to_bytes() == CHUNK.as_bytes() {
+                shared(state).line.set(frame.currentline.try_into().ok());
+                break;
+            }
+            level += 1;
+        }
+        1
+    }
+}
+
+/// Every function of a [library](super::Stack::library).
+pub(super) unsafe extern "C-unwind" fn serve(state: *mut lua_State) -> c_int {
+    unsafe {
+        let shared = shared(state);
+        let name = *ffi::lua_tolightuserdata(state, ffi::lua_upvalueindex(1)).cast::<&'static str>();
+        // The host is taken while it works, so that there is never a second reference to it.
+        let host = shared.host.take();
+        let answer = match host {
+            Some(mut host) => host.as_mut().serve(name, arguments(state, shared)),
+            None => NoHost.serve(name, arguments(state, shared)),
+        };
+        shared.host.set(host);
+        match answer {
+            Ok(Answer::Nothing) => ffi::lua_pushnil(state),
+            Ok(Answer::Plain(plain)) => push_plain(state, plain),
+            Ok(Answer::Value(value)) => shared
+                .lua
+                .exec_raw_lua(|raw| raw.push(value))
+                .unwrap_or_else(|error| raise(state, error.into())),
+            Err(error) => raise(state, error),
+        }
+        1
+    }
+}
+
+/// Returns its arguments, unless the first is a table whose order would depend on addresses.
+pub(super) unsafe extern "C-unwind" fn check_order(state: *mut lua_State) -> c_int {
+    unsafe {
+        let operands = arguments(state, shared(state));
+        let checked = operands.fields(0, |key, _| match key {
+            Seen::Table | Seen::Function => Err(format!(
+                "this table has {key} as a key, so its order would change from run to run; use numbers or strings"
+            )
+            .into()),
+            _ => Ok(()),
+        });
+        checked.map_or_else(|error| raise(state, error), |()| operands.count)
+    }
+}

@@ -1,0 +1,55 @@
+//! Frozen tables whose fields the host rewrites between calls.
+
+use std::{cell::Cell, rc::Rc};
+
+use mlua::{RegistryKey, Table, ffi};
+
+use super::{push_kept, push_plain};
+use crate::vm::{Plain, Result, Vm};
+
+/// Its fields are never nil, so rewriting them never allocates.
+pub struct Sheet {
+    pub table: RegistryKey,
+    keys: Rc<[RegistryKey]>,
+    shown: Box<[Cell<Plain>]>,
+}
+
+impl Vm {
+    /// The keys of a kind of [`Sheet`].
+    pub fn keys<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<Rc<[RegistryKey]>> {
+        names.into_iter().map(|name| self.keep(name)).collect()
+    }
+
+    /// Freezes `table`, with a field for each of `keys`.
+    pub fn sheet(&self, table: &Table, keys: &Rc<[RegistryKey]>) -> Result<Sheet> {
+        keys.iter().try_for_each(|key| table.raw_set(key, false))?;
+        table.set_readonly(true);
+        let shown = vec![Cell::new(Plain::Flag(false)); keys.len()].into();
+        Ok(Sheet { table: self.keep(table)?, keys: keys.clone(), shown })
+    }
+
+    /// Sets the sheet's fields, in the order of its keys.
+    #[inline]
+    pub fn fill(&self, sheet: &Sheet, values: impl IntoIterator<Item = Plain>) {
+        let (state, mut field, mut open) = (self.stack.state, 0, false);
+        // SAFETY: the table has all these keys, and no script can remove one from a frozen table.
+        unsafe {
+            values.into_iter().for_each(|value| {
+                if sheet.shown[field].replace(value) != value {
+                    if !std::mem::replace(&mut open, true) {
+                        assert_eq!(push_kept(state, &sheet.table), ffi::LUA_TTABLE);
+                        ffi::lua_setreadonly(state, -1, 0);
+                    }
+                    push_kept(state, &sheet.keys[field]);
+                    push_plain(state, value);
+                    ffi::lua_rawset(state, -3);
+                }
+                field += 1;
+            });
+            if open {
+                ffi::lua_setreadonly(state, -1, 1);
+                ffi::lua_pop(state, 1);
+            }
+        }
+    }
+}

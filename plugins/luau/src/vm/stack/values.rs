@@ -1,0 +1,85 @@
+//! Reads values where they lie on the stack.
+
+use std::ffi::c_int;
+
+use mlua::{Lua, Value, ffi, lua_State};
+
+use crate::vm::{Result, Seen};
+
+/// The arguments of a request, or the results of a call.
+#[derive(Clone, Copy)]
+pub struct Values<'a> {
+    pub(super) state: *mut lua_State,
+    pub(super) first: c_int,
+    pub(super) count: c_int,
+    pub lua: &'a Lua,
+}
+
+impl<'a> Values<'a> {
+    #[inline]
+    pub fn count(self) -> usize {
+        self.count as usize
+    }
+
+    /// All but the first.
+    #[inline]
+    pub fn rest(self) -> Self {
+        Self { first: self.first + 1, count: (self.count - 1).max(0), ..self }
+    }
+
+    /// Counted from 0. Past the end, nil.
+    #[inline]
+    pub fn get(self, place: usize) -> Seen<'a> {
+        // SAFETY: the values stay on the stack for `'a`.
+        if place < self.count() { unsafe { see(self.state, self.first + place as c_int) } } else { Seen::Nil }
+    }
+
+    /// Shows `visit` each key and value of the table at `place`. Anything else has none.
+    #[inline]
+    pub fn fields(self, place: usize, mut visit: impl FnMut(Seen, Seen) -> Result<()>) -> Result<()> {
+        let (index, mut cursor) = (self.first + place as c_int, 0);
+        if matches!(self.get(place), Seen::Table) {
+            // SAFETY: it is a table, and each pair is popped only after its visit.
+            unsafe {
+                while let next @ 0.. = ffi::lua_rawiter(self.state, index, cursor) {
+                    let visited = visit(see(self.state, -2), see(self.state, -1));
+                    ffi::lua_pop(self.state, 2);
+                    visited?;
+                    cursor = next;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A handle on the value, for `mlua`'s checked interface.
+    pub fn value(self, place: usize) -> Result<Value> {
+        if place >= self.count() {
+            return Ok(Value::Nil);
+        }
+        // SAFETY: one copy is pushed and popped.
+        Ok(self.lua.exec_raw_lua(|raw| unsafe {
+            ffi::lua_pushvalue(self.state, self.first + place as c_int);
+            raw.pop()
+        })?)
+    }
+}
+
+#[inline]
+pub(super) unsafe fn see<'a>(state: *mut lua_State, index: c_int) -> Seen<'a> {
+    unsafe {
+        match ffi::lua_type(state, index) {
+            ffi::LUA_TNIL => Seen::Nil,
+            ffi::LUA_TBOOLEAN => Seen::Flag(ffi::lua_toboolean(state, index) != 0),
+            ffi::LUA_TNUMBER => Seen::Number(ffi::lua_tonumber(state, index)),
+            ffi::LUA_TSTRING => {
+                let mut length = 0;
+                let text = ffi::lua_tolstring(state, index, &mut length);
+                Seen::Text(std::slice::from_raw_parts(text.cast(), length))
+            }
+            ffi::LUA_TTABLE => Seen::Table,
+            ffi::LUA_TFUNCTION => Seen::Function,
+            _ => Seen::Other,
+        }
+    }
+}
