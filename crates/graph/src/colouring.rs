@@ -1,7 +1,9 @@
-//! Colouring with one colour more than the largest degree: the self-stabilizing baseline of Dolev and Herman (1997),
-//! reconstructed as atomic moves.
+//! Colouring with one colour more than the largest degree, after Dolev and Herman (1997). The blank, the interrupt and
+//! the passage predicate are theirs; the atomic moves and the choice of the least free colour are reconstructed.
 //!
-//! A node gives way to its neighbours with higher ids and ignores the others, so one change can run through them all.
+//! In their baseline, a node gives way to its neighbours with higher ids and ignores the others, so one change can run
+//! through them all. In the superstabilizing variant, the lower end of a new link goes blank at once, so the link never
+//! joins two equal colours. That node then takes a colour which no neighbour has, so nobody else has to move.
 
 use std::sync::Arc;
 
@@ -15,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 state! {
     /// `None` is blank.
-    pub struct Colour { pub colour: Option<u32> }
+    pub struct Colour { colour: Option<u32> }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -24,32 +26,22 @@ pub struct View {
     id: NodeId,
 }
 
-/// Rule C1, which takes the least colour that none of the `heeded` neighbours has.
+/// Colours are sought 64 at a time, which needs no allocation.
 #[inline]
-pub fn recolour<'a>(
-    node: Node,
-    me: &Colour,
-    neighbours: Neighbours<View>,
-    heeded: impl Iterator<Item = &'a View> + Clone,
-) -> Option<Move<Colour>> {
-    let outranked = neighbours.views().any(|other| other.id > node.index && other.colour == me.colour);
-    (me.colour.is_none() || outranked).then(|| {
-        // Colours are sought 64 at a time, which needs no allocation.
-        let free_from = |first: u32| {
-            let offsets = heeded.clone().filter_map(|other| other.colour?.checked_sub(first));
-            let taken = offsets.fold(0u64, |taken, offset| taken | 1u64.checked_shl(offset).unwrap_or(0));
-            (taken != u64::MAX).then(|| first + taken.trailing_ones())
-        };
-        Move::new("C1", Colour { colour: (0..).step_by(64).find_map(free_from) })
+fn least_free(taken: impl Iterator<Item = u32> + Clone) -> Option<u32> {
+    (0..).step_by(64).find_map(|first: u32| {
+        let offsets = taken.clone().filter_map(|colour| colour.checked_sub(first));
+        let word = offsets.fold(0u64, |word, offset| word | 1u64.checked_shl(offset).unwrap_or(0));
+        (word != u64::MAX).then(|| first + word.trailing_ones())
     })
 }
 
-pub struct Colouring {
+pub struct Colouring<const SUPERSTABILIZING: bool> {
     /// Over every edge that the trial will have.
     largest_degree: u32,
 }
 
-impl Rules for Colouring {
+impl<const SUPERSTABILIZING: bool> Rules for Colouring<SUPERSTABILIZING> {
     type Options = NoOptions;
     type State = Colour;
     type View = View;
@@ -78,7 +70,14 @@ impl Rules for Colouring {
         neighbours: Neighbours<View>,
         _: &mut dyn Choices,
     ) -> Option<Move<Colour>> {
-        recolour(node, me, neighbours, neighbours.views().filter(|other| other.id > node.index))
+        let outranked = neighbours.views().any(|other| other.id > node.index && other.colour == me.colour);
+        let heeded = neighbours.views().filter(|other| SUPERSTABILIZING || other.id > node.index);
+        let taken = heeded.filter_map(|other| other.colour);
+        (me.colour.is_none() || outranked).then(|| Move::new("C1", Colour { colour: least_free(taken) }))
+    }
+
+    fn on_link_up(&self, node: Node, _: &Colour, neighbour: NodeId) -> Option<Move<Colour>> {
+        (SUPERSTABILIZING && node.index < neighbour).then(|| Move::new("interrupt", Colour { colour: None }))
     }
 
     /// Flags a node that shares a colour with a neighbour.

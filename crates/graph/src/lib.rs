@@ -2,7 +2,6 @@
 
 mod adaptive_bit;
 mod colouring;
-mod colouring_superstabilizing;
 mod max_gossip;
 mod persistent_bit;
 mod spanning_tree;
@@ -34,11 +33,11 @@ pub fn protocols() -> Vec<ProtocolEntry> {
             "adaptive-bit",
             "A bit that recovers sooner from fewer faults, after Kutten and Patt-Shamir",
         ),
-        entry::<colouring::Colouring>(
+        entry::<colouring::Colouring<false>>(
             "colouring",
             "Colouring in which one change can spread, after Dolev and Herman",
         ),
-        entry::<colouring_superstabilizing::Superstabilizing>(
+        entry::<colouring::Colouring<true>>(
             "colouring-superstabilizing",
             "Colouring that stays safe while links appear, after Dolev and Herman",
         ),
