@@ -6,25 +6,13 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Vec<i64>", into = "Vec<i64>")]
+#[serde(transparent)]
 pub struct Numbers(pub SmallVec<[i64; 3]>);
 
 impl Clone for Numbers {
     #[inline]
     fn clone(&self) -> Self {
         Self(SmallVec::from_slice(&self.0))
-    }
-}
-
-impl From<Vec<i64>> for Numbers {
-    fn from(values: Vec<i64>) -> Self {
-        Self(values.into())
-    }
-}
-
-impl From<Numbers> for Vec<i64> {
-    fn from(values: Numbers) -> Self {
-        values.0.into_vec()
     }
 }
 

@@ -92,7 +92,8 @@ impl<const OVER_LINKS: bool> Rules for Scripted<OVER_LINKS> {
     }
 
     fn output_ok(&self, totals: &Totals, legitimate: bool) -> bool {
-        legitimate || (totals.wrong_output == 0 && self.running().is_some_and(Running::judges_outputs))
+        legitimate
+            || (totals.wrong_output == 0 && self.running().is_some_and(|running| running.output_ok.is_some()))
     }
 
     fn legitimate_start(&self, graph: &Graph, key: Key) -> Option<Vec<Numbers>> {
@@ -118,6 +119,6 @@ impl<const OVER_LINKS: bool> Rules for Scripted<OVER_LINKS> {
 
     #[inline]
     fn failure(&self) -> Option<&str> {
-        self.0.as_ref().map_or_else(|reason| Some(reason.as_str()), Running::failure)
+        self.0.as_ref().map_or_else(|reason| Some(reason.as_str()), |running| running.vm.failure())
     }
 }

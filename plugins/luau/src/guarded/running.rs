@@ -28,7 +28,7 @@ const MOST_RULES: usize = 64;
 const LONGEST_NAME: usize = 40;
 
 pub struct Running {
-    vm: Vm,
+    pub vm: Vm,
     inputs: Inputs,
     pub largest_digest: Option<u32>,
     names: RefCell<Vec<&'static str>>,
@@ -37,7 +37,7 @@ pub struct Running {
     legitimate: Option<Handler>,
     legitimate_overall: Option<Handler>,
     legitimate_start: Option<Handler>,
-    output_ok: Option<Handler>,
+    pub output_ok: Option<Handler>,
     is_leader: Option<Handler>,
     tokens: Option<Handler>,
     digest: Option<Handler>,
@@ -73,15 +73,6 @@ impl Running {
     #[inline]
     pub fn slots(&self) -> &[Slot] {
         &self.inputs.slots
-    }
-
-    #[inline]
-    pub fn failure(&self) -> Option<&str> {
-        self.vm.failure()
-    }
-
-    pub fn judges_outputs(&self) -> bool {
-        self.output_ok.is_some()
     }
 
     pub fn rule(
@@ -195,7 +186,7 @@ impl Running {
 
     pub fn legitimate_start(&self, graph: &Graph, key: Key) -> Option<Vec<Numbers>> {
         let (handler, tree) = (self.legitimate_start.as_ref()?, random_rooting(graph, key));
-        let initial = initial_values(self.slots(), graph).ok()?.into();
+        let initial = Numbers(initial_values(self.slots(), graph).ok()?.into());
         let state = |index: NodeId| {
             let node = Node::of(graph, index);
             let parent = graph.port(index, tree.parent[index as usize]).map_or(0, |port| port + 1);

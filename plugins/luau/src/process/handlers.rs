@@ -32,14 +32,9 @@ pub struct Scripted {
 
 impl Scripted {
     pub fn new(nodes: Result<Nodes, String>, stage: &Stage) -> Self {
-        let untold = stage.absent_links().map(|link| (link, false)).collect();
-        Self {
-            nodes,
-            crashed: BTreeSet::new(),
-            untold,
-            absent: stage.absent_links().collect(),
-            unstarted: BTreeSet::new(),
-        }
+        let absent: BTreeSet<LinkId> = stage.absent_links().collect();
+        let untold = absent.iter().map(|&link| (link, false)).collect();
+        Self { nodes, crashed: BTreeSet::new(), absent, untold, unstarted: BTreeSet::new() }
     }
 
     /// Tells the node what has become of its links, and starts it if that is due, unless it cannot act.
