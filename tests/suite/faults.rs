@@ -8,9 +8,10 @@ use crate::links::assert_distribution;
 
 const PATH: &str = "protocol: xu-srimani\ntopology: {kind: path, nodes: 9}\nstart: legitimate\n";
 
-fn trace(yaml: &str, trial: u64) -> Vec<(u64, Happening)> {
+/// All that happened in the first trial.
+pub fn trace(yaml: &str) -> Vec<(u64, Happening)> {
     let trace = Trace::keeping(usize::MAX);
-    plan(yaml).run_trial(trial, trace.clone());
+    plan(yaml).run_trial(0, trace.clone());
     trace.take()
 }
 
@@ -20,7 +21,7 @@ fn acts(yaml: &str, what: &str) -> Vec<(f64, u32)> {
         Happening::Fault { what: did, nodes, .. } if did == what => Some((time as f64 / 1e6, nodes[0])),
         _ => None,
     };
-    trace(yaml, 0).into_iter().filter_map(act).collect()
+    trace(yaml).into_iter().filter_map(act).collect()
 }
 
 fn victims(nodes: &str) -> Vec<Vec<u32>> {
@@ -73,7 +74,7 @@ fn the_leader_is_the_node_that_points_at_itself() {
         Happening::State { node, variables } if variables["P"] == *node => Some(*node),
         _ => None,
     };
-    assert_eq!(Some(acts(&yaml, "corrupt")[0].1), trace(&yaml, 0).iter().find_map(leads));
+    assert_eq!(Some(acts(&yaml, "corrupt")[0].1), trace(&yaml).iter().find_map(leads));
 }
 
 #[test]

@@ -149,27 +149,16 @@ fn a_program_that_loops_for_ever_ends_at_a_limit() {
     let program = "program: [{kind: label, name: top}, {kind: jump, to: top}]";
     let trial = cell(1, &format!("protocol: {{kind: group-program, {program}}}"));
     assert_eq!((trial.rows[0].outcome, only(&trial, "commands")), (Outcome::Limit, 1000));
-    let trial = cell(
-        1,
-        &format!(
-            "protocol: {{kind: group-program, most_commands: 1e15, {program}}}\nlimits: {{events: 5000}}"
-        ),
-    );
+    let endless = format!("protocol: {{kind: group-program, most_commands: 1e15, {program}}}");
+    let trial = cell(1, &format!("{endless}\nlimits: {{events: 5000}}"));
     assert_eq!(trial.rows[0].outcome, Outcome::Limit);
 }
 
 #[test]
 fn independent_commands_share_a_packet() {
     let packets = |start: &str| {
-        only(
-            &cell(
-                1,
-                &format!(
-                    "protocol: {{kind: group-program, program: [count, {{kind: count, start: {start}}}]}}"
-                ),
-            ),
-            "packets",
-        )
+        let program = format!("[count, {{kind: count, start: {start}}}]");
+        only(&cell(1, &format!("protocol: {{kind: group-program, program: {program}}}")), "packets")
     };
     assert_eq!([packets("0"), packets("result")], [1, 2]);
 }
@@ -187,12 +176,8 @@ fn a_chain_is_rebuilt_only_by_a_majority() {
 #[test]
 fn at_most_one_node_holds_the_right_to_send() {
     let protocol = "protocol: {kind: group-program, program: [count, hand-over, count, {kind: hand-over, to: 7}, count]}";
-    let trial = cell(
-        1,
-        &format!(
-            "{protocol}\nfaults: [{{kind: noise, rate: 0, nodes: leader, at: 0s, every: 20ns, count: 200}}]"
-        ),
-    );
+    let census = "{kind: noise, rate: 0, nodes: leader, at: 0s, every: 20ns, count: 200}";
+    let trial = cell(1, &format!("{protocol}\nfaults: [{census}]"));
     let mut holders: Vec<&str> =
         trial.rows[0].episodes.iter().map(|episode| episode.victims.as_str()).collect();
     holders.dedup();

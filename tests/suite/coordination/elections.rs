@@ -1,5 +1,4 @@
-use faultgap_kernel::trace::{Happening, Trace};
-use faultgap_tests::{Trials, plan};
+use faultgap_kernel::trace::Happening;
 use proptest::{collection::btree_set, prelude::*};
 
 use super::{cell, only};
@@ -46,11 +45,8 @@ proptest! {
 #[test]
 fn chang_roberts_sends_its_published_mean() {
     let harmonic: f64 = (1..=32).map(|k| 1.0 / f64::from(k)).sum();
-    cell(500, "protocol: chang-roberts\ntopology: {nodes: 32}").assert_mean(
-        "sent",
-        32.0 * (harmonic + 1.0),
-        0.0,
-    );
+    let trials = cell(500, "protocol: chang-roberts\ntopology: {nodes: 32}");
+    trials.assert_mean("sent", 32.0 * (harmonic + 1.0), 0.0);
 }
 
 #[test]
@@ -99,12 +95,8 @@ fn flipped_bits_give_each_failure_its_exact_share() {
 #[test]
 fn noise_on_the_whole_channel_misleads_all_stations_alike() {
     let split = |scope: &str| {
-        let trials = cell(
-            300,
-            &format!(
-                "protocol: bitwise-arbitration\nfaults: [{{kind: noise, at: 0s, rate: 10%, scope: {scope}}}]"
-            ),
-        );
+        let noise = format!("{{kind: noise, at: 0s, rate: 10%, scope: {scope}}}");
+        let trials = cell(300, &format!("protocol: bitwise-arbitration\nfaults: [{noise}]"));
         assert!(trials.mean("correct") < 0.9);
         trials.share("informed", |informed| informed > 0.0 && informed < 16.0)
     };
@@ -131,7 +123,7 @@ fn each_fault_does_what_a_hand_trace_says() {
 
 #[test]
 fn a_checked_contest_is_held_again_after_its_winner_crashes() {
-    let trial: Trials = cell(
+    let trial = cell(
         1,
         "protocol: {kind: bitwise-arbitration, codes: [3, 12, 9], retries: 4, channel: {slot: 100ns}}\nfaults: [{kind: crash, at: 250ns, nodes: leader}]",
     );
@@ -142,25 +134,18 @@ fn a_checked_contest_is_held_again_after_its_winner_crashes() {
 /// Everyone misses the best code's first bit, so only its owner can tell that the winner is wrong.
 #[test]
 fn a_loser_with_a_better_code_vetoes_the_result() {
-    let trial = cell(
-        1,
-        &format!(
-            "{}\nfaults: [{{kind: glitch, at: 0s, nodes: all}}]",
-            PAIR.replace("codes", "retries: 1, codes")
-        ),
-    );
+    let checked = PAIR.replace("codes", "retries: 1, codes");
+    let trial = cell(1, &format!("{checked}\nfaults: [{{kind: glitch, at: 0s, nodes: all}}]"));
     assert_eq!(["winner", "contests"].map(|metric| only(&trial, metric)), [0, 2]);
 }
 
 #[test]
 fn the_trace_has_what_each_station_drove_and_read() {
-    let trace = Trace::keeping(100);
-    plan(PAIR).run_trial(0, trace.clone());
     let bit = |(time, happening)| match happening {
         Happening::Bit { node, drove, read, span: 100, .. } => Some((time, node, drove, read)),
         _ => None,
     };
-    let bits: Vec<_> = trace.take().into_iter().filter_map(bit).collect();
+    let bits: Vec<_> = crate::faults::trace(PAIR).into_iter().filter_map(bit).collect();
     assert_eq!(
         bits,
         [

@@ -88,12 +88,8 @@ fn with_every_node_down_no_result_is_right() {
 #[test]
 fn a_wave_takes_the_diameter_of_a_grid_and_long_links_shorten_it() {
     let steps = |reads: &str| {
-        let trials = cell(
-            5,
-            &format!(
-                "protocol: {{kind: long-link-automaton, reads: {reads}}}\ntopology: {{kind: grid, rows: 12, columns: 20}}"
-            ),
-        );
+        let grid = "topology: {kind: grid, rows: 12, columns: 20}";
+        let trials = cell(5, &format!("protocol: {{kind: long-link-automaton, reads: {reads}}}\n{grid}"));
         trials.assert_all("ones", 240.0);
         trials.max("steps")
     };
@@ -104,13 +100,9 @@ fn a_wave_takes_the_diameter_of_a_grid_and_long_links_shorten_it() {
 #[test]
 fn a_count_along_the_chain_finds_a_majority_of_one() {
     for (percent, ones) in [(49, 0.0), (51, 49.0)] {
-        let task = format!("{{kind: density, ones: {percent}%}}");
-        let trials = cell(
-            5,
-            &format!(
-                "protocol: {{kind: long-link-automaton, reads: chain, task: {task}}}\ntopology: {{nodes: 49}}"
-            ),
-        );
+        let protocol =
+            format!("kind: long-link-automaton, reads: chain, task: {{kind: density, ones: {percent}%}}");
+        let trials = cell(5, &format!("protocol: {{{protocol}}}\ntopology: {{nodes: 49}}"));
         trials.assert_all("ones", ones);
         trials.assert_all("correct", 1.0);
     }

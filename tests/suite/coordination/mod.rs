@@ -6,12 +6,9 @@ mod groups;
 mod refusals;
 mod resources;
 
-use faultgap_kernel::{
-    Time,
-    trace::{Happening, Trace},
-};
+use faultgap_kernel::{Time, trace::Happening};
 use faultgap_settings::Value;
-use faultgap_tests::{Trials, plan, run};
+use faultgap_tests::{Trials, run};
 
 /// The trials of a scenario of one cell.
 #[track_caller]
@@ -28,11 +25,9 @@ fn only(trials: &Trials, metric: &str) -> u64 {
 
 /// The states that nodes took in the first trial.
 fn states(yaml: &str) -> Vec<(Time, usize, Value)> {
-    let trace = Trace::keeping(usize::MAX);
-    plan(yaml).run_trial(0, trace.clone());
     let state = |(time, happening)| match happening {
         Happening::State { node, variables } => Some((time, node as usize, variables)),
         _ => None,
     };
-    trace.take().into_iter().filter_map(state).collect()
+    crate::faults::trace(yaml).into_iter().filter_map(state).collect()
 }

@@ -41,26 +41,17 @@ fn an_omega_network_passes_the_permutations_that_it_should() {
 
 #[test]
 fn faults_make_sources_collide_or_give_up() {
-    let switch = |fault: &str| {
-        cell(
-            1,
-            &format!(
-                "protocol: {{kind: distributed-switch, demand: [0, 0]}}\nfaults: [{{kind: {fault}, at: 0s, nodes: [0]}}]"
-            ),
-        )
-    };
+    let protocol = "protocol: {kind: distributed-switch, demand: [0, 0]}";
+    let switch =
+        |fault: &str| cell(1, &format!("{protocol}\nfaults: [{{kind: {fault}, at: 0s, nodes: [0]}}]"));
     assert_eq!(["collisions", "correct"].map(|metric| only(&switch("glitch"), metric)), [1, 0]);
     assert_eq!(["connected", "rounds", "correct"].map(|metric| only(&switch("stuck"), metric)), [1, 4, 0]);
 }
 
 #[test]
 fn philosophers_stall_without_deadlock_breaking_and_with_it_nobody_starves() {
-    let dine = |handling: &str| {
-        cell(
-            10,
-            &format!("protocol: {{kind: deadlock-breaking, think: 0s, duration: 2ms, handling: {handling}}}"),
-        )
-    };
+    let hungry = "kind: deadlock-breaking, think: 0s, duration: 2ms";
+    let dine = |handling: &str| cell(10, &format!("protocol: {{{hungry}, handling: {handling}}}"));
     dine("none").assert_all("uses", 0.0);
     dine("none").assert_all("starved", 5.0);
     let trials = dine("arbitration");

@@ -6,10 +6,10 @@ mod shortcuts;
 mod techniques;
 mod trees;
 
-use faultgap_kernel::trace::{Happening, Trace};
+use faultgap_kernel::trace::Happening;
 use faultgap_results::Outcome;
 use faultgap_settings::{Value, inline};
-use faultgap_tests::{Trials, plan, run};
+use faultgap_tests::{Trials, run};
 
 struct Moved {
     step: u64,
@@ -20,14 +20,12 @@ struct Moved {
 
 /// The states and moves of the first trial. A state that no move made has an empty rule.
 fn history(yaml: &str) -> Vec<Moved> {
-    let trace = Trace::keeping(100_000);
-    plan(yaml).run_trial(0, trace.clone());
     let entry = |(time, happening)| match happening {
         Happening::State { node, variables } => Some((time, node, "", variables)),
         Happening::Move { node, rule, variables, .. } => Some((time, node, rule, variables)),
         _ => None,
     };
-    let entries = trace.take().into_iter().filter_map(entry);
+    let entries = crate::faults::trace(yaml).into_iter().filter_map(entry);
     entries
         .map(|(time, node, rule, variables)| Moved { step: time / 1_000_000, node, rule, variables })
         .collect()

@@ -12,11 +12,8 @@ fn ring(protocol: &str, nodes: u32, rest: &str) -> String {
 /// One trial from the given states.
 fn from(protocol: &str, states: &[impl ToString], rest: &str) -> String {
     let listed = states.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
-    ring(
-        protocol,
-        states.len() as u32,
-        &format!("trials: 1\nstart: {{kind: states, states: [{listed}]}}\n{rest}"),
-    )
+    let start = format!("start: {{kind: states, states: [{listed}]}}");
+    ring(protocol, states.len() as u32, &format!("trials: 1\n{start}\n{rest}"))
 }
 
 const WATCH: &str = "watch_failure: true\nhorizon: 2s";

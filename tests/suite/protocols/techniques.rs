@@ -50,12 +50,8 @@ sweep: {{{TREES}, execution: [central, greedy, priority, atomic]}}"
         let yaml = format!(
             "protocol: {{kind: {protocol}, root: 4}}\ntopology: {{kind: grid, nodes: 9}}\nexecution: central"
         );
-        let parents: Vec<usize> = configurations(&yaml, "P")
-            .pop()
-            .unwrap()
-            .bytes()
-            .map(|digit| usize::from(digit - b'0'))
-            .collect();
+        let last = configurations(&yaml, "P").pop().unwrap();
+        let parents: Vec<usize> = last.bytes().map(|digit| usize::from(digit - b'0')).collect();
         assert!((0..9).all(|node| (0..9).fold(node, |node, _| parents[node]) == 4), "{parents:?}");
     }
 }
@@ -83,10 +79,8 @@ start: legitimate\nfaults: [{{kind: corrupt, scope: state}}]\nsweep: {{{TREES}}}
         for contained in &cells[1..] {
             contained.assert_all("settled", 1.0);
             assert_eq!(contained.max("contamination_number"), 1.0);
-            assert!(
-                contained.max("contamination_radius") <= 1.0
-                    && contained.max("contamination_radius_all") <= 2.0
-            );
+            assert!(contained.max("contamination_radius") <= 1.0);
+            assert!(contained.max("contamination_radius_all") <= 2.0);
         }
     }
 }

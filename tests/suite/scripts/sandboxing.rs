@@ -3,18 +3,7 @@ use crate::sandbox;
 
 #[test]
 fn nothing_outside_the_trial_is_in_reach() {
-    for name in [
-        "os",
-        "io",
-        "debug",
-        "coroutine",
-        "pcall",
-        "xpcall",
-        "gcinfo",
-        "collectgarbage",
-        "loadstring",
-        "getfenv",
-    ] {
+    for name in "os io debug coroutine pcall xpcall gcinfo collectgarbage loadstring getfenv".split(' ') {
         let plan = plan_of(&striking(&format!("{name}(print, print)")), AS_FAULT);
         assert_says(&reason(&plan, 0), &[&format!("s.luau:3: there is no `{name}` here")]);
     }
