@@ -164,8 +164,8 @@ impl Process for Gossip {
     }
 
     #[inline]
-    fn touch(&self, node: NodeId) -> u32 {
-        self.max[node as usize]
+    fn prefetch(&self, node: NodeId) {
+        faultgap_kernel::prefetch(&self.max, node as usize);
     }
 
     /// `informed` counts the nodes that hold the largest number.

@@ -18,6 +18,7 @@ pub mod trace;
 mod trial;
 
 pub use network::{Copies, Network};
+pub use prefetch_index::prefetch_index as prefetch;
 pub use process::{Message, Packing, Process, Timer};
 pub use random::{Key, Stream};
 pub use record::{Ending, Episode, Outcome, Record, TrialResult};

@@ -60,12 +60,9 @@ pub trait Process {
         if drained { Status::Settled } else { Status::Busy }
     }
 
-    /// Reads any word of `node`'s state. On large networks the kernel calls this ahead of dispatch, so that cache
-    /// misses overlap.
+    /// An event will soon reach `node`. On a large network, it pays to [`prefetch`](crate::prefetch) its state.
     #[inline]
-    fn touch(&self, _node: NodeId) -> u32 {
-        0
-    }
+    fn prefetch(&self, _node: NodeId) {}
 
     /// Adds the protocol's own columns at the end of the trial.
     fn measure(&mut self, _ending: &Ending, _record: &mut Record, _network: &Network<Self::Message>) {}

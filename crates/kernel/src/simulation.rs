@@ -1,6 +1,9 @@
 //! The event loop.
 
+use std::hint::select_unpredictable;
+
 use faultgap_topology::NodeId;
+use prefetch_index::prefetch_index;
 use slab::Slab;
 
 use crate::{
@@ -14,8 +17,7 @@ use crate::{
 /// The budget is checked at multiples of this many events, so that a limit falls on the same event in every run.
 const CHECKPOINT: u64 = 1024;
 /// From about this size, the nodes' tables do not fit in the nearer caches.
-const TOUCH_FROM_NODES: u32 = 16_384;
-const TOUCH_BATCH: u64 = 256;
+const PREFETCH_FROM_NODES: u32 = 16_384;
 
 /// A process on a network.
 pub struct Simulation<P: Process> {
@@ -49,31 +51,30 @@ impl<P: Process> Simulation<P> {
         (self.budget.events - self.events).min(CHECKPOINT - self.events % CHECKPOINT)
     }
 
-    /// Reads what the batch will need. These loads do not wait for each other, whereas the handlers' would.
-    fn touch_batch(&self) {
-        let Network { graph, sent_on, stamps, .. } = &self.network;
-        let mut timers = [0; TOUCH_BATCH as usize];
-        let (mut count, mut sum) = (0, 0);
-        for event in self.network.queue.batch() {
-            let node = event.target & NODE_MASK;
-            sum ^= self.process.touch(node);
-            timers[count % timers.len()] = node;
-            count += usize::from(event.lane & TIMER_LANE != 0);
-        }
-        for node in &mut timers[..count] {
-            sum ^= stamps[self.network.stamp_index(*node, 0)];
-            *node = graph.links(*node).start;
-        }
-        for &link in timers[..count].iter().filter(|&&link| link < graph.link_count()) {
-            sum ^= sent_on[link as usize] ^ graph.target(link);
-        }
-        std::hint::black_box(sum);
+    /// Asks for what coming events will need: first their nodes, and then the links that a timer's node may send on.
+    #[inline(always)]
+    fn prefetch(&self) {
+        let Network { graph, queue, sent_on, stamps, .. } = &self.network;
+        let Some([near, far]) = queue.ahead() else { return };
+        // A message asks for node 0, since a branch here would be mispredicted.
+        let timed = |event: Event| select_unpredictable(event.lane & TIMER_LANE == 0, 0, event.target);
+        self.process.prefetch(far.target & NODE_MASK);
+        prefetch_index(stamps, timed(far) as usize * P::TIMERS as usize);
+        let (first_links, targets) = graph.rows();
+        prefetch_index(first_links, timed(far) as usize);
+        let link = first_links[timed(near) as usize] as usize;
+        prefetch_index(sent_on, link);
+        prefetch_index(targets, link);
     }
 
     /// Runs the batch, and says whether it stopped because the status is no longer `status`.
     #[inline(never)]
     pub(crate) fn run_batch(&mut self, status: Status) -> bool {
+        let is_large = self.network.graph.node_count() >= PREFETCH_FROM_NODES;
         while let Some(event) = self.network.queue.pop() {
+            if is_large {
+                self.prefetch();
+            }
             let Event { time, lane, target, payload } = event;
             let is_ordinary = !self.network.wires.conditions.affect_delivery && target & GARBLED == 0;
             match if is_ordinary { Some(payload) } else { self.divert(time, lane, target, payload) } {
@@ -188,7 +189,6 @@ impl<P: Process> System for Simulation<P> {
     fn run(&mut self, until: Time) -> Halt {
         self.requeue_released();
         let status = self.status();
-        let touch = self.network.graph.node_count() >= TOUCH_FROM_NODES;
         // Once the status flickers, only the rest of that instant runs before it is looked at again.
         let mut stop = until;
         loop {
@@ -199,11 +199,7 @@ impl<P: Process> System for Simulation<P> {
             if allowance == 0 {
                 return Halt::Limit;
             }
-            let most = if touch { allowance.min(TOUCH_BATCH) } else { allowance };
-            if self.network.queue.next_batch(stop, most as usize) {
-                if touch {
-                    self.touch_batch();
-                }
+            if self.network.queue.next_batch(stop, allowance as usize) {
                 if self.run_batch(status) {
                     stop = stop.min(self.network.now + 1);
                 }

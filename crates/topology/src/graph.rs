@@ -96,6 +96,12 @@ impl Graph {
         ends[0]..ends[1]
     }
 
+    /// The tables themselves: each node's first link, and each link's target.
+    #[inline]
+    pub fn rows(&self) -> (&[LinkId], &[NodeId]) {
+        (&self.first_link, &self.targets)
+    }
+
     /// [`Self::links`], for slicing a table that has an entry per link.
     #[inline]
     pub fn link_indices(&self, node: NodeId) -> Range<usize> {

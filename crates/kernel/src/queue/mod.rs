@@ -185,10 +185,11 @@ impl Queue {
         self.batch_end = 0;
     }
 
-    /// What is left of the batch.
-    #[inline]
-    pub fn batch(&self) -> impl Iterator<Item = Event> {
-        self.open[self.cursor..self.batch_end].iter().map(|packed| packed.unpack(self.batch_high_half))
+    /// A near and a far event that will probably come, without their times.
+    #[inline(always)]
+    pub fn ahead(&self) -> Option<[Event; 2]> {
+        let far = self.open.get(self.cursor + 16)?;
+        Some([self.open[self.cursor + 8].unpack(0), far.unpack(0)])
     }
 
     /// Readies from one to `most` events that come before `until`, or says that there are none. The caller must
