@@ -9,7 +9,7 @@ use slab::Slab;
 use crate::{
     Budget, Ending, Halt, Key, Network, Process, Record, Relay, Stage, Status, Subject, System, Time,
     fault::Disturbance,
-    network::{GARBLED, NODE_MASK, TIMER_BITS, TIMER_LANE, Traffic, UNCOUNTED},
+    network::{GARBLED, NODE_MASK, TIMER_LANE, Traffic, UNCOUNTED},
     queue::Event,
     trace::Cause,
 };
@@ -54,17 +54,15 @@ impl<P: Process> Simulation<P> {
     /// Asks for what coming events will need: first their nodes, and then the links that a timer's node may send on.
     #[inline(always)]
     fn prefetch(&self) {
-        let Network { graph, queue, sent_on, stamps, .. } = &self.network;
+        let Network { graph, queue, outlets, stamps, .. } = &self.network;
         let Some([near, far]) = queue.ahead() else { return };
         // A message asks for node 0, since a branch here would be mispredicted.
         let timed = |event: Event| select_unpredictable(event.lane & TIMER_LANE == 0, 0, event.target);
         self.process.prefetch(far.target & NODE_MASK);
         prefetch_index(stamps, timed(far) as usize * P::TIMERS as usize);
-        let (first_links, targets) = graph.rows();
+        let first_links = graph.rows().0;
         prefetch_index(first_links, timed(far) as usize);
-        let link = first_links[timed(near) as usize] as usize;
-        prefetch_index(sent_on, link);
-        prefetch_index(targets, link);
+        prefetch_index(outlets, first_links[timed(near) as usize] as usize);
     }
 
     /// Runs the batch, and says whether it stopped because the status is no longer `status`.
@@ -105,8 +103,8 @@ impl<P: Process> Simulation<P> {
 
     #[inline(always)]
     fn fire(&mut self, event: Event) {
-        let timer = event.lane & ((1 << TIMER_BITS) - 1);
-        let stamp = self.network.stamp(event.target, timer);
+        let timer = event.lane & (P::TIMERS.next_power_of_two() - 1);
+        let stamp = &mut self.network.stamps[event.target as usize * P::TIMERS as usize + timer as usize];
         if *stamp == event.payload {
             *stamp &= !1;
             self.enter(event);

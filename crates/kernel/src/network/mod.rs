@@ -37,6 +37,14 @@ pub struct Copies {
     pub garbled: u32,
 }
 
+/// What a send needs to know of its link, in one place.
+#[derive(Clone, Copy)]
+pub(crate) struct Outlet {
+    target: NodeId,
+    /// How many messages it has taken, which keys the next one's draws.
+    sent: u32,
+}
+
 pub struct Network<M> {
     pub(crate) now: Time,
     /// Lanes below this have had their turn in the present instant.
@@ -46,8 +54,7 @@ pub struct Network<M> {
     pub(crate) wires: Wires,
     /// Messages that do not fit in their events.
     parcels: Slab<M>,
-    /// How many messages each link has taken, which keys the next one's draws.
-    pub(crate) sent_on: Vec<u32>,
+    pub(crate) outlets: Vec<Outlet>,
     message_key: Key,
     heartbeat_key: Key,
     /// One for each timer of each node: odd while it is set, and different every time.
@@ -65,7 +72,7 @@ impl<M: Message> Network<M> {
             graph: stage.graph.clone(),
             wires: Wires::new(stage),
             parcels: Slab::new(),
-            sent_on: vec![0; stage.graph.link_count() as usize],
+            outlets: stage.graph.rows().1.iter().map(|&target| Outlet { target, sent: 0 }).collect(),
             message_key: stage.key.named("messages"),
             heartbeat_key: stage.key.named("heartbeats"),
             stamps: vec![0; stage.graph.node_count() as usize * timers_per_node as usize],
@@ -103,7 +110,7 @@ impl<M: Message> Network<M> {
 
     #[inline(always)]
     pub fn send(&mut self, link: LinkId, message: &M) -> Copies {
-        let count = &mut self.sent_on[link as usize];
+        let count = &mut self.outlets[link as usize].sent;
         let key = self.message_key.at_pair(link, *count);
         *count = count.wrapping_add(1);
         self.wires.traffic.sent += 1;
@@ -182,7 +189,7 @@ impl<M: Message> Network<M> {
         self.queue.push(Event {
             time: arrival,
             lane: link,
-            target: self.graph.target(link) | flags,
+            target: self.outlets[link as usize].target | flags,
             payload,
         });
         Copies { intact: u32::from(flags & GARBLED == 0), garbled: u32::from(flags & GARBLED != 0) }
