@@ -137,7 +137,7 @@ impl<P: Process> Simulation<P> {
             None
         } else if event.target & GARBLED != 0 {
             let message = self.open(event);
-            Some(self.network.pack(&message))
+            Some(self.network.pack(message))
         } else {
             Some(payload)
         }

@@ -110,6 +110,12 @@ impl<M: Message> Network<M> {
 
     #[inline(always)]
     pub fn send(&mut self, link: LinkId, message: &M) -> Copies {
+        self.send_with(link, || message.clone())
+    }
+
+    /// Sends a message that is made once for each copy, and so not at all if it is lost.
+    #[inline(always)]
+    pub fn send_with(&mut self, link: LinkId, message: impl Fn() -> M) -> Copies {
         let count = &mut self.outlets[link as usize].sent;
         let key = self.message_key.at_pair(link, *count);
         *count = count.wrapping_add(1);
@@ -128,7 +134,7 @@ impl<M: Message> Network<M> {
     /// Sends heartbeat number `beat`, which the message counts leave out. If `time` is past, only the copies that
     /// would still be in flight are queued.
     #[inline(always)]
-    pub fn send_heartbeat(&mut self, link: LinkId, message: &M, beat: u32, time: Time) -> Copies {
+    pub fn send_heartbeat(&mut self, link: LinkId, beat: u32, time: Time, message: impl Fn() -> M) -> Copies {
         let key = self.heartbeat_key.at_pair(link, beat);
         self.transmit(Sending { link, key, time, flags: UNCOUNTED }, message)
     }
@@ -136,20 +142,20 @@ impl<M: Message> Network<M> {
     /// Puts a message in a link as though it had been there all along. The message counts leave it out.
     pub fn plant(&mut self, link: LinkId, message: &M, draws: &mut Stream) {
         let arrival = self.now + self.wires.profile(link).latency.sample(draws);
-        self.enqueue(link, arrival, UNCOUNTED, message);
+        self.enqueue(link, arrival, UNCOUNTED, || message.clone());
     }
 
     #[inline(always)]
-    fn transmit(&mut self, sending: Sending, message: &M) -> Copies {
+    fn transmit(&mut self, sending: Sending, message: impl Fn() -> M) -> Copies {
         let simple =
-            if self.wires.conditions.affect_sending { None } else { self.transmit_simply(sending, message) };
+            if self.wires.conditions.affect_sending { None } else { self.transmit_simply(sending, &message) };
         simple.unwrap_or_else(|| {
-            self.transmit_copies(sending.link, sending.key, sending.time, sending.flags, &message.clone())
+            self.transmit_copies(sending.link, sending.key, sending.time, sending.flags, &message())
         })
     }
 
     #[inline(always)]
-    fn transmit_simply(&mut self, sending: Sending, message: &M) -> Option<Copies> {
+    fn transmit_simply(&mut self, sending: Sending, message: impl Fn() -> M) -> Option<Copies> {
         Some(match self.wires.simple_fate(sending)? {
             Some(arrival) => self.enqueue(sending.link, arrival, sending.flags, message),
             None => Copies::default(),
@@ -166,14 +172,14 @@ impl<M: Message> Network<M> {
         }
         if ruling == Ruling::default()
             && !self.wires.trace.is_on()
-            && let Some(copies) = self.transmit_simply(sending, message)
+            && let Some(copies) = self.transmit_simply(sending, || message.clone())
         {
             return copies;
         }
         let copies = self.wires.full_fate(sending, ruling, &self.graph, &describe);
         let mut queued = Copies::default();
         for &(arrival, flags) in &copies {
-            let copy = self.enqueue(link, arrival, flags, message);
+            let copy = self.enqueue(link, arrival, flags, || message.clone());
             queued = Copies { intact: queued.intact + copy.intact, garbled: queued.garbled + copy.garbled };
         }
         self.wires.spare_copies = copies;
@@ -181,11 +187,11 @@ impl<M: Message> Network<M> {
     }
 
     #[inline(always)]
-    fn enqueue(&mut self, link: LinkId, arrival: Time, flags: u32, message: &M) -> Copies {
+    fn enqueue(&mut self, link: LinkId, arrival: Time, flags: u32, message: impl Fn() -> M) -> Copies {
         if flags & UNCOUNTED != 0 && self.has_passed(arrival, link) {
             return Copies::default();
         }
-        let payload = self.pack(message);
+        let payload = self.pack(message());
         self.queue.push(Event {
             time: arrival,
             lane: link,
@@ -196,10 +202,10 @@ impl<M: Message> Network<M> {
     }
 
     #[inline(always)]
-    pub(crate) fn pack(&mut self, message: &M) -> u32 {
+    pub(crate) fn pack(&mut self, message: M) -> u32 {
         match M::INLINE {
-            Some((pack, _)) => pack(message),
-            None => self.parcels.insert(message.clone()) as u32,
+            Some((pack, _)) => pack(&message),
+            None => self.parcels.insert(message) as u32,
         }
     }
 

@@ -96,13 +96,13 @@ impl<R: Rules> Transport<R> {
 
     #[inline(never)]
     fn send_frame(&mut self, link: LinkId, poll: bool, network: &mut Net<R>) {
-        let copies = network.send(link, &self.frame(link, poll));
+        let copies = network.send_with(link, || self.frame(link, poll));
         self.take_off(link, copies);
     }
 
     #[inline(never)]
     pub(super) fn send_heartbeat(&mut self, link: LinkId, beat: u32, time: Time, network: &mut Net<R>) {
-        let copies = network.send_heartbeat(link, &self.frame(link, false), beat, time);
+        let copies = network.send_heartbeat(link, beat, time, || self.frame(link, false));
         self.take_off(link, copies);
     }
 
@@ -141,23 +141,18 @@ impl<R: Rules> Transport<R> {
         station.awaited = station.awaited + u32::from(awaited) - u32::from(port.awaited);
         port.awaited = awaited;
 
-        let (echo, echo2) = echoes;
-        let view = view.or_else(|| self.surveys().then(|| self.ports[link as usize].content().view.clone()));
-        if let Some(view) = view {
-            let content = Content { view, digest, ticket, echo, survey: relayed, echo2 };
-            let is_new = self.ports[link as usize].out.as_ref() != Some(&content);
-            if is_new {
-                self.wake(node, network);
-                self.set_out(link, Some(content));
-            }
-            return is_new;
+        let view = view.unwrap_or_else(|| port.content().view.clone());
+        let content = Content { view, digest, ticket, echo: echoes.0, survey: relayed, echo2: echoes.1 };
+        let (same_news, same_echoes) = port.out.as_ref().map_or((false, false), |out| out.compare(&content));
+        if same_news & same_echoes {
+            return false;
         }
-        let is_new = self.ports[link as usize].content().echo != echo;
-        if is_new {
-            self.wake(node, network);
-            self.ports[link as usize].out.iter_mut().for_each(|out| out.echo = echo);
-            self.outdate(link);
+        self.wake(node, network);
+        self.ports[link as usize].out = Some(content);
+        self.outdate(link);
+        if !same_news {
+            self.soil(link);
         }
-        is_new
+        true
     }
 }

@@ -35,7 +35,7 @@ type Ticket = u64;
 type Net<R> = Network<Frame<<R as Rules>::View>>;
 
 /// What a node tells one neighbour.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Content<V> {
     view: V,
     digest: u32,
@@ -45,6 +45,18 @@ struct Content<V> {
     /// Another neighbour's ticket, relayed one hop further, and the same promise for such a ticket.
     survey: Ticket,
     echo2: Ticket,
+}
+
+impl<V: PartialEq> Content<V> {
+    /// Whether the two agree in all that a receiver keeps, and whether they agree in their echoes.
+    #[inline(always)]
+    fn compare(&self, other: &Self) -> (bool, bool) {
+        let same_tickets = (self.ticket == other.ticket) & (self.survey == other.survey);
+        (
+            same_tickets & (self.digest == other.digest) && self.view == other.view,
+            (self.echo == other.echo) & (self.echo2 == other.echo2),
+        )
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

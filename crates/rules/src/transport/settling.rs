@@ -3,7 +3,7 @@
 use faultgap_kernel::Copies;
 use faultgap_topology::{LinkId, NodeId};
 
-use super::{Content, Frame, Ticket, Transport};
+use super::{Content, Frame, Port, Ticket, Transport};
 use crate::Rules;
 
 #[derive(Default)]
@@ -44,7 +44,6 @@ impl<R: Rules> Transport<R> {
         (station.ticket, station.tainted) = (ticket, tainted);
     }
 
-    #[inline(always)]
     pub(super) fn set_out(&mut self, link: LinkId, out: Option<Content<R::View>>) {
         self.ports[link as usize].out = out;
         self.outdate(link);
@@ -81,6 +80,17 @@ impl<R: Rules> Transport<R> {
         flight.stale -= u32::from(stale);
         self.unrest.causes -= u64::from(stale);
         !stale
+    }
+
+    /// The sender has news. If the receiver held its last content, there is no need to compare them.
+    #[inline]
+    pub(super) fn soil(&mut self, link: LinkId) {
+        let (Port { back, flight, .. }, truth) = (&self.ports[link as usize], &self.observer.truth);
+        if !flight.dirty && truth.is_present(link) && truth.is_present(*back) {
+            self.set_dirt(link, true);
+        } else {
+            self.check_dirt(link, *back);
+        }
     }
 
     /// Compares the two ends of `link`, whose reverse is `back`.
