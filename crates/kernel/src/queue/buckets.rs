@@ -51,12 +51,21 @@ pub struct Buckets {
     arena: Vec<Packed>,
     next_chunk: Vec<u32>,
     free_chunks: Vec<u32>,
+    /// The events of the last chain released, if it had several chunks.
+    gathered: Vec<Packed>,
 }
 
 impl Default for Buckets {
     fn default() -> Self {
         let ring = Ring::new(Geometry::default().buckets);
-        Self { ring, len: 0, arena: Vec::new(), next_chunk: Vec::new(), free_chunks: Vec::new() }
+        Self {
+            ring,
+            len: 0,
+            arena: Vec::new(),
+            next_chunk: Vec::new(),
+            free_chunks: Vec::new(),
+            gathered: Vec::new(),
+        }
     }
 }
 
@@ -151,24 +160,32 @@ impl Buckets {
         }
     }
 
-    /// Empties an occupied bucket into `events`.
+    /// Empties an occupied bucket, and lends out its events.
     #[inline]
-    pub fn drain(&mut self, bucket: u64, events: &mut Vec<Packed>) {
+    pub fn drain(&mut self, bucket: u64) -> &[Packed] {
         let slot = self.ring.slot(bucket);
         self.ring.occupied[slot / 64] &= !(1 << (slot % 64));
         let chain = std::mem::take(&mut self.ring.chains[slot]);
-        self.release(chain, events);
+        self.release(chain)
     }
 
-    /// Replaces `events` by those of a chain, in the order pushed, and frees its chunks.
+    /// Frees a chain's chunks, and lends out its events in the order pushed.
     #[inline]
-    pub fn release(&mut self, chain: Chain, events: &mut Vec<Packed>) {
-        events.clear();
-        for span in spans(chain, &self.next_chunk) {
-            self.free_chunks.push((span.start / CHUNK) as u32);
-            events.extend_from_slice(&self.arena[span]);
-        }
+    pub fn release(&mut self, chain: Chain) -> &[Packed] {
+        let first = chain.head as usize * CHUNK;
+        let events = if (chain.tail as usize).wrapping_sub(first + 1) < CHUNK {
+            self.free_chunks.push(chain.head);
+            &self.arena[first..chain.tail as usize]
+        } else {
+            self.gathered.clear();
+            for span in spans(chain, &self.next_chunk) {
+                self.free_chunks.push((span.start / CHUNK) as u32);
+                self.gathered.extend_from_slice(&self.arena[span]);
+            }
+            &self.gathered
+        };
         self.len -= events.len();
+        events
     }
 
     /// Starts an empty ring. The old one's chains stay in the arena until they are released.

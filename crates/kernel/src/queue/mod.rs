@@ -251,8 +251,7 @@ impl Queue {
         if occupied.is_none() {
             self.turn_to(bucket);
         }
-        self.buckets.drain(bucket, &mut self.sorter.unsorted);
-        self.sorter.sort_into(&mut self.open, shift);
+        self.sorter.sort(self.buckets.drain(bucket), &mut self.open, shift);
         (self.cursor, self.open_high_half) = (1, (bucket << shift) & !LOW_HALF);
         self.tuner.load.count_bucket(&self.open[1..]);
         self.turn_to(bucket + 1);
@@ -285,9 +284,8 @@ impl Queue {
         (self.frontier, self.cursor) = (self.next_bucket << geometry.shift, self.open.len());
 
         near.into_iter().for_each(|event| self.place(event));
-        let mut moving = Vec::new();
         for (bucket, chain) in old_ring.chains(old_next) {
-            self.buckets.release(chain, &mut moving);
+            let moving = self.buckets.release(chain).to_vec();
             moving.iter().for_each(|packed| self.place(packed.unpack((bucket << old_shift) & !LOW_HALF)));
         }
         std::iter::from_fn(|| distant.pop()).for_each(|event| self.place(event));

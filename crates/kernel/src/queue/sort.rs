@@ -7,7 +7,6 @@ const INSERTION_ONLY: usize = 4;
 
 #[derive(Default)]
 pub struct Sorter {
-    pub unsorted: Vec<Packed>,
     bins: Vec<u32>,
     /// How many events came before each one in its bin.
     ranks: Vec<u32>,
@@ -16,13 +15,13 @@ pub struct Sorter {
 impl Sorter {
     /// Makes `out` a spare slot followed by the sorted events of a bucket that is `1 << shift` ticks wide.
     #[inline]
-    pub fn sort_into(&mut self, out: &mut Vec<Packed>, shift: u32) {
-        out.resize(self.unsorted.len() + 1, Packed::default());
+    pub fn sort(&mut self, unsorted: &[Packed], out: &mut Vec<Packed>, shift: u32) {
+        out.resize(unsorted.len() + 1, Packed::default());
         let out = &mut out[1..];
         if out.len() <= INSERTION_ONLY {
-            out.copy_from_slice(&self.unsorted);
+            out.copy_from_slice(unsorted);
         } else {
-            self.spread(out, shift);
+            self.spread(unsorted, out, shift);
         }
         if !insertion_sort(out) {
             out.sort_by_key(|event| event.order);
@@ -30,7 +29,7 @@ impl Sorter {
     }
 
     #[inline]
-    fn spread(&mut self, out: &mut [Packed], shift: u32) {
+    fn spread(&mut self, unsorted: &[Packed], out: &mut [Packed], shift: u32) {
         let bits = (out.len().ilog2() + 2).min(shift).min(16);
         self.bins.clear();
         self.bins.resize(1 << bits, 0);
@@ -38,7 +37,7 @@ impl Sorter {
         let mask = bins.len() - 1;
         let bin = |event: &Packed| (event.order >> (32 + shift - bits)) as usize & mask;
         self.ranks.clear();
-        self.ranks.extend(self.unsorted.iter().map(|event| {
+        self.ranks.extend(unsorted.iter().map(|event| {
             bins[bin(event)] += 1;
             bins[bin(event)] - 1
         }));
@@ -46,7 +45,7 @@ impl Sorter {
         for count in bins.iter_mut() {
             before += std::mem::replace(count, before);
         }
-        for (event, rank) in self.unsorted.iter().zip(&self.ranks) {
+        for (event, rank) in unsorted.iter().zip(&self.ranks) {
             out[(bins[bin(event)] + rank) as usize] = *event;
         }
     }

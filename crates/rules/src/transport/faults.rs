@@ -95,7 +95,7 @@ impl<R: Rules> Transport<R> {
         self.check_dirt_around(node);
         self.reconsider(node, network.now());
         if self.observer.truth.is_up(node) && !network.is_paused(node) {
-            self.step_aside(node, network);
+            self.step_unprompted(node, network);
         }
     }
 

@@ -89,7 +89,8 @@ impl<R: Rules> Transport<R> {
                 }
             }
         }
-        self.resume_beating(node, network);
+        self.stations[node as usize].asleep = false;
+        network.set_timer_at(node, HEARTBEAT, self.stations[node as usize].next_beat);
     }
 
     /// Sets the heartbeat timer again, in its old phase.

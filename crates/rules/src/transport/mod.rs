@@ -244,7 +244,7 @@ impl<R: Rules> Transport<R> {
     }
 
     #[inline(never)]
-    fn step_aside(&mut self, node: NodeId, network: &mut Net<R>) {
+    fn step_unprompted(&mut self, node: NodeId, network: &mut Net<R>) {
         self.step(node, Occasion::Other, network);
     }
 
@@ -286,7 +286,7 @@ impl<R: Rules> Process for Transport<R> {
         }
         for node in self.observer.truth.enabled().to_vec() {
             self.reconsider(node, 0);
-            self.step_aside(node, network);
+            self.step_unprompted(node, network);
         }
     }
 
@@ -322,7 +322,7 @@ impl<R: Rules> Process for Transport<R> {
             _ if self.tuning.atomic => self.begin_attempt(node),
             _ => self.make_move(node, network.now()),
         }
-        self.step_aside(node, network);
+        self.step_unprompted(node, network);
     }
 
     fn on_disturbance(&mut self, disturbance: &Disturbance, network: &mut Net<R>) {
