@@ -88,7 +88,7 @@ impl From<Problem> for Failure {
 
 impl From<faultgap_results::Error> for Failure {
     fn from(error: faultgap_results::Error) -> Self {
-        let exit = if error.is_bad_input() { Exit::BadInput } else { Exit::CouldNotFinish };
+        let exit = if error.bad_input { Exit::BadInput } else { Exit::CouldNotFinish };
         Self { hint: error.hint, ..Self::new(exit, error.message) }
     }
 }

@@ -28,18 +28,16 @@ mod commands;
 mod files;
 mod progress;
 mod terminal;
+mod traits;
 
 use std::{path::Path, sync::Arc};
 
 pub use cli::main;
 pub use faultgap_campaign::{Catalogue, Document, Excerpt, Exit, Failure};
 use faultgap_campaign::{Plan, RunOptions};
-pub use faultgap_kernel as kernel;
 pub use faultgap_results::Summary;
 use faultgap_results::{Error, Folder};
-pub use faultgap_rules as rules;
-pub use faultgap_settings as settings;
-pub use faultgap_topology as topology;
+pub use traits::{kernel, rules, settings, topology};
 
 /// Runs a campaign on every core, and writes its result and report into `out`.
 pub fn run(document: &Document, catalogue: &Catalogue, out: impl AsRef<Path>) -> Result<Summary, Failure> {

@@ -150,11 +150,7 @@ impl Process for Gossip {
                 recovery.corruption().iter().for_each(|lost| self.corrupt(node, lost, key, network));
                 self.begin(node, network);
             }
-            Disturbance::Litter { link, key } => {
-                let (mut number, draws) = (0, &mut key.stream());
-                self.garble(link, &mut number, draws);
-                network.plant(link, &number, draws);
-            }
+            Disturbance::Litter { link, key } => self.litter(link, key, 0, network),
             _ => {}
         }
     }

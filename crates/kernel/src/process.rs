@@ -3,7 +3,7 @@
 use faultgap_topology::{LinkId, NodeId};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Ending, Network, Record, Status, Stream, Subject, fault::Disturbance};
+use crate::{Ending, Key, Network, Record, Status, Stream, Subject, fault::Disturbance};
 
 /// One of a node's timers, from 0 up to [`Process::TIMERS`].
 pub type Timer = u32;
@@ -50,6 +50,19 @@ pub trait Process {
 
     /// Damages a message that crossed `link`.
     fn garble(&mut self, link: LinkId, message: &mut Self::Message, draws: &mut Stream);
+
+    /// Answers [`Disturbance::Litter`], by garbling `message` and putting it in the link.
+    fn litter(
+        &mut self,
+        link: LinkId,
+        key: Key,
+        mut message: Self::Message,
+        network: &mut Network<Self::Message>,
+    ) {
+        let draws = &mut key.stream();
+        self.garble(link, &mut message, draws);
+        network.plant(link, &message, draws);
+    }
 
     /// `message` found its receiver crashed or its link gone.
     fn on_discard(&mut self, _link: LinkId, _message: Self::Message) {}

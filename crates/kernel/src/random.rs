@@ -86,3 +86,30 @@ fn a_stream_is_splitmix64() {
         assert_eq!((ours.next_u64(), ours.next_u32()), (reference.next_u64(), reference.next_u32()));
     }
 }
+
+/// Every two of the draws next to each other, by owner, count or turn, fill a 16 by 16 table evenly.
+#[test]
+fn neighbouring_pairs_draw_independently() {
+    let key = Key::new(1, 0);
+    let draw = |owner, count, turn| {
+        let mut stream = key.at_pair(owner, count).stream();
+        std::iter::repeat_with(|| stream.next_u64()).nth(turn).unwrap()
+    };
+    for (owners, counts, turn) in
+        [(1, 0, 0), (0, 1, 0), (1, 1, 0), (0, 0, 1), (1, 0, 1), (0, 1, 1), (256, 0, 0)]
+    {
+        for shift in [0, 30, 60] {
+            let mut table = [0.0_f64; 256];
+            for (owner, count) in (0..256).flat_map(|owner| (0..256).map(move |count| (owner, count))) {
+                let pair = [draw(owner, count, 0), draw(owner + owners, count + counts, turn)];
+                table[pair.iter().fold(0, |high, word| high << 4 | (word >> shift) as usize & 15)] += 1.0;
+            }
+            // With 255 degrees of freedom, chi-squared leaves this range less than once in 100,000 times.
+            let chi_squared: f64 = table.iter().map(|seen| (seen - 256.0).powi(2) / 256.0).sum();
+            assert!(
+                (165.0..370.0).contains(&chi_squared),
+                "{chi_squared} at {owners} {counts} {turn} {shift}"
+            );
+        }
+    }
+}

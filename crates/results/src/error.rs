@@ -3,6 +3,7 @@ use std::{fmt, io, path::Path};
 /// Why a result could not be read or written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
+    /// The user's request or files are at fault.
     pub bad_input: bool,
     pub message: String,
     pub hint: Option<String>,
@@ -25,11 +26,6 @@ impl Error {
         self
     }
 
-    /// Whether the user's request or files are at fault.
-    pub fn is_bad_input(&self) -> bool {
-        self.bad_input
-    }
-
     /// Bad input, as a sentence whose subject is `path`.
     pub(crate) fn about(path: &Path, predicate: impl fmt::Display) -> Self {
         Self::bad_input(format!("`{}` {predicate}", path.display()))
@@ -44,8 +40,9 @@ impl Error {
         use io::ErrorKind::*;
         let failed = |why: &str| Self::could_not_finish(format!("cannot write `{}`: {why}", path.display()));
         match cause.kind() {
-            StorageFull | QuotaExceeded => failed("the disk is full")
-                .hint("any earlier result is untouched; free some space, then add --resume to go on"),
+            StorageFull | QuotaExceeded => failed("the disk is full").hint(
+                "any earlier result is untouched; free some space, and `run --resume` will go on from here",
+            ),
             PermissionDenied | ReadOnlyFilesystem => {
                 failed("the folder is read-only").hint("use a folder that you may write to")
             }

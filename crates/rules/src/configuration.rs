@@ -292,14 +292,7 @@ impl<R: Rules> Configuration<R> {
         let judge = || self.rules_of(node).judge(self.node(node), self.state(node), self.neighbours(node));
         let new = if self.is_up(node) { judge() } else { Marks::default() };
         let old = std::mem::replace(&mut self.standings[node as usize].marks, new);
-        let Totals { wrong, wrong_output, leaders, tokens, flagged, leader_sum } = &mut self.totals;
-        *wrong = *wrong + u32::from(new.wrong) - u32::from(old.wrong);
-        *wrong_output = *wrong_output + u32::from(new.wrong_output) - u32::from(old.wrong_output);
-        *leaders = *leaders + u32::from(new.leader) - u32::from(old.leader);
-        *tokens = *tokens + u32::from(new.tokens) - u32::from(old.tokens);
-        *flagged = *flagged + u32::from(new.flagged) - u32::from(old.flagged);
-        *leader_sum =
-            *leader_sum + u64::from(u32::from(new.leader) * node) - u64::from(u32::from(old.leader) * node);
+        self.totals.replace(node, old, new);
     }
 
     #[inline]

@@ -16,7 +16,6 @@ mod transport;
 mod variables;
 mod window;
 
-pub use daemon::{Order, ScheduleSettings, Scheduled};
 pub use execution::{Execution, ExecutionSettings, Model};
 pub use neighbours::{Neighbour, Neighbours};
 pub use observer::columns;

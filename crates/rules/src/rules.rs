@@ -182,6 +182,21 @@ pub struct Totals {
     pub leader_sum: u64,
 }
 
+impl Totals {
+    /// Counts `node` with its `new` marks instead of its `old` ones.
+    #[inline]
+    pub fn replace(&mut self, node: NodeId, old: Marks, new: Marks) {
+        let swap = |total: &mut u32, part: fn(Marks) -> u32| *total = *total + part(new) - part(old);
+        swap(&mut self.wrong, |marks| marks.wrong.into());
+        swap(&mut self.wrong_output, |marks| marks.wrong_output.into());
+        swap(&mut self.leaders, |marks| marks.leader.into());
+        swap(&mut self.tokens, |marks| marks.tokens.into());
+        swap(&mut self.flagged, |marks| marks.flagged.into());
+        let named = |marks: Marks| u64::from(u32::from(marks.leader) * node);
+        self.leader_sum = self.leader_sum + named(new) - named(old);
+    }
+}
+
 /// Where a rule gets whatever its state does not decide. A simulation samples these; a checker tries them all.
 pub trait Choices {
     /// The daemon's pick among `count` privileges that the node holds.

@@ -57,6 +57,7 @@ impl Graph {
         Self { first_link, targets, reverse: OnceLock::new(), names: Names::Indices }
     }
 
+    /// The same graph, with other ids for users to see.
     pub fn with_names(self, names: Names) -> Self {
         Self { names, ..self }
     }
@@ -109,6 +110,7 @@ impl Graph {
         links.start as usize..links.end as usize
     }
 
+    /// By port.
     #[inline]
     pub fn neighbours(&self, node: NodeId) -> &[NodeId] {
         &self.targets[self.link_indices(node)]
@@ -136,10 +138,12 @@ impl Graph {
         self.reverse.get_or_init(|| self.reverse_links())[link as usize]
     }
 
+    /// `None` if the two are not neighbours.
     pub fn link(&self, from: NodeId, to: NodeId) -> Option<LinkId> {
         Some(self.links(from).start + self.port(from, to)?)
     }
 
+    /// The port of `from` that leads to `to`.
     pub fn port(&self, from: NodeId, to: NodeId) -> Option<Port> {
         self.neighbours(from).binary_search(&to).ok().map(|port| port as Port)
     }

@@ -29,7 +29,7 @@ pub fn picture(plan: &Plan, trial: u64, graph: &Graph, result: &TrialResult) -> 
         plan.manifest.contender_axis().map(|axis| &plan.manifest.cells[plan.manifest.cell_of(trial)][axis]);
     NetworkPicture {
         title: contender.map_or_else(|| format!("trial {trial}"), |name| format!("{name}, trial {trial}")),
-        positions: layout(graph).into_iter().map(|(x, y)| (x.into(), y.into())).collect(),
+        positions: layout(graph).into_iter().map(|(x, y)| (x.into(), (-y).into())).collect(),
         edges: graph.edges().collect(),
         labels: graph.nodes().map(|node| graph.name(node).0).collect(),
         changed,

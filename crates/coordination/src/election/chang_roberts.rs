@@ -147,9 +147,7 @@ impl Process for Ring {
                 }
             }
             Disturbance::Litter { link, key } => {
-                let (mut note, draws) = (Note { code: 0, elected: false, hops: 1 }, &mut key.stream());
-                self.garble(link, &mut note, draws);
-                network.plant(link, &note, draws);
+                self.litter(link, key, Note { code: 0, elected: false, hops: 1 }, network)
             }
             _ => {}
         }

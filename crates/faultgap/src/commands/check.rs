@@ -34,6 +34,9 @@ pub struct Check {
 
 impl Check {
     pub fn execute(mut self, catalogue: &Catalogue) -> Result<Exit, Failure> {
+        // Huge pages add half to the memory of a small check, and save a large one little time.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::thread::disable_transparent_huge_pages(true);
         self.file.check()?;
         let plan = self.scenario.lenient_plan(catalogue)?;
         let options = CheckOptions { containment_only: self.containment, all_trees: self.all_trees };

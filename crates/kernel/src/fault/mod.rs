@@ -4,6 +4,7 @@
 
 mod disturbance;
 mod intercept;
+mod ledger;
 mod schedule;
 mod tap;
 mod victims;
@@ -15,11 +16,11 @@ pub use disturbance::{Corruption, Damage, Disturbance, Recovery, Scope};
 use faultgap_settings::{Problem, Value};
 use faultgap_topology::{Graph, NodeId, Shape};
 pub use intercept::{Intercept, Passage, Verdict};
+pub(crate) use ledger::{Ledger, Strike};
 pub use schedule::{At, Every, Schedule, Timing};
 pub use tap::{Bit, Side, Tap};
 pub use victims::{Among, Victims};
 pub use world::{Action, RuleId, World};
-pub(crate) use world::{Ledger, Strike};
 
 use crate::Key;
 

@@ -3,15 +3,17 @@
 //! Events leave in order of time, then lane, then insertion. The wheel's geometry never changes that order.
 
 mod buckets;
+mod heap;
 mod inbox;
 mod sort;
 #[cfg(test)]
 mod tests;
 mod tuning;
 
-use std::{cell::Cell, cmp::Reverse, collections::BinaryHeap};
+use std::cell::Cell;
 
 use buckets::Buckets;
+use heap::Heap;
 use inbox::Inbox;
 use sort::Sorter;
 use tuning::{Geometry, Tuner};
@@ -47,33 +49,6 @@ impl Packed {
     fn unpack(self, high_half: Time) -> Event {
         let Self { order, target, payload } = self;
         Event { time: high_half | order >> 32, lane: order as u32, target, payload }
-    }
-}
-
-/// Events that no bucket can take, in the queue's order.
-#[derive(Default)]
-struct Heap {
-    events: BinaryHeap<Reverse<(u128, u64, u32, u32)>>,
-    inserted: u64,
-}
-
-impl Heap {
-    fn push(&mut self, event: Event) {
-        self.inserted += 1;
-        let order = u128::from(event.time) << 32 | u128::from(event.lane);
-        self.events.push(Reverse((order, self.inserted, event.target, event.payload)));
-    }
-
-    fn unpack(&Reverse((order, _, target, payload)): &Reverse<(u128, u64, u32, u32)>) -> Event {
-        Event { time: (order >> 32) as Time, lane: order as u32, target, payload }
-    }
-
-    fn peek(&self) -> Option<Event> {
-        self.events.peek().map(Self::unpack)
-    }
-
-    fn pop(&mut self) -> Option<Event> {
-        self.events.pop().as_ref().map(Self::unpack)
     }
 }
 
@@ -115,15 +90,15 @@ impl Queue {
         self.buckets.clear();
         self.open.clear();
         self.inbox.take();
-        self.late.events.clear();
-        self.distant.events.clear();
+        self.late.clear();
+        self.distant.clear();
         (self.next_bucket, self.frontier, self.cursor, self.batch_end) = (0, 0, 0, 0);
         SPARE.set(Some(self));
     }
 
     #[inline]
     pub fn len(&self) -> usize {
-        let heaped = self.late.events.len() + self.distant.events.len();
+        let heaped = self.late.len() + self.distant.len();
         self.inbox.len() + self.buckets.len() + heaped + (self.open.len() - self.cursor)
     }
 
@@ -297,7 +272,6 @@ impl Queue {
         let open = self.open.iter().skip(self.cursor);
         let packed = open.chain(self.buckets.events()).chain(self.inbox.events());
         packed.for_each(|packed| visit(packed.order as u32, packed.target));
-        let heaped = self.late.events.iter().chain(&self.distant.events).map(Heap::unpack);
-        heaped.for_each(|event| visit(event.lane, event.target));
+        self.late.iter().chain(self.distant.iter()).for_each(|event| visit(event.lane, event.target));
     }
 }

@@ -139,7 +139,7 @@ fn the_earlier_result_outlives_a_failed_run() {
         render(folder).and(Err::<(), _>(Error::writing(Path::new("x"), io::ErrorKind::StorageFull.into())))
     };
     let error = writer.finish(full).unwrap_err();
-    assert!(!error.is_bad_input() && error.message.contains("the disk is full"));
+    assert!(!error.bad_input && error.message.contains("the disk is full"));
     let mut after = contents(dir.path());
     after.retain(|name, _| !name.starts_with("faultgap-unfinished"));
     assert_eq!(after, before);

@@ -119,5 +119,5 @@ pub fn restore(dir: &Path, files: &BTreeMap<String, String>) {
 #[track_caller]
 pub fn assert_refused<T>(result: Result<T, Error>, words: &str) {
     let error = result.err().expect("it should be refused");
-    assert!(error.is_bad_input() && error.message.contains(words), "{error}");
+    assert!(error.bad_input && error.message.contains(words), "{error}");
 }

@@ -29,7 +29,11 @@ impl<R: Rules> Transport<R> {
             | Disturbance::Reconfigure { node, .. } => vec![node],
             Disturbance::Unlink(link) | Disturbance::Relink(link) => ends(link),
             Disturbance::Litter { link, key } => {
-                return self.litter(link, &mut Garbage { draws: key.stream(), from_scratch: false }, network);
+                return self.plant_garbage(
+                    link,
+                    &mut Garbage { draws: key.stream(), from_scratch: false },
+                    network,
+                );
             }
             // Skipped heartbeats can be made up for only on an ordinary network, so none sleeps on any other.
             Disturbance::Pause(_)
@@ -105,7 +109,8 @@ impl<R: Rules> Transport<R> {
             let garbage = &mut Garbage { draws: self.key.at(node.into()).stream(), from_scratch: true };
             self.scramble(node, garbage, network);
             for link in self.graph.links(node) {
-                (0..garbage.draws.random_range(0..=2)).for_each(|_| self.litter(link, garbage, network));
+                (0..garbage.draws.random_range(0..=2))
+                    .for_each(|_| self.plant_garbage(link, garbage, network));
             }
         }
         self.graph.nodes().for_each(|node| self.restart(node, network));
@@ -182,7 +187,7 @@ impl<R: Rules> Transport<R> {
         }
     }
 
-    fn litter(&mut self, link: LinkId, garbage: &mut Garbage, network: &mut Net<R>) {
+    fn plant_garbage(&mut self, link: LinkId, garbage: &mut Garbage, network: &mut Net<R>) {
         self.wake(self.graph.source(link), network);
         let (content, poll) =
             (self.garbage_content(link, garbage), self.tuning.atomic && garbage.draws.random());

@@ -8,21 +8,22 @@ mod audit;
 mod faults;
 mod frames;
 mod heartbeat;
+mod memory;
 mod settings;
 mod settling;
 
 use std::sync::Arc;
 
 use faultgap_kernel::{
-    Ending, Key, Message, Network, Process, Record, Stage, Status, Stream, Subject, Time, Timer,
+    Ending, Key, Network, Process, Record, Stage, Status, Stream, Subject, Time, Timer,
     fault::{Disturbance, Scope},
 };
 use faultgap_topology::{Graph, LinkId, NodeId};
 use frames::Occasion;
+use memory::{Content, Frame, Port, Station, Ticket};
 use rand::RngExt;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub use settings::{AtomicSettings, CachedSettings, Tuning};
-use settling::{Flight, Unrest};
+use settling::Unrest;
 
 use crate::{Neighbour, Neighbours, Rules, Start, observer::Observer, rules::SampledChoices};
 
@@ -30,101 +31,7 @@ const BACKOFF: Timer = 0;
 const RETRY: Timer = 1;
 const HEARTBEAT: Timer = 2;
 
-/// An attempt's random label. Zero means none.
-type Ticket = u64;
 type Net<R> = Network<Frame<<R as Rules>::View>>;
-
-/// What a node tells one neighbour.
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct Content<V> {
-    view: V,
-    digest: u32,
-    ticket: Ticket,
-    /// The neighbour's ticket, as a promise not to move before its attempt ends.
-    echo: Ticket,
-    /// Another neighbour's ticket, relayed one hop further, and the same promise for such a ticket.
-    survey: Ticket,
-    echo2: Ticket,
-}
-
-impl<V: PartialEq> Content<V> {
-    /// Whether the two agree in all that a receiver keeps, and whether they agree in their echoes.
-    #[inline(always)]
-    fn compare(&self, other: &Self) -> (bool, bool) {
-        let same_tickets = (self.ticket == other.ticket) & (self.survey == other.survey);
-        (
-            same_tickets & (self.digest == other.digest) && self.view == other.view,
-            (self.echo == other.echo) & (self.echo2 == other.echo2),
-        )
-    }
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Frame<V> {
-    content: Content<V>,
-    /// Asks for a frame in return.
-    poll: bool,
-    /// For the observer alone: the sender's [`Flight::epoch`], and whether the link has damaged the frame.
-    epoch: u32,
-    garbled: bool,
-}
-
-impl<V: Clone + Serialize + DeserializeOwned + 'static> Message for Frame<V> {}
-
-/// The transport's variables at one node.
-#[derive(Clone, Default)]
-struct Station {
-    ticket: Ticket,
-    /// Retries since the attempt last made progress.
-    stall: u32,
-    /// The largest ticket that a neighbour holds, and the first link to such a neighbour.
-    survey: Ticket,
-    source: LinkId,
-    /// Ports whose caches are empty.
-    unheard: u32,
-    /// Ports from which it is waiting to hear.
-    awaited: u32,
-    /// The digest of the caches.
-    hint: u32,
-    /// Something that all its frames depend on has changed since they were built.
-    changed: bool,
-    draws: u32,
-    /// The next heartbeat that has been neither sent nor counted as skipped: its time and its number.
-    next_beat: Time,
-    beats: u32,
-    asleep: bool,
-    /// Enabled on the caches.
-    enabled: bool,
-    /// A fault has come within the rule's radius since the attempt began.
-    tainted: bool,
-}
-
-/// The transport's variables at one port, by the link that leaves through it.
-#[derive(Clone, Default)]
-struct Port<V> {
-    /// The link that arrives through it.
-    back: LinkId,
-    /// The last content built, unless that has been forgotten.
-    out: Option<Content<V>>,
-    /// The last `ticket` and `survey` received, and those being echoed.
-    asked: Ticket,
-    asked2: Ticket,
-    yielded: Ticket,
-    yielded2: Ticket,
-    /// Own heartbeats since the last frame.
-    silence: u32,
-    /// Suspected or unlinked, and so left out of everything but heartbeats.
-    down: bool,
-    awaited: bool,
-    flight: Flight,
-}
-
-impl<V> Port<V> {
-    #[inline]
-    fn content(&self) -> &Content<V> {
-        self.out.as_ref().expect("a node builds its frames before it sends any")
-    }
-}
 
 #[derive(Default)]
 struct Counts {
@@ -243,6 +150,7 @@ impl<R: Rules> Transport<R> {
         network.keep_timer(node, RETRY, self.stations[node as usize].awaited != 0, self.tuning.retry);
     }
 
+    /// The same where no frame or timer asks for anything, compiled once for all such places.
     #[inline(never)]
     fn step_unprompted(&mut self, node: NodeId, network: &mut Net<R>) {
         self.step(node, Occasion::Other, network);

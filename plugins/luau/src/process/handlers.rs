@@ -123,11 +123,7 @@ impl Process for Scripted {
                 let mode = mode.as_ref().and_then(|mode| mode.downcast_ref::<Definition>());
                 nodes.vm.attempt(nodes.switch(node, mode.map(|mode| &mode.script)));
             }
-            Disturbance::Litter { link, key } => {
-                let (mut message, draws) = (Numbers::default(), &mut key.stream());
-                self.garble(link, &mut message, draws);
-                network.plant(link, &message, draws);
-            }
+            Disturbance::Litter { link, key } => self.litter(link, key, Numbers::default(), network),
             _ => {}
         }
     }

@@ -1,100 +1,15 @@
 //! Takes one system through its faults to its stop.
 
-use std::sync::Arc;
-
-use faultgap_settings::Duration;
-use faultgap_topology::{Graph, NodeId};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
+use super::{Stop, Trial};
 use crate::{
-    Budget, Ending, Episode, Halt, Key, Outcome, Record, Stage, Status, System, Time, TrialResult,
+    Ending, Episode, Halt, Key, Outcome, Record, Stage, Status, System, Time, TrialResult,
     fault::{At, Every, Fault, Ledger, Strike, World},
-    link::Links,
     record::distinct,
-    trace::{Happening, Trace},
+    trace::Happening,
 };
 
 /// A fault that strikes whenever the network is settled, and does not unsettle it, would never let time pass.
 const MOST_STRIKES_AT_ONCE: u32 = 1000;
-
-/// When a trial is over.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub enum Stop {
-    /// Once every fault is over and the network has settled.
-    Settled,
-    /// At the horizon.
-    Horizon,
-    /// Once every fault is over and all has been well for some time.
-    Held {
-        /// That time.
-        #[serde(rename = "for")]
-        span: Duration,
-    },
-}
-
-/// What the trials of one cell have in common.
-pub struct Trial {
-    pub links: Arc<Links>,
-    pub faults: Vec<Fault>,
-    pub stop: Stop,
-    pub horizon: Time,
-    pub budget: Budget,
-    /// The most that faults may do in one trial: strikes and later actions together.
-    pub fault_actions: u64,
-}
-
-impl Trial {
-    /// Runs the system that `build` makes. The stage that it gets has any edges that faults will add.
-    pub fn run(
-        &self,
-        mut graph: Arc<Graph>,
-        key: Key,
-        trace: Trace,
-        build: impl FnOnce(&Stage) -> Box<dyn System>,
-    ) -> TrialResult {
-        let keys: Vec<Key> =
-            (0..self.faults.len() as u64).map(|index| key.named("faults").at(index)).collect();
-        let mut failure = None;
-        let withhold = |(fault, key): (&Fault, &Key)| {
-            let edges = fault.model.withhold(&graph, key.named("withheld"));
-            edges.map_err(|reason| _ = failure.get_or_insert(reason)).unwrap_or_default()
-        };
-        let withheld: Vec<Vec<(NodeId, NodeId)>> = self.faults.iter().zip(&keys).map(withhold).collect();
-        let absent = withheld.concat();
-        if absent.iter().any(|&(a, b)| graph.link(a, b).is_none()) {
-            let edges: Vec<(NodeId, NodeId)> = graph.edges().chain(absent.iter().copied()).collect();
-            graph = Graph::from_edges(graph.node_count(), edges.into_iter())
-                .with_names(graph.names().clone())
-                .into();
-        }
-        let mut ledger = Ledger::new(withheld, &graph);
-        ledger.failure = failure;
-        let stage = Stage { graph, links: self.links.clone(), absent, key, budget: self.budget, trace };
-        let turn = |(fault, key): (&Fault, Key)| {
-            let next = match fault.schedule.at {
-                At::Time(time) => Next::At(time.0),
-                At::Settled => Next::WhenSettled,
-            };
-            Turn { next, key, struck: 0, run: (0, 0), alarms: 0 }
-        };
-        let turns = self.faults.iter().zip(keys).map(turn).collect();
-        stage.trace.begin(&stage);
-        let system = build(&stage);
-        Run {
-            trial: self,
-            stage: &stage,
-            system,
-            ledger,
-            turns,
-            open: Vec::new(),
-            settled_since: None,
-            actions: 0,
-        }
-        .finish()
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Next {
@@ -114,7 +29,7 @@ struct Turn {
     alarms: usize,
 }
 
-struct Run<'a> {
+pub struct Run<'a> {
     trial: &'a Trial,
     stage: &'a Stage,
     system: Box<dyn System>,
@@ -126,7 +41,26 @@ struct Run<'a> {
     actions: u64,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    /// `keys` has one for each fault.
+    pub fn new(
+        trial: &'a Trial,
+        stage: &'a Stage,
+        system: Box<dyn System>,
+        ledger: Ledger,
+        keys: Vec<Key>,
+    ) -> Self {
+        let turn = |(fault, key): (&Fault, Key)| {
+            let next = match fault.schedule.at {
+                At::Time(time) => Next::At(time.0),
+                At::Settled => Next::WhenSettled,
+            };
+            Turn { next, key, struck: 0, run: (0, 0), alarms: 0 }
+        };
+        let turns = trial.faults.iter().zip(keys).map(turn).collect();
+        Self { trial, stage, system, ledger, turns, open: Vec::new(), settled_since: None, actions: 0 }
+    }
+
     fn advance(&mut self) -> Outcome {
         loop {
             if let Some(reason) = self.ledger.failure.take().or_else(|| self.system.subject().failure()) {
@@ -280,7 +214,7 @@ impl Run<'_> {
         });
     }
 
-    fn finish(mut self) -> TrialResult {
+    pub fn finish(mut self) -> TrialResult {
         let outcome = self.advance();
         self.stage.trace.note(self.system.now(), || Happening::End);
         let complete = !matches!(outcome, Outcome::Limit | Outcome::Error(_));

@@ -1,0 +1,44 @@
+//! What authors of protocols and fault models need. The built-in ones use nothing else.
+
+/// Guarded rules.
+pub mod rules {
+    pub use faultgap_rules::{
+        Choices, Description, Domain, ExecutionSettings, Layout, Marks, Model, Move, Neighbour, Neighbours,
+        Node, Pointer, Protocol, ProtocolEntry, Role, Rules, Scalar, Setup, State, Totals, Variable, Wiring,
+        columns, entry, random_rooting, state,
+    };
+}
+
+/// Plain processes, with their clock and their random streams.
+pub mod kernel {
+    pub use faultgap_kernel::{
+        Ending, Key, Message, Network, Process, Record, Simulation, Stage, Status, Stream, Subject, System,
+        Time, Timer, channel, prefetch, trace::Happening,
+    };
+
+    /// Fault models.
+    pub mod fault {
+        pub use faultgap_kernel::fault::{
+            Bit, Carrier, Corruption, Damage, Disturbance, FaultEntry, FaultModel, Mode, Passage, Recovery,
+            RuleId, Scope, Side, Target, Verdict, Victims, World, entry,
+        };
+    }
+
+    /// Options that describe links.
+    pub mod link {
+        pub use faultgap_kernel::link::{Chance, Delay, Latency, LinkChoice, Streak};
+    }
+}
+
+/// Options, and the problems that refuse them.
+pub mod settings {
+    pub use faultgap_settings::{
+        Anything, Duration, Entry, Files, Mapping, NoOptions, Probability, Problem, Value, Within, inline,
+        read, write,
+    };
+}
+
+/// The network's graph.
+pub mod topology {
+    pub use faultgap_topology::{Forest, Graph, Lattice, LinkId, NodeId, NodeName, Port, Shape, Spec};
+}

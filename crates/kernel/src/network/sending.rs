@@ -1,0 +1,141 @@
+//! From a send to the events that will deliver it.
+
+use faultgap_topology::{LinkId, NodeId};
+
+use super::{
+    GARBLED, Network, UNCOUNTED,
+    fate::{Ruling, Sending},
+};
+use crate::{Key, Message, Stream, Time, queue::Event};
+
+/// The copies of a message that are on their way. This is for measurements: a real sender would not know.
+#[derive(Clone, Copy, Default)]
+pub struct Copies {
+    pub intact: u32,
+    pub garbled: u32,
+}
+
+/// What a send needs to know of its link, in one place.
+#[derive(Clone, Copy)]
+pub(crate) struct Outlet {
+    target: NodeId,
+    /// How many messages it has taken, which keys the next one's draws.
+    sent: u32,
+}
+
+impl Outlet {
+    pub fn to(target: NodeId) -> Self {
+        Self { target, sent: 0 }
+    }
+}
+
+impl<M: Message> Network<M> {
+    #[inline(always)]
+    pub fn send(&mut self, link: LinkId, message: &M) -> Copies {
+        self.send_with(link, || message.clone())
+    }
+
+    /// Sends a message that is made once for each copy, and so not at all if it is lost.
+    #[inline(always)]
+    pub fn send_with(&mut self, link: LinkId, message: impl Fn() -> M) -> Copies {
+        let count = &mut self.outlets[link as usize].sent;
+        let key = self.message_key.at_pair(link, *count);
+        *count = count.wrapping_add(1);
+        self.wires.traffic.sent += 1;
+        self.transmit(Sending { link, key, time: self.now, flags: 0 }, message)
+    }
+
+    /// Sends a message to every neighbour.
+    #[inline(always)]
+    pub fn broadcast(&mut self, node: NodeId, message: &M) {
+        for link in self.graph.links(node) {
+            self.send(link, message);
+        }
+    }
+
+    /// Sends heartbeat number `beat`, which the message counts leave out. If `time` is past, only the copies that
+    /// would still be in flight are queued.
+    #[inline(always)]
+    pub fn send_heartbeat(&mut self, link: LinkId, beat: u32, time: Time, message: impl Fn() -> M) -> Copies {
+        let key = self.heartbeat_key.at_pair(link, beat);
+        self.transmit(Sending { link, key, time, flags: UNCOUNTED }, message)
+    }
+
+    /// Puts a message in a link as though it had been there all along. The message counts leave it out.
+    pub fn plant(&mut self, link: LinkId, message: &M, draws: &mut Stream) {
+        let arrival = self.now + self.wires.profile(link).latency.sample(draws);
+        self.enqueue(link, arrival, UNCOUNTED, || message.clone());
+    }
+
+    #[inline(always)]
+    fn transmit(&mut self, sending: Sending, message: impl Fn() -> M) -> Copies {
+        let simple =
+            if self.wires.conditions.affect_sending { None } else { self.transmit_simply(sending, &message) };
+        simple.unwrap_or_else(|| {
+            self.transmit_copies(sending.link, sending.key, sending.time, sending.flags, &message())
+        })
+    }
+
+    #[inline(always)]
+    fn transmit_simply(&mut self, sending: Sending, message: impl Fn() -> M) -> Option<Copies> {
+        Some(match self.wires.simple_fate(sending)? {
+            Some(arrival) => self.enqueue(sending.link, arrival, sending.flags, message),
+            None => Copies::default(),
+        })
+    }
+
+    /// Takes the fields apart so that callers keep them in registers.
+    #[inline(never)]
+    fn transmit_copies(&mut self, link: LinkId, key: Key, time: Time, flags: u32, message: &M) -> Copies {
+        let (sending, describe) = (Sending { link, key, time, flags }, || faultgap_settings::write(message));
+        let ruling = self.wires.rule_on(sending, &self.graph, &describe);
+        if !self.wires.conditions.calls.is_empty() {
+            self.queue.end_batch();
+        }
+        if ruling == Ruling::default()
+            && !self.wires.trace.is_on()
+            && let Some(copies) = self.transmit_simply(sending, || message.clone())
+        {
+            return copies;
+        }
+        let copies = self.wires.full_fate(sending, ruling, &self.graph, &describe);
+        let mut queued = Copies::default();
+        for &(arrival, flags) in &copies {
+            let copy = self.enqueue(link, arrival, flags, || message.clone());
+            queued = Copies { intact: queued.intact + copy.intact, garbled: queued.garbled + copy.garbled };
+        }
+        self.wires.spare_copies = copies;
+        queued
+    }
+
+    #[inline(always)]
+    fn enqueue(&mut self, link: LinkId, arrival: Time, flags: u32, message: impl Fn() -> M) -> Copies {
+        if flags & UNCOUNTED != 0 && self.has_passed(arrival, link) {
+            return Copies::default();
+        }
+        let payload = self.pack(message());
+        self.queue.push(Event {
+            time: arrival,
+            lane: link,
+            target: self.outlets[link as usize].target | flags,
+            payload,
+        });
+        Copies { intact: u32::from(flags & GARBLED == 0), garbled: u32::from(flags & GARBLED != 0) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pack(&mut self, message: M) -> u32 {
+        match M::INLINE {
+            Some((pack, _)) => pack(&message),
+            None => self.parcels.insert(message) as u32,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn unpack(&mut self, payload: u32) -> M {
+        match M::INLINE {
+            Some((_, unpack)) => unpack(payload),
+            None => self.parcels.remove(payload as usize),
+        }
+    }
+}

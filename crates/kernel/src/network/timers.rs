@@ -1,0 +1,68 @@
+//! Timers. Cancelling one leaves its event in the queue, with a stamp that no longer matches.
+
+use faultgap_topology::NodeId;
+
+use super::{Network, TIMER_BITS, TIMER_LANE};
+use crate::{Message, Time, Timer, queue::Event};
+
+impl<M: Message> Network<M> {
+    /// Sets a timer to fire after `delay` on the node's own clock, in place of any earlier setting.
+    #[inline(always)]
+    pub fn set_timer(&mut self, node: NodeId, timer: Timer, delay: Time) -> Time {
+        let time = self.now + self.wires.conditions.true_delay(node, delay).max(1);
+        self.set_timer_at(node, timer, time);
+        time
+    }
+
+    /// Sets a timer for a moment that has not passed.
+    #[inline(always)]
+    pub fn set_timer_at(&mut self, node: NodeId, timer: Timer, time: Time) {
+        let stamp = self.stamp(node, timer);
+        *stamp = stamp.wrapping_add(2) | 1;
+        let event = Event { time, lane: timer_lane(node, timer), target: node, payload: *stamp };
+        self.queue.push(event);
+    }
+
+    /// Sets a timer if it is `wanted` and not set, and cancels it if it is not wanted.
+    #[inline(always)]
+    pub fn keep_timer(&mut self, node: NodeId, timer: Timer, wanted: bool, delay: Time) {
+        let stamp = self.stamp(node, timer);
+        *stamp &= !u32::from(!wanted);
+        if wanted & (*stamp & 1 == 0) {
+            self.set_timer(node, timer, delay);
+        }
+    }
+
+    #[inline]
+    pub fn cancel_timer(&mut self, node: NodeId, timer: Timer) {
+        *self.stamp(node, timer) &= !1;
+    }
+
+    #[inline]
+    pub fn timer_is_set(&self, node: NodeId, timer: Timer) -> bool {
+        self.stamps[self.stamp_index(node, timer)] & 1 == 1
+    }
+
+    /// Whether a timer set for `time` would have fired by now.
+    #[inline]
+    pub fn would_have_fired(&self, node: NodeId, timer: Timer, time: Time) -> bool {
+        self.has_passed(time, timer_lane(node, timer))
+    }
+
+    #[inline(always)]
+    fn stamp_index(&self, node: NodeId, timer: Timer) -> usize {
+        debug_assert!(timer < self.timers_per_node);
+        node as usize * self.timers_per_node as usize + timer as usize
+    }
+
+    #[inline(always)]
+    fn stamp(&mut self, node: NodeId, timer: Timer) -> &mut u32 {
+        let index = self.stamp_index(node, timer);
+        &mut self.stamps[index]
+    }
+}
+
+#[inline(always)]
+fn timer_lane(node: NodeId, timer: Timer) -> u32 {
+    TIMER_LANE | node << TIMER_BITS | timer
+}
