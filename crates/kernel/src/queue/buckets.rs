@@ -1,8 +1,7 @@
 //! A ring of unsorted buckets. Each is a chain of chunks from one arena, so memory follows the number of
 //! pending events rather than the number of buckets.
 
-use super::{Event, Geometry, LOW_HALF, Packed};
-use crate::Time;
+use super::{Geometry, Packed};
 
 const CHUNK: usize = 32;
 
@@ -86,35 +85,13 @@ impl Buckets {
         self.len += 1;
     }
 
-    /// Pushes events onto the ring that starts at bucket `first`, and hands over those that are `beyond` it. `times`
-    /// holds their times, and then their positions: one loop for both would wait on each store's address.
+    /// `places` holds the events' buckets, and then their positions: one loop would wait on each store's address.
     #[inline]
-    pub fn push_all(
-        &mut self,
-        times: &mut [Time],
-        events: &[Packed],
-        shift: u32,
-        first: u64,
-        mut beyond: impl FnMut(Event),
-    ) {
-        let ring_len = self.ring_len();
-        self.len += times.len();
-        for (time, event) in times.iter_mut().zip(events) {
-            let bucket = *time >> shift;
-            *time = if bucket - first < ring_len {
-                self.claim(bucket) as u64
-            } else {
-                self.len -= 1;
-                beyond(event.unpack(*time & !LOW_HALF));
-                u64::MAX
-            };
-        }
+    pub fn push_all(&mut self, places: &mut [u64], events: &[Packed]) {
+        self.len += events.len();
+        places.iter_mut().for_each(|place| *place = self.claim(*place) as u64);
         let arena = &mut self.arena[..];
-        for (&position, &event) in times.iter().zip(events) {
-            if let Some(slot) = arena.get_mut(position as usize) {
-                *slot = event;
-            }
-        }
+        places.iter().zip(events).for_each(|(&position, &event)| arena[position as usize] = event);
     }
 
     /// The position in the arena for a bucket's next event.

@@ -2,13 +2,12 @@
 //! arithmetic, and a store to an address that depends on it would hold up the next event's loads.
 
 use super::{Event, Packed};
-use crate::Time;
 
 const CAPACITY: usize = 256;
 
 pub struct Inbox {
     len: usize,
-    slots: Box<([Time; CAPACITY], [Packed; CAPACITY])>,
+    slots: Box<([u64; CAPACITY], [Packed; CAPACITY])>,
 }
 
 impl Default for Inbox {
@@ -25,9 +24,9 @@ impl Inbox {
 
     /// Says whether the inbox is now full.
     #[inline(always)]
-    pub fn push(&mut self, event: Event) -> bool {
-        let (times, events) = &mut *self.slots;
-        (times[self.len % CAPACITY], events[self.len % CAPACITY]) = (event.time, Packed::new(event));
+    pub fn push(&mut self, bucket: u64, event: Event) -> bool {
+        let (buckets, events) = &mut *self.slots;
+        (buckets[self.len % CAPACITY], events[self.len % CAPACITY]) = (bucket, Packed::new(event));
         self.len += 1;
         self.len == CAPACITY
     }
@@ -36,10 +35,10 @@ impl Inbox {
         &self.slots.1[..self.len]
     }
 
-    /// Empties the inbox, and lends out what it held: the whole times, and the events.
+    /// Empties the inbox, and lends out what it held: the buckets, and the events.
     #[inline]
-    pub fn take(&mut self) -> (&mut [Time], &[Packed]) {
-        let (len, (times, events)) = (std::mem::take(&mut self.len), &mut *self.slots);
-        (&mut times[..len], &events[..len])
+    pub fn take(&mut self) -> (&mut [u64], &[Packed]) {
+        let (len, (buckets, events)) = (std::mem::take(&mut self.len), &mut *self.slots);
+        (&mut buckets[..len], &events[..len])
     }
 }

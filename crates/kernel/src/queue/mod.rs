@@ -58,8 +58,6 @@ pub struct Queue {
     buckets: Buckets,
     /// The number of the first bucket that has not been opened, counted from time zero.
     next_bucket: u64,
-    /// The time at which that bucket starts.
-    frontier: Time,
     inbox: Inbox,
     /// The open bucket, sorted, after one spare slot.
     open: Vec<Packed>,
@@ -92,7 +90,7 @@ impl Queue {
         self.inbox.take();
         self.late.clear();
         self.distant.clear();
-        (self.next_bucket, self.frontier, self.cursor, self.batch_end) = (0, 0, 0, 0);
+        (self.next_bucket, self.cursor, self.batch_end) = (0, 0, 0);
         SPARE.set(Some(self));
     }
 
@@ -104,30 +102,18 @@ impl Queue {
 
     #[inline(always)]
     pub fn push(&mut self, event: Event) {
-        if event.time < self.frontier {
+        let bucket = event.time >> self.geometry.shift;
+        if bucket.wrapping_sub(self.next_bucket) >= self.buckets.ring_len() {
             self.place_in_heap(event.time, event.lane, event.target, event.payload);
-        } else if self.inbox.push(event) {
+        } else if self.inbox.push(bucket, event) {
             self.file_inbox();
         }
     }
 
     #[inline(never)]
     fn file_inbox(&mut self) {
-        let (times, events) = self.inbox.take();
-        self.buckets.push_all(times, events, self.geometry.shift, self.next_bucket, |event| {
-            self.distant.push(event);
-            self.tuner.load.distant += 1;
-        });
-    }
-
-    #[inline(always)]
-    fn place(&mut self, event: Event) {
-        let bucket = event.time >> self.geometry.shift;
-        if bucket.wrapping_sub(self.next_bucket) < self.buckets.ring_len() {
-            self.buckets.push(bucket, Packed::new(event));
-        } else {
-            self.place_in_heap(event.time, event.lane, event.target, event.payload);
-        }
+        let (buckets, events) = self.inbox.take();
+        self.buckets.push_all(buckets, events);
     }
 
     /// Takes the fields apart so that callers keep them in registers.
@@ -236,7 +222,7 @@ impl Queue {
     /// Moves the ring on, and brings in the distant events that it now covers.
     #[inline]
     fn turn_to(&mut self, bucket: u64) {
-        (self.next_bucket, self.frontier) = (bucket, bucket << self.geometry.shift);
+        self.next_bucket = bucket;
         let end = bucket + self.buckets.ring_len();
         while let Some(event) = self.distant.peek().filter(|event| event.time >> self.geometry.shift < end) {
             self.distant.pop();
@@ -256,14 +242,14 @@ impl Queue {
         let old_ring = self.buckets.replace_ring(geometry.buckets);
         let mut distant = std::mem::take(&mut self.distant);
         (self.geometry, self.next_bucket) = (geometry, earliest >> geometry.shift);
-        (self.frontier, self.cursor) = (self.next_bucket << geometry.shift, self.open.len());
+        self.cursor = self.open.len();
 
-        near.into_iter().for_each(|event| self.place(event));
+        near.into_iter().for_each(|event| self.push(event));
         for (bucket, chain) in old_ring.chains(old_next) {
             let moving = self.buckets.release(chain).to_vec();
-            moving.iter().for_each(|packed| self.place(packed.unpack((bucket << old_shift) & !LOW_HALF)));
+            moving.iter().for_each(|packed| self.push(packed.unpack((bucket << old_shift) & !LOW_HALF)));
         }
-        std::iter::from_fn(|| distant.pop()).for_each(|event| self.place(event));
+        std::iter::from_fn(|| distant.pop()).for_each(|event| self.push(event));
         self.tuner.load = Default::default();
     }
 

@@ -54,20 +54,16 @@ impl Sorter {
 /// Gives up, leaving ties in their order, once the work is far from linear.
 #[inline]
 fn insertion_sort(events: &mut [Packed]) -> bool {
-    let (mut shifts, mut latest) = (0, 0);
-    for next in 0..events.len() {
-        if latest <= events[next].order {
-            latest = events[next].order;
-            continue;
-        }
-        let event = events[next];
-        let mut hole = next;
+    let (mut shifts, mut sorted) = (0, 1);
+    while let Some(run) = events[sorted - 1..].windows(2).position(|pair| pair[0].order > pair[1].order) {
+        let next = sorted + run;
+        let (event, mut hole) = (events[next], next);
         while hole > 0 && events[hole - 1].order > event.order {
             events[hole] = events[hole - 1];
             hole -= 1;
         }
         events[hole] = event;
-        shifts += next - hole;
+        (shifts, sorted) = (shifts + next - hole, next + 1);
         if shifts > 4 * next + 64 {
             return false;
         }
