@@ -53,12 +53,12 @@ impl Key {
         Self(Stream(self.0 ^ index.wrapping_mul(0xd134_2543_de82_ef95)).next_u64())
     }
 
-    /// The child key for, say, one message on one link. It is not mixed: its draws and children are. Along either
-    /// number, they are SplitMix64 with another odd increment.
+    /// The child key for, say, one message on one link. Each number steps by an odd constant of its own, as a
+    /// stream's state does, so the mixing that its draws and children get is enough.
     #[inline]
     pub fn at_pair(self, owner: u32, count: u32) -> Self {
         let owner = u64::from(owner).wrapping_mul(0xa076_1d64_78bd_642f);
-        Self(self.0.wrapping_add(owner).wrapping_add(u64::from(count).wrapping_mul(0xe703_7ed1_a0b4_28db)))
+        Self(self.0 ^ owner.wrapping_add(u64::from(count).wrapping_mul(0xe703_7ed1_a0b4_28db)))
     }
 
     /// The child key for a purpose that has a key of its own.

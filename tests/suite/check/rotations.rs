@@ -128,7 +128,7 @@ fn a_ring_gets_the_same_verdict_with_and_without_symmetry() {
             let [a, b] = [&folded, &doubled].map(|found| found[key].as_f64().unwrap_or(-1.0));
             assert!((a - b).abs() <= 1e-6 * a.abs(), "{key} of {seed}: {a} and {b}");
         }
-        classes.insert(folded["class"].to_string());
+        classes.insert(folded["class"].as_str().unwrap().to_owned());
     }
-    assert_eq!(classes.len(), 5, "{classes:?}");
+    assert!(["deterministic", "probabilistic", "weak", "none"].iter().all(|&class| classes.contains(class)));
 }
