@@ -75,14 +75,19 @@ def total(folder: Path, column: str) -> float:
         return sum(float(row[column] or 0) for row in csv.DictReader(rows))
 
 
+def command(verb: str, scenario: dict[str, object], *options: str) -> list[str]:
+    """A command on a scenario, which is written to a file of its own."""
+    file = SCRATCH / f"scenario-{next(_serial)}.yaml"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(scenario))
+    return [FAULTGAP, verb, str(file), *options]
+
+
 def campaign(name: str, scenario: dict[str, object], units: str | None = "events", jobs: int = 1) -> Work:
     """`faultgap run`. Its units are the sum of a column of trials.csv, or else the run itself."""
     folder = SCRATCH / f"campaign-{next(_serial)}"
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    file = folder.with_suffix(".yaml")
-    file.write_text(json.dumps({"trials": 1, **scenario}))
-    command = [FAULTGAP, "run", str(file), "--jobs", str(jobs), "--out", str(folder), "--force"]
-    return Work(name, command, lambda _: total(folder, units) if units else 1.0)
+    run = command("run", {"trials": 1, **scenario}, "--jobs", str(jobs), "--out", str(folder), "--force")
+    return Work(name, run, lambda _: total(folder, units) if units else 1.0)
 
 
 def rates(works: Sequence[Work], rounds: int, wall: bool = False) -> list[list[float]]:

@@ -3,15 +3,25 @@
 import json
 from collections.abc import Iterator
 
-from harness import FAULTGAP, ROOT, SCRATCH, Row, Usage, Work, python_with, speed
+from harness import ROOT, Row, Usage, Work, command, cost, python_with, speed
 
+
+def check(protocol: str, shape: str, nodes: int, daemon: str, **more: object) -> list[str]:
+    scenario = {"protocol": protocol, "topology": {"kind": shape, "nodes": nodes}, "execution": daemon, **more}
+    return command("check", scenario, "--json")
+
+
+def growth(protocol: str, shape: str, sizes: tuple[int, int], daemon: str = "central", **more: object) -> Row:
+    def work(nodes: int) -> Work:
+        return Work(f"{nodes} nodes", check(protocol, shape, nodes, daemon, **more), lambda usage: json.loads(usage.stdout)["transitions"])
+
+    small, large = sizes
+    return cost(f"A transition of `{protocol}`, {large} nodes against {small}", work(large), work(small), at_most=1.5)
 
 
 def compare(protocol: str, nodes: int, daemon: str, engine: str, goal: float) -> Iterator[Row]:
     """`engine` is the fastest of Storm's on this model."""
-    scenario = SCRATCH / f"check-{protocol}.yaml"
-    scenario.write_text(json.dumps({"protocol": protocol, "topology": {"kind": "ring", "nodes": nodes}, "execution": daemon}))
-    ours = Work("faultgap", [FAULTGAP, "check", str(scenario), "--json"])
+    ours = Work("faultgap", check(protocol, "ring", nodes, daemon))
 
     def agrees(usage: Usage) -> float:
         verdict = json.loads(ours.run().stdout)
@@ -36,3 +46,6 @@ def rows() -> Iterator[Row]:
     yield from compare("dijkstra-3", 12, "central", "sparse", 10)
     yield from compare("beauquier-token", 9, "central", "sparse", 5)
     yield from compare("herman", 15, "synchronous", "hybrid", 2)
+    yield growth("dijkstra", "ring", (7, 8))
+    yield growth("beauquier-token", "ring", (9, 11))
+    yield growth("xu-srimani", "path", (6, 7), check={"domain": {"x": [0, 2]}})

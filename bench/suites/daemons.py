@@ -25,7 +25,7 @@ DAEMONS = ["locally-central", "round-robin", "priority", "greedy"]
 
 def moves(protocol: str, shape: str, daemon: str, nodes: int) -> Work:
     """From a random start, with the same allowance of moves for each node, and as many nodes in all, at both sizes."""
-    many_at_once = daemon in ("synchronous", "locally-central")
+    many_at_once = daemon in ("synchronous", "distributed", "locally-central")
     # A colouring needs about one move for each node.
     repeats = 40 if protocol.startswith("colouring") else 4
     scenario = {
@@ -48,5 +48,6 @@ def rows() -> Iterator[Row]:
     for shape, protocols in PROTOCOLS.items():
         for protocol in protocols:
             yield row(protocol, shape, "synchronous" if protocol in LOCKSTEP else "central")
+    yield row("ring-max", "ring", "distributed")
     for daemon in DAEMONS:
         yield row("xu-srimani", "random-tree", daemon)

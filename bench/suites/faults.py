@@ -24,6 +24,8 @@ FAULTS: dict[str, dict[str, object]] = {
     "malicious": {"for": "33s"},
     "link-down": BRIEFLY,
     "leave": BRIEFLY,
+    "link-up": {},
+    "join": {},
 }
 NETWORKS: dict[str, dict[str, object]] = {
     "bursty loss": {"loss": {"kind": "bursty", "rate": "5%", "burst": 4}},

@@ -37,6 +37,8 @@ def rows() -> Iterator[Row]:
         ("tree-contained", "random-tree", 256, 200, "cached", None),
         ("ring-contained", "ring", 256, 6, "atomic", None),
         ("ring-contained", "ring", 256, 15, "cached", None),
+        ("dijkstra", "ring", 256, 10, "atomic", None),
+        ("dijkstra", "ring", 256, 10, "cached", None),
         ("spanning-tree-contained", "random", 256, 10, "atomic", None),
         ("spanning-tree-contained", "random", 256, 40, "cached", None),
     ]:

@@ -52,6 +52,8 @@ pub struct Machine {
     pub(crate) silent: bool,
     pub(crate) slots: Vec<Slot>,
     first_slots: Vec<usize>,
+    /// The slots that are levels.
+    levels: Vec<usize>,
     /// The window's configuration.
     pub(crate) row: Vec<i64>,
     /// What the last attempt would make of it.
@@ -75,8 +77,9 @@ impl Machine {
             row.resize(slots.len(), 0);
             window.read(node, &mut row[first..]);
         }
+        let levels = (0..slots.len()).filter(|&slot| slots[slot].is_level()).collect();
         let (written, gifts) = (Vec::new(), Vec::new());
-        Self { window, adversary, silent, slots, first_slots, next: row.clone(), row, written, gifts }
+        Self { window, adversary, silent, slots, first_slots, levels, next: row.clone(), row, written, gifts }
     }
 
     /// Gives the named variables other values to start from. Problems are under the variable's name.
@@ -214,10 +217,8 @@ impl Machine {
 
     /// Shifts all levels together so that the lowest is zero. Only their differences matter.
     pub(crate) fn normalize(&self, row: &mut [i64]) {
-        let levels = self.slots.iter().zip(&*row).filter(|(slot, _)| slot.is_level());
-        if let Some(lowest) = levels.map(|(_, &value)| value).min().filter(|&lowest| lowest != 0) {
-            self.slots.iter().zip(row).filter(|(slot, _)| slot.is_level()).for_each(|(_, x)| *x -= lowest);
-        }
+        let lowest = self.levels.iter().map(|&slot| row[slot]).min().unwrap_or(0);
+        self.levels.iter().for_each(|&slot| row[slot] -= lowest);
     }
 }
 

@@ -129,6 +129,9 @@ pub fn stabilization(
         return Err(Unfinished::Failed("the expected times are too long to work out".to_owned()));
     }
     let worst_moves = values.longest(space, longest[1].1, true)?;
+    let (deadlock, randomized) = (values.deadlock.is_some(), values.has_coins);
+    let mean_steps = Estimate::new(mean, values.residuals[0]);
+    drop(values);
     let circulates = closure && !space.machine.silent;
     Ok(Stabilization {
         configurations,
@@ -137,13 +140,13 @@ pub fn stabilization(
         transitions,
         closure,
         converges,
-        deadlock: values.deadlock.is_some(),
-        randomized: values.has_coins,
+        deadlock,
+        randomized,
         class,
         worst_steps,
         worst_moves,
         max_expected_steps,
-        mean_steps: Estimate::new(mean, values.residuals[0]),
+        mean_steps,
         tokens: if circulates { tokens::tokens(space, settled)? } else { None },
         flaw,
     })

@@ -42,13 +42,17 @@ impl Hashed {
         self.shifted.extend(row);
         machine.normalize(&mut self.shifted);
         let first = self.bytes.len();
-        for &value in &self.shifted {
-            let mut rest = ((value << 1) ^ (value >> 63)) as u64;
-            while rest >= 0x80 {
-                self.bytes.push(rest as u8 | 0x80);
-                rest >>= 7;
+        let folded = self.shifted.iter().map(|&value| ((value << 1) ^ (value >> 63)) as u64);
+        if folded.clone().fold(0, |all, bits| all | bits) < 0x80 {
+            self.bytes.extend(folded.map(|bits| bits as u8));
+        } else {
+            for mut rest in folded {
+                while rest >= 0x80 {
+                    self.bytes.push(rest as u8 | 0x80);
+                    rest >>= 7;
+                }
+                self.bytes.push(rest as u8);
             }
-            self.bytes.push(rest as u8);
         }
         let (new, hasher) = (&self.bytes[first..], FixedState::default());
         let stored = |&id: &Id| &self.bytes[self.bounds[id as usize]..self.bounds[id as usize + 1]];

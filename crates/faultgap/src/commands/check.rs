@@ -34,9 +34,7 @@ pub struct Check {
 
 impl Check {
     pub fn execute(mut self, catalogue: &Catalogue) -> Result<Exit, Failure> {
-        // Huge pages add half to the memory of a small check, and save a large one little time.
-        #[cfg(target_os = "linux")]
-        let _ = rustix::thread::disable_transparent_huge_pages(true);
+        spare_memory();
         self.file.check()?;
         let plan = self.scenario.lenient_plan(catalogue)?;
         let options = CheckOptions { containment_only: self.containment, all_trees: self.all_trees };
@@ -56,6 +54,13 @@ impl Check {
         })?;
         saved.map(|()| Exit::of(passed))
     }
+}
+
+/// Memory is what limits a check. Outgrown tables and half-used huge pages would add half to it, and save little time.
+fn spare_memory() {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
 }
 
 fn describe(verdict: &Verdict) -> String {
