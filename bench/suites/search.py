@@ -1,22 +1,23 @@
-"""What a unit of `search`'s budget costs, beside a move or an event of `run` on the same scenario."""
+"""What a unit of `search`'s budget costs, on a small network and on one of ten times the nodes."""
 
 from collections.abc import Iterator
 
-from harness import SCRATCH, Row, Work, campaign, command, cost
+from harness import SCRATCH, Row, Work, command, cost
 
 BUDGET = 10_000_000
 
 
-def row(method: str, scenario: dict[str, object], metric: str, units: str, trials: int, place: str) -> Row:
-    options = ["--maximize", metric, "--budget", str(BUDGET), "--jobs", "1", "--out", str(SCRATCH / "worst.yaml"), "--force"]
-    search = Work("search", command("search", scenario, *options), lambda _: BUDGET)
-    return cost(f"{method} search against `run`, {place}", search, campaign("run", {**scenario, "trials": trials}, units), at_most=3)
+def search(protocol: str, shape: str, nodes: int, execution: str) -> Work:
+    scenario: dict[str, object] = {"protocol": protocol, "topology": {"kind": shape, "nodes": nodes}, "execution": execution}
+    options = ["--maximize", "moves", "--budget", str(BUDGET), "--jobs", "1", "--out", str(SCRATCH / "worst.yaml"), "--force"]
+    return Work(f"{nodes} nodes", command("search", scenario, *options), lambda _: BUDGET)
 
 
 def rows() -> Iterator[Row]:
-    for nodes, trials in [(12, 100_000), (120, 5000)]:
-        ring: dict[str, object] = {"protocol": "dijkstra", "topology": {"kind": "ring", "nodes": nodes}, "execution": "central", "stop": "settled"}
-        yield row("Guided", ring, "steps", "moves", trials, f"`dijkstra` on {nodes} nodes")
-    for nodes, trials in [(16, 10_000), (256, 100)]:
-        tree: dict[str, object] = {"protocol": "xu-srimani", "topology": {"kind": "random-tree", "nodes": nodes}}
-        yield row("Sampled", tree, "moves", "events", trials, f"`xu-srimani` over `atomic` on {nodes} nodes")
+    for method, protocol, shape, nodes, execution in [
+        ("guided", "dijkstra", "ring", 12, "central"),
+        ("guided", "xu-srimani", "random-tree", 16, "central"),
+        ("sampled", "xu-srimani", "random-tree", 16, "atomic"),
+    ]:
+        large, small = (search(protocol, shape, size, execution) for size in (10 * nodes, nodes))
+        yield cost(f"A unit of {method} search on ten times the nodes, `{protocol}`", large, small)
