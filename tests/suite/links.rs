@@ -174,6 +174,15 @@ fn duplication_corruption_and_reordering_have_their_rates() {
     }
 }
 
+/// Rounded to whole nanoseconds, with 0 taken as 1, the mean of an exponential of mean m is e^(-1/2m) / (1 - e^(-1/m)),
+/// plus the chance of 0.
+#[test]
+fn an_exponential_latency_of_a_few_ticks_is_only_rounded() {
+    let delays = delays_ms(&one_way("network: {latency: {kind: exponential, mean: 5ns}}"));
+    let exact = (-0.1_f64).exp() / (1.0 - (-0.2_f64).exp()) + 1.0 - (-0.1_f64).exp();
+    assert_near("mean", 1e6 * delays.iter().sum::<f64>() / delays.len() as f64, exact, 0.02);
+}
+
 #[test]
 fn fifo_keeps_the_order_of_sending() {
     assert!(!one_way("network: {reorder: 20%}").is_sorted_by_key(|arrival| arrival.0));

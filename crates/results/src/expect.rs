@@ -69,6 +69,26 @@ pub enum Status {
     Censored,
 }
 
+/// The trials of one cell that are known to be out of bounds.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Breaches {
+    trials: u64,
+    /// The greatest value above the bounds, and the first trial that had it.
+    highest: Option<(f64, u64)>,
+}
+
+impl Breaches {
+    /// A value that censoring hides is a lower bound, so it can only be too high.
+    #[inline]
+    pub fn note(&mut self, bounds: &Expectation, value: f64, is_hidden: bool, trial: u64) {
+        let too_high = value > bounds.most();
+        self.trials += u64::from(too_high || (!is_hidden && value < bounds.least()));
+        if too_high && self.highest.is_none_or(|(highest, _)| value > highest) {
+            self.highest = Some((value, trial));
+        }
+    }
+}
+
 impl Expectation {
     /// Refuses an expectation that could not be judged, or never hold.
     pub fn check(&self, manifest: &Manifest) -> Result<(), Problem> {
@@ -94,7 +114,7 @@ impl Expectation {
         self.at_most.into_iter().chain(self.equals).fold(f64::INFINITY, f64::min)
     }
 
-    pub(crate) fn admits(&self, value: f64) -> bool {
+    fn admits(&self, value: f64) -> bool {
         self.least() <= value && value <= self.most()
     }
 
@@ -109,8 +129,8 @@ impl Expectation {
         }
     }
 
-    /// `violations` counts the cell's known values that are out of bounds.
-    pub(crate) fn judge(&self, index: usize, cell: &CellSummary, violations: u64) -> Verdict {
+    pub(crate) fn judge(&self, index: usize, cell: &CellSummary, breaches: Breaches) -> Verdict {
+        let violations = breaches.trials;
         let verdict = |status, observed, trial: Option<u64>| Verdict {
             expectation: index,
             claim: self.claim(),
@@ -127,7 +147,8 @@ impl Expectation {
             return verdict(Status::NoData, None, None);
         }
         let too_low = stats.lowest.is_some_and(|(value, _)| value < self.least());
-        let extreme = if too_low || self.most().is_infinite() { stats.lowest } else { stats.highest };
+        let highest = breaches.highest.filter(|_| self.stat == Stat::All).or(stats.highest);
+        let extreme = if too_low || self.most().is_infinite() { stats.lowest } else { highest };
         let trial = extreme.map(|(_, trial)| trial);
         let observed = match self.stat {
             Stat::All => extreme.map(|(value, _)| value).filter(|_| violations > 0 || stats.censored == 0),

@@ -94,8 +94,9 @@ pub(crate) fn configure<R: Rules>(
     stage.absent_links().for_each(|link| configuration.set_linked(link, false));
     configuration.refresh();
     if *start == Start::Legitimate && !stabilize(&mut configuration, stage, silent) {
+        let cause = if stage.absent.is_empty() { "" } else { ", without the edges that a fault adds later" };
         failure =
-            Some("start: a central daemon reached no legitimate configuration to start from".to_owned());
+            Some(format!("start: a central daemon reached no legitimate configuration to start from{cause}"));
     }
     (configuration, failure)
 }

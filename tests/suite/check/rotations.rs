@@ -98,18 +98,38 @@ fn draw(seed: u64) -> Tables {
     tables
 }
 
-#[test]
-fn a_ring_gets_the_same_verdict_with_and_without_symmetry() {
+fn catalogue() -> Catalogue {
     let mut catalogue = Catalogue::default();
     catalogue.protocols.push(entry::<Tables>("tables", ""));
+    catalogue
+}
+
+fn scenario(tables: Tables, daemon: &str) -> String {
+    let mut protocol = json!(tables);
+    protocol["kind"] = "tables".into();
+    json!({"protocol": protocol, "topology": {"kind": "ring", "nodes": NODES}, "execution": daemon})
+        .to_string()
+}
+
+/// Every node copies its left neighbour at once, so each step is a rotation.
+#[test]
+fn a_cycle_of_rotations_goes_all_the_way_round() {
+    let differ = |line: i64| line / 3 != line % 3;
+    let targets = (0..9).map(|line| differ(line).then_some(line / 3).into_iter().collect()).collect();
+    let tables =
+        Tables { targets: vec![targets; 4], wrong: vec![(0..9).map(differ).collect(); 4], idle_bit: false };
+    let (verdict, trial) = check(&catalogue(), &scenario(tables, "synchronous"), false);
+    assert_eq!(verdict.counterexample.unwrap().trace.last().unwrap().trim(), "steps 1 to 4 repeat for ever");
+    trial.unwrap().assert_all("schedule_misses", 0.0);
+}
+
+#[test]
+fn a_ring_gets_the_same_verdict_with_and_without_symmetry() {
     let mut classes = std::collections::BTreeSet::new();
     for (seed, daemon) in (0..90).zip(["central", "distributed", "synchronous"].iter().cycle()) {
         let [folded, doubled] = [false, true].map(|idle_bit| {
-            let mut protocol = json!(Tables { idle_bit, ..draw(seed) });
-            protocol["kind"] = "tables".into();
-            let scenario =
-                json!({"protocol": protocol, "topology": {"kind": "ring", "nodes": NODES}, "execution": daemon});
-            let (verdict, trial) = check(&catalogue, &scenario.to_string(), false);
+            let (verdict, trial) =
+                check(&catalogue(), &scenario(Tables { idle_bit, ..draw(seed) }, daemon), false);
             let found = json!(verdict);
             if let Some(trial) = trial {
                 trial.assert_all("schedule_misses", 0.0);

@@ -170,7 +170,7 @@ impl Delay {
 
     pub fn exponential(base: Time, mean: Time) -> Self {
         let sampler = match mean {
-            ..=LONGEST_QUICK_MEAN => Sampler::Exponential { base: base.max(1), mean: mean as f64 },
+            ..=LONGEST_QUICK_MEAN => Sampler::Exponential { base, mean: mean as f64 },
             _ => Sampler::Other(Other::Exponential { base, mean: mean as f64 }),
         };
         Self { sampler, mean: base + mean, longest: None }
@@ -197,7 +197,7 @@ impl Delay {
             Sampler::Exponential { base, mean } => {
                 // The low bits of this sum are the draw, rounded. A cast would take ten instructions.
                 let draw: f64 = Exp1.sample(draws);
-                base + ((draw * mean + WHOLE).to_bits() - WHOLE.to_bits())
+                (base + ((draw * mean + WHOLE).to_bits() - WHOLE.to_bits())).max(1)
             }
             Sampler::Other(ref other) => other.sample(draws),
         }

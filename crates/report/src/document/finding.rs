@@ -143,7 +143,9 @@ fn movement(subject: &str, moves: &[(f64, Option<bool>)], total: usize) -> Optio
         match ratios.len() {
             0 => None,
             clear if clear == moves.len() => Some(factor(&ratios, higher)),
-            clear => Some(format!("{} in {clear} of {} comparisons", factor(&ratios, higher), moves.len())),
+            clear => {
+                Some(format!("clearly {} in {clear} of {} comparisons", factor(&ratios, higher), moves.len()))
+            }
         }
     };
     let parts: Vec<String> = [false, true].into_iter().filter_map(part).collect();

@@ -19,7 +19,8 @@ pub struct Contrast {
     pub baseline: usize,
     /// The replicates in which both have the metric.
     pub pairs: u64,
-    /// The pairs in which the cell is lower than its baseline. A censored trial is higher than any other.
+    /// The pairs in which the cell is lower than its baseline. A censored time is higher than any other, and a
+    /// censored count only once it has passed its pair.
     pub lower: u64,
     pub higher: u64,
     /// The mean of cell minus baseline. Absent if a trial is censored.
@@ -76,10 +77,14 @@ impl Pairing {
         let baseline_censored = self.baseline.advance(self.next_trial)?;
         self.next_trial += 1;
         for pairs in &mut self.metrics {
-            let base = (self.baseline.value(pairs.metric)?, baseline_censored);
-            let [base, other] = pairs.kind.ranked_pair([base, (row.values[pairs.metric], censored)]);
+            let stored = [self.baseline.value(pairs.metric)?, row.values[pairs.metric]];
+            let [base, other] =
+                pairs.kind.ranked_pair([(stored[0], baseline_censored), (stored[1], censored)]);
             pairs.censored |= pairs.kind == MetricKind::Time && base.is_nan();
-            let Some(order) = other.partial_cmp(&base) else { continue };
+            let Some(mut order) = other.partial_cmp(&base) else { continue };
+            if pairs.kind == MetricKind::Count && stored[1].partial_cmp(&stored[0]) != Some(order) {
+                order = Ordering::Equal;
+            }
             pairs.order[(order as i8 - Ordering::Less as i8) as usize] += 1;
             if base.is_finite() && other.is_finite() {
                 pairs.moments.add(base, other);

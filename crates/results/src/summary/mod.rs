@@ -15,7 +15,7 @@ use serde::{Serialize, Serializer};
 
 use crate::{
     Error, Estimate, Expectation, Folder, Manifest, MetricKind, Outcome, Row, Shard, Verdict,
-    manifest::FORMAT, metric::HEADLINE_METRICS, stats::share, table::Rows,
+    expect::Breaches, manifest::FORMAT, metric::HEADLINE_METRICS, stats::share, table::Rows,
 };
 
 /// Past this many cells no chart could show each one, so their curves are not kept.
@@ -92,7 +92,7 @@ pub fn summarize(folder: &Folder) -> Result<Summary, Error> {
     {
         let metric = manifest.metric_index(&expectation.metric).expect("the manifest is sound");
         for cell in &expectation.cells {
-            expected[*cell].push(Watch { index, expectation, metric, violations: 0 });
+            expected[*cell].push(Watch { index, expectation, metric, breaches: Breaches::default() });
         }
     }
     let mut reading = Reading { folder, rows: folder.rows()?.without_episodes(), ranks: Ranks::default() };
@@ -102,7 +102,7 @@ pub fn summarize(folder: &Folder) -> Result<Summary, Error> {
         let mut pairing = baseline.map(|baseline| Pairing::open(folder, baseline)).transpose()?;
         let summary = reading.cell(cell, &mut watches, pairing.as_mut())?;
         verdicts.extend(
-            watches.iter().map(|watch| watch.expectation.judge(watch.index, &summary, watch.violations)),
+            watches.iter().map(|watch| watch.expectation.judge(watch.index, &summary, watch.breaches)),
         );
         if let Some((pairing, baseline)) = pairing.zip(baseline) {
             contrasts.extend(pairing.contrasts(&cells[baseline], &summary));
@@ -142,7 +142,7 @@ struct Watch<'a> {
     index: usize,
     expectation: &'a Expectation,
     metric: usize,
-    violations: u64,
+    breaches: Breaches,
 }
 
 /// One pass over a folder, a cell at a time.
@@ -182,8 +182,9 @@ impl Reading<'_> {
                 .zip(&row.values)
                 .for_each(|(column, value)| column.add(*value, censored, trial));
             for watch in watches.iter_mut() {
-                let value = kinds[watch.metric].ranked(row.values[watch.metric], censored);
-                watch.violations += u64::from(value.is_finite() && !watch.expectation.admits(value));
+                let value = row.values[watch.metric];
+                let is_hidden = kinds[watch.metric].ranked(value, censored).is_infinite();
+                watch.breaches.note(watch.expectation, value, is_hidden, trial);
             }
             downtime.iter_mut().for_each(|downtime| downtime.add(&row));
             pairing.iter_mut().try_for_each(|pairing| pairing.add(&row, censored))?;

@@ -66,3 +66,26 @@ fn a_trial_that_was_meant_to_reach_the_horizon_is_whole() {
     assert_eq!((cell.censored, cell.metrics["moves"].max), (0, Some(4.0)));
     assert!(!cell.metrics.contains_key(TIME));
 }
+
+#[test]
+fn a_censored_count_that_is_already_too_high_is_out_of_bounds() {
+    let trials = [(2.0, 1.0), (1.0, CENSORED), (4.0, CENSORED), (3.0, CENSORED)];
+    for (trials, violations, worst) in [(&trials[..], 3, 2), (&trials[1..], 2, 1)] {
+        let found = judge("moves", Stat::All, (None, Some(1.0)), trials);
+        assert_eq!(
+            (found.status, found.violations, found.observed, found.trial),
+            (Status::Broken, Some(violations), Some(4.0), Some(worst))
+        );
+    }
+}
+
+#[test]
+fn a_censored_count_is_higher_than_its_pair_only_once_it_has_passed_it() {
+    let cells = [[(5.0, 1.0), (5.0, 1.0), (5.0, CENSORED)], [(1.0, CENSORED), (9.0, CENSORED), (1.0, 1.0)]];
+    let summary = summary(&manifest(2, 3), |trial| {
+        let (moves, time) = cells.as_flattened()[trial as usize];
+        row(trial, moves, time)
+    });
+    let moves = summary.contrasts.iter().find(|contrast| contrast.metric == "moves").unwrap();
+    assert_eq!((moves.pairs, moves.lower, moves.higher), (3, 1, 1));
+}

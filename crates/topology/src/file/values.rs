@@ -41,12 +41,28 @@ pub(super) enum Meaning {
 }
 
 impl Meaning {
+    pub fn unit(self) -> &'static str {
+        let (Self::Latency(unit) | Self::Loss(unit)) = self;
+        unit
+    }
+
+    /// The same in the unit that `text` spells, if that is one. A blank changes nothing.
+    pub fn in_unit(self, text: &str) -> Option<Self> {
+        match (self, text.trim_matches([' ', '_', '-', '(', ')', '[', ']'])) {
+            (_, "") => Some(self),
+            (Self::Loss(_), unit) => ["%", "pct", "percent"].contains(&unit).then_some(Self::Loss("%")),
+            (Self::Latency(_), unit) => ["ns", "us", "µs", "ms", "s"]
+                .into_iter()
+                .find(|known| known.eq_ignore_ascii_case(unit))
+                .map(Self::Latency),
+        }
+    }
+
     /// Stores the value that `text` spells. A blank is no value.
     pub fn store(self, text: &str, values: &mut Values) -> Result<(), Problem> {
         let text = text.trim();
-        let (Self::Latency(unit) | Self::Loss(unit)) = self;
         let bare = parse_number(text);
-        let with_unit = bare.map(|_| format!("{text}{unit}"));
+        let with_unit = bare.map(|_| format!("{text}{}", self.unit()));
         let spelled = with_unit.as_deref().unwrap_or(text);
         let stored = match self {
             _ if text.is_empty() => Ok(()),
@@ -117,18 +133,7 @@ impl Wanted {
     pub fn named(&self, attribute: &str) -> Option<Meaning> {
         self.names.iter().find_map(|(name, meaning)| {
             let (start, rest) = attribute.split_at_checked(name.len())?;
-            if !start.eq_ignore_ascii_case(name) {
-                return None;
-            }
-            match (meaning, rest.trim_matches([' ', '_', '-', '(', ')', '[', ']'])) {
-                (_, "") => Some(*meaning),
-                (Meaning::Loss(_), "%" | "pct" | "percent") => Some(Meaning::Loss("%")),
-                (Meaning::Latency(_), unit) => ["ns", "us", "µs", "ms", "s"]
-                    .into_iter()
-                    .find(|known| known.eq_ignore_ascii_case(unit))
-                    .map(Meaning::Latency),
-                _ => None,
-            }
+            start.eq_ignore_ascii_case(name).then(|| meaning.in_unit(rest))?
         })
     }
 }

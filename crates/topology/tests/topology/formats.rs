@@ -135,6 +135,12 @@ fn a_row_of_units_is_not_an_edge() {
     }
     let source = load("g", "from to latency loss\n- - (ms) %\n0 1 5 0.5\n", "").unwrap();
     assert_eq!(traits(&source), "0>1 5ms 0.005, 1>0 5ms 0.005");
+    assert!(load("g", "from,to,latency_ms\nid,id,ms\n0,1,5\n", "").is_ok());
+    for (heading, unit, words) in [("latency_ms", "us", "is in ms"), ("latency", "minutes", "not a unit")] {
+        let refusal =
+            load("g", format!("from,to,{heading}\nid,id,{unit}\n0,1,5\n"), "").err().unwrap().to_string();
+        assert!(refusal.contains("line 2") && refusal.contains(words), "{refusal}");
+    }
     assert_eq!(source.notes()[1], "took line 2 as the columns' units");
 }
 

@@ -2,10 +2,14 @@
 
 use std::borrow::Cow;
 
-use faultgap_settings::parse_number;
+use faultgap_settings::{Problem, parse_number};
 
 use super::rows::{Row, Separator, rows};
-use crate::file::values::{Meaning, Wanted};
+use crate::file::{
+    excerpt,
+    formats::{At, Parsed},
+    values::{Meaning, Wanted},
+};
 
 /// How many rows may stand above a header that names its columns in the usual way.
 const TITLE_ROWS: usize = 8;
@@ -34,14 +38,28 @@ pub(super) struct Header<'a> {
 }
 
 impl Header<'_> {
-    /// The columns that hold a latency or a loss. A unit below a heading counts as the end of its name.
-    pub fn meanings(&self, wanted: &Wanted) -> Vec<(usize, Meaning)> {
+    /// The columns that hold a latency or a loss, in the units that stand below their headings.
+    pub fn meanings(&self, wanted: &Wanted) -> Parsed<Vec<(usize, Meaning)>> {
         let units = self.units.map(|row| cells_of(row, self.row.separator())).unwrap_or_default();
-        let meaning = |(column, heading): (usize, &Cow<str>)| {
-            let with_unit = units.get(column).and_then(|unit| wanted.named(&format!("{heading} {unit}")));
-            Some((column, with_unit.or_else(|| wanted.named(heading))?))
+        let in_its_unit = |(column, named): (usize, Meaning)| {
+            let (heading, unit) =
+                (excerpt(&self.headings[column]), units.get(column).map_or("", |unit| unit));
+            let refusal = match named.in_unit(unit) {
+                Some(given) if ["", given.unit()].contains(&named.unit()) => return Ok((column, given)),
+                Some(given) => {
+                    format!("`{heading}` is in {}, but this row says {}", named.unit(), given.unit())
+                }
+                None => format!("`{}` is not a unit for `{heading}`", excerpt(unit)),
+            };
+            let hint = "give one unit: ns, us, ms or s for a latency, and % or none for a loss";
+            Err(Problem::new(refusal).hint(hint)).at(self.units.unwrap_or(self.row).at)
         };
-        self.headings.iter().enumerate().filter_map(meaning).collect()
+        let named = self
+            .headings
+            .iter()
+            .enumerate()
+            .filter_map(|(column, heading)| Some((column, wanted.named(heading)?)));
+        named.map(in_its_unit).collect()
     }
 
     /// Whether `row` is a title, or the header or its units, which come again in files that were joined.

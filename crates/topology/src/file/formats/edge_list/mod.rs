@@ -77,7 +77,7 @@ fn value_columns(
     ends: [usize; 2],
 ) -> Parsed<Vec<(usize, Meaning)>> {
     let mut columns = wanted.columns.clone();
-    columns.extend(header.into_iter().flat_map(|header| header.meanings(wanted)));
+    columns.extend(header.map_or(Ok(Vec::new()), |header| header.meanings(wanted))?);
     let latencies = columns.iter().filter(|(_, meaning)| matches!(meaning, Meaning::Latency(_))).count();
     if let Some(header) = header.filter(|_| latencies > 1 || columns.len() - latencies > 1) {
         let message = format!("several columns give the {}", if latencies > 1 { "latency" } else { "loss" });
