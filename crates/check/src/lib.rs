@@ -15,7 +15,7 @@ mod space;
 mod trees;
 mod work;
 
-pub use analysis::{Class, Estimate, Flaw, Stabilization, Tokens, stabilization};
+pub use analysis::{Census, Class, Estimate, Flaw, Stabilization, Tokens, stabilization};
 pub use case::{Case, Step};
 pub use choices::{Draw, Purpose};
 pub use containment::{Containment, Faults, containment};

@@ -206,9 +206,9 @@ fn each_class_is_told_apart() {
     ] {
         let (verdict, trial) = walk(arcs, by_coin);
         let found = verdict.findings.stabilization.unwrap();
-        assert_eq!((found.class, verdict.passed), (class, class <= Class::Probabilistic), "{arcs}");
+        assert_eq!((found.census.class, verdict.passed), (class, class <= Class::Probabilistic), "{arcs}");
         match trial {
-            Some(trial) if found.closure => trial.assert_all("settled", 0.0),
+            Some(trial) if found.census.closure => trial.assert_all("settled", 0.0),
             Some(trial) => assert!(trial.max("relapses") >= 1.0),
             None => {}
         }

@@ -104,10 +104,12 @@ impl<'a> Evidence<'a> {
         let found = self.stabilization.ok_or("--containment leaves out the scenario's random starts")?;
         // Neither rounds nor milliseconds outnumber steps.
         let is_steps = measure == Measure::Steps
-            || (measure == Measure::StabilizationTime && found.closure && !cell.protocol.describe().silent);
+            || (measure == Measure::StabilizationTime
+                && found.census.closure
+                && !cell.protocol.describe().silent);
         Ok(match measure {
-            Measure::Moves => (&found.worst_moves, !found.randomized),
-            _ => (&found.worst_steps, is_steps && !found.randomized),
+            Measure::Moves => (&found.worst_moves, !found.census.randomized),
+            _ => (&found.worst_steps, is_steps && !found.census.randomized),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use faultgap_check::{Adversary, Class, Estimate};
+use faultgap_check::{Adversary, Census, Estimate};
 use faultgap_settings::{Mapping, Value};
 use faultgap_topology::{Graph, NodeName};
 use serde::{Serialize, Serializer};
@@ -46,15 +46,8 @@ pub struct Findings {
 /// What follows every start.
 #[derive(Clone, Serialize)]
 pub struct Stabilization {
-    pub configurations: u64,
-    pub legitimate: u64,
-    pub explored: u64,
-    pub transitions: u64,
-    pub closure: bool,
-    pub converges: bool,
-    pub deadlock: bool,
-    pub randomized: bool,
-    pub class: Class,
+    #[serde(flatten)]
+    pub census: Census,
     pub worst_steps: Option<u64>,
     pub worst_moves: Option<u64>,
     pub max_expected_steps: Option<f64>,
@@ -120,15 +113,7 @@ impl Findings {
     ) -> Self {
         let (value, error) = (|of: Estimate| of.value, |of: Estimate| of.error);
         let stabilization = stabilization.map(|found| Stabilization {
-            configurations: found.configurations,
-            legitimate: found.legitimate,
-            explored: found.explored,
-            transitions: found.transitions,
-            closure: found.closure,
-            converges: found.converges,
-            deadlock: found.deadlock,
-            randomized: found.randomized,
-            class: found.class,
+            census: found.census,
             worst_steps: found.worst_steps.value,
             worst_moves: found.worst_moves.value,
             max_expected_steps: found.max_expected_steps.map(value),
@@ -153,18 +138,11 @@ impl Findings {
     /// Counts are summed, and everything else is the worse of the two.
     pub(super) fn merge(self, other: Self) -> Self {
         let stabilization = self.stabilization.zip(other.stabilization).map(|(a, b)| {
-            let converges = a.converges && b.converges;
-            let expected = |a: Option<f64>, b: Option<f64>| worse(a, b).or(a).or(b).filter(|_| converges);
+            let census = a.census.merge(b.census);
+            let expected =
+                |a: Option<f64>, b: Option<f64>| worse(a, b).or(a).or(b).filter(|_| census.converges);
             Stabilization {
-                configurations: a.configurations + b.configurations,
-                legitimate: a.legitimate + b.legitimate,
-                explored: a.explored + b.explored,
-                transitions: a.transitions + b.transitions,
-                closure: a.closure && b.closure,
-                converges,
-                deadlock: a.deadlock || b.deadlock,
-                randomized: a.randomized || b.randomized,
-                class: a.class.max(b.class),
+                census,
                 worst_steps: worse(a.worst_steps, b.worst_steps),
                 worst_moves: worse(a.worst_moves, b.worst_moves),
                 max_expected_steps: expected(a.max_expected_steps, b.max_expected_steps),

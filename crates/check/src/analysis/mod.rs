@@ -61,8 +61,9 @@ impl Estimate {
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Stabilization {
+/// The counts and verdicts of a check.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Census {
     /// The starts, and those of them that are settled.
     pub configurations: u64,
     pub legitimate: u64,
@@ -76,6 +77,28 @@ pub struct Stabilization {
     pub deadlock: bool,
     pub randomized: bool,
     pub class: Class,
+}
+
+impl Census {
+    /// For two networks together: counts are summed, and verdicts are the worse.
+    pub fn merge(self, other: Self) -> Self {
+        Self {
+            configurations: self.configurations + other.configurations,
+            legitimate: self.legitimate + other.legitimate,
+            explored: self.explored + other.explored,
+            transitions: self.transitions + other.transitions,
+            closure: self.closure && other.closure,
+            converges: self.converges && other.converges,
+            deadlock: self.deadlock || other.deadlock,
+            randomized: self.randomized || other.randomized,
+            class: self.class.max(other.class),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Stabilization {
+    pub census: Census,
     pub worst_steps: Worst,
     pub worst_moves: Worst,
     /// For a randomized protocol that converges.
@@ -134,15 +157,17 @@ pub fn stabilization(
     drop(values);
     let circulates = closure && !space.machine.silent;
     Ok(Stabilization {
-        configurations,
-        legitimate,
-        explored,
-        transitions,
-        closure,
-        converges,
-        deadlock,
-        randomized,
-        class,
+        census: Census {
+            configurations,
+            legitimate,
+            explored,
+            transitions,
+            closure,
+            converges,
+            deadlock,
+            randomized,
+            class,
+        },
         worst_steps,
         worst_moves,
         max_expected_steps,

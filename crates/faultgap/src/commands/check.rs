@@ -111,13 +111,14 @@ fn facts(findings: &Findings) -> Vec<(String, String)> {
     if let Some(found) = &findings.stabilization {
         add(
             "configurations",
-            Some(format!("{}, of which {} legitimate", found.configurations, found.legitimate)),
+            Some(format!("{}, of which {} legitimate", found.census.configurations, found.census.legitimate)),
         );
-        add("closure", Some(yes_or_no(found.closure)));
-        let surely = if found.converges && found.worst_steps.is_none() { ", with probability 1" } else { "" };
-        add("converges", Some(yes_or_no(found.converges) + surely));
-        add("deadlock", Some(yes_or_no(found.deadlock)));
-        add("class of stabilization", Some(inline(&write(&found.class))));
+        add("closure", Some(yes_or_no(found.census.closure)));
+        let surely =
+            if found.census.converges && found.worst_steps.is_none() { ", with probability 1" } else { "" };
+        add("converges", Some(yes_or_no(found.census.converges) + surely));
+        add("deadlock", Some(yes_or_no(found.census.deadlock)));
+        add("class of stabilization", Some(inline(&write(&found.census.class))));
         add("worst steps", Some(bound(found.worst_steps)));
         add("worst moves", Some(bound(found.worst_moves)));
         add(
