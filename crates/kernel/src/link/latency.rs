@@ -14,6 +14,8 @@ use crate::{Stream, Time};
 const WHOLE: f64 = (1u64 << 52) as f64;
 /// No exponential draw is 64 times its mean, so up to this mean all stay below [`WHOLE`]. It is about 19 hours.
 const LONGEST_QUICK_MEAN: Time = 1 << 46;
+/// From this mean on, about a millisecond, a base of one tick in place of none is a millionth of the delay.
+const TICK_IS_NEGLIGIBLE: Time = 1 << 20;
 
 /// A delay: a duration, or a distribution of them.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -169,9 +171,10 @@ impl Delay {
     }
 
     pub fn exponential(base: Time, mean: Time) -> Self {
-        let sampler = match mean {
-            ..=LONGEST_QUICK_MEAN => Sampler::Exponential { base, mean: mean as f64 },
-            _ => Sampler::Other(Other::Exponential { base, mean: mean as f64 }),
+        let sampler = if mean <= LONGEST_QUICK_MEAN && (base > 0 || mean >= TICK_IS_NEGLIGIBLE) {
+            Sampler::Exponential { base: base.max(1), mean: mean as f64 }
+        } else {
+            Sampler::Other(Other::Exponential { base, mean: mean as f64 })
         };
         Self { sampler, mean: base + mean, longest: None }
     }
@@ -197,7 +200,7 @@ impl Delay {
             Sampler::Exponential { base, mean } => {
                 // The low bits of this sum are the draw, rounded. A cast would take ten instructions.
                 let draw: f64 = Exp1.sample(draws);
-                (base + ((draw * mean + WHOLE).to_bits() - WHOLE.to_bits())).max(1)
+                base + ((draw * mean + WHOLE).to_bits() - WHOLE.to_bits())
             }
             Sampler::Other(ref other) => other.sample(draws),
         }
@@ -207,7 +210,7 @@ impl Delay {
 impl Other {
     fn sample(&self, draws: &mut Stream) -> Time {
         match self {
-            Self::Exponential { base, mean } => base + ticks(mean * draws.sample::<f64, _>(Exp1)),
+            Self::Exponential { base, mean } => base + ticks(mean * draws.sample::<f64, _>(Exp1) + 0.5),
             Self::Normal(normal) => {
                 ticks(normal.sample_iter(draws).find(|&draw| draw > 0.0).unwrap_or_default())
             }
