@@ -24,9 +24,9 @@ FAULTS: dict[str, dict[str, object]] = {
     "malicious": {"for": "33s"},
     "link-down": BRIEFLY,
     "leave": BRIEFLY,
-    "link-up": {},
-    "join": {},
 }
+# These hold edges back from the start, so what costs is the wait.
+AWAITED = ["link-up", "join"]
 NETWORKS: dict[str, dict[str, object]] = {
     "bursty loss": {"loss": {"kind": "bursty", "rate": "5%", "burst": 4}},
     "duplication, reordering and FIFO": {"duplicate": "5%", "reorder": "5%", "fifo": True},
@@ -40,5 +40,8 @@ def rows() -> Iterator[Row]:
     for kind, options in FAULTS.items():
         scenario = gossip_scenario(faults=[{"kind": kind, "at": "0s", **options}])
         yield cost(f"Gossip event under `{kind}`", campaign("this", scenario), yardstick)
+    for kind in AWAITED:
+        scenario = gossip_scenario(faults=[{"kind": kind, "at": "33999ms"}])
+        yield cost(f"Gossip event, awaiting `{kind}`", campaign("this", scenario), yardstick)
     for name, network in NETWORKS.items():
         yield cost(f"Gossip event with {name}", campaign("this", gossip_scenario(network=GOSSIP_NETWORK | network)), yardstick)
