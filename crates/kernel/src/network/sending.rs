@@ -35,7 +35,7 @@ impl<M: Message> Network<M> {
         self.send_with(link, || message.clone())
     }
 
-    /// Sends a message that is made once for each copy, and so not at all if it is lost.
+    /// Sends a message that is made only when it is needed. On an ordinary link, a lost one never is.
     #[inline(always)]
     pub fn send_with(&mut self, link: LinkId, message: impl Fn() -> M) -> Copies {
         let count = &mut self.outlets[link as usize].sent;

@@ -162,7 +162,7 @@ impl Queue {
         }
         let mut bound = (until, 0);
         if let Some(late) = self.late.peek() {
-            let open = self.open.get(self.cursor).map(|packed| packed.unpack(self.open_high_half));
+            let open = self.next_open();
             if open.is_none_or(|open| (late.time, late.lane) < (open.time, open.lane)) {
                 if late.time < until {
                     self.late.pop();
@@ -196,10 +196,15 @@ impl Queue {
     /// A time before which there is no event. Ask just after [`Self::next_batch`] has found none: the inbox is
     /// then empty, or later than the open bucket.
     pub fn earliest(&self) -> Option<Time> {
-        let open = self.open.get(self.cursor).map(|packed| packed.unpack(self.open_high_half));
+        let open = self.next_open();
         let near = open.into_iter().chain(self.late.peek()).map(|event| event.time).min();
         near.or_else(|| Some(self.buckets.first_occupied(self.next_bucket)? << self.geometry.shift))
             .or_else(|| Some(self.distant.peek()?.time))
+    }
+
+    #[inline]
+    fn next_open(&self) -> Option<Event> {
+        self.open.get(self.cursor).map(|packed| packed.unpack(self.open_high_half))
     }
 
     /// Sorts the next bucket that holds anything, if it starts before `until`.

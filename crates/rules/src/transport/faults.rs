@@ -136,7 +136,7 @@ impl<R: Rules> Transport<R> {
         for snaps in [&mut self.snaps, &mut self.snaps2] {
             snaps.get_mut(link as usize).into_iter().for_each(|snap| snap.present = false);
         }
-        self.check_dirt(self.graph.reverse(link), link);
+        self.check_dirt(self.graph.reverse(link));
     }
 
     fn forget(&mut self, node: NodeId, network: &mut Net<R>) {

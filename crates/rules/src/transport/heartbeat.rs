@@ -89,8 +89,7 @@ impl<R: Rules> Transport<R> {
                 }
             }
         }
-        self.stations[node as usize].asleep = false;
-        network.set_timer_at(node, HEARTBEAT, self.stations[node as usize].next_beat);
+        self.resume_beating(node, network);
     }
 
     /// Sets the heartbeat timer again, in its old phase.

@@ -211,7 +211,7 @@ impl<R: Rules> Process for Transport<R> {
             if is_current && self.observer.truth.is_present(port) {
                 self.set_dirt(link, false);
             } else {
-                self.check_dirt(link, port);
+                self.check_dirt(link);
             }
             self.step(node, Occasion::Frame { port, poll: frame.poll }, network);
         }

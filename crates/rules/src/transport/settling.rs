@@ -47,7 +47,7 @@ impl<R: Rules> Transport<R> {
     pub(super) fn set_out(&mut self, link: LinkId, out: Option<Content<R::View>>) {
         self.ports[link as usize].out = out;
         self.outdate(link);
-        self.check_dirt(link, self.ports[link as usize].back);
+        self.check_dirt(link);
     }
 
     /// The port's content has changed, so the frames in flight are stale.
@@ -89,13 +89,14 @@ impl<R: Rules> Transport<R> {
         if !flight.dirty && truth.is_present(link) && truth.is_present(*back) {
             self.set_dirt(link, true);
         } else {
-            self.check_dirt(link, *back);
+            self.check_dirt(link);
         }
     }
 
-    /// Compares the two ends of `link`, whose reverse is `back`.
+    /// Compares the two ends of `link`.
     #[inline(never)]
-    pub(super) fn check_dirt(&mut self, link: LinkId, back: LinkId) {
+    pub(super) fn check_dirt(&mut self, link: LinkId) {
+        let back = self.ports[link as usize].back;
         let (receiver, cache) = (&self.ports[back as usize], &self.caches[back as usize]);
         let truth = &self.observer.truth;
         let dirty = match (truth.is_present(back), truth.is_present(link)) {
@@ -117,9 +118,8 @@ impl<R: Rules> Transport<R> {
 
     pub(super) fn check_dirt_around(&mut self, node: NodeId) {
         for link in self.graph.links(node) {
-            let back = self.graph.reverse(link);
-            self.check_dirt(link, back);
-            self.check_dirt(back, link);
+            self.check_dirt(link);
+            self.check_dirt(self.ports[link as usize].back);
         }
     }
 }
