@@ -71,7 +71,7 @@ fn arrivals(settings: &str, count: u32, gap: Time) -> BothEnds {
         .run(cell.graph(0), cell.key(0), Trace::default(), |stage| Box::new(Simulation::new(probe, stage)));
     let [sent, duplicated, delivered, dropped, in_flight] =
         ["sent", "duplicated", "delivered", "dropped", "in_flight"]
-            .map(|metric| result.record.get(metric).unwrap());
+            .map(|metric| result.record.named(metric).unwrap());
     let arrivals = arrivals.take();
     assert_eq!((sent, delivered), (f64::from(2 * count), arrivals.concat().len() as f64));
     assert_eq!(sent + duplicated, delivered + dropped + in_flight);

@@ -33,7 +33,7 @@ fn live_trial(yaml: &str, before: impl FnOnce(&Sockets)) -> (TrialResult, Tally)
     let sockets = Sockets::bind(graph.node_count()).unwrap();
     before(&sockets);
     let (result, tally) = cell.run_live(graph, 0, sockets, Default::default());
-    let count = |metric| result.record.get(metric).unwrap();
+    let count = |metric| result.record.named(metric).unwrap();
     assert_eq!(
         count("sent") + count("duplicated"),
         count("delivered") + count("dropped") + count("in_flight"),
@@ -118,8 +118,8 @@ fn every_heartbeat_is_a_datagram() {
     // A legitimate start sends nothing else, and the simulator skips them all.
     let yaml = format!("{EVERY_NODE_TALKS}start: legitimate\nstop: {{kind: held, for: 300ms}}");
     let (result, tally) = live_trial(&yaml, |_| {});
-    let heartbeats = result.record.get("heartbeats").unwrap() as u64;
-    assert_eq!(result.record.get("sent"), Some(0.0));
+    let heartbeats = result.record.named("heartbeats").unwrap() as u64;
+    assert_eq!(result.record.named("sent"), Some(0.0));
     // Each of the six links may have one that has yet to serve its latency.
     assert!(
         heartbeats >= 6 && (heartbeats - 6..=heartbeats).contains(&tally.datagrams),
@@ -131,9 +131,9 @@ fn every_heartbeat_is_a_datagram() {
 fn links_and_faults_act_as_in_a_simulation() {
     let gossip = "protocol: max-gossip\ntopology: {kind: ring, nodes: 6}\nhorizon: 60ms\n";
     let (result, tally) = live_trial(&format!("{gossip}network: {{loss: 100%}}"), |_| {});
-    assert_eq!((tally.datagrams, result.record.get("informed")), (0, Some(1.0)));
+    assert_eq!((tally.datagrams, result.record.named("informed")), (0, Some(1.0)));
     let (result, tally) = live_trial(&format!("{gossip}network: {{latency: 1h}}"), |_| {});
-    assert_eq!((tally.datagrams, result.record.get("in_flight")), (0, result.record.get("sent")));
+    assert_eq!((tally.datagrams, result.record.named("in_flight")), (0, result.record.named("sent")));
 
     let faults = "
 horizon: 2min
@@ -148,7 +148,10 @@ faults:
 ";
     let (result, tally) = live_trial(faults, |_| {});
     assert_eq!((&result.outcome, tally.rejected), (&Outcome::Settled, 0));
-    assert_eq!(["faults_applied", "leaders"].map(|metric| result.record.get(metric)), [Some(4.0), Some(1.0)]);
+    assert_eq!(
+        ["faults_applied", "leaders"].map(|metric| result.record.named(metric)),
+        [Some(4.0), Some(1.0)]
+    );
 }
 
 #[test]
@@ -157,7 +160,7 @@ fn foreign_datagrams_are_counted_and_dropped() {
     let junk = [vec![], vec![0xff; 3], vec![0xff; 60_000], plausible];
     let (result, tally) = live_trial(EVERY_NODE_TALKS, |sockets| send_to_every_node(sockets, &junk));
     assert_eq!((result.outcome, tally.rejected, tally.lost), (Outcome::Settled, 4 * 4, 0));
-    assert_eq!(result.record.get("leaders"), Some(1.0));
+    assert_eq!(result.record.named("leaders"), Some(1.0));
 }
 
 #[cfg(target_os = "linux")]
@@ -172,7 +175,7 @@ fn datagrams_that_the_system_drops_are_written_off() {
         .replace("1ms}", "1ns}\nexecution: {kind: atomic, backoff: 2ms, retry: 4ms, heartbeat: 10ms}");
     let (result, tally) = live_trial(&yaml, |sockets| send_to_every_node(sockets, &junk));
     assert!(tally.lost > 0, "{tally:?}");
-    assert_eq!((result.outcome, result.record.get("leaders")), (Outcome::Settled, Some(1.0)));
+    assert_eq!((result.outcome, result.record.named("leaders")), (Outcome::Settled, Some(1.0)));
 }
 
 #[test]

@@ -142,7 +142,7 @@ faults: [{{kind: corrupt, offset: 2, at: {at}ms, every: {every}ms, count: {count
         let trace = Trace::keeping(usize::MAX);
         let (_, result, graph) = plan.run_trial(0, trace.clone());
         for (metric, expected) in recount(&graph, &trace.take()) {
-            prop_assert_eq!(result.record.get(metric), Some(expected), "{}", metric);
+            prop_assert_eq!(result.record.named(metric), Some(expected), "{}", metric);
         }
     }
 }

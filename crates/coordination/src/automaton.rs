@@ -2,6 +2,7 @@
 //! or a count that was made along a chain of all the cells.
 
 use faultgap_kernel::{Record, Time, channel::Medium};
+use faultgap_metrics::{self as metrics, Metric};
 use faultgap_rules::{Description, Wiring};
 use faultgap_settings::{Probability, Problem};
 use faultgap_topology::{Lattice, NodeId, Spec};
@@ -14,6 +15,8 @@ use crate::{
     chain::{Chain, Operation, Serial},
     mechanism::{Mechanism, note, one_job, outcome},
 };
+
+static ONES: Metric = Metric::count("ones", "cells that are on").at_the_end();
 
 const MOST_LINKS: u32 = 64;
 
@@ -115,7 +118,7 @@ fn ones_among(nodes: u32, share: Probability) -> u32 {
 
 impl Mechanism for Automaton {
     fn describe(&self) -> Description {
-        one_job(Wiring::Usual(Spec::Grid(Lattice { nodes: Some(256), rows: None, columns: None })), &["ones"])
+        one_job(Wiring::Usual(Spec::Grid(Lattice { nodes: Some(256), rows: None, columns: None })), &[&ONES])
     }
 
     fn prepare(&mut self) -> Result<(), Problem> {
@@ -174,8 +177,8 @@ impl Mechanism for Automaton {
             }
         }
         let mut record = outcome(medium, all_are(&cells, goal));
-        record.count("steps", steps.into());
-        record.count("ones", live().filter(|&node| cells[node as usize]).count() as u64);
+        record.count(&metrics::STEPS, steps.into());
+        record.count(&ONES, live().filter(|&node| cells[node as usize]).count() as u64);
         record
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     chain::{Chain, Operands, Operation, Serial},
     mask,
-    mechanism::{Mechanism, one_job, outcome},
+    mechanism::{Mechanism, RESULT, one_job, outcome},
 };
 
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -40,7 +40,7 @@ impl ChainCompute {
 
 impl Mechanism for ChainCompute {
     fn describe(&self) -> Description {
-        Description { least_nodes: 1, ..one_job(self.operands().wiring(), &["result"]) }
+        Description { least_nodes: 1, ..one_job(self.operands().wiring(), &[&RESULT]) }
     }
 
     fn prepare(&mut self) -> Result<(), Problem> {
@@ -64,7 +64,7 @@ impl Mechanism for ChainCompute {
         let expected =
             operands.into_iter().reduce(|word, operand| whole_word(operation, word, operand) & mask(bits));
         let mut record = outcome(medium, Some(result) == expected);
-        record.count("result", result);
+        record.count(&RESULT, result);
         record
     }
 }

@@ -8,11 +8,16 @@ use faultgap_kernel::{
     fault::Carrier,
     trace::Happening,
 };
+use faultgap_metrics::Metric;
 use faultgap_rules::{Description, ExecutionSettings, Protocol, ProtocolEntry, Setup, Variable, Wiring};
 use faultgap_settings::{Duration, Entry, Problem, write};
 use faultgap_topology::{Graph, NodeId, Shape};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
+
+pub static COMPLETION_TIME: Metric = Metric::time("completion_time_ms", "completion time").lower_is_better();
+pub static CORRECT: Metric = Metric::flag("correct", "correct results").higher_is_better();
+pub static RESULT: Metric = Metric::number("result", "result");
 
 /// A protocol whose fields are its options.
 pub trait Mechanism: DeserializeOwned + Serialize + JsonSchema + Send + Sync + 'static {
@@ -72,7 +77,7 @@ impl<M: Mechanism> Protocol for OnMedium<M> {
 }
 
 /// A protocol that does one job on a channel, with the columns of [`outcome`] and then its own.
-pub fn one_job(wiring: Wiring, columns: &[&'static str]) -> Description {
+pub fn one_job(wiring: Wiring, columns: &[&'static Metric]) -> Description {
     Description {
         shape: Shape::Any,
         wiring,
@@ -80,15 +85,15 @@ pub fn one_job(wiring: Wiring, columns: &[&'static str]) -> Description {
         models: &[],
         runs_once: true,
         has_clocks: false,
-        columns: [&["completion_time_ms", "correct"], columns].concat(),
+        columns: [&[&COMPLETION_TIME, &CORRECT], columns].concat(),
         ..Description::default()
     }
 }
 
 /// Records a job that ended at `end`.
 pub fn record_outcome(record: &mut Record, end: Time, correct: bool) {
-    record.time("completion_time_ms", end);
-    record.count("correct", correct.into());
+    record.time(&COMPLETION_TIME, end);
+    record.count(&CORRECT, correct.into());
 }
 
 /// The record of a job that ends now. With every node down, nothing counts as right.

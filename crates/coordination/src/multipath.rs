@@ -7,6 +7,7 @@ use faultgap_kernel::{
     Ending, Message, Network, Process, Record, Simulation, Stage, Stream, Subject, System, Time, Timer,
     fault::{Carrier, Disturbance},
 };
+use faultgap_metrics::Metric;
 use faultgap_rules::{Description, Protocol, ProtocolEntry, Setup, Variable, Wiring};
 use faultgap_settings::{Entry, Problem};
 use faultgap_topology::{Graph, LinkId, NodeId, NodeName, Spec};
@@ -15,6 +16,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::mechanism::{check_count, one_job, record_outcome};
+
+static DECEIVED: Metric = Metric::flag("deceived", "trials with a receiver deceived").lower_is_better();
+static UNDECIDED: Metric = Metric::flag("undecided", "trials with a receiver undecided").lower_is_better();
 
 const SOURCE: NodeId = 0;
 const MOST_PATHS: u32 = 255;
@@ -82,7 +86,7 @@ impl Protocol for Options {
         let edges = along.chain(across).map(|(a, b)| (name(a), name(b))).collect();
         Description {
             carrier: Carrier::Links,
-            ..one_job(Wiring::Own(Spec::Edges { edges }), &["deceived", "undecided"])
+            ..one_job(Wiring::Own(Spec::Edges { edges }), &[&DECEIVED, &UNDECIDED])
         }
     }
 
@@ -218,8 +222,8 @@ impl Process for Vote {
             receivers.filter(|receiver| !receiver.down).map(|receiver| receiver.decision).collect();
         let deceived = decisions.iter().flatten().any(|&(value, _)| value != self.value);
         let undecided = decisions.is_empty() || decisions.contains(&None);
-        record.count("deceived", deceived.into());
-        record.count("undecided", undecided.into());
+        record.count(&DECEIVED, deceived.into());
+        record.count(&UNDECIDED, undecided.into());
         if ending.recovered {
             let last_decision =
                 decisions.iter().flatten().map(|&(_, time)| time).max().filter(|_| !undecided);

@@ -2,6 +2,7 @@
 //! try. Where their paths meet they arbitrate, and the losers try again in the next round.
 
 use faultgap_kernel::{Record, channel::Medium};
+use faultgap_metrics::{self as metrics, Metric};
 use faultgap_rules::{Description, Wiring};
 use faultgap_settings::{Probability, Problem};
 use faultgap_topology::NodeId;
@@ -14,6 +15,11 @@ use crate::{
     contest::{ChannelTiming, Contest, arbitrate},
     mechanism::{Mechanism, check_length, check_node, one_job, outcome},
 };
+
+static COLLISIONS: Metric = Metric::count("collisions", "collisions").lower_is_better();
+static CONNECTED: Metric = Metric::count("connected", "sources connected").higher_is_better();
+static MOST_WANTED: Metric =
+    Metric::count("most_wanted", "sources of the most wanted destination").the_most();
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -83,7 +89,7 @@ impl Mechanism for Switch {
         } else {
             USUAL_NODES
         };
-        one_job(Wiring::Line(nodes), &["collisions", "connected", "most_wanted"])
+        one_job(Wiring::Line(nodes), &[&COLLISIONS, &CONNECTED, &MOST_WANTED])
     }
 
     fn prepare(&mut self) -> Result<(), Problem> {
@@ -130,10 +136,10 @@ impl Mechanism for Switch {
         let mut wanted = vec![0; nodes as usize];
         destinations.iter().for_each(|&destination| wanted[destination as usize] += 1);
         let mut record = outcome(medium, collisions == 0 && live(&waiting).is_empty());
-        record.count("rounds", rounds.into());
-        record.count("most_wanted", wanted.into_iter().max().unwrap_or(0));
-        record.count("connected", connected);
-        record.count("collisions", collisions);
+        record.count(&metrics::ROUNDS, rounds.into());
+        record.count(&MOST_WANTED, wanted.into_iter().max().unwrap_or(0));
+        record.count(&CONNECTED, connected);
+        record.count(&COLLISIONS, collisions);
         record
     }
 }

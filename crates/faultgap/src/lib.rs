@@ -35,6 +35,7 @@ use std::{path::Path, sync::Arc};
 pub use cli::main;
 pub use faultgap_campaign::{Catalogue, Document, Excerpt, Exit, Failure};
 use faultgap_campaign::{Plan, RunOptions};
+pub use faultgap_metrics as metrics;
 pub use faultgap_results::Summary;
 use faultgap_results::{Error, Folder};
 pub use traits::{kernel, rules, settings, topology};

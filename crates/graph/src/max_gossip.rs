@@ -8,12 +8,15 @@ use faultgap_kernel::{
     fault::{Corruption, Disturbance},
     trace::Happening,
 };
+use faultgap_metrics::Metric;
 use faultgap_rules::{Description, Domain, Layout, Protocol, ProtocolEntry, Setup, Variable};
 use faultgap_settings::{Duration, Entry, Mapping, Problem, Value};
 use faultgap_topology::{Graph, LinkId, NodeId, Shape};
 use rand::RngExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+static INFORMED: Metric = Metric::count("informed", "nodes informed").at_the_end().higher_is_better();
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -49,7 +52,7 @@ impl Protocol for Options {
             shape: Shape::Any,
             models: &[],
             silent: false,
-            columns: vec!["informed"],
+            columns: vec![&INFORMED],
             ..Description::default()
         }
     }
@@ -167,7 +170,7 @@ impl Process for Gossip {
     /// `informed` counts the nodes that hold the largest number.
     fn measure(&mut self, _: &Ending, record: &mut Record, _: &Network<u32>) {
         let largest = self.max.iter().max();
-        record.count("informed", self.max.iter().filter(|max| Some(*max) == largest).count() as u64);
+        record.count(&INFORMED, self.max.iter().filter(|max| Some(*max) == largest).count() as u64);
     }
 }
 

@@ -1,14 +1,15 @@
 //! What a trial measures.
 
+use faultgap_metrics::Metric;
 use faultgap_settings::Duration;
 use faultgap_topology::NodeId;
 
 use crate::Time;
 
-/// Named values. A value that does not apply, or is not known, is left out.
+/// The values of metrics. A value that does not apply, or is not known, is left out.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Record {
-    pub values: Vec<(&'static str, f64)>,
+    pub values: Vec<(&'static Metric, f64)>,
     /// The spans of the measuring window in which the output was wrong.
     pub outages: Vec<(Time, Time)>,
     /// The nodes that the contamination number counts.
@@ -16,21 +17,25 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn set(&mut self, metric: &'static str, value: f64) {
+    pub fn set(&mut self, metric: &'static Metric, value: f64) {
         self.values.push((metric, value));
     }
 
-    pub fn count(&mut self, metric: &'static str, count: u64) {
+    pub fn count(&mut self, metric: &'static Metric, count: u64) {
         self.set(metric, count as f64);
     }
 
-    /// Sets a metric whose name ends in `_ms`.
-    pub fn time(&mut self, metric: &'static str, span: Time) {
+    pub fn time(&mut self, metric: &'static Metric, span: Time) {
         self.set(metric, Duration(span).as_millis());
     }
 
-    pub fn get(&self, metric: &str) -> Option<f64> {
-        self.values.iter().find(|(name, _)| *name == metric).map(|(_, value)| *value)
+    pub fn get(&self, metric: &Metric) -> Option<f64> {
+        self.named(metric.name)
+    }
+
+    /// The value of the metric that a user has named.
+    pub fn named(&self, name: &str) -> Option<f64> {
+        self.values.iter().find(|(metric, _)| metric.name == name).map(|(_, value)| *value)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable;
 
+use faultgap_metrics as metrics;
 use faultgap_topology::NodeId;
 use prefetch_index::prefetch_index;
 use slab::Slab;
@@ -235,12 +236,12 @@ impl<P: Process> System for Simulation<P> {
 
     fn measure(&mut self, ending: &Ending, record: &mut Record) {
         let Traffic { sent, duplicated, delivered, dropped } = self.network.wires.traffic;
-        record.count("sent", sent);
-        record.count("duplicated", duplicated);
-        record.count("delivered", delivered);
-        record.count("dropped", dropped);
-        record.count("in_flight", self.in_flight());
-        record.count("events", self.events);
+        record.count(&metrics::SENT, sent);
+        record.count(&metrics::DUPLICATED, duplicated);
+        record.count(&metrics::DELIVERED, delivered);
+        record.count(&metrics::DROPPED, dropped);
+        record.count(&metrics::IN_FLIGHT, self.in_flight());
+        record.count(&metrics::EVENTS, self.events);
         self.process.measure(ending, record, &self.network);
     }
 

@@ -1,6 +1,7 @@
 //! What only a live trial can measure.
 
 use faultgap_kernel::Time;
+use faultgap_metrics::{MEAN_LATENESS, Metric};
 
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
@@ -18,8 +19,13 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub const COLUMNS: [&str; 5] =
-        ["datagrams", "lost_datagrams", "rejected_datagrams", "mean_lateness_ms", "max_lateness_ms"];
+    pub const COLUMNS: [&Metric; 5] = [
+        &Metric::count("datagrams", "datagrams").lower_is_better(),
+        &Metric::count("lost_datagrams", "datagrams lost").lower_is_better(),
+        &Metric::count("rejected_datagrams", "datagrams rejected").lower_is_better(),
+        &MEAN_LATENESS,
+        &Metric::time("max_lateness_ms", "worst lateness").the_most().lower_is_better(),
+    ];
 
     /// One for each of [`Self::COLUMNS`].
     pub fn values(&self) -> [f64; 5] {

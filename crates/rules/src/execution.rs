@@ -1,12 +1,14 @@
 //! The `execution` key: a transport or a daemon.
 
 use faultgap_kernel::{Time, link::Links};
+use faultgap_metrics::Metric;
 use faultgap_settings::{Duration, Problem};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     daemon::{Daemon, MISSES, Order, STEP, ScheduleSettings},
+    transport::{ATTEMPTS, FALSE_SUSPICIONS, FORGED_ECHOES, WRONG_MOVES},
     transport::{AtomicSettings, CachedSettings, Tuning},
 };
 
@@ -148,21 +150,21 @@ impl Execution {
     }
 
     /// The columns that this execution adds.
-    pub fn columns(&self) -> Vec<&'static str> {
+    pub fn columns(&self) -> Vec<&'static Metric> {
         let tuning = match self {
             Self::Transport(tuning) => tuning,
-            Self::Daemon(Daemon::Schedule(_)) => return vec![MISSES],
+            Self::Daemon(Daemon::Schedule(_)) => return vec![&MISSES],
             Self::Daemon(_) => return Vec::new(),
         };
         let optional = [
-            ("attempts", tuning.atomic),
-            ("forged_echoes", tuning.atomic),
-            ("false_suspicions", self.has_detector()),
+            (&ATTEMPTS, tuning.atomic),
+            (&FORGED_ECHOES, tuning.atomic),
+            (&FALSE_SUSPICIONS, self.has_detector()),
         ];
         optional
             .into_iter()
-            .filter_map(|(name, wanted)| wanted.then_some(name))
-            .chain(["wrong_moves"])
+            .filter_map(|(metric, wanted)| wanted.then_some(metric))
+            .chain([&WRONG_MOVES])
             .collect()
     }
 }

@@ -6,6 +6,7 @@ use faultgap_kernel::{
     Key, Simulation, Stage, System, Time,
     fault::{Carrier, Mode},
 };
+use faultgap_metrics::Metric;
 use faultgap_settings::{Entry, Problem, Within};
 use faultgap_topology::{Graph, Shape, Spec};
 use schemars::JsonSchema;
@@ -34,7 +35,7 @@ pub struct Description {
     pub has_clocks: bool,
     pub has_leaders: bool,
     /// The columns that it adds to `trials.csv`.
-    pub columns: Vec<&'static str>,
+    pub columns: Vec<&'static Metric>,
 }
 
 /// What a protocol takes from the scenario's `topology`.

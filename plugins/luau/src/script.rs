@@ -1,9 +1,6 @@
 //! From `{kind: script, path: FILE, ...}` to a checked script, and from that to a machine for one trial.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::{Arc, Mutex},
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use faultgap_settings::{Anything, Files, Mapping, Problem, Value as Setting, Within, decode, inline, read};
 use mlua::{RegistryKey, Table, Value};
@@ -175,17 +172,6 @@ impl Script {
     pub fn options_in(&self, vm: &Vm) -> vm::Result<Value> {
         from_setting(&vm.lua, &self.options.values)
     }
-}
-
-/// The kernel names variables, rules and columns by static text. Each distinct name is leaked once.
-pub fn intern(name: &str) -> &'static str {
-    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
-    let mut names = NAMES.lock().expect("interning does not panic");
-    names.get(name).copied().unwrap_or_else(|| {
-        let name: &str = name.to_owned().leak();
-        names.insert(name);
-        name
-    })
 }
 
 /// Refuses a name that Luau could not use as a field, or that is `taken`.

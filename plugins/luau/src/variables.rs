@@ -1,5 +1,6 @@
 //! The variables that a script declares, and their values on either side.
 
+use faultgap_metrics::intern;
 use faultgap_rules::{Domain, Layout, Node, Role, Variable};
 use faultgap_settings::{Mapping, Problem, Value, Within, read};
 use faultgap_topology::Graph;
@@ -9,7 +10,7 @@ use serde::Deserialize;
 use crate::{
     constants::Constants,
     data::Callable,
-    script::{Instance, check_name, intern},
+    script::{Instance, check_name},
     vm::{self, Argument, LARGEST, NoHost, Plain, Seen},
 };
 

@@ -63,7 +63,7 @@ fn a_limit_falls_in_the_same_place_whatever_ran_before() {
     let ending = |trial| plan.run_trial(trial, Trace::default()).1;
     let first = ending(0);
     assert!(matches!(&first.outcome, Outcome::Error(reason) if reason.contains("script_memory")));
-    assert!(first.record.get("moves") > Some(10.0) && ending(1) != first);
+    assert!(first.record.named("moves") > Some(10.0) && ending(1) != first);
     assert_eq!(ending(0), first);
     assert_eq!(std::thread::scope(|scope| scope.spawn(|| ending(0)).join().unwrap()), first);
 }

@@ -1,56 +1,39 @@
 //! The numeric columns of a result, and the way from a trial's records to its row.
 
-use std::collections::HashMap;
-
 use faultgap_kernel::{Outcome, Record, TrialResult};
+use faultgap_metrics::{Metric, OF_EPISODES, OF_TRIALS};
 use faultgap_results::{Episode, Row};
 use faultgap_settings::{Duration, Problem};
 use faultgap_topology::{Graph, NodeId};
+use foldhash::HashMap;
 
 use super::Cell;
-
-#[rustfmt::skip]
-const TRIAL: &[&str] = &[
-    "nodes", "edges", "settled",
-    "moves", "steps", "rounds",
-    "stabilization_time_ms", "containment_time_ms", "fault_gap_ms", "detection_time_ms",
-    "leader_changes", "relapses", "availability",
-    "contamination_number", "contamination_radius", "contamination_number_all", "contamination_radius_all",
-    "contamination_number_output", "contamination_radius_output",
-    "faults_applied", "restored", "leaders",
-    "sent", "duplicated", "delivered", "dropped", "in_flight", "heartbeats", "events",
-];
-
-#[rustfmt::skip]
-const EPISODE: &[&str] = &[
-    "at_ms", "duration_ms", "overlapped", "settled",
-    "stabilization_time_ms", "containment_time_ms", "fault_gap_ms", "detection_time_ms", "moves",
-    "contamination_number", "contamination_radius", "contamination_number_all", "contamination_radius_all",
-    "contamination_number_output", "contamination_radius_output",
-];
 
 /// An episode lists this many of its victims, and then says how many more there are.
 const LISTED_VICTIMS: usize = 32;
 
 pub struct Table {
-    pub names: Vec<String>,
+    pub metrics: Vec<Metric>,
     places: HashMap<&'static str, usize>,
 }
 
 impl Table {
-    fn new(names: impl IntoIterator<Item = &'static str>) -> Self {
-        let mut table = Self { names: Vec::new(), places: HashMap::new() };
-        for name in names {
-            if *table.places.entry(name).or_insert(table.names.len()) == table.names.len() {
-                table.names.push(name.to_owned());
+    fn new(declared: impl IntoIterator<Item = &'static Metric>) -> Self {
+        let mut table = Self { metrics: Vec::new(), places: HashMap::default() };
+        for &metric in declared {
+            let place = *table.places.entry(metric.name).or_insert(table.metrics.len());
+            match table.metrics.get_mut(place) {
+                None => table.metrics.push(metric),
+                Some(earlier) if *earlier != metric => *earlier = earlier.shared_with(metric),
+                Some(_) => {}
             }
         }
         table
     }
 
     fn values(&self, record: &Record) -> Vec<f64> {
-        let mut values = vec![f64::NAN; self.names.len()];
-        for &(name, value) in &record.values {
+        let mut values = vec![f64::NAN; self.metrics.len()];
+        for &(Metric { name, .. }, value) in &record.values {
             values[*self
                 .places
                 .get(name)
@@ -66,10 +49,12 @@ pub struct Columns {
 }
 
 /// Refuses a protocol's column that has the name of a standard one, whose values it would replace.
-pub fn check_names(columns: &[&str]) -> Result<(), Problem> {
-    let is_taken =
-        |name: &&&str| TRIAL.contains(name) || ["trial", "replicate", "outcome", "case"].contains(name);
-    columns.iter().find(is_taken).map_or(Ok(()), |name| {
+pub fn check_names(columns: &[&Metric]) -> Result<(), Problem> {
+    let is_taken = |own: &&&Metric| {
+        OF_TRIALS.iter().any(|standard| standard.is(own))
+            || ["trial", "replicate", "outcome", "case"].contains(&own.name)
+    };
+    columns.iter().find(is_taken).map_or(Ok(()), |Metric { name, .. }| {
         Err(Problem::at("protocol", format!("adds the column `{name}`, which every result has"))
             .hint("rename it"))
     })
@@ -81,8 +66,8 @@ impl Columns {
             cells.iter().flat_map(|cell| &cell.setup.execution).flat_map(|execution| execution.columns());
         let of_protocols = cells.iter().flat_map(|cell| cell.protocol.describe().columns);
         Self {
-            trial: Table::new(TRIAL.iter().copied().chain(of_executions).chain(of_protocols)),
-            episode: Table::new(EPISODE.iter().copied()),
+            trial: Table::new(OF_TRIALS.iter().copied().chain(of_executions).chain(of_protocols)),
+            episode: Table::new(OF_EPISODES.iter().copied()),
         }
     }
 

@@ -10,6 +10,7 @@ mod repeat;
 use std::{cell::RefCell, rc::Rc};
 
 use faultgap_kernel::{Time, TrialResult, trace::Trace};
+use faultgap_metrics as metrics;
 use faultgap_results::{
     Folder,
     replay::{About, Replay},
@@ -99,5 +100,5 @@ pub fn replay(
 /// The time and the victims of each strike, in order.
 fn strikes(result: &TrialResult) -> impl Iterator<Item = (Time, &[u32])> + Clone {
     let time = |at_ms: Option<f64>| (at_ms.unwrap_or_default() * 1e6).round() as Time;
-    result.episodes.iter().map(move |episode| (time(episode.record.get("at_ms")), &episode.victims[..]))
+    result.episodes.iter().map(move |episode| (time(episode.record.get(&metrics::AT)), &episode.victims[..]))
 }

@@ -13,6 +13,7 @@ use std::{
 
 use faultgap_kernel::{Outcome, Stop, Time, Trial, TrialResult, trace::Trace};
 use faultgap_live::{Demand, Gate, MOST_NODES, Room, Sockets, Tally};
+use faultgap_metrics as metrics;
 use faultgap_results::{Error, Folder, Manifest, NetworkPicture, Row, SIMULATION, Writer};
 use faultgap_rules::Execution;
 use faultgap_settings::{Duration, Problem};
@@ -84,7 +85,7 @@ impl LivePlan {
     ) -> Result<LiveRun, Failure> {
         let mut manifest = Manifest { reproducible: false, ..self.plan.manifest.clone() };
         let place = place_of_tally(&manifest);
-        manifest.metrics.splice(place..place, Tally::COLUMNS.map(String::from));
+        manifest.metrics.splice(place..place, Tally::COLUMNS.map(|metric| metric.name.to_owned()));
         let mut writer = Writer::create(out, manifest, self.plan.inputs.clone(), options.mode)?;
         let simulating = RunOptions { interrupt: options.interrupt.clone(), ..RunOptions::default() };
         let simulated = self.plan.run(&writer.stage().join(SIMULATION), &simulating, |_| {});
@@ -179,7 +180,10 @@ fn forecast(cell: &Cell, trials: u64) -> (Demand, f64) {
     for replicate in 0..samples {
         let result = if fixed_length { opening(cell) } else { cell.sample(replicate).1 };
         span += result.end as f64;
-        events += ["events", "heartbeats"].iter().filter_map(|metric| result.record.get(metric)).sum::<f64>();
+        events += [&metrics::EVENTS, &metrics::HEARTBEATS]
+            .iter()
+            .filter_map(|metric| result.record.get(metric))
+            .sum::<f64>();
     }
     let demand = Demand { nodes: cell.source.node_count(), events_per_second: events * 1e9 / span.max(1.0) };
     (demand, if fixed_length { cell.trial.horizon as f64 } else { span / samples as f64 })

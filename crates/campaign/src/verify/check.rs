@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use faultgap_check::{Adversary, Case, Containment, Flaw, Machine, Stabilization, Watch, Worst};
 use faultgap_kernel::Record;
+use faultgap_metrics as metrics;
 use faultgap_results::Expectation;
 use faultgap_rules::{ExecutionSettings, Setup, Start};
 use faultgap_settings::{Duration, Problem, Value, inline, split_choice, write};
@@ -180,8 +181,8 @@ impl Plan {
         let plan = scenario.finish(catalogue, name, description)?;
         let broken = &plan.manifest.expectations[0];
         let fails = |record: &Record| {
-            record.get("settled") == Some(0.0)
-                || record.get(&broken.metric).is_some_and(|value| value > broken.most())
+            record.get(&metrics::SETTLED) == Some(0.0)
+                || record.named(&broken.metric).is_some_and(|value| value > broken.most())
         };
         if leaves_bits_to_chance(&case, machine.adversary) && !scenario.draw_until(&plan, fails) {
             notes.push("a schedule cannot fix the bit of a node that does not move, so `run` may stray from the trace".to_owned());

@@ -13,6 +13,7 @@ pub use check::CheckOptions;
 pub use faultgap_check::Watch;
 use faultgap_check::{Adversary, Faults, Machine, Unfinished};
 use faultgap_kernel::{TrialResult, fault::At};
+use faultgap_metrics as metrics;
 use faultgap_results::Expectation;
 use faultgap_rules::{ExecutionSettings, Model, Start, Window};
 use faultgap_settings::{Mapping, Problem, Value, Within, decode, inline, read};
@@ -145,7 +146,8 @@ impl Cell {
 
 /// What a trial took of a budget.
 fn work_of(graph: &Graph, result: &TrialResult) -> u64 {
-    let counted = ["events", "moves"].into_iter().filter_map(|column| result.record.get(column));
+    let counted =
+        [&metrics::EVENTS, &metrics::MOVES].into_iter().filter_map(|column| result.record.get(column));
     100 + 4 * u64::from(graph.node_count() + graph.edge_count()) + 2 * counted.sum::<f64>() as u64
 }
 

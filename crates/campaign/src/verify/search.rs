@@ -5,6 +5,7 @@ use faultgap_check::{
     search::{Hunt, Origin},
 };
 use faultgap_kernel::{Outcome, Record, TrialResult};
+use faultgap_metrics as metrics;
 use faultgap_results::MetricKind;
 use faultgap_rules::Start;
 use faultgap_settings::{Duration, Mapping, Problem, Value, canonical};
@@ -54,7 +55,8 @@ pub struct Found {
 /// `trial` is any of its cell's.
 fn rank(plan: &Plan, trial: u64, metric: &str, graph: &Graph, result: &TrialResult) -> f64 {
     let value = plan.manifest.metric_index(metric).map(|index| plan.row(trial, graph, result).values[index]);
-    let is_hidden = MetricKind::of(metric) == MetricKind::Time && result.record.get("settled") == Some(0.0);
+    let is_hidden =
+        MetricKind::of(metric) == MetricKind::Time && result.record.get(&metrics::SETTLED) == Some(0.0);
     value.filter(|value| !value.is_nan()).unwrap_or(if is_hidden { f64::INFINITY } else { f64::NEG_INFINITY })
 }
 
@@ -71,7 +73,7 @@ impl Plan {
             let budget = effort.budget.unwrap_or(usual) / self.cells.len() as u64;
             let trial = index as u64 * self.manifest.trials;
             let (graph, first) = cell.sample(0);
-            let is_settled = first.record.get("settled") == Some(1.0);
+            let is_settled = first.record.get(&metrics::SETTLED) == Some(1.0);
             if is_settled
                 && cell.trial.faults.len() == first.episodes.len()
                 && rank(self, trial, metric, &graph, &first) == f64::NEG_INFINITY
@@ -88,7 +90,7 @@ impl Plan {
             let plan = scenario.finish(effort.catalogue, name, description)?;
             let (graph, result) = plan.cells[0].sample(0);
             let (rank, censored) =
-                (rank(&plan, 0, metric, &graph, &result), result.record.get("settled") == Some(0.0));
+                (rank(&plan, 0, metric, &graph, &result), result.record.get(&metrics::SETTLED) == Some(0.0));
             let best = if rank.is_finite() { canonical(&rank.into()) } else { Value::Null };
             if !censored && rank.is_finite() {
                 scenario.set("expect", vec![map([("metric", metric.into()), ("at_least", best.clone())])]);
@@ -134,8 +136,8 @@ impl Plan {
             let machine = machine(replicate);
             let mut alone = Standalone::of_case(self, cell, replicate, &machine, &worst.case);
             let reaches = |record: &Record| match worst.value {
-                Some(value) => record.get(metric) >= Some(value as f64),
-                None => record.get("settled") == Some(0.0),
+                Some(value) => record.named(metric) >= Some(value as f64),
+                None => record.get(&metrics::SETTLED) == Some(0.0),
             };
             let is_reached = !leaves_bits_to_chance(&worst.case, machine.adversary)
                 || alone.plan(effort.catalogue).is_ok_and(|plan| alone.draw_until(&plan, reaches));

@@ -1,6 +1,7 @@
 //! The nodes and their resources, step by step. A node sees only the resources that it wants.
 
 use faultgap_kernel::{Record, Stream, Time, channel::Medium, link::Delay};
+use faultgap_metrics::Metric;
 use faultgap_settings::Duration;
 use faultgap_topology::NodeId;
 use rand::RngExt;
@@ -9,8 +10,17 @@ use serde::Serialize;
 use super::{DeadlockBreaking, Handling};
 use crate::mechanism::note;
 
-pub const COLUMNS: [&str; 7] =
-    ["uses", "longest_wait_ms", "starved", "fewest_uses", "timeouts", "clashes", "overtaken"];
+static USES: Metric = Metric::count("uses", "uses").higher_is_better();
+static LONGEST_WAIT: Metric = Metric::time("longest_wait_ms", "longest wait").the_most().lower_is_better();
+static STARVED: Metric = Metric::count("starved", "nodes starved").at_the_end().lower_is_better();
+static FEWEST_USES: Metric = Metric::count("fewest_uses", "uses by the least served node").higher_is_better();
+static TIMEOUTS: Metric = Metric::count("timeouts", "timeouts").lower_is_better();
+static CLASHES: Metric = Metric::count("clashes", "clashes").lower_is_better();
+static OVERTAKEN: Metric =
+    Metric::count("overtaken", "cycles that the longest waiter lost").lower_is_better();
+
+pub static COLUMNS: [&Metric; 7] =
+    [&USES, &LONGEST_WAIT, &STARVED, &FEWEST_USES, &TIMEOUTS, &CLASHES, &OVERTAKEN];
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -226,14 +236,14 @@ impl<'a> Table<'a> {
         let waiting = self.nodes.iter().filter(|node| !matches!(node.doing, Doing::Thinking | Doing::Using));
         let waits: Vec<Time> = waiting.map(|node| now - node.since).collect();
         let mut record = Record::default();
-        record.count("uses", self.nodes.iter().map(|node| node.uses).sum());
-        record.count("fewest_uses", self.nodes.iter().map(|node| node.uses).min().unwrap_or(0));
-        record.count("starved", waits.iter().filter(|&&wait| 2 * wait >= now).count() as u64);
-        record.time("longest_wait_ms", waits.into_iter().fold(self.longest_wait, Time::max));
-        record.count("timeouts", self.timeouts);
-        record.count("clashes", self.clashes);
+        record.count(&USES, self.nodes.iter().map(|node| node.uses).sum());
+        record.count(&FEWEST_USES, self.nodes.iter().map(|node| node.uses).min().unwrap_or(0));
+        record.count(&STARVED, waits.iter().filter(|&&wait| 2 * wait >= now).count() as u64);
+        record.time(&LONGEST_WAIT, waits.into_iter().fold(self.longest_wait, Time::max));
+        record.count(&TIMEOUTS, self.timeouts);
+        record.count(&CLASHES, self.clashes);
         if matches!(self.options.handling, Handling::Arbitration { .. }) {
-            record.count("overtaken", self.overtaken);
+            record.count(&OVERTAKEN, self.overtaken);
         }
         record
     }

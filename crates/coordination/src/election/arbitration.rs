@@ -1,6 +1,7 @@
 //! One contest among all the stations, which they may check and hold again.
 
 use faultgap_kernel::{Record, channel::Medium};
+use faultgap_metrics::Metric;
 use faultgap_rules::{Description, Wiring};
 use faultgap_settings::Problem;
 use faultgap_topology::NodeId;
@@ -13,6 +14,8 @@ use crate::{
     mask,
     mechanism::{Mechanism, one_job},
 };
+
+static CONTESTS: Metric = Metric::count("contests", "contests").lower_is_better();
 
 /// A veto is read by majority, so that one flipped bit does not split the stations.
 const VETO_SLOTS: u32 = 3;
@@ -52,7 +55,7 @@ impl Arbitration {
 
 impl Mechanism for Arbitration {
     fn describe(&self) -> Description {
-        let columns = [&["contests"], &COLUMNS[..]].concat();
+        let columns = [&[&CONTESTS], &COLUMNS[..]].concat();
         Description {
             least_nodes: 1,
             has_leaders: true,
@@ -97,7 +100,7 @@ impl Mechanism for Arbitration {
         let mut record = Record::default();
         let correct = judge(&mut record, &election.codes, &election.beliefs, |node| medium.is_up(node));
         record_times(&mut record, medium.now(), medium.last_disturbance(), correct);
-        record.count("contests", contests);
+        record.count(&CONTESTS, contests);
         record
     }
 }

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 pub use arbitration::Arbitration;
 pub use chang_roberts::entry as chang_roberts;
 use faultgap_kernel::{Key, Record, Time};
+use faultgap_metrics::{self as metrics, Metric};
 use faultgap_settings::{Problem, Within};
 use faultgap_topology::NodeId;
 use rand::{RngExt, seq::SliceRandom};
@@ -17,9 +18,15 @@ use crate::{
     mechanism::{check_count, record_outcome},
 };
 
+static NO_WINNER: Metric = Metric::flag("no_winner", "trials with no winner").lower_is_better();
+static TWO_WINNERS: Metric = Metric::flag("two_winners", "trials with several winners").lower_is_better();
+static WRONG_WINNER: Metric = Metric::flag("wrong_winner", "trials with the wrong winner").lower_is_better();
+static INFORMED: Metric = Metric::count("informed", "stations informed").at_the_end().higher_is_better();
+static WINNER: Metric = Metric::number("winner", "winner");
+
 /// One bit is left for the start of an echo.
 const MOST_BITS: u32 = 63;
-const COLUMNS: [&str; 5] = ["no_winner", "two_winners", "wrong_winner", "informed", "winner"];
+static COLUMNS: [&Metric; 5] = [&NO_WINNER, &TWO_WINNERS, &WRONG_WINNER, &INFORMED, &WINNER];
 
 /// The options that say who contends, and with what.
 struct Field<'a> {
@@ -125,14 +132,14 @@ fn judge(
     let largest = live().filter_map(|node| codes[node]).max();
     let winner = (winners.len() == 1).then(|| winners[0]);
     let correct = winner.is_some_and(|winner| codes[winner] == largest);
-    record.count("leaders", winners.len() as u64);
-    record.count("no_winner", winners.is_empty().into());
-    record.count("two_winners", (winners.len() > 1).into());
-    record.count("wrong_winner", (winner.is_some() && !correct).into());
+    record.count(&metrics::LEADERS, winners.len() as u64);
+    record.count(&NO_WINNER, winners.is_empty().into());
+    record.count(&TWO_WINNERS, (winners.len() > 1).into());
+    record.count(&WRONG_WINNER, (winner.is_some() && !correct).into());
     if let Some(winner) = winner {
-        record.count("winner", winner as u64);
+        record.count(&WINNER, winner as u64);
         let informed = live().filter(|&node| beliefs[node].winning_code == codes[winner]);
-        record.count("informed", informed.count() as u64);
+        record.count(&INFORMED, informed.count() as u64);
     }
     correct
 }
@@ -141,6 +148,6 @@ fn judge(
 fn record_times(record: &mut Record, end: Time, last_disturbance: Time, correct: bool) {
     record_outcome(record, end, correct);
     if correct {
-        record.time("stabilization_time_ms", end.saturating_sub(last_disturbance));
+        record.time(&metrics::STABILIZATION_TIME, end.saturating_sub(last_disturbance));
     }
 }

@@ -5,6 +5,7 @@
 mod organizer;
 
 use faultgap_kernel::{Record, channel::Medium};
+use faultgap_metrics::Metric;
 use faultgap_rules::{Description, Wiring};
 use faultgap_settings::{Probability, Problem};
 use faultgap_topology::{Graph, NodeId, Spec};
@@ -20,6 +21,11 @@ use crate::{
     mask,
     mechanism::{Mechanism, note, one_job, outcome},
 };
+
+static BLOCKED: Metric = Metric::count("blocked", "nodes blocked").at_the_end();
+static GROUPS: Metric = Metric::count("groups", "groups").at_the_end();
+static LARGEST_GROUP: Metric = Metric::count("largest_group", "nodes in the largest group").at_the_end();
+static FEDERATED: Metric = Metric::count("federated", "nodes federated").at_the_end();
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -60,7 +66,7 @@ impl Default for Groups {
 impl Mechanism for Groups {
     fn describe(&self) -> Description {
         let ring = Wiring::Usual(Spec::Ring { nodes: USUAL_NODES.into() });
-        one_job(ring, &["blocked", "groups", "largest_group", "federated"])
+        one_job(ring, &[&BLOCKED, &GROUPS, &LARGEST_GROUP, &FEDERATED])
     }
 
     fn prepare(&mut self) -> Result<(), Problem> {
@@ -110,10 +116,10 @@ impl Mechanism for Groups {
             federated = upper.first().map(|chain| chain.total);
         }
         let mut record = outcome(medium, correct);
-        record.count("blocked", channels.iter().map(|members| members.len() as u64).sum());
-        record.count("groups", chains.len() as u64);
-        record.count("largest_group", chains.iter().map(|chain| chain.route.len() as u64).max().unwrap_or(0));
-        federated.into_iter().for_each(|total| record.count("federated", total));
+        record.count(&BLOCKED, channels.iter().map(|members| members.len() as u64).sum());
+        record.count(&GROUPS, chains.len() as u64);
+        record.count(&LARGEST_GROUP, chains.iter().map(|chain| chain.route.len() as u64).max().unwrap_or(0));
+        federated.into_iter().for_each(|total| record.count(&FEDERATED, total));
         record
     }
 }

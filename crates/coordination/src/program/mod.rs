@@ -6,6 +6,7 @@ mod member;
 
 use command::{Command, Program, Written, compile};
 use faultgap_kernel::{Record, channel::Medium};
+use faultgap_metrics::{self as metrics, Metric};
 use faultgap_rules::Description;
 use faultgap_settings::{Problem, Within};
 use faultgap_topology::NodeId;
@@ -18,8 +19,13 @@ use crate::{
     address_bits, bits_for,
     chain::{Chain, Operands, Operation},
     contest::{ChannelTiming, Contest},
-    mechanism::{Mechanism, check_node, one_job},
+    mechanism::{COMPLETION_TIME, Mechanism, RESULT, check_node, one_job},
 };
+
+static FINISHED: Metric = Metric::flag("finished", "programs finished").higher_is_better();
+static MEMBERS: Metric = Metric::count("members", "members").at_the_end();
+static COMMANDS: Metric = Metric::count("commands", "commands");
+static PACKETS: Metric = Metric::count("packets", "packets").lower_is_better();
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -70,7 +76,7 @@ impl Mechanism for GroupProgram {
     fn describe(&self) -> Description {
         Description {
             has_leaders: true,
-            columns: vec!["completion_time_ms", "finished", "result", "members", "commands", "packets"],
+            columns: vec![&COMPLETION_TIME, &FINISHED, &RESULT, &MEMBERS, &COMMANDS, &PACKETS],
             ..one_job(self.operands().wiring(), &[])
         }
     }
@@ -126,15 +132,15 @@ impl Mechanism for GroupProgram {
 
         let mut record = Record::default();
         let finished = leader.place >= end && has_one_leader(&leader);
-        record.count("finished", finished.into());
+        record.count(&FINISHED, finished.into());
         if finished {
-            record.time("completion_time_ms", medium.now());
-            record.count("result", leader.registers[0]);
+            record.time(&COMPLETION_TIME, medium.now());
+            record.count(&RESULT, leader.registers[0]);
         }
-        record.count("leaders", medium.leaders().len() as u64);
-        record.count("members", leader.chain.len() as u64);
-        record.count("commands", commands);
-        record.count("packets", leader.packets);
+        record.count(&metrics::LEADERS, medium.leaders().len() as u64);
+        record.count(&MEMBERS, leader.chain.len() as u64);
+        record.count(&COMMANDS, commands);
+        record.count(&PACKETS, leader.packets);
         record
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{pin::Pin, rc::Rc, task::Poll};
 
+use faultgap_metrics as metrics;
 use faultgap_topology::NodeId;
 
 use super::{Medium, clock::resume};
@@ -66,9 +67,11 @@ impl System for Job {
     }
 
     fn measure(&mut self, ending: &Ending, record: &mut Record) {
-        record.count("events", self.medium.events.get());
+        record.count(&metrics::EVENTS, self.medium.events.get());
         let values = self.record.take().unwrap_or_default().values.into_iter();
-        record.values.extend(values.filter(|(name, _)| ending.recovered || !name.ends_with("_ms")));
+        record
+            .values
+            .extend(values.filter(|(metric, _)| ending.recovered || metric.kind != metrics::Kind::Time));
     }
 }
 

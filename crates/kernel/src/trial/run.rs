@@ -7,6 +7,7 @@ use crate::{
     record::distinct,
     trace::Happening,
 };
+use faultgap_metrics as metrics;
 
 /// A fault that strikes whenever the network is settled, and does not unsettle it, would never let time pass.
 const MOST_STRIKES_AT_ONCE: u32 = 1000;
@@ -204,10 +205,10 @@ impl<'a> Run<'a> {
             }
             strike.victims.sort_unstable();
             strike.victims.dedup();
-            strike.record.count("settled", recovered.into());
+            strike.record.count(&metrics::SETTLED, recovered.into());
             if recovered {
-                strike.record.time("duration_ms", strike.last_action - strike.start);
-                strike.record.time("fault_gap_ms", now - strike.start);
+                strike.record.time(&metrics::DURATION, strike.last_action - strike.start);
+                strike.record.time(&metrics::FAULT_GAP, now - strike.start);
             }
             self.system.subject().end_episode(episode, &strike.victims, recovered, &mut strike.record);
             false
@@ -235,13 +236,13 @@ impl<'a> Run<'a> {
             victims,
         };
         let mut record = Record { values: Vec::with_capacity(32), ..Record::default() };
-        record.count("settled", reached.into());
+        record.count(&metrics::SETTLED, reached.into());
         record.count(
-            "faults_applied",
+            &metrics::FAULTS_APPLIED,
             self.ledger.strikes.iter().filter(|strike| strike.happened).count() as u64,
         );
         if let Some(since) = calm_since {
-            record.time("fault_gap_ms", since - last_disturbance);
+            record.time(&metrics::FAULT_GAP, since - last_disturbance);
         }
         self.system.measure(&ending, &mut record);
         // Measuring can fail too, where it runs a script.
@@ -251,8 +252,8 @@ impl<'a> Run<'a> {
         };
 
         let episode = |mut strike: Strike| {
-            strike.record.time("at_ms", strike.start);
-            strike.record.count("overlapped", strike.overlapped.into());
+            strike.record.time(&metrics::AT, strike.start);
+            strike.record.count(&metrics::OVERLAPPED, strike.overlapped.into());
             Episode { fault: strike.fault, victims: strike.victims, record: strike.record }
         };
         let happened = self.ledger.strikes.into_iter().filter(|strike| strike.happened);

@@ -122,7 +122,7 @@ impl<R: Rules> System for Stepper<R> {
     fn measure(&mut self, ending: &Ending, record: &mut Record) {
         self.observer.measure(ending, true, record);
         if let Chooser::Schedule(list) = &self.chooser {
-            record.count(MISSES, list.misses);
+            record.count(&MISSES, list.misses);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A daemon whose steps are given as a list, with any of the choices that the rules would draw.
 
 use faultgap_kernel::Stream;
+use faultgap_metrics::Metric;
 use faultgap_settings::{Anything, Problem, Value, Within, read};
 use faultgap_topology::{Graph, NodeId, NodeName};
 use schemars::JsonSchema;
@@ -10,7 +11,7 @@ use super::choice::{Chooser, Field};
 use crate::{Choices, Model, rules::SampledChoices};
 
 /// The column that counts listed nodes which were not enabled, and listed choices which were out of range.
-pub const MISSES: &str = "schedule_misses";
+pub static MISSES: Metric = Metric::count("schedule_misses", "schedule misses").lower_is_better();
 
 /// Steps given in advance.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]

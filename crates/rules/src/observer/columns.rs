@@ -1,12 +1,20 @@
 //! Measures that only some protocols have. A protocol gets one by listing its columns in its description.
 
 use faultgap_kernel::Record;
+use faultgap_metrics::Metric;
 use faultgap_topology::NodeId;
 
 /// Mutual exclusion and fairness, from [`Marks::tokens`](crate::Marks::tokens).
-pub const PRIVILEGES: [&str; 3] = ["privileges", "most_privileges", "fewest_grants"];
+pub static PRIVILEGES: [&Metric; 3] = [
+    &Metric::count("privileges", "privileges").at_the_end(),
+    &Metric::count("most_privileges", "privileges at once").the_most().lower_is_better(),
+    &Metric::count("fewest_grants", "grants to the least served node").higher_is_better(),
+];
 /// Superstabilization, from [`Rules::passage_holds`](crate::Rules::passage_holds).
-pub const PASSAGE: [&str; 2] = ["adjustment", "passage_violations"];
+pub static PASSAGE: [&Metric; 2] = [
+    &Metric::count("adjustment", "nodes changed by one fault").the_most().lower_is_better(),
+    &Metric::count("passage_violations", "passage violations").lower_is_better(),
+];
 
 pub(super) struct Privileges {
     /// The most at once since the first legitimate configuration.

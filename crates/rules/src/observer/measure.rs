@@ -1,6 +1,7 @@
 //! Turns what the observer has seen into the columns of a trial and of its episodes.
 
 use faultgap_kernel::{Ending, Record, Subject, Time};
+use faultgap_metrics as metrics;
 use faultgap_topology::NodeId;
 
 use super::{EpisodeStart, Observer};
@@ -9,19 +10,19 @@ use crate::{Role, Rules, states::change};
 impl<R: Rules> Observer<R> {
     /// Adds the trial's columns. Only a daemon has `steps`.
     pub fn measure(&mut self, ending: &Ending, has_steps: bool, record: &mut Record) {
-        record.count("moves", self.work.moves);
-        record.count("rounds", self.work.rounds);
+        record.count(&metrics::MOVES, self.work.moves);
+        record.count(&metrics::ROUNDS, self.work.rounds);
         if has_steps {
-            record.count("steps", self.work.steps);
+            record.count(&metrics::STEPS, self.work.steps);
         }
         if ending.recovered {
             self.timeline.record_times(ending.last_disturbance, record);
         }
-        record.count("relapses", self.timeline.relapses);
+        record.count(&metrics::RELAPSES, self.timeline.relapses);
         self.timeline.record_availability(ending, record);
         if self.has_leaders {
-            record.count("leader_changes", self.timeline.leader_changes);
-            record.count("leaders", self.truth.totals.leaders.into());
+            record.count(&metrics::LEADER_CHANGES, self.timeline.leader_changes);
+            record.count(&metrics::LEADERS, self.truth.totals.leaders.into());
         }
         self.privileges.iter().for_each(|privileges| privileges.record(self.truth.totals.tokens, record));
         if let Some(last) = self.episodes.last() {
@@ -34,7 +35,7 @@ impl<R: Rules> Observer<R> {
                 change.is_none_or(|role| role == Role::Auxiliary)
             };
             if self.silent {
-                record.count("restored", self.before.iter().all(is_back).into());
+                record.count(&metrics::RESTORED, self.before.iter().all(is_back).into());
             }
         }
     }
@@ -43,7 +44,7 @@ impl<R: Rules> Observer<R> {
 impl EpisodeStart {
     fn record_detection(&self, record: &mut Record) {
         if let Some(detected) = self.detected {
-            record.time("detection_time_ms", detected - self.time);
+            record.time(&metrics::DETECTION_TIME, detected - self.time);
         }
     }
 }
@@ -78,7 +79,7 @@ impl<R: Rules> Subject for Observer<R> {
             self.timeline.record_times(start.time, record);
         }
         start.record_detection(record);
-        record.count("moves", self.work.moves - start.moves);
+        record.count(&metrics::MOVES, self.work.moves - start.moves);
         self.spread.record(start.serial, victims, &self.truth.graph, record);
         if let Some(passage) = &mut self.passage {
             let changed = self.spread.since(start.serial, Role::Auxiliary).count();

@@ -12,6 +12,7 @@ use faultgap_kernel::{
     fault::{Corruption, Disturbance},
     trace::{Happening, Trace},
 };
+use faultgap_metrics::Metric;
 use faultgap_settings::Value;
 use faultgap_topology::NodeId;
 pub use rounds::Rounds;
@@ -65,7 +66,7 @@ impl<R: Rules> Observer<R> {
     pub fn new(options: &R::Options, stage: &Stage, setup: &Setup) -> Self {
         let description = R::describe(options);
         let (truth, failure) = configure(options, stage, &setup.start, description.silent);
-        let wants = |names: &[&str]| names.iter().all(|name| description.columns.contains(name));
+        let wants = |wanted: &[&Metric]| wanted.iter().all(|metric| description.columns.contains(metric));
         let mut observer = Self {
             truth,
             silent: description.silent,

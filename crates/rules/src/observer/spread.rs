@@ -1,6 +1,7 @@
 //! Which nodes have changed since a fault, and how far they are from its victims.
 
 use faultgap_kernel::Record;
+use faultgap_metrics as metrics;
 use faultgap_topology::{Forest, Graph, NodeId};
 
 use crate::Role;
@@ -52,9 +53,9 @@ impl Spread {
             }
         };
         for (role, number, radius) in [
-            (Role::Output, "contamination_number_output", "contamination_radius_output"),
-            (Role::Primary, "contamination_number", "contamination_radius"),
-            (Role::Auxiliary, "contamination_number_all", "contamination_radius_all"),
+            (Role::Output, &metrics::CONTAMINATION_NUMBER_OUTPUT, &metrics::CONTAMINATION_RADIUS_OUTPUT),
+            (Role::Primary, &metrics::CONTAMINATION_NUMBER, &metrics::CONTAMINATION_RADIUS),
+            (Role::Auxiliary, &metrics::CONTAMINATION_NUMBER_ALL, &metrics::CONTAMINATION_RADIUS_ALL),
         ] {
             record.count(number, self.since(serial, role).count() as u64);
             match self.since(serial, role).map(&mut hops).max().unwrap_or(0) {

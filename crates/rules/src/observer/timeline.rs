@@ -1,6 +1,7 @@
 //! When the configuration was legitimate, and when its outputs were right.
 
 use faultgap_kernel::{Ending, Record, Time};
+use faultgap_metrics as metrics;
 
 use crate::Totals;
 
@@ -53,9 +54,10 @@ impl Timeline {
 
     /// How long after `start` the configuration, and its outputs, last became right.
     pub fn record_times(&self, start: Time, record: &mut Record) {
-        for (metric, since) in
-            [("stabilization_time_ms", self.legitimate_since), ("containment_time_ms", self.output_ok_since)]
-        {
+        for (metric, since) in [
+            (&metrics::STABILIZATION_TIME, self.legitimate_since),
+            (&metrics::CONTAINMENT_TIME, self.output_ok_since),
+        ] {
             if let Some(since) = since {
                 record.time(metric, since.saturating_sub(start));
             }
@@ -71,7 +73,7 @@ impl Timeline {
             self.end_outage(to);
         }
         let lost: Time = self.outages.iter().map(|(from, to)| to - from).sum();
-        record.set("availability", (to - from - lost) as f64 / (to - from) as f64);
+        record.set(&metrics::AVAILABILITY, (to - from - lost) as f64 / (to - from) as f64);
         record.outages = std::mem::take(&mut self.outages);
     }
 }

@@ -18,6 +18,7 @@ use faultgap_kernel::{
     Ending, Key, Network, Process, Record, Stage, Status, Stream, Subject, Time, Timer,
     fault::{Disturbance, Scope},
 };
+use faultgap_metrics::{self as metrics, Metric};
 use faultgap_topology::{Graph, LinkId, NodeId};
 use frames::Occasion;
 use memory::{Content, Frame, Port, Station, Ticket};
@@ -26,6 +27,11 @@ pub use settings::{AtomicSettings, CachedSettings, Tuning};
 use settling::Unrest;
 
 use crate::{Neighbour, Neighbours, Rules, Start, observer::Observer, rules::SampledChoices};
+
+pub static ATTEMPTS: Metric = Metric::count("attempts", "attempts").lower_is_better();
+pub static FORGED_ECHOES: Metric = Metric::count("forged_echoes", "forged echoes").lower_is_better();
+pub static FALSE_SUSPICIONS: Metric = Metric::count("false_suspicions", "false suspicions").lower_is_better();
+pub static WRONG_MOVES: Metric = Metric::count("wrong_moves", "wrong moves").lower_is_better();
 
 const BACKOFF: Timer = 0;
 const RETRY: Timer = 1;
@@ -256,14 +262,14 @@ impl<R: Rules> Process for Transport<R> {
             self.count_skipped(node, network);
         }
         let Counts { heartbeats, attempts, wrong_moves, forged_echoes, false_suspicions } = self.counts;
-        record.count("heartbeats", heartbeats);
-        record.count("wrong_moves", wrong_moves);
+        record.count(&metrics::HEARTBEATS, heartbeats);
+        record.count(&WRONG_MOVES, wrong_moves);
         if self.tuning.atomic {
-            record.count("attempts", attempts);
-            record.count("forged_echoes", forged_echoes);
+            record.count(&ATTEMPTS, attempts);
+            record.count(&FORGED_ECHOES, forged_echoes);
         }
         if self.tuning.patience.is_some() {
-            record.count("false_suspicions", false_suspicions);
+            record.count(&FALSE_SUSPICIONS, false_suspicions);
         }
     }
 }

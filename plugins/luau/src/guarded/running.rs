@@ -6,6 +6,7 @@ use std::{
 };
 
 use faultgap_kernel::Key;
+use faultgap_metrics::intern;
 use faultgap_rules::{Choices, Marks, Move, Neighbours, Node, State, Totals, random_rooting};
 use faultgap_topology::{Graph, NodeId};
 
@@ -18,7 +19,7 @@ use super::{
 use crate::{
     constants::Constants,
     numbers::Numbers,
-    script::{Instance, intern},
+    script::Instance,
     variables::{Purpose, Slot, find, initial_values},
     vm::{Handler, NoHost, Result, Seen, Values, Vm},
 };

@@ -6,6 +6,7 @@ use faultgap_kernel::{
     Ending, Network, Process, Record, Stage, Status, Stream, Subject, Timer,
     fault::{Disturbance, Scope},
 };
+use faultgap_metrics as metrics;
 use faultgap_rules::Node;
 use faultgap_topology::{LinkId, NodeId};
 use rand::RngExt;
@@ -147,7 +148,7 @@ impl Process for Scripted {
     fn measure(&mut self, _: &Ending, record: &mut Record, _: &Net) {
         let Ok(nodes) = &self.nodes else { return };
         if nodes.is_leader.is_some() {
-            record.count("leaders", self.leaders().len() as u64);
+            record.count(&metrics::LEADERS, self.leaders().len() as u64);
         }
         nodes.vm.attempt(nodes.measure(self.live(nodes), record));
     }

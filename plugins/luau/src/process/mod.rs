@@ -7,6 +7,7 @@ mod radio;
 use std::{collections::BTreeMap, sync::Arc};
 
 use faultgap_kernel::{Key, Simulation, Stage, System, fault::Mode};
+use faultgap_metrics::Metric;
 use faultgap_rules::{Description, Protocol, Setup, Variable};
 use faultgap_settings::{Mapping, Problem, Within};
 use faultgap_topology::Graph;
@@ -17,7 +18,7 @@ use serde::Deserialize;
 use crate::{
     constants::Needs,
     data::Callable,
-    script::{Loaded, Script, check_name, intern},
+    script::{Loaded, Script, check_name},
     variables::{Checked, Declared, Purpose, variables},
 };
 
@@ -76,7 +77,7 @@ impl Declaration {
             models: &[],
             silent: self.silent.unwrap_or(true),
             has_leaders: self.is_leader.is_some(),
-            columns: self.columns.keys().map(|name| intern(name)).collect(),
+            columns: self.columns.keys().map(|name| Metric::undeclared(name).interned()).collect(),
             ..self.shape.describe(self.least_nodes)
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use faultgap_kernel::{Key, Network, Record, fault::Corruption};
+use faultgap_metrics::Metric;
 use faultgap_rules::{Layout, Node};
 use faultgap_topology::{Graph, NodeId};
 use mlua::{RegistryKey, Table, Value};
@@ -43,7 +44,7 @@ pub struct Nodes {
     handlers: [Option<Handler>; 4],
     init: Option<Handler>,
     pub is_leader: Option<Handler>,
-    columns: Vec<(&'static str, Handler)>,
+    columns: Vec<(&'static Metric, Handler)>,
 }
 
 impl Nodes {
@@ -72,8 +73,9 @@ impl Nodes {
         template.set_metatable(Some(methods))?;
 
         let handler = |name| vm.handler(&declaration, name);
-        let column =
-            |&name: &&'static str| Ok((name, vm.required_handler(&declaration.raw_get("columns")?, name)?));
+        let column = |&metric: &&'static Metric| {
+            Ok((metric, vm.required_handler(&declaration.raw_get("columns")?, metric.name)?))
+        };
         Ok(Self {
             constants: Constants::new(graph, definition.description.shape, key),
             tables: Vec::with_capacity(graph.node_count() as usize),
@@ -196,12 +198,12 @@ impl Nodes {
     pub fn measure(&self, live: impl Iterator<Item = NodeId>, record: &mut Record) -> Result<()> {
         let list = self.vm.lua.create_sequence_from(live.map(|node| &self.tables[node as usize]))?;
         let list = self.vm.keep(frozen(list))?;
-        for (name, column) in &self.columns {
+        for (metric, column) in &self.columns {
             self.vm.call(column, [Argument::Kept(&list)], &mut NoHost, |results| {
                 match results.get(0) {
                     Seen::Nil => {}
-                    Seen::Flag(flag) => record.count(name, flag.into()),
-                    Seen::Number(number) if number.is_finite() => record.set(name, number),
+                    Seen::Flag(flag) => record.count(metric, flag.into()),
+                    Seen::Number(number) if number.is_finite() => record.set(metric, number),
                     other => return Err(other.is_not("a column", "a finite number, true, false or nil")),
                 }
                 Ok(())

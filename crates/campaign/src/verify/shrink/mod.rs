@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use faultgap_check::{Unfinished, in_parallel};
 use faultgap_kernel::TrialResult;
+use faultgap_metrics as metrics;
 use faultgap_results::{Expectation, MetricKind, Outcome, Row};
 use faultgap_rules::ExecutionSettings::{Central, Distributed, Synchronous};
 use faultgap_settings::{Value, canonical};
@@ -223,7 +224,7 @@ impl Shrinker<'_> {
                     faults: result.episodes.len(),
                     victims: result.episodes.iter().map(|episode| episode.victims.len()).sum(),
                     settings,
-                    moves: result.record.get("moves").unwrap_or(0.0) as u64,
+                    moves: result.record.get(&metrics::MOVES).unwrap_or(0.0) as u64,
                 };
                 if wanted(size)
                     && symptom(&plan, &self.expectation, &plan.row(0, &graph, &result)) == Some(self.symptom)

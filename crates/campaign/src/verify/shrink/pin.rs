@@ -5,6 +5,7 @@ use faultgap_kernel::{
     Time,
     trace::{Happening, Trace},
 };
+use faultgap_metrics as metrics;
 use faultgap_settings::Value;
 
 use super::Specimen;
@@ -90,11 +91,10 @@ fn steps(best: &Specimen, happenings: &[(Time, Happening)], adversary: Adversary
         _ => (moves[0].0, moves.iter().map(|(_, node)| node.clone()).collect()),
     };
     // A token goes on round after the steps that count.
-    let counted = best
-        .result
-        .record
-        .get("steps")
-        .filter(|_| best.result.episodes.iter().all(|episode| episode.record.get("at_ms") == Some(0.0)));
+    let counted =
+        best.result.record.get(&metrics::STEPS).filter(|_| {
+            best.result.episodes.iter().all(|episode| episode.record.get(&metrics::AT) == Some(0.0))
+        });
     let counted = counted.map_or(usize::MAX, |steps| steps as usize);
     moves.collect::<Vec<_>>().chunk_by(|a, b| a.0 == b.0).take(counted).map(step).collect()
 }

@@ -1,0 +1,38 @@
+//! Declarations are static data, so that a trial copies none. Those that are read at run time are leaked, once each.
+
+use std::{collections::BTreeSet, sync::Mutex};
+
+use serde::{Deserialize, Deserializer};
+
+use crate::Metric;
+
+/// The static copy of `text`.
+pub fn intern(text: &str) -> &'static str {
+    static TEXTS: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    keep_once(&TEXTS, text, || text.to_owned().leak())
+}
+
+impl Metric {
+    /// The static copy of a declaration that was made at run time.
+    pub fn interned(self) -> &'static Self {
+        static METRICS: Mutex<BTreeSet<&Metric>> = Mutex::new(BTreeSet::new());
+        keep_once(&METRICS, &self, || Box::leak(Box::new(self)))
+    }
+}
+
+fn keep_once<T: Ord + ?Sized>(
+    kept: &Mutex<BTreeSet<&'static T>>,
+    value: &T,
+    leak: impl FnOnce() -> &'static T,
+) -> &'static T {
+    let mut kept = kept.lock().expect("interning does not panic");
+    kept.get(value).copied().unwrap_or_else(|| {
+        let copy = leak();
+        kept.insert(copy);
+        copy
+    })
+}
+
+pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<&'static str, D::Error> {
+    String::deserialize(deserializer).map(|text| intern(&text))
+}

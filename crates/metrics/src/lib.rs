@@ -1,0 +1,14 @@
+//! What each number means. Nothing here knows how one is measured, stored or drawn.
+//!
+//! Whoever produces a column declares it as a [`Metric`]. A result's manifest stores the declarations, so statistics,
+//! verdicts and charts never have to guess from a name. The columns of every result are the statics of this crate.
+
+mod conclusion;
+mod intern;
+mod metric;
+mod standard;
+
+pub use conclusion::Conclusion;
+pub use intern::intern;
+pub use metric::{Better, Kind, Metric, Taken};
+pub use standard::*;
