@@ -91,7 +91,7 @@ impl Machine {
         if self.slots.iter().all(|slot| slot.variable.name != name) {
             let known: std::collections::BTreeSet<_> =
                 self.slots.iter().map(|slot| slot.variable.name).collect();
-            return Err(Problem { unused: true, ..Problem::unknown("variable", name, known) });
+            return Err(Problem::unknown_key("variable", name, known));
         }
         if least > most || least.unsigned_abs().max(most.unsigned_abs()) > 1 << 40 {
             return Err(Problem::new("expected [least, most], both within 2^40 of zero"));

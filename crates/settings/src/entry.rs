@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Files, Mapping, Problem, Value, inline, read, write, write::join_choice};
+use crate::{Files, Mapping, Problem, ProblemKind, Value, inline, read, write, write::join_choice};
 
 /// The options of a choice that has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -83,7 +83,7 @@ pub fn split_choice(choice: &Value) -> Result<(String, Value), Problem> {
                 let slip = pairs.keys().map(inline).find(|key| crate::nearest(key, ["kind"]).is_some());
                 match slip {
                     Some(key) => Problem::unknown("key", &key, ["kind"]).within(key),
-                    None => Problem::new("`kind` is missing").hint(hint),
+                    None => Problem::new("`kind` is missing").hint(hint).of_kind(ProblemKind::Missing),
                 }
             })?;
             Ok((read(&kind).map_err(|problem| problem.within("kind"))?, Value::Mapping(options)))

@@ -16,7 +16,7 @@ mod write;
 
 pub use entry::{Anything, Entry, NoOptions, choose, split_choice};
 pub use files::{Files, ScriptLimits, decode};
-pub use problem::{Problem, Within, nearest};
+pub use problem::{Problem, ProblemKind, Within, nearest};
 pub use read::read;
 pub use serde_yaml::{Mapping, Value};
 pub use units::{Duration, Probability, parse_number};

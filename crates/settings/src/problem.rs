@@ -9,14 +9,28 @@ pub struct Problem {
     pub path: Vec<String>,
     pub message: String,
     pub hint: Option<String>,
-    /// The key is unknown or has no effect here. That is harmless if another cell of a sweep uses it.
-    pub unused: bool,
+    pub kind: ProblemKind,
+}
+
+/// What sort of problem it is, for code that treats some sorts differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProblemKind {
+    /// The value is wrong.
+    Invalid,
+    /// A required key is not there.
+    Missing,
+    /// The value is none of the names that are allowed.
+    UnknownName,
+    /// The key is none of those that are allowed. It is `misspelt` if one of them is much like it.
+    UnknownKey { misspelt: bool },
+    /// The key is known, but changes nothing here.
+    NoEffect,
 }
 
 impl Problem {
     /// A problem with the value at hand. Callers add its key with [`within`](Self::within).
     pub fn new(message: impl Into<String>) -> Self {
-        Self { path: Vec::new(), message: message.into(), hint: None, unused: false }
+        Self { path: Vec::new(), message: message.into(), hint: None, kind: ProblemKind::Invalid }
     }
 
     /// A problem with the setting at a dotted `key`.
@@ -26,7 +40,9 @@ impl Problem {
 
     /// The setting at `key` would have no effect, for the reason given.
     pub fn unused(key: &str, reason: impl Display) -> Self {
-        Self { unused: true, ..Self::at(key, format!("has no effect, because {reason}")).hint("remove it") }
+        Self::at(key, format!("has no effect, because {reason}"))
+            .hint("remove it")
+            .of_kind(ProblemKind::NoEffect)
     }
 
     /// `found` is not among the `known` names of a `what`.
@@ -38,7 +54,23 @@ impl Problem {
             None if names.is_empty() => format!("there is no {what} to set here"),
             None => format!("choose from {}", names.join(", ")),
         };
-        Self::new(format!("unknown {what} `{found}`")).hint(hint)
+        Self::new(format!("unknown {what} `{found}`")).hint(hint).of_kind(ProblemKind::UnknownName)
+    }
+
+    /// As [`unknown`](Self::unknown), where `found` is a key rather than a value.
+    pub fn unknown_key<S: AsRef<str>>(what: &str, found: &str, known: impl IntoIterator<Item = S>) -> Self {
+        let known: Vec<S> = known.into_iter().collect();
+        let misspelt = nearest(found, known.iter().map(AsRef::as_ref)).is_some();
+        Self::unknown(what, found, known).of_kind(ProblemKind::UnknownKey { misspelt })
+    }
+
+    pub fn of_kind(self, kind: ProblemKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// The key is unknown or has no effect here. That is harmless if another cell of a sweep uses it.
+    pub fn is_unused(&self) -> bool {
+        matches!(self.kind, ProblemKind::UnknownKey { .. } | ProblemKind::NoEffect)
     }
 
     /// Says what to do about it.
@@ -109,10 +141,12 @@ impl serde::de::Error for Problem {
     }
 
     fn unknown_field(found: &str, known: &'static [&'static str]) -> Self {
-        Self { unused: true, ..Self::unknown("key", found, known) }
+        Self::unknown_key("key", found, known)
     }
 
     fn missing_field(key: &'static str) -> Self {
-        Self::new(format!("`{key}` is missing")).hint(format!("add `{key}: ...` here"))
+        Self::new(format!("`{key}` is missing"))
+            .hint(format!("add `{key}: ...` here"))
+            .of_kind(ProblemKind::Missing)
     }
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use faultgap_kernel::fault::{Timing, Victims};
-use faultgap_settings::{Duration, Files, Mapping, Probability, Problem, Value, Within, inline, read, write};
+use faultgap_settings::{
+    Duration, Files, Mapping, Probability, Problem, ProblemKind, Value, Within, inline, read, write,
+};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::script::{Kind, check_name, text_of};
@@ -61,22 +63,21 @@ impl Options {
         files: &Files,
     ) -> Result<(Self, Mapping), Problem> {
         if let Some(key) = given.keys().map(inline).find(|key| !declared.contains_key(key)) {
-            return Err(
-                Problem { unused: true, ..Problem::unknown("option", &key, declared.keys()) }.within(key)
-            );
+            return Err(Problem::unknown_key("option", &key, declared.keys()).within(key));
         }
         let (mut values, mut resolved, mut victims, mut modes) =
             (Mapping::new(), Mapping::new(), vec![], vec![]);
         for (name, option) in declared {
-            let written =
-                match given.get(&name).filter(|value| !value.is_null()).or(option.default.as_ref()) {
-                    Some(written) => written,
-                    None if option.optional => continue,
-                    None => {
-                        return Err(Problem::new(format!("`{name}` is missing"))
-                            .hint(format!("add `{name}: ...` here")));
-                    }
-                };
+            let written = match given.get(&name).filter(|value| !value.is_null()).or(option.default.as_ref())
+            {
+                Some(written) => written,
+                None if option.optional => continue,
+                None => {
+                    return Err(Problem::new(format!("`{name}` is missing"))
+                        .hint(format!("add `{name}: ...` here"))
+                        .of_kind(ProblemKind::Missing));
+                }
+            };
             let (tidy, mut value) = option.admit(written).within(&name)?;
             match option.r#type {
                 Type::File => value = text_of(&inline(&tidy), files).within(&name)?.into(),

@@ -1,6 +1,6 @@
 //! Dotted keys such as `faults.hit.nodes.random`. A list's entry goes by its `name` or its index.
 
-use faultgap_settings::{Mapping, Problem, Value, inline};
+use faultgap_settings::{Mapping, Problem, ProblemKind, Value, inline};
 
 fn entry_index(items: &[Value], step: &str) -> Option<usize> {
     let named = items.iter().position(|item| item.get("name").is_some_and(|name| inline(name) == step));
@@ -72,7 +72,7 @@ pub fn assign(tree: &mut Value, key: &str, new: &Value) -> Result<(), Problem> {
                     steps[..depth].join("."),
                     inline(single)
                 );
-                return Err(Problem { unused: true, ..here(Problem::new(message)) });
+                return Err(here(Problem::new(message).of_kind(ProblemKind::NoEffect)));
             }
         };
     }
@@ -86,5 +86,5 @@ fn choice(kind: Value) -> Value {
 
 fn no_such_entry(items: &[Value], step: &str) -> Problem {
     let name = |(index, item): (usize, &Value)| item.get("name").map_or_else(|| index.to_string(), inline);
-    Problem { unused: true, ..Problem::unknown("entry", step, items.iter().enumerate().take(20).map(name)) }
+    Problem::unknown_key("entry", step, items.iter().enumerate().take(20).map(name))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use faultgap_settings::{Problem, Value, canonical, inline};
+use faultgap_settings::{Problem, ProblemKind, Value, canonical, inline};
 
 use super::{
     Cell,
@@ -81,7 +81,7 @@ impl<'a> Draft<'a> {
                 Err(problem) => self.blame(problem),
             };
             let before = self.tree.clone();
-            if problem.unused
+            if problem.is_unused()
                 && self.dropped.len() < MOST_DROPPED
                 && assign(&mut self.tree, &problem.key(), &Value::Null).is_ok()
                 && self.tree != before
@@ -91,7 +91,7 @@ impl<'a> Draft<'a> {
             }
             // A misspelt key, once left out, makes its neighbours look wrong.
             let is_cause = |(_, slip): &&Blamed| {
-                slip.message.starts_with("unknown")
+                matches!(slip.kind, ProblemKind::UnknownKey { .. })
                     && problem.path.starts_with(&slip.path[..slip.path.len() - 1])
             };
             return Err(self.dropped.iter().find(is_cause).cloned().unwrap_or((origin, problem)));
@@ -106,7 +106,7 @@ impl<'a> Draft<'a> {
 
     fn blame(&self, problem: Problem) -> Blamed {
         let key = problem.key();
-        let unused_edit = self.edits.iter().rev().find(|edit| problem.unused && edit.key == key);
+        let unused_edit = self.edits.iter().rev().find(|edit| problem.is_unused() && edit.key == key);
         (unused_edit.map_or_else(|| self.origin(&key), |edit| edit.key_origin.clone()), problem)
     }
 
@@ -147,7 +147,7 @@ pub fn check_replaced_values(sweep: &Sweep, maker: &CellMaker) -> Result<(), Bla
         });
         if let Err(problem) = maker.parse(&draft.tree)
             && is_within(&problem.key(), &resolve(&draft.tree, &axis.name))
-            && !problem.message.ends_with("is missing")
+            && problem.kind != ProblemKind::Missing
         {
             return Err(draft.blame(problem));
         }

@@ -9,7 +9,7 @@ use faultgap_kernel::{
 };
 use faultgap_rules::{Description, Domain, Execution, Setup, Variable};
 use faultgap_settings::{
-    Files, Mapping, Problem, Value, Within, choose, inline, nearest, read, split_choice,
+    Files, Mapping, Problem, ProblemKind, Value, Within, choose, inline, nearest, read, split_choice,
 };
 use faultgap_topology::{Graph, Source};
 
@@ -42,7 +42,7 @@ pub fn parse(faults: &[Value], catalogue: &Catalogue, files: &Files) -> Result<V
 /// A model knows only its own keys, but the slip may be for one that every fault has.
 fn offer_timing_keys(problem: Problem) -> Problem {
     match (&problem.path[..], problem.hint.as_deref()) {
-        ([key], Some(hint)) if problem.unused && !hint.starts_with("did you mean") => {
+        ([key], Some(hint)) if problem.kind == (ProblemKind::UnknownKey { misspelt: false }) => {
             let hint = nearest(key, Timing::KEYS).map_or_else(
                 || format!("{hint}; every fault has {}", Timing::KEYS.join(", ")),
                 |key| format!("did you mean `{key}`?"),

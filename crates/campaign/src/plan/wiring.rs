@@ -2,7 +2,7 @@
 
 use faultgap_kernel::fault::Carrier;
 use faultgap_rules::{Description, Wiring};
-use faultgap_settings::{Problem, Value, inline, write};
+use faultgap_settings::{Problem, ProblemKind, Value, inline, write};
 use faultgap_topology::Spec;
 
 /// The keys of `network` that a channel heeds.
@@ -22,7 +22,11 @@ pub fn complete(tree: &Value, name: &str, description: &Description) -> Result<V
             let problem =
                 Problem::unused("topology.kind", reason).hint("write {kind: path, nodes: 16}, for example");
             // Another cell may use this topology, and this one can follow it if it says how many nodes there are.
-            return Err(Problem { unused: given.get("nodes").is_some(), ..problem });
+            return Err(if given.get("nodes").is_some() {
+                problem
+            } else {
+                problem.of_kind(ProblemKind::Invalid)
+            });
         }
         Wiring::Line(nodes) => write(&Spec::Path { nodes: (*nodes).into() }),
         Wiring::Usual(spec) | Wiring::Own(spec) => write(spec),

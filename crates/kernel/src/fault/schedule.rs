@@ -1,6 +1,6 @@
 //! When a fault strikes.
 
-use faultgap_settings::{Duration, Files, Problem, Value, Within, read, write};
+use faultgap_settings::{Duration, Files, Problem, ProblemKind, Value, Within, read, write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -99,8 +99,7 @@ impl Timing {
 }
 
 fn offer_settled(problem: Problem) -> Problem {
-    let named = problem.path.is_empty() && problem.message.starts_with("unknown name");
-    if named {
+    if problem.path.is_empty() && problem.kind == ProblemKind::UnknownName {
         problem.hint("write a duration, a distribution such as {kind: exponential, mean: 1s}, or settled")
     } else {
         problem
