@@ -12,14 +12,13 @@ mod replay;
 mod run;
 mod scenario;
 mod schema;
-pub mod verify;
 
 pub use catalogue::{Catalogue, without_luau};
-pub use document::Document;
+pub use document::{Document, assign, lookup};
 pub use failure::{Excerpt, Exit, Failure};
 pub use plan::{Cell, Plan};
 pub use replay::{ReplayOptions, repeat, replay};
-pub use run::{LivePlan, LiveRun, Progress, RunOptions};
+pub use run::{LivePlan, LiveRun, Progress, RunOptions, workers};
 pub use scenario::Limits;
 use scenario::Scenario;
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use faultgap_rules::{Domain, Node, Role, Variable, Window};
-use faultgap_settings::{Problem, Value, Within};
+use faultgap_settings::{Problem, Value};
 use faultgap_topology::{Graph, NodeId};
 use serde::Serialize;
 
@@ -84,31 +84,8 @@ impl Machine {
 
     /// Gives the named variables other values to start from. Problems are under the variable's name.
     pub fn bound(&mut self, domain: &BTreeMap<String, [i64; 2]>) -> Result<(), Problem> {
-        domain.iter().try_for_each(|(name, &[least, most])| self.bound_one(name, least, most).within(name))
-    }
-
-    fn bound_one(&mut self, name: &str, least: i64, most: i64) -> Result<(), Problem> {
-        if self.slots.iter().all(|slot| slot.variable.name != name) {
-            let known: std::collections::BTreeSet<_> =
-                self.slots.iter().map(|slot| slot.variable.name).collect();
-            return Err(Problem::unknown_key("variable", name, known));
-        }
-        if least > most || least.unsigned_abs().max(most.unsigned_abs()) > 1 << 40 {
-            return Err(Problem::new("expected [least, most], both within 2^40 of zero"));
-        }
-        for slot in self.slots.iter_mut().filter(|slot| slot.variable.name == name) {
-            let (first, last) = slot.declared.clone().into_inner();
-            slot.starts = match &slot.variable.domain {
-                domain if domain.names_a_node() => {
-                    return Err(Problem::new("names a node, so it has no range"));
-                }
-                domain if domain.is_bounded() => least.max(first)..=most.min(last),
-                _ => least..=most,
-            };
-            if slot.starts.is_empty() {
-                return Err(Problem::new(format!("leaves no value: `{name}` is from {first} to {last}")));
-            }
-        }
+        let starts = self.window.start_values(domain)?;
+        self.slots.iter_mut().zip(starts).for_each(|(slot, starts)| slot.starts = starts);
         Ok(())
     }
 

@@ -6,8 +6,9 @@ use std::{
 };
 
 use clap::Args;
-use faultgap_campaign::{Plan, verify::Effort};
+use faultgap_campaign::Plan;
 use faultgap_results::slug;
+use faultgap_verify::Effort;
 
 use crate::{Catalogue, Document, Failure, progress::watched, terminal::remark};
 

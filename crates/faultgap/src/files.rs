@@ -8,8 +8,8 @@ use std::{
 };
 
 use clap::Args;
-use faultgap_campaign::verify::Standalone;
 use faultgap_results::slug;
+use faultgap_verify::Standalone;
 
 use crate::Failure;
 

@@ -8,7 +8,8 @@ use std::{
     time::Instant,
 };
 
-use faultgap_campaign::{Progress, verify::Watch};
+use faultgap_campaign::Progress;
+use faultgap_verify::Watch;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::{Exit, Failure, terminal::remark};

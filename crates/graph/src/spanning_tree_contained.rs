@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use faultgap_kernel::Key;
 use faultgap_rules::{
-    Choices, Description, Domain, Marks, Move, Neighbours, Node, Rules, Scalar, State, Variable,
+    Choices, Description, Domain, Input, Marks, Move, Neighbours, Node, Rules, Scalar, State, Variable,
 };
 use faultgap_settings::Problem;
 use faultgap_topology::{Graph, Port};
@@ -75,6 +75,10 @@ impl Rules for SpanningTreeContained {
 
     fn new(options: &Options, graph: &Arc<Graph>, key: Key) -> Self {
         Self(SpanningTreePriority::new(options, graph, key))
+    }
+
+    fn do_without(&mut self, input: Input) -> bool {
+        input != Input::Index
     }
 
     /// An answer of -1 is none.

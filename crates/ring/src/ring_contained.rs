@@ -7,7 +7,9 @@
 use std::sync::Arc;
 
 use faultgap_kernel::Key;
-use faultgap_rules::{Choices, Description, Domain, Marks, Move, Neighbours, Node, Rules, Variable, state};
+use faultgap_rules::{
+    Choices, Description, Domain, Input, Marks, Move, Neighbours, Node, Rules, Variable, state,
+};
 use faultgap_settings::Problem;
 use faultgap_topology::{Graph, Port};
 use serde::{Deserialize, Serialize};
@@ -42,6 +44,14 @@ impl Rules for RingContained {
 
     fn new(options: &Options, ring: &Arc<Graph>, key: Key) -> Self {
         Self(RingMax::new(options, ring, key))
+    }
+
+    fn identifiers(&self) -> Option<&[u32]> {
+        self.0.identifiers()
+    }
+
+    fn do_without(&mut self, input: Input) -> bool {
+        input == Input::AuxiliaryInJudge || self.0.do_without(input)
     }
 
     fn variables(&self, node: Node) -> impl IntoIterator<Item = Variable> {

@@ -45,6 +45,7 @@ state! {
 pub struct RingMax {
     pub ring: Orientation,
     ids: Vec<u32>,
+    is_shuffled: bool,
     largest_id: i64,
 }
 
@@ -94,7 +95,16 @@ impl Rules for RingMax {
         }
         let mut ids = vec![0; in_order.len()];
         ring.ring_order().zip(&in_order).for_each(|(node, &id)| ids[node as usize] = id);
-        Self { ring: Orientation::new(ring), largest_id: in_order.into_iter().max().unwrap_or(0).into(), ids }
+        Self {
+            ring: Orientation::new(ring),
+            largest_id: in_order.into_iter().max().unwrap_or(0).into(),
+            ids,
+            is_shuffled: matches!(options.ids, Ids::Random),
+        }
+    }
+
+    fn identifiers(&self) -> Option<&[u32]> {
+        self.is_shuffled.then_some(&self.ids)
     }
 
     fn variables(&self, _: Node) -> impl IntoIterator<Item = Variable> {

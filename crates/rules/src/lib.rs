@@ -16,12 +16,13 @@ mod transport;
 mod variables;
 mod window;
 
+pub use daemon::{Daemon, Order, STEP};
 pub use execution::{Execution, ExecutionSettings, Model};
 pub use neighbours::{Neighbour, Neighbours};
 pub use observer::columns;
 pub use protocol::{Description, Protocol, ProtocolEntry, Setup, Wiring, entry, protocol};
-pub use rules::{Choices, Marks, Move, Node, Rules, Totals};
+pub use rules::{Choices, Input, Marks, Move, Node, Rules, Totals};
 pub use start::{Start, random_rooting};
-pub use states::Layout;
+pub use states::{Layout, Redraw};
 pub use variables::{Domain, Pointer, Role, Scalar, State, Variable};
 pub use window::Window;

@@ -100,11 +100,33 @@ pub trait Rules: Sized + 'static {
         None
     }
 
+    /// Each node's identifier, if each trial shuffles 0 to n - 1 among the nodes and draws no other constant.
+    fn identifiers(&self) -> Option<&[u32]> {
+        None
+    }
+
+    /// Whether the rules do without an input, which lets a check cover more, or cover it sooner. Rules that cannot
+    /// tell, such as a script's, may say that they do, and then [fail](Self::failure) if they turn out to need it.
+    fn do_without(&mut self, input: Input) -> bool {
+        input == Input::DrawnConstants && self.identifiers().is_none()
+    }
+
     /// Why the rules cannot go on, for rules that can fail, such as a script's.
     #[inline]
     fn failure(&self) -> Option<&str> {
         None
     }
+}
+
+/// Something that rules may depend on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// Whatever [`Rules::new`] draws from its key, such as identifiers.
+    DrawnConstants,
+    /// [`Node::index`], by which a root is known.
+    Index,
+    /// Auxiliary variables, in [`Rules::judge`].
+    AuxiliaryInJudge,
 }
 
 /// A node's constants. An anonymous protocol does not read `index`.

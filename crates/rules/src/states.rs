@@ -1,5 +1,7 @@
 //! Drawing, damaging, reading and showing a node's variables, for any protocol.
 
+use std::ops::RangeInclusive;
+
 use faultgap_kernel::{
     Stream,
     fault::{Corruption, Damage},
@@ -20,6 +22,14 @@ pub struct Layout<'a> {
     graph: &'a Graph,
     node: Node,
     pub variables: Vec<Variable>,
+}
+
+/// How a corruption draws new values.
+pub struct Redraw {
+    /// For each variable, the values that it is drawn from.
+    pub ranges: Vec<RangeInclusive<i64>>,
+    /// The draw is repeated until one of these differs: the primary ones that can, or else any that can.
+    pub watched: Vec<usize>,
 }
 
 pub fn random_state<R: Rules>(rules: &R, node: Node, draws: &mut Stream) -> R::State {
@@ -68,17 +78,20 @@ impl<'a> Layout<'a> {
         corruption: &Corruption,
         draws: &mut Stream,
     ) -> Result<Vec<i64>, Problem> {
-        let named = |slot: &usize| {
-            corruption.variables.is_empty()
-                || corruption.variables.iter().any(|name| name == self.variables[*slot].name)
-        };
-        let slots: Vec<usize> = (0..old.len()).filter(named).collect();
-        let nodes = i64::from(self.graph.node_count());
+        let slots = self.slots_hit(corruption);
         let mut new = old.to_vec();
         match corruption.damage {
-            Damage::Redraw => self.redraw(&mut new, &slots, (-nodes, nodes), draws),
-            Damage::Shift(least, most) => self.redraw(&mut new, &slots, (least, most), draws),
-            Damage::FlipBit(bit) => self.flip(&mut new, &slots, bit, draws),
+            Damage::Redraw | Damage::Shift(..) => {
+                let Redraw { ranges, watched } = self.redraw(old, corruption);
+                while !watched.is_empty() && watched.iter().all(|&slot| new[slot] == old[slot]) {
+                    slots.iter().for_each(|&slot| new[slot] = draws.random_range(ranges[slot].clone()));
+                }
+            }
+            Damage::FlipBit(bit) => {
+                if let Some(&(slot, flipped)) = self.flips(old, corruption, bit).choose(draws) {
+                    new[slot] = flipped;
+                }
+            }
             Damage::Wipe => {
                 slots.iter().for_each(|&slot| new[slot] = initial(&self.variables[slot].domain, self.node))
             }
@@ -93,26 +106,37 @@ impl<'a> Layout<'a> {
         Ok(new)
     }
 
-    /// Draws the slots again until a primary one differs, or any one if no primary one can.
-    fn redraw(&self, values: &mut [i64], slots: &[usize], (least, most): (i64, i64), draws: &mut Stream) {
-        let old = values.to_vec();
-        let range = |slot: usize| match &self.variables[slot].domain {
-            Domain::Level(_) => old[slot] + least..=old[slot] + most,
-            domain => domain.starts(self.node),
+    fn slots_hit(&self, corruption: &Corruption) -> Vec<usize> {
+        let named = |slot: &usize| {
+            corruption.variables.is_empty()
+                || corruption.variables.iter().any(|name| name == self.variables[*slot].name)
         };
-        let mut watched: Vec<usize> =
-            slots.iter().copied().filter(|&slot| range(slot) != (old[slot]..=old[slot])).collect();
+        (0..self.variables.len()).filter(named).collect()
+    }
+
+    /// For a corruption that redraws or shifts.
+    pub fn redraw(&self, old: &[i64], corruption: &Corruption) -> Redraw {
+        let nodes = i64::from(self.graph.node_count());
+        let (least, most) =
+            if let Damage::Shift(least, most) = corruption.damage { (least, most) } else { (-nodes, nodes) };
+        let mut ranges: Vec<_> = old.iter().map(|&value| value..=value).collect();
+        let mut watched = self.slots_hit(corruption);
+        for &slot in &watched {
+            ranges[slot] = match &self.variables[slot].domain {
+                Domain::Level(_) => old[slot] + least..=old[slot] + most,
+                domain => domain.starts(self.node),
+            };
+        }
+        watched.retain(|&slot| ranges[slot] != (old[slot]..=old[slot]));
         if watched.iter().any(|&slot| self.variables[slot].role != Role::Auxiliary) {
             watched.retain(|&slot| self.variables[slot].role != Role::Auxiliary);
         }
-        while !watched.is_empty() && watched.iter().all(|&slot| values[slot] == old[slot]) {
-            slots.iter().for_each(|&slot| values[slot] = draws.random_range(range(slot)));
-        }
+        Redraw { ranges, watched }
     }
 
-    /// Flips one bit, chosen evenly among those whose flip leaves a value that the variable can hold.
-    fn flip(&self, values: &mut [i64], slots: &[usize], bit: Option<u32>, draws: &mut Stream) {
-        let flips = slots.iter().flat_map(|&slot| {
+    /// Each flip of one bit that leaves a value which the variable can hold: the variable's place, and that value.
+    pub fn flips(&self, values: &[i64], corruption: &Corruption, bit: Option<u32>) -> Vec<(usize, i64)> {
+        let flips = self.slots_hit(corruption).into_iter().flat_map(|slot| {
             let (domain, old) = (&self.variables[slot].domain, values[slot]);
             let range = domain.starts(self.node);
             let base = if domain.is_bounded() { *range.start() } else { 0 };
@@ -121,9 +145,7 @@ impl<'a> Layout<'a> {
                 .map(move |bit| base + ((old - base) ^ (1 << bit)));
             flipped.filter(move |new| !domain.is_bounded() || range.contains(new)).map(move |new| (slot, new))
         });
-        if let Some(&(slot, new)) = flips.collect::<Vec<_>>().choose(draws) {
-            values[slot] = new;
-        }
+        flips.collect()
     }
 
     fn slot(&self, name: &str) -> Result<usize, Problem> {

@@ -1,10 +1,18 @@
 //! A protocol's rules on one network with their types erased, for tools that set states and try moves themselves.
 
-use std::sync::Arc;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::RangeInclusive,
+    sync::Arc,
+};
 
+use faultgap_settings::{Problem, Within};
 use faultgap_topology::{Graph, NodeId};
 
-use crate::{Choices, Layout, Marks, Rules, State, Totals, configuration::Configuration, states::build};
+use crate::{
+    Choices, Input, Layout, Marks, Node, Rules, State, Totals, Variable, configuration::Configuration,
+    states::build,
+};
 
 /// A configuration that can be rewritten at will. A state is its variables' values, in order.
 pub trait Window {
@@ -53,6 +61,51 @@ pub trait Window {
     fn accepts(&self, totals: &Totals) -> bool;
 
     fn failure(&self) -> Option<&str>;
+
+    /// See [`Rules::identifiers`].
+    fn identifiers(&self) -> Option<&[u32]>;
+
+    /// See [`Rules::do_without`].
+    fn do_without(&mut self, input: Input) -> bool;
+
+    /// For each variable of each node, the values that it starts from: those in `domain` if it is named there, and
+    /// otherwise those of a random start. Problems are under the variable's name.
+    fn start_values(&self, domain: &BTreeMap<String, [i64; 2]>) -> Result<Vec<RangeInclusive<i64>>, Problem> {
+        let (mut known, mut values) = (BTreeSet::new(), Vec::new());
+        for node in self.graph().nodes() {
+            for variable in self.layout(node).variables {
+                known.insert(variable.name);
+                let drawn = variable.domain.starts(Node::of(self.graph(), node));
+                values.push(match domain.get(variable.name) {
+                    Some(&given) => given_values(&variable, drawn, given).within(variable.name)?,
+                    None => drawn,
+                });
+            }
+        }
+        match domain.keys().find(|name| !known.contains(name.as_str())) {
+            Some(name) => Err(Problem::unknown_key("variable", name, known).within(name)),
+            None => Ok(values),
+        }
+    }
+}
+
+fn given_values(
+    variable: &Variable,
+    drawn: RangeInclusive<i64>,
+    [least, most]: [i64; 2],
+) -> Result<RangeInclusive<i64>, Problem> {
+    let (name, (first, last)) = (variable.name, drawn.into_inner());
+    if least > most || least.unsigned_abs().max(most.unsigned_abs()) > 1 << 40 {
+        Err(Problem::new("expected [least, most], both within 2^40 of zero"))
+    } else if variable.domain.names_a_node() {
+        Err(Problem::new("names a node, so it has no range"))
+    } else if !variable.domain.is_bounded() {
+        Ok(least..=most)
+    } else if most < first || last < least {
+        Err(Problem::new(format!("leaves no value: `{name}` is from {first} to {last}")))
+    } else {
+        Ok(least.max(first)..=most.min(last))
+    }
 }
 
 pub(crate) struct Opened<R: Rules> {
@@ -142,5 +195,19 @@ impl<R: Rules> Window for Opened<R> {
 
     fn failure(&self) -> Option<&str> {
         self.truth.failure().or(self.failure.as_deref())
+    }
+
+    fn identifiers(&self) -> Option<&[u32]> {
+        self.truth.rules.identifiers()
+    }
+
+    fn do_without(&mut self, input: Input) -> bool {
+        let is_done = self.truth.rules.do_without(input);
+        // No answer that was given with the input may stand.
+        for node in self.truth.graph.nodes() {
+            self.truth.set(node, self.truth.state(node).clone());
+        }
+        self.truth.refresh();
+        is_done
     }
 }

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use faultgap_kernel::Key;
-use faultgap_rules::{Choices, Description, Marks, Model, Move, Neighbours, Node, Rules, Variable};
+use faultgap_rules::{Choices, Description, Input, Marks, Model, Move, Neighbours, Node, Rules, Variable};
 use faultgap_settings::NoOptions;
 use faultgap_topology::{Graph, Port};
 
@@ -49,6 +49,10 @@ impl Rules for AlvaradoFernandez {
 
     fn new(_: &NoOptions, tree: &Arc<Graph>, _: Key) -> Self {
         Self { tree: tree.clone() }
+    }
+
+    fn do_without(&mut self, _: Input) -> bool {
+        true
     }
 
     fn variables(&self, _: Node) -> impl IntoIterator<Item = Variable> {

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use faultgap_kernel::Key;
 use faultgap_rules::{
-    Choices, Description, Domain, Marks, Move, Neighbours, Node, Rules, Variable, random_rooting, state,
+    Choices, Description, Domain, Input, Marks, Move, Neighbours, Node, Rules, Variable, random_rooting,
+    state,
 };
 use faultgap_settings::NoOptions;
 use faultgap_topology::{Graph, Port, Shape};
@@ -54,6 +55,10 @@ impl Rules for AntonoiuSrimani {
 
     fn new(_: &NoOptions, tree: &Arc<Graph>, _: Key) -> Self {
         Self { nodes: tree.node_count() }
+    }
+
+    fn do_without(&mut self, _: Input) -> bool {
+        true
     }
 
     fn variables(&self, _: Node) -> impl IntoIterator<Item = Variable> {

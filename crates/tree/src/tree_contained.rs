@@ -9,7 +9,7 @@
 use std::sync::Arc;
 
 use faultgap_kernel::Key;
-use faultgap_rules::{Choices, Description, Marks, Move, Neighbours, Node, Rules, Variable};
+use faultgap_rules::{Choices, Description, Input, Marks, Move, Neighbours, Node, Rules, Variable};
 use faultgap_settings::Problem;
 use faultgap_topology::{Graph, Port, Shape};
 use schemars::JsonSchema;
@@ -107,6 +107,10 @@ impl Rules for TreeContained {
 
     fn new(options: &Options, graph: &Arc<Graph>, _: Key) -> Self {
         Self { nodes: graph.node_count(), threshold: options.threshold }
+    }
+
+    fn do_without(&mut self, _: Input) -> bool {
+        true
     }
 
     fn variables(&self, _: Node) -> impl IntoIterator<Item = Variable> {

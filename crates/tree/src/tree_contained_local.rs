@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use faultgap_kernel::Key;
 use faultgap_rules::{
-    Choices, Description, Domain, Marks, Move, Neighbours, Node, Pointer, Rules, Variable, state,
+    Choices, Description, Domain, Input, Marks, Move, Neighbours, Node, Pointer, Rules, Variable, state,
 };
 use faultgap_settings::Problem;
 use faultgap_topology::{Graph, Port};
@@ -64,6 +64,10 @@ impl Rules for TreeContainedLocal {
 
     fn new(options: &Options, tree: &Arc<Graph>, key: Key) -> Self {
         Self(TreeContained::new(options, tree, key))
+    }
+
+    fn do_without(&mut self, _: Input) -> bool {
+        true
     }
 
     fn variables(&self, node: Node) -> impl IntoIterator<Item = Variable> {

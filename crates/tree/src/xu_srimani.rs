@@ -6,7 +6,7 @@
 use std::{hint::select_unpredictable, sync::Arc};
 
 use faultgap_kernel::Key;
-use faultgap_rules::{Choices, Description, Marks, Move, Neighbours, Node, Rules, Variable};
+use faultgap_rules::{Choices, Description, Input, Marks, Move, Neighbours, Node, Rules, Variable};
 use faultgap_settings::NoOptions;
 use faultgap_topology::{Graph, Port, Shape};
 
@@ -44,6 +44,10 @@ impl Rules for XuSrimani {
 
     fn new(_: &NoOptions, graph: &Arc<Graph>, _: Key) -> Self {
         Self { nodes: graph.node_count() }
+    }
+
+    fn do_without(&mut self, _: Input) -> bool {
+        true
     }
 
     fn variables(&self, _: Node) -> impl IntoIterator<Item = Variable> {

@@ -11,12 +11,10 @@ use faultgap::{
     },
     topology::{Graph, Port},
 };
-use faultgap_campaign::{
-    Plan,
-    verify::{CheckOptions, Verdict},
-};
+use faultgap_campaign::Plan;
 use faultgap_check::Class;
 use faultgap_tests::{Trials, run_plan};
+use faultgap_verify::{CheckOptions, Verdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +22,7 @@ use serde::{Deserialize, Serialize};
 pub fn check(catalogue: &Catalogue, yaml: &str, containment_only: bool) -> (Verdict, Option<Trials>) {
     let plan = |yaml: &str| Plan::new(&Document::from_text("s.yaml", yaml, ".").unwrap(), catalogue).unwrap();
     let options = CheckOptions { containment_only, all_trees: None };
-    let verdict = plan(yaml).check(catalogue, options, &|_, _| true).unwrap().remove(0);
+    let verdict = faultgap_verify::check(&plan(yaml), catalogue, options, &|_, _| true).unwrap().remove(0);
     let trial = verdict.counterexample.as_ref().map(|found| {
         let (_, text) = found.scenario.files_at("c.yaml".as_ref()).remove(0);
         run_plan(&plan(str::from_utf8(&text).unwrap())).remove(0)

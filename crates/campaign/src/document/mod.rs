@@ -6,7 +6,8 @@ mod parse;
 
 use std::{fs::File, io::Read, path::Path, sync::Arc};
 
-pub(crate) use dotted::{assign, lookup, resolve};
+pub(crate) use dotted::resolve;
+pub use dotted::{assign, lookup};
 use faultgap_results::Inputs;
 use faultgap_settings::{Files, Problem, Value, decode};
 
@@ -84,7 +85,7 @@ impl Document {
     }
 
     /// A scenario that was put together rather than written.
-    pub(crate) fn from_tree(tree: Value, files: Files) -> Self {
+    pub fn from_tree(tree: Value, files: Files) -> Self {
         let (name, overrides) = ("the derived scenario".to_owned(), Vec::new());
         Self { name, bytes: [].into(), text: "".into(), tree, overrides, files: files.into() }
     }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use faultgap_kernel::{Key, Stage, Trial, TrialResult, trace::Trace};
-use faultgap_rules::{Protocol, Setup};
-use faultgap_settings::{Problem, Value};
+use faultgap_rules::{Protocol, Setup, Start};
+use faultgap_settings::{Problem, Value, Within};
 use faultgap_topology::{Graph, Source};
 
 use crate::scenario::CheckSettings;
@@ -12,7 +12,7 @@ use crate::scenario::CheckSettings;
 /// Everything needed to run any trial of one cell.
 pub struct Cell {
     pub(crate) seed: u64,
-    pub(crate) first_replicate: u64,
+    pub first_replicate: u64,
     pub protocol: Arc<dyn Protocol>,
     /// Where its graphs come from.
     pub source: Arc<Source>,
@@ -23,10 +23,10 @@ pub struct Cell {
     /// Its settings, with every default filled in.
     pub resolved: Value,
     /// Its settings as the scenario gives them.
-    pub(crate) written: Value,
+    pub written: Value,
     /// Why the protocol is not meant to work here, if it is not.
-    pub(crate) outside: Option<Problem>,
-    pub(crate) check: CheckSettings,
+    pub outside: Option<Problem>,
+    pub check: CheckSettings,
 }
 
 impl Cell {
@@ -46,15 +46,26 @@ impl Cell {
     }
 
     /// Runs one replicate with no trace.
-    pub(crate) fn sample(&self, replicate: u64) -> (Arc<Graph>, TrialResult) {
+    pub fn sample(&self, replicate: u64) -> (Arc<Graph>, TrialResult) {
         let graph = self.graph(replicate);
         (graph.clone(), self.run(graph, replicate, Trace::default()))
     }
 
     /// A replicate's stage as it would be with no faults, for a look at the protocol outside a trial.
-    pub(crate) fn stage(&self, graph: Arc<Graph>, replicate: u64) -> Stage {
+    pub fn stage(&self, graph: Arc<Graph>, replicate: u64) -> Stage {
         let (links, budget, key) = (self.trial.links.clone(), self.trial.budget, self.key(replicate));
         Stage { graph, links, absent: Vec::new(), key, budget, trace: Trace::default() }
+    }
+
+    /// Refuses a `check.domain` that does not fit the protocol's variables.
+    pub(crate) fn check_domain(&self, graph: Arc<Graph>) -> Result<(), Problem> {
+        if self.check.domain.is_empty() {
+            return Ok(());
+        }
+        let window = self.protocol.window(&self.stage(graph, 0), &Start::default());
+        let window =
+            window.ok_or_else(|| Problem::unused("check", "a plain process has no rules to check"))?;
+        window.start_values(&self.check.domain).within("check.domain").map(drop)
     }
 }
 

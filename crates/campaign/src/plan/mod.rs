@@ -41,8 +41,8 @@ pub struct Plan {
     pub cells: Vec<Cell>,
     /// Things that are allowed, but that the user should know.
     pub warnings: Vec<String>,
-    pub(crate) limits: Limits,
-    pub(crate) measure: Option<Measure>,
+    pub limits: Limits,
+    pub measure: Option<Measure>,
     document: Document,
     columns: Columns,
 }
@@ -105,12 +105,12 @@ impl Plan {
     }
 
     /// Says where in the scenario the key of `problem` was written.
-    pub(crate) fn explain(&self, problem: Problem) -> Failure {
+    pub fn explain(&self, problem: Problem) -> Failure {
         self.document.explain(problem)
     }
 
     /// The cell of the trial with this id, and its replicate.
-    pub(crate) fn locate(&self, trial: u64) -> (&Cell, u64) {
+    pub fn locate(&self, trial: u64) -> (&Cell, u64) {
         (&self.cells[self.manifest.cell_of(trial)], trial % self.manifest.trials)
     }
 
@@ -123,7 +123,7 @@ impl Plan {
         (self.row(trial, &graph, &result), result, graph)
     }
 
-    pub(crate) fn row(&self, trial: u64, graph: &Graph, result: &TrialResult) -> Row {
+    pub fn row(&self, trial: u64, graph: &Graph, result: &TrialResult) -> Row {
         self.columns.row(trial, self.locate(trial).0, graph, result)
     }
 }

@@ -60,7 +60,7 @@ struct Finished {
 }
 
 /// As many as are asked for, or else one for each core.
-pub(crate) fn workers(jobs: Option<NonZeroUsize>) -> usize {
+pub fn workers(jobs: Option<NonZeroUsize>) -> usize {
     jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from)
 }
 

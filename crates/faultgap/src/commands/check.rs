@@ -1,6 +1,6 @@
 use clap::{Args, value_parser};
-use faultgap_campaign::verify::{CheckOptions, Findings, Verdict};
 use faultgap_settings::{inline, write};
+use faultgap_verify::{CheckOptions, Findings, Verdict};
 use serde_json::json;
 
 use crate::{
@@ -38,7 +38,8 @@ impl Check {
         self.file.check()?;
         let plan = self.scenario.lenient_plan(catalogue)?;
         let options = CheckOptions { containment_only: self.containment, all_trees: self.all_trees };
-        let mut verdicts = watched("configurations", |watch| plan.check(catalogue, options, watch))?;
+        let mut verdicts =
+            watched("configurations", |watch| faultgap_verify::check(&plan, catalogue, options, watch))?;
         // A verdict is worth printing even if its counterexample cannot be written.
         let saved =
             verdicts.iter_mut().flat_map(|verdict| &mut verdict.counterexample).try_for_each(|found| {

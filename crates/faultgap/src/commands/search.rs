@@ -1,6 +1,6 @@
 use clap::Args;
-use faultgap_campaign::verify::{Found, Method};
 use faultgap_settings::inline;
+use faultgap_verify::{Found, Method};
 use serde_json::json;
 
 use crate::{
@@ -34,7 +34,7 @@ impl Search {
     pub fn execute(mut self, catalogue: &Catalogue) -> Result<Exit, Failure> {
         self.file.check()?;
         let (plan, metric) = (self.scenario.lenient_plan(catalogue)?, &self.maximize);
-        let cells = self.effort.spend(catalogue, |effort| plan.search(metric, effort))?;
+        let cells = self.effort.spend(catalogue, |effort| faultgap_verify::search(&plan, metric, effort))?;
         let worst = cells.iter().min_by(|a, b| b.rank.total_cmp(&a.rank)).expect("a search finds something");
         let what = format!("worst-{}", faultgap_results::slug(metric));
         let file = self.file.save(&worst.scenario, &plan.manifest.name, &what)?;

@@ -1,8 +1,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use faultgap_campaign::{repeat, verify::Size};
+use faultgap_campaign::repeat;
 use faultgap_results::Folder;
+use faultgap_verify::Size;
 use serde_json::json;
 
 use crate::{
@@ -34,7 +35,7 @@ impl Shrink {
     pub fn execute(mut self, catalogue: &Catalogue) -> Result<Exit, Failure> {
         self.file.check()?;
         let (plan, row) = repeat(&Folder::open(&self.dir)?, self.trial, catalogue)?;
-        let shrunk = self.effort.spend(catalogue, |effort| plan.shrink(&row, effort))?;
+        let shrunk = self.effort.spend(catalogue, |effort| faultgap_verify::shrink(&plan, &row, effort))?;
         let file = self.file.save(&shrunk.scenario, &plan.manifest.name, "shrunk")?;
         let (claim, file) = (&shrunk.claim, file.to_string_lossy());
         let size = |Size { nodes, edges, faults, victims, moves, .. }| {

@@ -37,6 +37,12 @@ pub trait FaultModel: Send + Sync {
     fn withhold(&self, _graph: &Graph, _key: Key) -> Result<Vec<(NodeId, NodeId)>, String> {
         Ok(Vec::new())
     }
+
+    /// The victims and what happens to each, if a strike corrupts them and does nothing else. `check` can then
+    /// try every strike.
+    fn corruption(&self) -> Option<(&Victims, Corruption)> {
+        None
+    }
 }
 
 pub type FaultEntry = faultgap_settings::Entry<Box<dyn FaultModel>>;

@@ -38,6 +38,13 @@ pub struct Ranking {
     rotates: bool,
 }
 
+impl Order {
+    /// The nodes in this order. `key` is the trial's.
+    pub fn nodes(&self, graph: &Graph, key: Key) -> Result<Vec<NodeId>, Problem> {
+        Ranking::new(self, false, graph, key).map(|ranking| ranking.by_rank)
+    }
+}
+
 impl Ranking {
     pub fn new(order: &Order, rotates: bool, graph: &Graph, key: Key) -> Result<Self, Problem> {
         let mut by_rank: Vec<NodeId> = graph.nodes().collect();

@@ -1,4 +1,4 @@
-use faultgap_kernel::fault::{Damage, FaultModel, Scope, Target, Victims, World};
+use faultgap_kernel::fault::{Corruption, Damage, FaultModel, Scope, Target, Victims, World};
 use faultgap_settings::Problem;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,11 @@ impl FaultModel for BitFlip {
     }
 
     fn strike(&self, world: &mut World) {
-        super::hit(world, &self.nodes, &self.variables, Damage::FlipBit(self.bit), Scope::State);
+        super::hit(world, self);
+    }
+
+    fn corruption(&self) -> Option<(&Victims, Corruption)> {
+        let variables = self.variables.clone().unwrap_or_default();
+        Some((&self.nodes, Corruption { damage: Damage::FlipBit(self.bit), scope: Scope::State, variables }))
     }
 }

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use faultgap_kernel::fault::{Damage, FaultModel, Scope, Target, Victims, World};
+use faultgap_kernel::fault::{Corruption, Damage, FaultModel, Scope, Target, Victims, World};
 use faultgap_settings::{Anything, Problem, Value, Within, write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -69,9 +69,14 @@ impl FaultModel for Corrupt {
     }
 
     fn strike(&self, world: &mut World) {
+        super::hit(world, self);
+    }
+
+    fn corruption(&self) -> Option<(&Victims, Corruption)> {
         let damage =
             self.offset.map(Offset::range).map_or(Damage::Redraw, |(least, most)| Damage::Shift(least, most));
         let damage = self.values.as_ref().map_or(damage, |values| Damage::Set(write(values)));
-        super::hit(world, &self.nodes, &self.variables, damage, self.scope);
+        let variables = self.variables.clone().unwrap_or_default();
+        Some((&self.nodes, Corruption { damage, scope: self.scope, variables }))
     }
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub use bit_flip::BitFlip;
 pub use corrupt::Corrupt;
-use faultgap_kernel::fault::{Corruption, Damage, Scope, Target, Victims, World};
+use faultgap_kernel::fault::{FaultModel, Target, Victims, World};
 use faultgap_settings::{Problem, Within};
 pub use garbage::Garbage;
 pub use wipe::Wipe;
@@ -33,7 +33,8 @@ fn check_variable(name: &str, target: &Target) -> Result<(), Problem> {
     if known().any(|known| known == name) { Ok(()) } else { Err(Problem::unknown("variable", name, known())) }
 }
 
-fn hit(world: &mut World, nodes: &Victims, variables: &Option<Vec<String>>, damage: Damage, scope: Scope) {
-    let corruption = Arc::new(Corruption { damage, scope, variables: variables.clone().unwrap_or_default() });
+fn hit(world: &mut World, model: &impl FaultModel) {
+    let (nodes, corruption) = model.corruption().expect("the model corrupts");
+    let corruption = Arc::new(corruption);
     world.pick(nodes).into_iter().for_each(|node| world.corrupt(node, &corruption));
 }

@@ -1,4 +1,4 @@
-use faultgap_kernel::fault::{Damage, FaultModel, Scope, Target, Victims, World};
+use faultgap_kernel::fault::{Corruption, Damage, FaultModel, Scope, Target, Victims, World};
 use faultgap_settings::Problem;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,11 @@ impl FaultModel for Wipe {
     }
 
     fn strike(&self, world: &mut World) {
-        super::hit(world, &self.nodes, &self.variables, Damage::Wipe, self.scope);
+        super::hit(world, self);
+    }
+
+    fn corruption(&self) -> Option<(&Victims, Corruption)> {
+        let variables = self.variables.clone().unwrap_or_default();
+        Some((&self.nodes, Corruption { damage: Damage::Wipe, scope: self.scope, variables }))
     }
 }

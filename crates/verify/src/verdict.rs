@@ -106,7 +106,7 @@ fn worse<T: PartialOrd>(a: Option<T>, b: Option<T>) -> Option<T> {
 }
 
 impl Findings {
-    pub(super) fn new(
+    pub(crate) fn new(
         graph: &Graph,
         stabilization: Option<&faultgap_check::Stabilization>,
         containment: Option<&faultgap_check::Containment>,
@@ -136,7 +136,7 @@ impl Findings {
     }
 
     /// Counts are summed, and everything else is the worse of the two.
-    pub(super) fn merge(self, other: Self) -> Self {
+    pub(crate) fn merge(self, other: Self) -> Self {
         let stabilization = self.stabilization.zip(other.stabilization).map(|(a, b)| {
             let census = a.census.merge(b.census);
             let expected =

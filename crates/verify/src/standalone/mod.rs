@@ -1,6 +1,6 @@
 //! A scenario of one trial that stands by itself.
 
-pub(super) mod parts;
+pub(crate) mod parts;
 mod yaml;
 
 use std::{
@@ -17,7 +17,7 @@ use faultgap_topology::NodeId;
 use parts::{corruption, edges, schedule, states, turns};
 
 use super::map;
-use crate::{Catalogue, Cell, Document, Exit, Failure, Limits, Plan, document::assign};
+use faultgap_campaign::{Catalogue, Cell, Document, Exit, Failure, Limits, Plan, assign};
 
 /// Replicates in which to look for the draws that a schedule cannot fix.
 const MOST_DRAWS: u64 = 256;
@@ -25,7 +25,7 @@ const MOST_DRAWS: u64 = 256;
 /// A scenario of one trial, with copies of the files that it names.
 #[derive(Clone, Debug)]
 pub struct Standalone {
-    pub(super) tree: Value,
+    pub(crate) tree: Value,
     /// What the original scenario's paths lead to.
     files: BTreeMap<String, Arc<[u8]>>,
     /// Once it is finished, the dotted keys that name those files, each with its path.
@@ -34,7 +34,7 @@ pub struct Standalone {
 
 impl Standalone {
     /// One trial of a cell, with no expectation.
-    pub(super) fn new(plan: &Plan, cell: &Cell, replicate: u64) -> Self {
+    pub(crate) fn new(plan: &Plan, cell: &Cell, replicate: u64) -> Self {
         let mut alone =
             Self { tree: cell.written.clone(), files: plan.inputs.files.clone(), file_keys: BTreeMap::new() };
         let (mut limits, usual) = (write(&plan.limits), write(&Limits::default()));
@@ -51,7 +51,7 @@ impl Standalone {
     }
 
     /// A scenario in which the daemon makes exactly the steps of `case`.
-    pub(super) fn of_case(plan: &Plan, cell: &Cell, replicate: u64, machine: &Machine, case: &Case) -> Self {
+    pub(crate) fn of_case(plan: &Plan, cell: &Cell, replicate: u64, machine: &Machine, case: &Case) -> Self {
         let (mut alone, graph) = (Self::new(plan, cell, replicate), machine.graph());
         if !(cell.source.is_fixed() && Arc::ptr_eq(graph, &cell.graph(replicate))) {
             alone.set("topology", edges(graph, graph.edges()));
@@ -71,29 +71,29 @@ impl Standalone {
     }
 
     /// Sets a dotted key. Null removes it.
-    pub(super) fn set(&mut self, key: &str, value: impl Into<Value>) {
+    pub(crate) fn set(&mut self, key: &str, value: impl Into<Value>) {
         // A key that cannot be there changes nothing, which those who try out changes then see.
         let _ = assign(&mut self.tree, key, &value.into());
     }
 
-    pub(super) fn with(&self, key: &str, value: impl Into<Value>) -> Self {
+    pub(crate) fn with(&self, key: &str, value: impl Into<Value>) -> Self {
         let mut changed = self.clone();
         changed.set(key, value);
         changed
     }
 
-    pub(super) fn set_replicate(&mut self, replicate: u64) {
+    pub(crate) fn set_replicate(&mut self, replicate: u64) {
         self.set("first_replicate", write(&Some(replicate).filter(|&first| first > 0)));
     }
 
-    pub(super) fn plan(&self, catalogue: &Catalogue) -> Result<Plan, Failure> {
+    pub(crate) fn plan(&self, catalogue: &Catalogue) -> Result<Plan, Failure> {
         let tree = self.with("watch_failure", Value::Null).tree;
         let document = Document::from_tree(tree, Files::from_copies(self.files.clone()));
         Plan::lenient(&document, catalogue)
     }
 
     /// Makes it fit for `faultgap run`, and gives its plan.
-    pub(super) fn finish(
+    pub(crate) fn finish(
         &mut self,
         catalogue: &Catalogue,
         name: String,
@@ -141,7 +141,7 @@ impl Standalone {
     }
 
     /// Moves on to the first replicate whose run is `wanted`, if there is one near. `plan` is this scenario's.
-    pub(super) fn draw_until(&mut self, plan: &Plan, wanted: impl Fn(&Record) -> bool) -> bool {
+    pub(crate) fn draw_until(&mut self, plan: &Plan, wanted: impl Fn(&Record) -> bool) -> bool {
         let cell = &plan.cells[0];
         let found = (0..MOST_DRAWS).find(|&replicate| wanted(&cell.sample(replicate).1.record));
         found.map(|replicate| self.set_replicate(cell.first_replicate + replicate)).is_some()

@@ -15,7 +15,7 @@ use faultgap_topology::Graph;
 use serde::Serialize;
 
 use super::{Effort, Standalone, map, work_of};
-use crate::{Failure, Plan, run::workers};
+use faultgap_campaign::{Failure, Plan, workers};
 
 const USUAL_BUDGET: u64 = 300_000_000;
 /// A changed scenario has other draws, so it gets up to this many replicates in which to fail: few at first, and
@@ -88,52 +88,48 @@ struct Shrinker<'a> {
     spent: u64,
 }
 
-impl Plan {
-    /// Shrinks the trial that gave `row`, which must break an expectation or fail to settle.
-    pub fn shrink(&self, row: &Row, effort: Effort) -> Result<Shrunk, Failure> {
-        let (cell, replicate) = self.locate(row.trial);
-        let settles =
-            Expectation { metric: "settled".to_owned(), equals: Some(1.0), ..Expectation::default() };
-        let broken = self
-            .expectations_of(self.manifest.cell_of(row.trial))
-            .chain([&settles])
-            .find_map(|expectation| Some((expectation, symptom(self, expectation, row)?)));
-        let Some((expectation, symptom)) = broken else {
-            let message =
-                format!("trial {} is within every expectation, so there is no failure to keep", row.trial);
-            return Err(
-                Failure::bad_input(message).hint("the report names a trial for each expectation that fails")
-            );
-        };
-        let expectation = Expectation { stat: Default::default(), ..expectation.clone() };
-        let budget = effort.budget.unwrap_or(USUAL_BUDGET);
-        let mut shrinker = Shrinker { effort, expectation, symptom, budget, spent: 0 };
+/// Shrinks the trial that gave `row`, which must break an expectation or fail to settle.
+pub fn shrink(plan: &Plan, row: &Row, effort: Effort) -> Result<Shrunk, Failure> {
+    let (cell, replicate) = plan.locate(row.trial);
+    let settles = Expectation { metric: "settled".to_owned(), equals: Some(1.0), ..Expectation::default() };
+    let broken = crate::expectations_of(plan, plan.manifest.cell_of(row.trial))
+        .chain([&settles])
+        .find_map(|expectation| Some((expectation, symptom(plan, expectation, row)?)));
+    let Some((expectation, symptom)) = broken else {
+        let message =
+            format!("trial {} is within every expectation, so there is no failure to keep", row.trial);
+        return Err(
+            Failure::bad_input(message).hint("the report names a trial for each expectation that fails")
+        );
+    };
+    let expectation = Expectation { stat: Default::default(), ..expectation.clone() };
+    let budget = effort.budget.unwrap_or(USUAL_BUDGET);
+    let mut shrinker = Shrinker { effort, expectation, symptom, budget, spent: 0 };
 
-        let alone = Standalone::new(self, cell, 0).with("first_replicate", Value::Null);
-        let first = shrinker.provoke(alone, cell.first_replicate + replicate, 0, |_| true)?;
-        let lost = || Failure::could_not_finish("the trial does not fail when it is run alone");
-        let first = first.ok_or_else(lost)?;
-        let before = first.size;
-        let Specimen { mut scenario, replicate, size: after, .. } = shrinker.shrink(first)?;
+    let alone = Standalone::new(plan, cell, 0).with("first_replicate", Value::Null);
+    let first = shrinker.provoke(alone, cell.first_replicate + replicate, 0, |_| true)?;
+    let lost = || Failure::could_not_finish("the trial does not fail when it is run alone");
+    let first = first.ok_or_else(lost)?;
+    let before = first.size;
+    let Specimen { mut scenario, replicate, size: after, .. } = shrinker.shrink(first)?;
 
-        let Expectation { metric, at_most, at_least, equals, .. } = &shrinker.expectation;
-        let [at_most, at_least, equals] = [at_most, at_least, equals]
-            .map(|bound| bound.map_or(Value::Null, |bound| canonical(&bound.into())));
-        let expect = [
-            ("metric", metric.as_str().into()),
-            ("at_most", at_most),
-            ("at_least", at_least),
-            ("equals", equals),
-        ];
-        scenario.set("expect", vec![map(expect)]);
-        scenario.set_replicate(replicate);
-        let description =
-            format!("Written by faultgap shrink, from trial {} of {}.", row.trial, self.manifest.name);
-        let name = format!("{}-shrunk", self.manifest.name);
-        scenario.finish(effort.catalogue, name, description)?;
-        let cut_short = shrinker.spent >= budget;
-        Ok(Shrunk { scenario, claim: shrinker.expectation.claim(), before, after, cut_short })
-    }
+    let Expectation { metric, at_most, at_least, equals, .. } = &shrinker.expectation;
+    let [at_most, at_least, equals] =
+        [at_most, at_least, equals].map(|bound| bound.map_or(Value::Null, |bound| canonical(&bound.into())));
+    let expect = [
+        ("metric", metric.as_str().into()),
+        ("at_most", at_most),
+        ("at_least", at_least),
+        ("equals", equals),
+    ];
+    scenario.set("expect", vec![map(expect)]);
+    scenario.set_replicate(replicate);
+    let description =
+        format!("Written by faultgap shrink, from trial {} of {}.", row.trial, plan.manifest.name);
+    let name = format!("{}-shrunk", plan.manifest.name);
+    scenario.finish(effort.catalogue, name, description)?;
+    let cut_short = shrinker.spent >= budget;
+    Ok(Shrunk { scenario, claim: shrinker.expectation.claim(), before, after, cut_short })
 }
 
 impl Shrinker<'_> {
@@ -162,15 +158,17 @@ impl Shrinker<'_> {
 
     /// A smaller network may pass a bound only under a rare schedule, which a search can find and chance cannot.
     fn steered(&mut self, best: &Specimen) -> Result<Option<Specimen>, Failure> {
-        let is_free = matches!(best.plan.cells[0].execution(), Some(Central | Distributed | Synchronous));
+        let is_free =
+            matches!(crate::execution(&best.plan.cells[0]), Some(Central | Distributed | Synchronous));
         let catalogue = self.effort.catalogue;
         let plans = smaller::networks(best).filter_map(|scenario| scenario.plan(catalogue).ok());
         let share = self.budget / 100;
         for plan in plans.take(if is_free && self.symptom.0 == Symptom::Above { STEERED } else { 0 }) {
             let effort =
                 Effort { watch: &|_, _| (self.effort.watch)(self.spent, self.budget), ..self.effort };
-            let steered = plan.steer(&plan.cells[0], &self.expectation.metric, share, effort);
-            let Some((_, found)) = steered.map_err(|why| plan.unfinished(why))? else { break };
+            let steered =
+                crate::search::steer(&plan, &plan.cells[0], &self.expectation.metric, share, effort);
+            let Some((_, found)) = steered.map_err(|why| crate::unfinished(&plan, why))? else { break };
             self.spent += share;
             let replicate = found.tree["first_replicate"].as_u64().unwrap_or(0);
             let found =
@@ -233,7 +231,7 @@ impl Shrinker<'_> {
                 }
             }
             if !(self.effort.watch)(self.spent, self.budget) {
-                return Err(plan.unfinished(Unfinished::Interrupted));
+                return Err(crate::unfinished(&plan, Unfinished::Interrupted));
             }
             if let Some((size, replicate, graph, result)) =
                 failing.into_iter().min_by_key(|failing| failing.0)

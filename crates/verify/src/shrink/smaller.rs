@@ -6,10 +6,8 @@ use faultgap_settings::{Value, inline, read};
 use faultgap_topology::{Graph, NodeId};
 
 use super::Specimen;
-use crate::{
-    document::lookup,
-    verify::{Standalone, map, standalone::parts::edges},
-};
+use crate::{Standalone, map, standalone::parts::edges};
+use faultgap_campaign::lookup;
 
 /// Single nodes and edges are taken out of networks of up to this many edges.
 const SMALL: u32 = 64;

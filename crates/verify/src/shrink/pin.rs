@@ -9,7 +9,7 @@ use faultgap_metrics as metrics;
 use faultgap_settings::Value;
 
 use super::Specimen;
-use crate::verify::{
+use crate::{
     Standalone,
     standalone::parts::{self, name},
 };
@@ -101,7 +101,7 @@ fn steps(best: &Specimen, happenings: &[(Time, Happening)], adversary: Adversary
 
 pub fn schedule(best: &Specimen) -> Option<Standalone> {
     let adversary =
-        best.plan.cells[0].adversary().filter(|&adversary| adversary != Adversary::Synchronous)?;
+        crate::adversary(&best.plan.cells[0]).filter(|&adversary| adversary != Adversary::Synchronous)?;
     let steps = steps(best, &happenings(best)?, adversary).into_iter().map(|(_, step)| step);
     Some(best.scenario.with("execution", parts::schedule(adversary, steps.collect())))
 }
@@ -110,7 +110,7 @@ pub fn schedule(best: &Specimen) -> Option<Standalone> {
 pub fn shorter(best: &Specimen) -> impl Iterator<Item = Standalone> {
     let cell = &best.plan.cells[0];
     let (happenings, adversary) =
-        happenings(best).zip(cell.adversary()).unwrap_or((Vec::new(), Adversary::Central));
+        happenings(best).zip(crate::adversary(cell)).unwrap_or((Vec::new(), Adversary::Central));
     let steps = steps(best, &happenings, adversary);
     let count = steps.len();
     let lengths =

@@ -7,7 +7,7 @@ use faultgap_rules::{Domain, Node, Start, Window};
 use faultgap_settings::Duration;
 
 use super::verdict::{Claim, Unjudged};
-use crate::Cell;
+use faultgap_campaign::Cell;
 
 /// What was found on one network.
 #[derive(Clone, Copy)]
@@ -81,7 +81,7 @@ impl<'a> Evidence<'a> {
 
     fn bound(self, metric: &str) -> Result<(&'a Worst, bool), &'static str> {
         let measure = Measure::of_column(metric).ok_or("a check does not measure it")?;
-        if self.cell.adversary().is_none() && !measure.is_spread() && measure != Measure::Moves {
+        if crate::adversary(self.cell).is_none() && !measure.is_spread() && measure != Measure::Moves {
             return Err("a transport does not keep a daemon's steps, rounds or times");
         }
         self.ceiling(metric, measure)
@@ -90,7 +90,7 @@ impl<'a> Evidence<'a> {
     /// A value that no run passes, and whether its run has that value of this very metric.
     fn ceiling(self, metric: &str, measure: Measure) -> Result<(&'a Worst, bool), &'static str> {
         let cell = self.cell;
-        if cell.lone_corruption().is_some() {
+        if crate::lone_corruption(cell).is_some() {
             let columns = self.containment.into_iter().flat_map(|found| &found.worst);
             let mut columns = columns.filter(|(column, _)| *column == metric);
             return columns.next().map(|(_, worst)| (worst, true)).ok_or("a check does not measure it");
@@ -135,7 +135,8 @@ pub fn is_narrowed(cell: &Cell, window: &dyn Window) -> bool {
     graph.nodes().any(|node| {
         window.layout(node).variables.iter().any(|variable| {
             // A fault shifts a level, whatever its domain.
-            let is_shifted = matches!(variable.domain, Domain::Level(_)) && cell.lone_corruption().is_some();
+            let is_shifted =
+                matches!(variable.domain, Domain::Level(_)) && crate::lone_corruption(cell).is_some();
             let drawn = variable.domain.starts(Node::of(graph, node));
             let given = cell.check.domain.get(variable.name).filter(|_| !is_shifted);
             given.is_some_and(|[least, most]| least > drawn.start() || most < drawn.end())

@@ -6,7 +6,7 @@ use faultgap_check::{Adversary, Case, Purpose, Step};
 use faultgap_settings::{Duration, Mapping, Value, write};
 use faultgap_topology::{Graph, NodeId};
 
-use crate::verify::map;
+use crate::map;
 
 pub fn name(graph: &Graph, node: NodeId) -> Value {
     write(&graph.name(node))
