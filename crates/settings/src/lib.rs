@@ -2,10 +2,11 @@
 //!
 //! - A choice is a plain enum. Users write `{kind: NAME, option: ...}` or a bare `NAME`.
 //! - A newtype variant renamed to `_scalar`, `_list` or `_map` is the choice's short form: it takes a value of
-//!   that shape which names no kind.
+//!   that shape which names no kind. `_name` takes a word that is not one of the kinds.
 //! - Numbers may be quoted, and counts may be typed `1_000` or `1e3`.
 //! - Every failure is a [`Problem`] that knows the path to its key.
 
+mod bandwidth;
 mod entry;
 mod files;
 mod problem;
@@ -14,10 +15,11 @@ pub mod schema;
 mod units;
 mod write;
 
+pub use bandwidth::Bandwidth;
 pub use entry::{Anything, Entry, NoOptions, choose, split_choice};
 pub use files::{Files, ScriptLimits, decode};
 pub use problem::{Problem, ProblemKind, Within, nearest};
 pub use read::read;
 pub use serde_yaml::{Mapping, Value};
 pub use units::{Duration, Probability, parse_number};
-pub use write::{canonical, inline, write};
+pub use write::{canonical, canonical_except, inline, write};

@@ -4,7 +4,7 @@ use serde::de::{
     self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, Visitor, value::StrDeserializer,
 };
 
-use crate::{Mapping, Problem, Value, Within, inline, parse_number, split_choice};
+use crate::{Mapping, Problem, Value, Within, inline, parse_number, split_choice, units::parse_whole};
 
 /// Reads a `T` by the crate's conventions.
 pub fn read<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
@@ -28,7 +28,7 @@ impl Reader<'_> {
     fn number(self, what: &str) -> Result<f64, Problem> {
         match self.0 {
             Value::Number(number) => number.as_f64().filter(|number| number.is_finite()),
-            Value::String(text) => parse_number(text),
+            Value::String(text) => parse_number(text).or_else(|| Some(parse_whole(text)? as f64)),
             _ => None,
         }
         .ok_or_else(|| match self.0.as_str() {
@@ -42,7 +42,7 @@ impl Reader<'_> {
     fn integer<T: TryFrom<i128> + Into<i128>>(self, least: T, most: T) -> Result<T, Problem> {
         let exact = match self.0 {
             Value::Number(n) => n.as_i64().map(i128::from).or(n.as_u64().map(i128::from)),
-            Value::String(text) => text.trim().replace('_', "").parse().ok(),
+            Value::String(text) => parse_whole(text),
             _ => None,
         };
         let whole = match exact {
@@ -175,7 +175,9 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         let short_form = match self.0 {
             Value::Sequence(_) => Some("_list"),
             Value::Mapping(mapping) => (!mapping.contains_key("kind")).then_some("_map"),
-            Value::String(text) if text.starts_with(char::is_alphabetic) => None,
+            Value::String(text) if text.starts_with(char::is_alphabetic) => {
+                (!variants.contains(&text.as_str())).then_some("_name")
+            }
             _ => Some("_scalar"),
         };
         if let Some(kind) = short_form.filter(|form| variants.contains(form)) {

@@ -12,8 +12,20 @@ pub fn parse_number(text: &str) -> Option<f64> {
     text.trim().replace('_', "").parse().ok().filter(|number: &f64| number.is_finite())
 }
 
+/// A whole number, exactly. It may also be typed as YAML allows: `0x1f`, `0o17` or `0b11`.
+pub(crate) fn parse_whole(text: &str) -> Option<i128> {
+    let text = text.trim().replace('_', "");
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
+    let prefixed = |(prefix, radix)| Some((unsigned.strip_prefix(prefix)?, radix));
+    let Some((digits, radix)) = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(prefixed) else {
+        return text.parse().ok();
+    };
+    let size = i128::from(u64::from_str_radix(digits, radix).ok()?);
+    Some(if text.starts_with('-') { -size } else { size })
+}
+
 /// A span of simulated time, in ticks of one nanosecond.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Duration(pub u64);
 
 const UNITS: [(&[&str], u64); 7] = [
@@ -119,11 +131,13 @@ impl FromStr for Probability {
     }
 }
 
-fn number_hint(text: &str, otherwise: &str) -> String {
+pub(crate) fn number_hint(text: &str, otherwise: &str) -> String {
     if text.contains(',') { "write decimals with a point, not a comma" } else { otherwise }.to_owned()
 }
 
-fn parse<'de, T: FromStr<Err = Problem>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+pub(crate) fn parse<'de, T: FromStr<Err = Problem>, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     let parsed = String::deserialize(deserializer)?.parse();
     parsed.map_err(|bad: Problem| {
         D::Error::custom(format!("{}\n{}", bad.message, bad.hint.unwrap_or_default()))

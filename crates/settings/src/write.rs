@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Duration, Mapping, Probability, Value, parse_number};
+use crate::{Bandwidth, Duration, Mapping, Probability, Value, parse_number, units::parse_whole};
 
 /// The value that [`read`](crate::read) turns back into `settings`. Absent options are left out.
 pub fn write<T: Serialize>(settings: &T) -> Value {
@@ -57,23 +57,37 @@ pub fn inline(value: &Value) -> String {
 
 /// One spelling for each value, so that `30%` equals `0.3`, `1000ms` equals `1s`, and `{kind: ring}` equals `ring`.
 pub fn canonical(value: &Value) -> Value {
-    let number = |number: f64| {
-        if number.fract() == 0.0 && number.abs() < 1e15 { (number as i64).into() } else { number.into() }
-    };
+    canonical_except(value, &|_| false)
+}
+
+/// As [`canonical`], but text that `is_name` keeps its spelling: the node `1.10` is not the node `1.1`.
+pub fn canonical_except(value: &Value, is_name: &dyn Fn(&str) -> bool) -> Value {
+    let below = |value| canonical_except(value, is_name);
     match value {
         Value::Number(written) if written.is_f64() => number(written.as_f64().unwrap_or_default()),
-        Value::String(text) => match parse_number(text).or(text.parse().ok().map(|Probability(share)| share))
-        {
-            Some(parsed) => number(parsed),
-            None => text
-                .parse::<Duration>()
-                .map_or_else(|_| value.clone(), |duration| duration.to_string().into()),
-        },
-        Value::Sequence(items) => items.iter().map(canonical).collect(),
+        Value::String(text) => quantity(text)
+            .filter(|usual| inline(usual) == *text || !is_name(text))
+            .unwrap_or_else(|| value.clone()),
+        Value::Sequence(items) => items.iter().map(below).collect(),
         Value::Mapping(pairs) if pairs.len() == 1 && pairs.contains_key("kind") => value["kind"].clone(),
         Value::Mapping(pairs) => {
-            Value::Mapping(pairs.iter().map(|(key, value)| (key.clone(), canonical(value))).collect())
+            Value::Mapping(pairs.iter().map(|(key, value)| (key.clone(), below(value))).collect())
         }
         _ => value.clone(),
     }
+}
+
+fn number(number: f64) -> Value {
+    if number.fract() == 0.0 && number.abs() < 1e15 { (number as i64).into() } else { number.into() }
+}
+
+/// The usual spelling of `text`, if it is a number or has a unit.
+fn quantity(text: &str) -> Option<Value> {
+    let whole = parse_whole(text).and_then(|whole| u64::try_from(whole).ok());
+    whole
+        .map(Value::from)
+        .or_else(|| parse_number(text).map(number))
+        .or_else(|| text.parse().ok().map(|Probability(share)| number(share)))
+        .or_else(|| text.parse::<Duration>().ok().map(|duration| write(&duration)))
+        .or_else(|| text.parse::<Bandwidth>().ok().map(|rate| write(&rate)))
 }

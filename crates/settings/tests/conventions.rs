@@ -1,4 +1,4 @@
-use faultgap_settings::{Duration, Probability, Problem, Value, inline, read, write};
+use faultgap_settings::{Bandwidth, Duration, Probability, Problem, Value, inline, read, write};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, PartialEq, Deserialize, Serialize)]
@@ -19,7 +19,7 @@ fn parse<T: serde::de::DeserializeOwned>(yaml: &str) -> Result<T, Problem> {
 
 #[test]
 fn spellings_of_one_value_agree() {
-    for text in ["1000", "1_000", "1e3", "'1000'", "1000.0"] {
+    for text in ["1000", "1_000", "1e3", "'1000'", "1000.0", "'0x3e8'", "'+1000'"] {
         assert_eq!(parse::<u32>(text), Ok(1000), "{text}");
     }
     for text in ["1.5ms", "1500 µs", "1500μs", "1_500us", "0.0015 s", "1.5e6ns"] {
@@ -29,6 +29,22 @@ fn spellings_of_one_value_agree() {
         assert_eq!(parse(text), Ok(Probability(0.007)), "{text}");
     }
     assert_eq!(parse::<u64>("'18446744073709551615'"), Ok(u64::MAX));
+}
+
+#[test]
+fn bandwidths_tell_bits_from_bytes() {
+    for text in ["8Mbit/s", "8 Mbps", "8000kbit/s", "8 Mbit", "8mbit", "1MB/s", "0.008 Gb/s", "8e6bps"] {
+        assert_eq!(parse(text), Ok(Bandwidth(8_000_000)), "{text}");
+    }
+    assert_eq!(parse("1 KiB/s"), Ok(Bandwidth(8192)));
+    for rate in [1, 8192, 1_500_000, 123_456_789_012_345].map(Bandwidth) {
+        assert_eq!(read(&write(&rate)), Ok(rate));
+    }
+    for (text, words) in
+        [("100", "no unit"), ("1MB", "unknown unit"), ("0bit/s", "below"), ("1,5Mbps", "point")]
+    {
+        assert!(parse::<Bandwidth>(text).unwrap_err().to_string().contains(words), "{text}");
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod dotted;
 mod locate;
 mod parse;
+mod refine;
 
 use std::{fs::File, io::Read, path::Path, sync::Arc};
 

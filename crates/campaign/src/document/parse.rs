@@ -5,6 +5,8 @@ use std::{cell::Cell, fmt};
 use faultgap_settings::{Problem, Value};
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
+use super::refine::Refine;
+
 const DEEPEST: usize = 100;
 /// Roughly the bytes of the tree that aliases may add to what the text itself spells out.
 const MOST_ALIASED: usize = 32 << 20;
@@ -28,19 +30,8 @@ pub fn parse(text: &str) -> Result<Value, (Problem, Option<usize>)> {
         Weigh(&room).deserialize(serde_yaml::Deserializer::from_str(text)).map_err(explain)?;
     }
     let mut tree: Value = serde_yaml::from_str(text).map_err(explain)?;
-    // One pass leaves the merge key of a map that was itself merged in.
-    while has_merge_key(&tree) {
-        tree.apply_merge().map_err(|error| (Problem::new(error.to_string()), text.find("<<")))?;
-    }
+    Refine(&mut tree).deserialize(serde_yaml::Deserializer::from_str(text)).map_err(explain)?;
     Ok(tree)
-}
-
-fn has_merge_key(value: &Value) -> bool {
-    match value {
-        Value::Mapping(pairs) => pairs.contains_key("<<") || pairs.values().any(has_merge_key),
-        Value::Sequence(items) => items.iter().any(has_merge_key),
-        _ => false,
-    }
 }
 
 fn explain(text: &str, error: &serde_yaml::Error) -> (Problem, Option<usize>) {
