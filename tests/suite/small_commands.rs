@@ -64,3 +64,13 @@ fn the_reference_in_the_docs_is_the_schemas() {
         "docs/reference.md is stale: run `just reference`"
     );
 }
+
+#[test]
+fn a_log_that_nobody_reads_does_not_stop_the_run() {
+    let sandbox = crate::sandbox();
+    sandbox.expect(0, "new");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = sandbox.command("run scenario.yaml --trials 2 -vv").stderr(writer).output().unwrap();
+    assert_eq!(output.status.code(), Some(0));
+}

@@ -28,6 +28,8 @@ pub struct Failure {
     pub exit: Exit,
     /// If a setting is at fault, this begins with its place and its key.
     pub message: String,
+    /// The dotted key of the setting at fault, if one is.
+    pub key: Option<String>,
     /// What to do about it.
     pub hint: Option<String>,
     /// Where a scenario file is at fault.
@@ -44,7 +46,7 @@ pub struct Excerpt {
 
 impl Failure {
     pub fn new(exit: Exit, message: impl Into<String>) -> Self {
-        Self { exit, message: message.into(), hint: None, excerpt: None }
+        Self { exit, message: message.into(), key: None, hint: None, excerpt: None }
     }
 
     /// The user asked for something that cannot be.
@@ -67,7 +69,8 @@ impl Failure {
         let key = problem.key();
         let parts: Vec<&str> =
             [place, &key, &problem.message].into_iter().filter(|part| !part.is_empty()).collect();
-        Self { hint: problem.hint, ..Self::new(Exit::BadInput, parts.join(": ")) }
+        let failure = Self::new(Exit::BadInput, parts.join(": "));
+        Self { key: Some(key).filter(|key| !key.is_empty()), hint: problem.hint, ..failure }
     }
 }
 

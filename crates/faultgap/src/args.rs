@@ -1,6 +1,8 @@
 //! The options that several commands take.
 
 use std::{
+    fmt::Display,
+    fs, io,
     num::NonZeroUsize,
     path::{Path, PathBuf},
 };
@@ -15,7 +17,7 @@ use crate::{Catalogue, Document, Failure, progress::watched, terminal::remark};
 /// A scenario file with its overrides.
 #[derive(Args)]
 pub struct ScenarioArgs {
-    /// The scenario's YAML file.
+    /// The scenario's YAML file, or a result folder with the options that it was run with, or - for standard input.
     scenario: PathBuf,
     /// Replace one dotted key. On a swept key, this replaces the axis by the value.
     #[arg(long, value_name = "KEY=YAML")]
@@ -26,6 +28,9 @@ pub struct ScenarioArgs {
     /// Replace the number of trials in each cell.
     #[arg(long, value_name = "N")]
     trials: Option<String>,
+    /// Where the scenario names the file NAME, read FILE.
+    #[arg(long, value_name = "NAME=FILE", value_parser = attachment)]
+    attach: Vec<(String, PathBuf)>,
 }
 
 impl ScenarioArgs {
@@ -34,7 +39,28 @@ impl ScenarioArgs {
         let shorthands =
             shorthands.into_iter().filter_map(|(key, value)| Some(format!("{key}={}", value.as_ref()?)));
         let mut settings = self.set.iter().cloned().chain(shorthands);
-        settings.try_fold(Document::open(&self.scenario)?, |document, setting| document.set(&setting))
+        let document = self.open()?;
+        for (name, file) in &self.attach {
+            document.attach(name, fs::read(file).map_err(|cause| unreadable(file.display(), cause))?);
+        }
+        settings.try_fold(document, |document, setting| document.set(&setting))
+    }
+
+    fn open(&self) -> Result<Document, Failure> {
+        if let Some(dir) = self.result_folder() {
+            let folder = faultgap_results::Folder::open(dir)?;
+            Document::from_inputs(folder.inputs()?, &folder.manifest().overrides)
+        } else if self.scenario == Path::new("-") {
+            let text = io::read_to_string(io::stdin()).map_err(|cause| unreadable("-", cause))?;
+            Document::from_text("scenario", &text, "")
+        } else {
+            Document::open(&self.scenario)
+        }
+    }
+
+    /// The result that the scenario is taken from, if it is.
+    pub fn result_folder(&self) -> Option<&Path> {
+        self.scenario.is_dir().then_some(&self.scenario)
     }
 
     pub fn plan(&self, catalogue: &Catalogue) -> Result<Plan, Failure> {
@@ -48,6 +74,14 @@ impl ScenarioArgs {
         }
         Plan::lenient(&self.document()?, catalogue).inspect(show_warnings)
     }
+}
+
+fn attachment(text: &str) -> Result<(String, PathBuf), &'static str> {
+    text.split_once('=').map(|(name, file)| (name.into(), file.into())).ok_or("expected NAME=FILE")
+}
+
+fn unreadable(file: impl Display, cause: io::Error) -> Failure {
+    Failure::bad_input(format!("cannot read `{file}`: {cause}"))
 }
 
 fn show_warnings(plan: &Plan) {

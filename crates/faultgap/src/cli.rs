@@ -5,7 +5,7 @@ use std::{io, process::ExitCode};
 use clap::{ArgAction, Parser, Subcommand};
 use tracing::Level;
 
-use crate::{Catalogue, commands::*, terminal::complain};
+use crate::{Catalogue, commands::*, messages, terminal::complain};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -22,6 +22,9 @@ pub struct Cli {
     /// Log progress; twice for each batch, three times for each trial.
     #[arg(short, long, global = true, action = ArgAction::Count)]
     verbose: u8,
+    /// The form of progress, notes and errors on standard error.
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "text")]
+    messages: messages::Format,
     #[command(subcommand)]
     command: Command,
 }
@@ -32,6 +35,7 @@ enum Command {
     Run(run::Run),
     Validate(validate::Validate),
     Report(report::Report),
+    Show(show::Show),
     Compare(compare::Compare),
     Merge(merge::Merge),
     Live(live::Live),
@@ -51,16 +55,20 @@ enum Command {
 /// The whole command line, over the protocols and faults of `catalogue`.
 pub fn main(catalogue: &Catalogue) -> ExitCode {
     let cli = Cli::parse();
+    messages::set_format(cli.messages);
     if let Some(&level) =
         [Level::INFO, Level::DEBUG, Level::TRACE].iter().take(cli.verbose.into()).next_back()
     {
-        tracing_subscriber::fmt().with_max_level(level).with_target(false).with_writer(io::stderr).init();
+        let logger = tracing_subscriber::fmt().with_max_level(level).with_target(false);
+        // It would report a closed pipe with `eprintln!`, which panics on that same pipe.
+        logger.with_writer(io::stderr).log_internal_errors(false).init();
     }
     let result = match cli.command {
         Command::New(command) => command.execute(),
         Command::Run(command) => command.execute(catalogue),
         Command::Validate(command) => command.execute(catalogue),
         Command::Report(command) => command.execute(),
+        Command::Show(command) => command.execute(),
         Command::Compare(command) => command.execute(),
         Command::Merge(command) => command.execute(),
         Command::Live(command) => command.execute(catalogue),

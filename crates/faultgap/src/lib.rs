@@ -26,6 +26,7 @@ mod args;
 mod cli;
 mod commands;
 mod files;
+mod messages;
 mod progress;
 mod terminal;
 mod traits;

@@ -5,17 +5,22 @@ use std::{
         Arc,
         atomic::{AtomicBool, AtomicU64, Ordering},
     },
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use faultgap_campaign::Progress;
 use faultgap_verify::Watch;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::{Exit, Failure, terminal::remark};
+use crate::{
+    Exit, Failure,
+    messages::{self, Message},
+    terminal::remark,
+};
 
 /// Where there is no terminal for a bar, a check's progress is a line this often.
-const SECONDS_BETWEEN_LINES: u64 = 10;
+const BETWEEN_LINES: Duration = Duration::from_secs(10);
+const BETWEEN_MESSAGES: Duration = Duration::from_millis(200);
 
 /// A flag that Ctrl-C sets. A second Ctrl-C ends the process at once.
 pub fn on_interrupt() -> Arc<AtomicBool> {
@@ -30,30 +35,50 @@ pub fn on_interrupt() -> Arc<AtomicBool> {
     interrupt
 }
 
-/// Shows only on a terminal, and leaves nothing behind.
-fn bar(unit: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {msg}, {eta} left")
-        .expect("a valid template");
-    ProgressBar::no_length().with_style(style).with_message(unit).with_finish(ProgressFinish::AndClear)
+/// A bar on a terminal, which leaves nothing behind, or messages for another program.
+struct Meter {
+    bar: ProgressBar,
+    unit: &'static str,
+    started: Instant,
+    periods: AtomicU64,
+}
+
+impl Meter {
+    fn new(unit: &'static str) -> Self {
+        let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {msg}, {eta} left")
+            .expect("a valid template");
+        let bar = if messages::are_json() { ProgressBar::hidden() } else { ProgressBar::no_length() };
+        let bar = bar.with_style(style).with_message(unit).with_finish(ProgressFinish::AndClear);
+        Self { bar, unit, started: Instant::now(), periods: AtomicU64::new(0) }
+    }
+
+    fn show(&self, done: u64, total: u64) {
+        self.bar.set_length(total);
+        self.bar.set_position(done);
+        if messages::are_json() && self.is_due(BETWEEN_MESSAGES) {
+            Message::Progress { done, total, unit: self.unit }.send();
+        }
+    }
+
+    /// True once in each `period`, but for the first.
+    fn is_due(&self, period: Duration) -> bool {
+        let periods = self.started.elapsed().div_duration_f64(period) as u64;
+        self.periods.fetch_max(periods, Ordering::Relaxed) < periods
+    }
 }
 
 /// Shows a run's progress.
 pub fn show_trials(unit: &'static str) -> impl Fn(Progress) {
-    let bar = bar(unit);
-    move |Progress { done, total }| {
-        bar.set_length(total);
-        bar.set_position(done);
-    }
+    let meter = Meter::new(unit);
+    move |Progress { done, total, .. }| meter.show(done, total)
 }
 
 /// Does a check, a search or a shrinking.
 pub fn watched<T>(unit: &'static str, work: impl FnOnce(Watch) -> Result<T, Failure>) -> Result<T, Failure> {
-    let (bar, interrupt, lines, started) = (bar(unit), on_interrupt(), AtomicU64::new(0), Instant::now());
+    let (meter, interrupt) = (Meter::new(unit), on_interrupt());
     work(&|done, total| {
-        bar.set_length(total);
-        bar.set_position(done);
-        let due = started.elapsed().as_secs() / SECONDS_BETWEEN_LINES;
-        if bar.is_hidden() && lines.fetch_max(due, Ordering::Relaxed) < due {
+        meter.show(done, total);
+        if meter.bar.is_hidden() && !messages::are_json() && meter.is_due(BETWEEN_LINES) {
             remark(format!("{done} of {total} {unit}"));
         }
         !interrupt.load(Ordering::Relaxed)

@@ -11,7 +11,10 @@ use faultgap_results::{Outcome, Summary};
 use faultgap_settings::{Mapping, inline};
 use serde::Serialize;
 
-use crate::{Exit, Failure};
+use crate::{
+    Exit, Failure,
+    messages::{self, Message},
+};
 
 /// Prints a result. Unlike `println!`, it does not panic on a closed pipe.
 pub fn print(text: impl Display) -> Result<(), Failure> {
@@ -25,11 +28,18 @@ pub fn print(text: impl Display) -> Result<(), Failure> {
 
 /// Prints something that is not a result, if anyone is listening.
 pub fn remark(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{text}");
+    match messages::are_json() {
+        true => Message::Note { text: &text.to_string() }.send(),
+        false => drop(writeln!(io::stderr(), "{text}")),
+    }
 }
 
 /// Prints the message, then the line with its key underlined, then the hint.
 pub fn complain(failure: &Failure) {
+    if messages::are_json() {
+        let (key, hint) = (failure.key.as_deref(), failure.hint.as_deref());
+        return Message::Error { message: &failure.message, key, hint }.send();
+    }
     let snippet = failure.excerpt.iter().map(|file| {
         Snippet::source(&*file.text)
             .path(&file.name)
@@ -45,7 +55,14 @@ pub fn complain(failure: &Failure) {
 /// Prints a summary, and gives the status that it earns.
 pub fn conclude(summary: &Summary, folder: &Path) -> Result<Exit, Failure> {
     print(faultgap_report::terminal(summary))?;
-    print(format!("\nReport: {}\n", folder.join("report.html").display()))?;
+    match messages::are_json() {
+        true => Message::Result { folder }.send(),
+        false => print(format!("\nReport: {}\n", folder.join("report.html").display()))?,
+    }
+    status(summary)
+}
+
+pub fn status(summary: &Summary) -> Result<Exit, Failure> {
     match summary.cells.iter().filter_map(|cell| cell.outcomes.get(&Outcome::Limit)).sum::<u64>() {
         0 => Ok(Exit::of(summary.passed())),
         trials => {

@@ -45,6 +45,11 @@ impl Files {
         Self { kept: Mutex::new(copies), ..Self::default() }
     }
 
+    /// Makes `bytes` the file at `path`, whatever the folder holds.
+    pub fn attach(&self, path: &str, bytes: Arc<[u8]>) {
+        self.kept.lock().expect("readers do not panic").insert(path.to_owned(), bytes);
+    }
+
     /// The bytes at `path`, as the scenario writes it.
     pub fn read(&self, path: &str) -> Result<Arc<[u8]>, Problem> {
         let mut kept = self.kept.lock().expect("readers do not panic");

@@ -67,7 +67,7 @@ impl Document {
     }
 
     /// The scenario from which a result was made, with its overrides.
-    pub(crate) fn from_inputs(inputs: Inputs, overrides: &[String]) -> Result<Self, Failure> {
+    pub fn from_inputs(inputs: Inputs, overrides: &[String]) -> Result<Self, Failure> {
         let document = Self::new(inputs.scenario_name, inputs.scenario, Files::from_copies(inputs.files))?;
         overrides.iter().try_fold(document, |document, setting| document.set(setting))
     }
@@ -102,6 +102,11 @@ impl Document {
         let value = parse::parse(yaml).map_err(|(problem, _)| refuse(problem.within(key)))?;
         self.overrides.push(Override { key: key.trim().to_owned(), value, written: setting.to_owned() });
         Ok(self)
+    }
+
+    /// Gives the scenario a file that is not on the disk, under the `path` by which it names it.
+    pub fn attach(&self, path: &str, bytes: Vec<u8>) {
+        self.files.attach(path, bytes.into());
     }
 
     pub(crate) fn stem(&self) -> String {

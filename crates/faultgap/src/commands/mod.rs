@@ -12,6 +12,7 @@ pub mod report;
 pub mod run;
 pub mod schema;
 pub mod search;
+pub mod show;
 pub mod shrink;
 pub mod submit;
 pub mod topology;

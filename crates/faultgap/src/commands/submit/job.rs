@@ -66,7 +66,7 @@ impl Job {
                 let summary =
                     faultgap_results::merge(&shards, &out, force, crate::render).map_err(|error| {
                         Failure::from(error)
-                            .hint("see the shards' logs, then repeat `faultgap submit` with --resume")
+                            .hint("see the shards' logs, then repeat `faultgap submit` to go on")
                     })?;
                 submission::note_merged(work)?;
                 conclude(&summary, &out)

@@ -10,13 +10,15 @@ use faultgap_campaign::Plan;
 use faultgap_results::{Error, Inputs};
 use serde::{Deserialize, Serialize};
 
+use super::queue::JOBS;
+
 pub const LOGS: &str = "logs";
+pub const MERGE_LOG: &str = "merge.log";
 pub const PROGRAM: &str = "faultgap";
 pub const SCRIPT: &str = "job.sh";
 const RECORD: &str = "submission.json";
 const INPUTS: &str = "inputs";
 const SHARDS: &str = "shards";
-const JOBS: &str = "jobs";
 const MERGED: &str = "merged";
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -89,27 +91,30 @@ pub fn shard(work: &Path, index: u32) -> PathBuf {
     work.join(SHARDS).join(index.to_string())
 }
 
-/// The ids of the submission's jobs, with commas between.
-pub fn jobs(work: &Path) -> Option<String> {
-    fs::read_to_string(work.join(JOBS)).ok()
-}
-
-pub fn note_jobs(work: &Path, jobs: &str) -> Result<(), Error> {
-    fs::write(work.join(JOBS), jobs).map_err(|cause| Error::writing(work, cause))
-}
-
 pub fn note_merged(work: &Path) -> Result<(), Error> {
     fs::write(work.join(MERGED), "").map_err(|cause| Error::writing(work, cause))
 }
 
-pub fn has_unmerged_work(work: &Path) -> bool {
-    !work.join(MERGED).exists()
-        && work.join(SHARDS).read_dir().is_ok_and(|mut shards| shards.next().is_some())
+pub fn is_merged(work: &Path) -> bool {
+    work.join(MERGED).exists()
 }
 
-/// Removes what a submission writes, and nothing else. What cannot be removed fails the next [`Submission::store`].
-pub fn remove(work: &Path) {
+/// Before another merge is queued, so that the mark and the log speak of that one alone.
+pub fn forget_merge(work: &Path) {
+    [work.join(MERGED), work.join(LOGS).join(MERGE_LOG)].iter().for_each(|path| drop(fs::remove_file(path)));
+}
+
+pub fn has_unmerged_work(work: &Path) -> bool {
+    !is_merged(work) && work.join(SHARDS).read_dir().is_ok_and(|mut shards| shards.next().is_some())
+}
+
+pub fn has_this_program(work: &Path) -> bool {
+    let (copy, this) = (fs::read(work.join(PROGRAM)), env::current_exe().and_then(fs::read));
+    matches!((copy, this), (Ok(copy), Ok(this)) if copy == this)
+}
+
+/// Removes what a submission writes, and nothing else. What cannot be removed fails [`Submission::store`].
+fn remove(work: &Path) {
     [SHARDS, INPUTS, LOGS].iter().for_each(|name| drop(fs::remove_dir_all(work.join(name))));
     [MERGED, JOBS, PROGRAM, SCRIPT, RECORD].iter().for_each(|name| drop(fs::remove_file(work.join(name))));
-    drop(fs::remove_dir(work));
 }
