@@ -66,7 +66,8 @@ impl Trials {
 
     /// A column of `episodes.csv`.
     pub fn episodes(&self, metric: &str) -> Vec<f64> {
-        let index = self.manifest.episode_metrics.iter().position(|name| name == metric).expect(metric);
+        let index =
+            self.manifest.episode_metrics.iter().position(|known| known.name == metric).expect(metric);
         self.rows.iter().flat_map(|row| &row.episodes).map(|episode| episode.values[index]).collect()
     }
 

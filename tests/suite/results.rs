@@ -122,7 +122,7 @@ fn a_write_that_fails_leaves_the_earlier_result_whole() {
     sandbox.expect(0, "run s.yaml --out out");
     let before = files(&sandbox.path("out"));
     // A cap on the size of files stands in for a full disk.
-    let output = sandbox.run_capped("trap '' XFSZ; ulimit -f 16", "run s.yaml --seed 2 --out out");
+    let output = sandbox.run_capped("trap '' XFSZ; ulimit -f 40", "run s.yaml --seed 2 --out out");
     assert!(output.code == 3 && output.stderr.contains("cannot write"), "{output:?}");
     let mut after = files(&sandbox.path("out"));
     after.retain(|name, _| !name.starts_with("faultgap-unfinished/"));
@@ -141,14 +141,29 @@ fn a_folder_of_format_1_still_opens() {
     }
     let stored: serde_json::Value = serde_json::from_str(&sandbox.read("old/summary.json")).unwrap();
     let folder = Folder::open(sandbox.path("old")).unwrap();
-    for (cell, stored) in summarize(&folder).unwrap().cells.iter().zip(stored["cells"].as_array().unwrap()) {
-        let median = cell.metrics["stabilization_time_ms"].median.unwrap().value;
-        assert_eq!(stored["metrics"]["stabilization_time_ms"]["median"]["value"], median);
+    let now = serde_json::json!(summarize(&folder).unwrap());
+    for (cell, stored) in now["cells"].as_array().unwrap().iter().zip(stored["cells"].as_array().unwrap()) {
+        let metrics = stored["metrics"].as_object().unwrap();
+        assert!(metrics.len() > 25);
+        for (name, then) in metrics {
+            for pointer in ["/count", "/censored", "/min", "/median/value", "/mean/value", "/max"] {
+                assert_eq!(cell["metrics"][name].pointer(pointer), then.pointer(pointer), "{name}{pointer}");
+            }
+        }
     }
+    assert_eq!(now["expectations"].as_array().unwrap().len(), 4);
+    assert_eq!(folder.manifest().metric("availability"), Some(&faultgap::metrics::AVAILABILITY));
     let row = folder.row(5).unwrap();
     assert!(row.episodes.len() == 2 && !row.outages.is_empty());
     assert!(folder.inputs().unwrap().files.contains_key("tree.csv"));
     assert_eq!(folder.pictures().unwrap().len(), 2);
-    sandbox.expect(0, "report old");
+    // The first report stores the migrated manifest, and the second reads that.
+    for _ in 0..2 {
+        assert!(sandbox.expect(0, "report old").stdout.contains("did not count missed strikes"));
+    }
+    assert_eq!(
+        sandbox.read("old/trials.csv"),
+        files(&repository().join("tests/fixtures/format-1"))["trials.csv"]
+    );
     sandbox.expect(0, "compare old old");
 }

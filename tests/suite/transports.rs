@@ -79,7 +79,7 @@ proptest! {
             scenario = scenario.replace("latency: 10ms", "latency: {kind: uniform, min: 1ms, max: 12ms}").replace("ms", "ns");
         }
         let cells = run(&format!("{scenario}sweep: {{execution.every_heartbeat: [false, true]}}"));
-        for metric in cells[0].manifest.metrics.iter().filter(|metric| *metric != "events") {
+        for metric in cells[0].manifest.metrics.iter().map(|metric| metric.name).filter(|metric| *metric != "events") {
             prop_assert_eq!(format!("{:?}", cells[0].column(metric)), format!("{:?}", cells[1].column(metric)), "{}", metric);
         }
         prop_assert!(cells[0].sum("events") <= cells[1].sum("events"));

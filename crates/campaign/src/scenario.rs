@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use faultgap_kernel::{Stop, link::NetworkSettings};
-use faultgap_results::{CompareSettings, ReportSettings, Stat};
+use faultgap_results::{CompareSettings, Over, ReportSettings, Stat};
 use faultgap_rules::{ExecutionSettings, Start};
 use faultgap_settings::{Anything, Duration, Mapping, ScriptLimits, Value};
 use faultgap_topology::Spec;
@@ -136,13 +136,16 @@ pub struct Window {
     pub to: Duration,
 }
 
-/// A bound on one column of `trials.csv`.
+/// A bound on one column of `trials.csv` or `episodes.csv`.
 #[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Expect {
     /// The column.
     pub metric: String,
-    /// What is taken from each cell's trials.
+    /// Whether it is a column of trials or of episodes.
+    #[serde(default)]
+    pub over: Over,
+    /// What is taken from each cell's trials or episodes.
     #[serde(default)]
     pub stat: Stat,
     /// An upper bound: a number, a percentage, or for a time a duration.

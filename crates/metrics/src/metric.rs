@@ -138,6 +138,11 @@ impl Metric {
         matches!(self.taken, Taken::Most | Taken::Total) && !matches!(self.kind, Kind::Share | Kind::Flag)
     }
 
+    /// Whether a censored trial leaves its value unknown. Other metrics say how things stood when the trial ended.
+    pub fn is_hidden_by_censoring(&self) -> bool {
+        self.grows() || (self.kind == Kind::Time && self.taken != Taken::Start)
+    }
+
     /// Whether both are the same column, however each was declared.
     pub fn is(&self, other: &Self) -> bool {
         self.name == other.name

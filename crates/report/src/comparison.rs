@@ -1,10 +1,11 @@
 //! What `faultgap compare` found, for a terminal, a CI job summary and a chart.
 
+use faultgap_metrics::Conclusion;
 use faultgap_results::{Change, Comparison, Estimate, Judgement};
 
 use crate::{
     chart,
-    document::{Entry, Table, Tone, tables::estimate},
+    document::{Badge, Entry, Table, Tone, misses, tables::estimate},
     markdown,
     terminal::{paragraphs, table as aligned},
     words::{self, Unit, counted, judgement_name, name_of, relative},
@@ -27,7 +28,7 @@ pub fn markdown(comparison: &Comparison) -> String {
         format!("# {}: old and new", markdown::escape(&words::label(&comparison.name))),
         format!(
             "{} {}.",
-            markdown::verdict(Some(comparison.passed), &verdict(comparison)),
+            markdown::verdict(Some(comparison.status), &verdict(comparison)),
             scope(comparison)
         ),
     ];
@@ -52,15 +53,29 @@ fn count(comparison: &Comparison, judgement: Judgement) -> usize {
 }
 
 fn verdict(comparison: &Comparison) -> String {
-    let faults = [
-        (count(comparison, Judgement::Regressed), "regression"),
-        (comparison.missing_cells.len(), "missing cell"),
-        (count(comparison, Judgement::Missing), "missing metric"),
-    ];
-    let faults: Vec<_> =
-        faults.into_iter().filter(|(found, _)| *found > 0).map(|(n, what)| counted(n, what)).collect();
+    let found = |parts: &[(usize, &str, &str)]| {
+        let parts = parts.iter().filter(|(found, ..)| *found > 0);
+        words::listed(&parts.map(|(found, noun, rest)| counted(*found, noun) + rest).collect::<Vec<_>>())
+    };
+    let broken = found(&[
+        (count(comparison, Judgement::Regressed), "regression", ""),
+        (count(comparison, Judgement::Changed), "clear change", ""),
+    ]);
+    let not_shown = found(&[
+        (comparison.missing_cells.len(), "missing cell", ""),
+        (count(comparison, Judgement::Missing), "missing metric", ""),
+        (count(comparison, Judgement::TooFewTrials), "test", " with too few trials"),
+        (count(comparison, Judgement::Censored), "test", " with only censored trials"),
+    ]);
     match count(comparison, Judgement::Improved) {
-        _ if !faults.is_empty() => format!("Failed: {}.", words::listed(&faults)),
+        _ if !broken.is_empty() && !not_shown.is_empty() => {
+            format!("Broken: {broken}. Not shown: {not_shown}.")
+        }
+        _ if !broken.is_empty() => format!("Broken: {broken}."),
+        _ if !not_shown.is_empty() => format!("Not shown: {not_shown}."),
+        _ if comparison.status == Conclusion::NotShown => {
+            "Not shown: the old result has no metric to test.".into()
+        }
         0 if count(comparison, Judgement::Identical) == comparison.changes.len() => {
             "No regression: the compared metrics are identical in every pair.".into()
         }
@@ -70,7 +85,9 @@ fn verdict(comparison: &Comparison) -> String {
 }
 
 fn notes(comparison: &Comparison) -> Vec<String> {
-    let mut notes = Vec::new();
+    let tested: Vec<String> = comparison.tested.iter().map(|name| words::label(name)).collect();
+    let mut notes =
+        Vec::from_iter((!tested.is_empty()).then(|| format!("Tested: {}.", words::listed(&tested))));
     for (cells, what) in [
         (&comparison.missing_cells, "Missing from the new result"),
         (&comparison.added_cells, "Only in the new result, and not tested"),
@@ -79,11 +96,28 @@ fn notes(comparison: &Comparison) -> Vec<String> {
         names.extend((cells.len() > names.len()).then(|| format!("{} more", cells.len() - names.len())));
         notes.extend((!names.is_empty()).then(|| format!("{what}: {}.", names.join("; "))));
     }
+    if count(comparison, Judgement::Changed) > 0 {
+        notes.push(
+            "Where a metric does not say which way is better, any clear change fails. Declare it, or set `worse` under `compare.metrics`."
+                .into(),
+        );
+    }
     if comparison.too_few_trials {
         notes.push(
             "With so few trials, some of these tests could not fail however large the change. Run more."
                 .into(),
         );
+    }
+    for (side, missed) in ["old", "new"].into_iter().zip(&comparison.missed) {
+        notes.extend(misses::sentence(&format!("Missed strikes in the {side} result"), missed));
+    }
+    if let [old, new] = comparison.results_versions
+        && old != new
+    {
+        notes.push(format!(
+            "Warning: the old result has results version {old} and the new one {new}, so a difference may come from faultgap itself. \
+             Run the baseline again."
+        ));
     }
     if comparison.live {
         notes.push("One of the two is a live run, so its times include real scheduling delays.".into());
@@ -103,10 +137,8 @@ fn by_weight(comparison: &Comparison) -> Vec<&Change> {
 fn table(comparison: &Comparison) -> Table {
     let changes = by_weight(comparison);
     let row = |change: &&Change| {
-        let tone = match change.judgement {
-            Judgement::Regressed | Judgement::Missing => Tone::Bad,
-            _ => Tone::Plain,
-        };
+        let conclusion = change.judgement.conclusion();
+        let tone = if conclusion.holds() { Tone::Plain } else { Badge::from(conclusion).tone };
         let absent = if change.judgement == Judgement::Missing { "–" } else { "unknown" };
         let value = |value: Option<Estimate>| {
             value.map_or(Entry::new(absent), |v| estimate(v, Unit::of(&change.metric)))
@@ -114,7 +146,7 @@ fn table(comparison: &Comparison) -> Table {
         vec![
             Entry::new(judgement_name(change.judgement)).tone(tone),
             Entry::new(name_of(&change.cell)),
-            Entry::new(format!("{} {}", change.stat.name(), words::label(&change.metric))),
+            Entry::new(format!("{} {}", change.stat.name(), words::label(change.metric.name))),
             value(change.old),
             value(change.new),
             Entry::new(change.ratio().map_or("–".into(), relative)),

@@ -22,15 +22,16 @@ pub fn page(view: &View, document: &Document, figures: &[Figure], manifest: &Man
         room -= if fits { figure.svg.len() } else { 0 };
         context!(file => figure.file.as_str(), svg => Value::from_safe_string(if fits { figure.svg.clone() } else { String::new() }))
     });
-    let rows_each = (STATISTICS_ENTRIES / (8 + view.axes.len()) / manifest.metrics.len()).max(1);
-    let statistics = manifest.metrics.iter().filter_map(|metric| {
+    let rows_each = (STATISTICS_ENTRIES / (8 + view.axes.len()) / view.summary.declarations.len()).max(1);
+    let statistics = view.summary.declarations.iter().filter_map(|metric| {
         let table = Some(tables::metric(view, metric, rows_each)).filter(|table| !table.rows.is_empty())?;
-        Some(context!(metric => words::label(metric), table => Value::from(Serde(&table))))
+        Some(context!(metric => words::label(metric.name), table => Value::from(Serde(&table))))
     });
     let shown = &manifest.scenario[..manifest.scenario.floor_char_boundary(SCENARIO_BYTES)];
     let values = context!(
         report => Value::from(Serde(document)),
         figures => figures.collect::<Vec<_>>(),
+        first_metric => view.metrics.first().map(|metric| words::label(metric.name)),
         statistics => statistics.collect::<Vec<_>>(),
         scenario => shown.replace(|c| c != '\n' && words::is_unprintable(c), " "),
         scenario_is_cut => shown.len() < manifest.scenario.len(),

@@ -31,7 +31,7 @@ pub fn write(folder: &Folder, summary: &Summary) -> Result<(), Error> {
         ("summary.json".to_owned(), json),
         ("summary.md".to_owned(), markdown::summary(&document).into_bytes()),
         ("report.html".to_owned(), html::page(&view, &document, &figures, folder.manifest()).into_bytes()),
-        ("junit.xml".to_owned(), junit::suites(summary)),
+        ("junit.xml".to_owned(), junit::suites(summary, &document)),
     ];
     files.extend(figures.into_iter().map(|figure| (figure.file, figure.svg.into_bytes())));
     folder.publish(&files, "charts/")

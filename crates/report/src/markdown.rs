@@ -1,5 +1,7 @@
 //! `summary.md`, made to be read as a CI job summary. It links to no chart, since those links would be dead there.
 
+use faultgap_metrics::Conclusion;
+
 use crate::document::{Document, Entry, Table, Tone};
 
 const MOST_ROWS: usize = 60;
@@ -7,11 +9,16 @@ const MOST_ROWS: usize = 60;
 pub fn summary(document: &Document) -> String {
     let mut blocks = vec![format!("# {}", escape(&document.name))];
     blocks.extend((!document.description.is_empty()).then(|| escape(&document.description)));
-    blocks.push(format!("{} {}.", verdict(document.passed, &document.verdict), document.scope));
+    blocks.push(format!(
+        "{} {}.",
+        verdict(document.status.map(|status| status.conclusion), &document.verdict),
+        document.scope
+    ));
     blocks.extend(list(&document.finding));
     blocks.extend(document.cautions.iter().map(|caution| format!("> {}", escape(caution))));
     blocks.extend(section("Expectations", &document.expectations, ""));
     blocks.extend(table(&document.failures));
+    blocks.extend(section("Missed strikes", &document.missed, ""));
     blocks.extend(section("Results", &document.results, "Brackets hold 95% confidence intervals."));
     blocks.extend(section("Live beside the simulation", &document.beside, ""));
     blocks.extend(section("Paired comparison", &document.contrasts, ""));
@@ -19,10 +26,11 @@ pub fn summary(document: &Document) -> String {
     blocks.join("\n\n") + "\n"
 }
 
-pub fn verdict(passed: Option<bool>, words: &str) -> String {
-    match passed {
-        Some(true) => format!("✅ **{words}**"),
-        Some(false) => format!("❌ **{words}**"),
+pub fn verdict(conclusion: Option<Conclusion>, words: &str) -> String {
+    match conclusion {
+        Some(Conclusion::Holds) => format!("✅ **{words}**"),
+        Some(Conclusion::NotShown) => format!("⚠️ **{words}**"),
+        Some(Conclusion::Broken) => format!("❌ **{words}**"),
         None => words.to_owned(),
     }
 }
@@ -51,7 +59,7 @@ fn table(table: &Table) -> Option<String> {
 fn entry(entry: &Entry) -> String {
     let text = match entry.tone {
         Tone::Command => format!("`{}`", entry.text),
-        Tone::Bad => format!("**{}**", escape(&entry.text)),
+        Tone::Bad | Tone::Doubt => format!("**{}**", escape(&entry.text)),
         Tone::Plain | Tone::Good => escape(&entry.text),
     };
     if entry.note.is_empty() { text } else { format!("{text} ({})", escape(&entry.note)) }

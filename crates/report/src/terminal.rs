@@ -21,7 +21,7 @@ pub fn terminal(summary: &Summary) -> String {
     blocks.extend(paragraphs(document.finding.iter().chain(&document.cautions)));
     blocks.extend(table(&document.expectations, MOST_ROWS));
     let (failures, more) = document.failures.first(MOST_FAILURES);
-    let failed = summary.expectations.iter().filter(|verdict| !verdict.passed).take(failures.len());
+    let failed = verdicts::failed(summary).take(failures.len());
     let failures = failed.map(|verdict| verdicts::failure(summary, verdict));
     let last: Vec<String> = failures.chain(more).chain([document.verdict.clone()]).collect();
     blocks.extend(paragraphs(&last));

@@ -2,19 +2,18 @@
 
 use std::collections::HashMap;
 
-use faultgap_results::{CellSummary, MetricKind, Stat, Summary, is_success};
+use faultgap_metrics::{Metric, NODES};
+use faultgap_results::{CellSummary, Summary};
 
 use crate::words::{self, Unit};
-
-pub const SPREAD: &str = "contamination_number";
-pub const TIME: &str = "stabilization_time_ms";
-const MOST_OWN_METRICS: usize = 3;
 
 pub struct View<'a> {
     pub summary: &'a Summary,
     pub axes: Vec<Axis<'a>>,
     /// The metrics to lead with, most telling first.
-    pub metrics: Vec<&'a str>,
+    pub metrics: Vec<&'a Metric>,
+    /// Those, and then the protocols' other columns.
+    pub compared: Vec<&'a Metric>,
     /// Some trial had a fault.
     pub faults: bool,
 }
@@ -82,39 +81,24 @@ impl<'a> Axis<'a> {
 
 impl<'a> View<'a> {
     pub fn new(summary: &'a Summary) -> Self {
-        let positive = |metric: &str| {
-            let mut stats = summary.cells.iter().filter_map(|cell| cell.metrics.get(metric));
-            stats.any(|stats| stats.censored > 0 || stats.highest.is_some_and(|(value, _)| value > 0.0))
-        };
-        let has = |metric: &str| summary.cells.iter().any(|cell| cell.metrics.contains_key(metric));
-        let faults = positive("faults_applied");
-        // A daemon's clock only counts its steps, so its runs are measured in moves.
-        let effort = if has("steps") || !has(TIME) { "moves" } else { TIME };
-        let mut metrics = Vec::new();
-        metrics.extend(has("availability").then_some("availability"));
-        metrics.extend((faults && has(SPREAD)).then_some(SPREAD));
-        metrics.extend(positive(effort).then_some(effort));
-        // Beside moves and spread, added columns are a transport's diagnostics. Without them, they are the point.
-        let plain_process = !has("moves");
-        if plain_process {
-            // A share of successes matters most when it is zero.
-            let own = summary
-                .protocol_metrics
-                .iter()
-                .map(String::as_str)
-                .filter(|metric| positive(metric) || (is_success(metric) && has(metric)));
-            metrics.extend(own.take(MOST_OWN_METRICS));
-        }
-        if plain_process || metrics.is_empty() {
-            let traffic = if metrics.is_empty() { &["sent", "delivered", "dropped"][..] } else { &["sent"] };
-            metrics.extend(traffic.iter().filter(|metric| positive(metric)));
-        }
+        let metrics = summary.leading();
+        let others = summary.telling_own_metrics().filter(|own| !metrics.contains(own));
+        let compared = metrics.iter().copied().chain(others).collect();
         let axes = (0..summary.axes.len()).map(|axis| Axis::new(summary, axis)).collect();
-        Self { summary, axes, metrics, faults }
+        Self { summary, axes, metrics, compared, faults: summary.has_faults() }
     }
 
-    pub fn name(&self, metric: &str) -> String {
+    pub fn name(&self, metric: &Metric) -> String {
         words::metric_name(metric, self.faults)
+    }
+
+    /// For a column or an axis, such as `Payload (bytes)`.
+    pub fn title(&self, metric: &Metric) -> String {
+        let name = words::capitalized(&self.name(metric));
+        match words::unit_suffix(metric).trim_start() {
+            "" => name,
+            unit => format!("{name} ({unit})"),
+        }
     }
 
     pub fn trials(&self) -> u64 {
@@ -127,7 +111,7 @@ impl<'a> View<'a> {
 
     /// The size of the network, if it is the same in every trial.
     pub fn nodes(&self) -> Option<f64> {
-        let stats = self.summary.cells.iter().filter_map(|cell| cell.metrics.get("nodes"));
+        let stats = self.summary.cells.iter().filter_map(|cell| cell.stats(&NODES));
         let (least, most) = range(stats.flat_map(|stats| [stats.min, stats.max]).flatten())?;
         (least == most).then_some(least)
     }
@@ -166,10 +150,6 @@ impl<'a> View<'a> {
             self.axes.iter().enumerate().filter(|(index, axis)| !within.contains(index) && axis.varies());
         others.map(|(_, axis)| axis.setting(axis.place(cell.cell))).collect::<Vec<_>>().join(", ")
     }
-}
-
-pub fn usual_stat(metric: &str) -> Stat {
-    MetricKind::of(metric).usual_stat()
 }
 
 pub fn range(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {

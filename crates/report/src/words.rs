@@ -1,6 +1,7 @@
 //! Numbers, metrics and swept values as a reader wants to see them.
 
-use faultgap_results::{Judgement, MetricKind, Stat};
+use faultgap_metrics::{Kind, Metric, STABILIZATION_TIME};
+use faultgap_results::{Judgement, Stat};
 use faultgap_settings::{Duration, parse_number};
 
 /// The most characters of a name or label that are shown.
@@ -81,11 +82,11 @@ pub enum Unit {
 }
 
 impl Unit {
-    pub fn of(metric: &str) -> Self {
-        match MetricKind::of(metric) {
-            MetricKind::Time => Self::Time,
-            MetricKind::Flag | MetricKind::Share => Self::Percent,
-            MetricKind::Count | MetricKind::Fact => Self::Plain,
+    pub fn of(metric: &Metric) -> Self {
+        match metric.kind {
+            Kind::Time => Self::Time,
+            Kind::Flag | Kind::Share => Self::Percent,
+            Kind::Count | Kind::Number => Self::Plain,
         }
     }
 
@@ -126,27 +127,18 @@ impl Unit {
 }
 
 /// A metric in words. `after_faults` tells repair from convergence out of an arbitrary start.
-pub fn metric_name(metric: &str, after_faults: bool) -> String {
-    match metric {
-        "contamination_number" => "nodes changed".into(),
-        "contamination_radius" => "hops of spread".into(),
-        "stabilization_time_ms" if after_faults => "repair time".into(),
-        "settled" => "trials finished".into(),
-        "correct" => "correct results".into(),
-        "sent" | "delivered" | "dropped" | "duplicated" => format!("messages {metric}"),
-        "in_flight" => "messages in flight".into(),
-        _ => label(&metric.strip_suffix("_ms").unwrap_or(metric).replace('_', " ")),
+pub fn metric_name(metric: &Metric, after_faults: bool) -> String {
+    if metric.is(&STABILIZATION_TIME) && !after_faults {
+        "stabilization time".into()
+    } else {
+        label(metric.words)
     }
 }
 
-/// What became of trials that reached their stop without this time.
-pub fn why_absent(time: &str) -> &'static str {
-    match time {
-        "stabilization_time_ms" | "containment_time_ms" | "fault_gap_ms" | "completion_time_ms" => {
-            "never settled on a right result"
-        }
-        _ => "ended without that time",
-    }
+/// A space and the unit, for a metric whose values do not show it themselves.
+pub fn unit_suffix(metric: &Metric) -> String {
+    let is_shown = Unit::of(metric) != Unit::Plain || metric.unit.is_empty();
+    if is_shown { String::new() } else { format!(" {}", label(metric.unit)) }
 }
 
 pub fn stat_name(stat: Stat) -> &'static str {
@@ -162,7 +154,10 @@ pub fn stat_name(stat: Stat) -> &'static str {
 pub fn judgement_name(judgement: Judgement) -> &'static str {
     match judgement {
         Judgement::Regressed => "worse",
+        Judgement::Changed => "changed",
         Judgement::Missing => "missing",
+        Judgement::TooFewTrials => "too few trials",
+        Judgement::Censored => "censored",
         Judgement::Improved => "better",
         Judgement::NoClearChange => "no clear change",
         Judgement::Identical => "identical",

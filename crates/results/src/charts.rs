@@ -62,6 +62,11 @@ pub enum Scale {
 }
 
 impl ReportSettings {
+    /// The metrics that the charts name.
+    pub(crate) fn metrics(&self) -> impl Iterator<Item = &str> {
+        self.charts.iter().flatten().filter_map(|chart| chart.y.as_deref())
+    }
+
     /// Refuses what cannot be drawn from this campaign. Paths start below `report`.
     pub fn check(&self, manifest: &Manifest) -> Result<(), Problem> {
         let mut charts = self.charts.iter().flatten().enumerate();
@@ -93,7 +98,7 @@ impl Chart {
                 .hint(format!("it takes {}", keys.join(", "))));
         }
         match &self.y {
-            Some(metric) => manifest.check_metric(metric).within("y")?,
+            Some(metric) => _ = manifest.quantity(metric).within("y")?,
             None if takes.contains(&"y") => {
                 return Err(Problem::new("`y` is missing").hint("name the metric to show, as `y: moves`"));
             }

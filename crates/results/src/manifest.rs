@@ -1,10 +1,11 @@
+use faultgap_metrics::{Metric, SETTLED};
 use faultgap_settings::Problem;
 use serde::{Deserialize, Serialize};
 
-use crate::{CompareSettings, Expectation, ReportSettings, Shard};
+use crate::{CompareSettings, Expectation, Over, ReportSettings, Shard};
 
 /// The version of the result folder's layout. Every release reads all earlier ones.
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 /// What a result folder holds, as kept in `manifest.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,9 +24,15 @@ pub struct Manifest {
     /// Each cell's text for each axis. Without a sweep there is one empty cell.
     pub cells: Vec<Vec<String>>,
     /// The numeric columns of `trials.csv`, `settled` among them.
-    pub metrics: Vec<String>,
+    pub metrics: Vec<Metric>,
     /// The numeric columns of `episodes.csv`.
-    pub episode_metrics: Vec<String>,
+    pub episode_metrics: Vec<Metric>,
+    /// The names of the `metrics` that protocols added.
+    pub protocol_metrics: Vec<String>,
+    /// For each cell, why its trials never come to an end, if they do not. Empty if no cell is ongoing.
+    pub ongoing: Vec<Option<String>>,
+    /// What planning found that a reader should know.
+    pub notes: Vec<String>,
     /// The span over which availability is measured.
     pub window_ms: Option<(f64, f64)>,
     pub expectations: Vec<Expectation>,
@@ -52,8 +59,11 @@ impl Default for Manifest {
             trials: 1,
             axes: Vec::new(),
             cells: vec![Vec::new()],
-            metrics: vec!["settled".into()],
+            metrics: vec![SETTLED],
             episode_metrics: Vec::new(),
+            protocol_metrics: Vec::new(),
+            ongoing: Vec::new(),
+            notes: Vec::new(),
             window_ms: None,
             expectations: Vec::new(),
             compare: CompareSettings::default(),
@@ -90,16 +100,32 @@ impl Manifest {
 
     /// The place of a metric in `metrics`, and so in a row's values.
     pub fn metric_index(&self, metric: &str) -> Option<usize> {
-        self.metrics.iter().position(|name| name == metric)
+        self.metrics.iter().position(|own| own.name == metric)
     }
 
-    pub(crate) fn check_metric(&self, metric: &str) -> Result<(), Problem> {
-        self.metric_index(metric).map(drop).ok_or_else(|| Problem::unknown("metric", metric, &self.metrics))
+    /// The place of a standard column, unless a protocol has a column of its own by that name.
+    pub fn standard_index(&self, metric: &Metric) -> Option<usize> {
+        self.metric_index(metric.name).filter(|_| !self.protocol_metrics.iter().any(|own| own == metric.name))
     }
 
-    /// The columns that protocols added, which follow `events`.
-    pub(crate) fn protocol_metrics(&self) -> &[String] {
-        self.metric_index("events").map_or(&[], |last| &self.metrics[last + 1..])
+    /// The declaration of a column of `trials.csv`.
+    pub fn metric(&self, name: &str) -> Option<&Metric> {
+        self.metric_index(name).map(|index| &self.metrics[index])
+    }
+
+    /// The column of `trials.csv` or `episodes.csv` that a scenario names.
+    pub fn column(&self, over: Over, name: &str) -> Result<&Metric, Problem> {
+        let (what, columns) = match over {
+            Over::Trials => ("metric", &self.metrics),
+            Over::Episodes => ("metric of episodes", &self.episode_metrics),
+        };
+        let found = columns.iter().find(|metric| metric.name == name);
+        found.ok_or_else(|| Problem::unknown(what, name, columns.iter().map(|metric| metric.name)))
+    }
+
+    /// Why the trials of a cell never come to an end, if they do not.
+    pub fn ongoing(&self, cell: usize) -> Option<&str> {
+        self.ongoing.get(cell)?.as_deref()
     }
 
     pub(crate) fn axis_index(&self, axis: &str) -> Option<usize> {
@@ -118,7 +144,7 @@ impl Manifest {
     /// What makes the manifest impossible to work from, if anything.
     pub(crate) fn flaw(&self) -> Option<&'static str> {
         let in_range = |expectation: &Expectation| {
-            self.metric_index(&expectation.metric).is_some()
+            self.column(expectation.over, &expectation.metric).is_ok()
                 && expectation.cells.iter().all(|cell| *cell < self.cells.len())
         };
         if self.trials == 0 || self.cells.is_empty() {
@@ -127,7 +153,7 @@ impl Manifest {
             Some("it has too many trials")
         } else if self.cells.iter().any(|cell| cell.len() != self.axes.len()) {
             Some("its cells do not fit its axes")
-        } else if self.metric_index("settled").is_none() {
+        } else if self.standard_index(&SETTLED).is_none() {
             Some("it has no `settled` column")
         } else if !self.expectations.iter().all(in_range) {
             Some("an expectation names a metric or cell that is not there")
@@ -145,6 +171,7 @@ impl Manifest {
         let neutral = |manifest: &Self| Self {
             program_version: String::new(),
             overrides: Vec::new(),
+            notes: Vec::new(),
             shard: None,
             ..manifest.clone()
         };

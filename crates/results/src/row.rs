@@ -25,8 +25,8 @@ impl Outcome {
 
 /// Everything that is kept of one trial.
 ///
-/// The trial counts as censored if its `settled` value is 0. The outcome alone does not say: a trial whose `stop`
-/// is the horizon ends there and is whole.
+/// The trial counts as censored if its `settled` value is 0. The outcome alone does not say: a trial may have
+/// settled long before it ends at the horizon. An ongoing trial has no such value, and is censored only by a limit.
 #[derive(Clone, Debug, Default)]
 pub struct Row {
     pub trial: u64,
@@ -36,6 +36,35 @@ pub struct Row {
     pub episodes: Vec<Episode>,
     /// The spans of the measured window in which the output was wrong, in ms from time 0.
     pub outages: Vec<(f64, f64)>,
+    pub misses: Vec<Miss>,
+}
+
+/// The strikes of one fault that were due in a trial, and missed for one cause.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Miss {
+    pub fault: String,
+    pub cause: MissCause,
+    /// The scenario allows this fault to miss.
+    pub optional: bool,
+    pub strikes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MissCause {
+    HitNothing,
+    ChangedNothing,
+    /// The trial ended first.
+    NeverCame,
+}
+
+impl MissCause {
+    pub const ALL: [Self; 3] = [Self::HitNothing, Self::ChangedNothing, Self::NeverCame];
+
+    /// As `misses.csv` writes it.
+    pub fn name(self) -> &'static str {
+        ["hit_nothing", "changed_nothing", "never_came"][self as usize]
+    }
 }
 
 /// One injected fault and what came of it.

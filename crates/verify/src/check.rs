@@ -113,7 +113,7 @@ fn check_cell(
     }
     let (mut claims, mut not_judged) = (Vec::new(), Vec::new());
     for (expectation, standing) in expectations.into_iter().zip(standings) {
-        match standing.report(expectation, &proved_only_for) {
+        match standing.report(expectation.claim(&plan.manifest), &proved_only_for) {
             Ok(claim) => claims.push(claim),
             Err(open) => not_judged.push(open),
         }

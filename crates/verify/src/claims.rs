@@ -116,8 +116,7 @@ impl<'a> Evidence<'a> {
 
 impl Standing {
     /// A bound holds for the scenario only if the proof has no `restrictions`.
-    pub fn report(self, expectation: &Expectation, restrictions: &[String]) -> Result<Claim, Unjudged> {
-        let claim = expectation.claim();
+    pub fn report(self, claim: String, restrictions: &[String]) -> Result<Claim, Unjudged> {
         match self {
             Self::Holds(worst) if restrictions.is_empty() => Ok(Claim { claim, worst, holds: true }),
             Self::Holds(_) => {

@@ -6,7 +6,6 @@ use faultgap_check::{
 };
 use faultgap_kernel::{Outcome, Record, TrialResult};
 use faultgap_metrics as metrics;
-use faultgap_results::MetricKind;
 use faultgap_rules::Start;
 use faultgap_settings::{Duration, Mapping, Problem, Value, canonical};
 use faultgap_topology::Graph;
@@ -55,15 +54,20 @@ pub struct Found {
 /// `trial` is any of its cell's.
 fn rank(plan: &Plan, trial: u64, metric: &str, graph: &Graph, result: &TrialResult) -> f64 {
     let value = plan.manifest.metric_index(metric).map(|index| plan.row(trial, graph, result).values[index]);
-    let is_hidden =
-        MetricKind::of(metric) == MetricKind::Time && result.record.get(&metrics::SETTLED) == Some(0.0);
+    let is_hidden = plan.manifest.metric(metric).is_some_and(|metric| metric.kind == metrics::Kind::Time)
+        && result.record.get(&metrics::SETTLED) == Some(0.0);
     value.filter(|value| !value.is_nan()).unwrap_or(if is_hidden { f64::INFINITY } else { f64::NEG_INFINITY })
 }
 
 /// The trial with the largest `metric` in each cell that has one. The cells share the budget.
 pub fn search(plan: &Plan, metric: &str, effort: Effort) -> Result<Vec<Found>, Failure> {
     if plan.manifest.metric_index(metric).is_none() {
-        return Err(Problem::unknown("metric", metric, &plan.manifest.metrics).into());
+        return Err(Problem::unknown(
+            "metric",
+            metric,
+            plan.manifest.metrics.iter().map(|metric| metric.name),
+        )
+        .into());
     }
     let mut found = Vec::new();
     for (index, cell) in plan.cells.iter().enumerate() {

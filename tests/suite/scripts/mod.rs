@@ -53,7 +53,9 @@ fn assert_same_rows(scripted: &[Trials], native: &[Trials]) {
     };
     assert_eq!(scripted.len(), native.len());
     for (scripted, native) in scripted.iter().zip(native) {
-        assert_eq!(scripted.manifest.metrics, native.manifest.metrics);
+        let names =
+            |trials: &Trials| Vec::from_iter(trials.manifest.metrics.iter().map(|metric| metric.name));
+        assert_eq!(names(scripted), names(native));
         for (ours, theirs) in scripted.rows.iter().zip(&native.rows) {
             let cell = &native.manifest.cells[native.manifest.cell_of(ours.trial)];
             assert_eq!(show(ours), show(theirs), "trial {} in {cell:?}", ours.trial);

@@ -46,6 +46,8 @@ impl Table {
 pub struct Columns {
     pub trial: Table,
     pub episode: Table,
+    /// The names of the columns of trials that protocols added.
+    pub of_protocols: Vec<String>,
 }
 
 /// Refuses a protocol's column that has the name of a standard one, whose values it would replace.
@@ -64,8 +66,13 @@ impl Columns {
     pub fn of(cells: &[Cell]) -> Self {
         let of_executions =
             cells.iter().flat_map(|cell| &cell.setup.execution).flat_map(|execution| execution.columns());
-        let of_protocols = cells.iter().flat_map(|cell| cell.protocol.describe().columns);
+        let of_protocols: Vec<_> = cells.iter().flat_map(|cell| cell.protocol.describe().columns).collect();
         Self {
+            of_protocols: Table::new(of_protocols.iter().copied())
+                .metrics
+                .iter()
+                .map(|own| own.name.to_owned())
+                .collect(),
             trial: Table::new(OF_TRIALS.iter().copied().chain(of_executions).chain(of_protocols)),
             episode: Table::new(OF_EPISODES.iter().copied()),
         }
@@ -93,7 +100,14 @@ impl Columns {
             .outages
             .iter()
             .map(|&(from, to)| (Duration(from).as_millis(), Duration(to).as_millis()));
-        Row { trial, outcome, values, episodes: episodes.collect(), outages: outages.collect() }
+        Row {
+            trial,
+            outcome,
+            values,
+            episodes: episodes.collect(),
+            outages: outages.collect(),
+            misses: Vec::new(),
+        }
     }
 }
 

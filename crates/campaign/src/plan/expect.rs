@@ -1,5 +1,6 @@
 //! From `expect` entries to bounds on cells.
 
+use faultgap_metrics::{Kind, Metric};
 use faultgap_results::{Expectation, Manifest};
 use faultgap_settings::{Duration, Problem, Value, Within, canonical, inline, read, split_choice};
 
@@ -26,11 +27,13 @@ pub fn resolve(
         let matching = matching.within(format!("where.{key}"))?;
         picked.retain(|&cell| matching[cell]);
     }
+    let metric = manifest.column(expect.over, &expect.metric).within("metric")?;
     let bound = |key: &str, written: &Option<Value>| {
-        written.as_ref().map(|value| bound(&expect.metric, value)).transpose().within(key)
+        written.as_ref().map(|value| bound(metric, value)).transpose().within(key)
     };
     let expectation = Expectation {
         metric: expect.metric.clone(),
+        over: expect.over,
         stat: expect.stat,
         at_most: bound("at_most", &expect.at_most)?,
         at_least: bound("at_least", &expect.at_least)?,
@@ -40,10 +43,10 @@ pub fn resolve(
     expectation.check(manifest).map(|()| expectation)
 }
 
-fn bound(metric: &str, written: &Value) -> Result<f64, Problem> {
+fn bound(metric: &Metric, written: &Value) -> Result<f64, Problem> {
     match canonical(written) {
         Value::Bool(flag) => Ok(f64::from(flag)),
-        duration @ Value::String(_) if metric.ends_with("_ms") => read(&duration).map(Duration::as_millis),
+        duration @ Value::String(_) if metric.kind == Kind::Time => read(&duration).map(Duration::as_millis),
         number => read(&number),
     }
 }

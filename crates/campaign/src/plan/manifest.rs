@@ -1,7 +1,7 @@
 //! What a plan's result will say of itself.
 
 use faultgap_results::Manifest;
-use faultgap_settings::{Problem, Value, Within, inline};
+use faultgap_settings::{Duration, Problem, Value, Within, inline};
 
 use super::{Cell, columns::Columns, expect, resolved, sweep::Sweep};
 use crate::{Document, RESULTS_VERSION, Scenario};
@@ -14,6 +14,7 @@ pub fn make(
     labels: &[Vec<Value>],
     cells: &[Cell],
     columns: &Columns,
+    notes: Vec<String>,
 ) -> Result<Manifest, Problem> {
     let (trials, most) = (campaign.trials.saturating_mul(cells.len() as u64), campaign.limits.trials);
     if trials > most {
@@ -35,9 +36,11 @@ pub fn make(
         trials: campaign.trials,
         axes: sweep.axes.iter().map(|axis| axis.name.clone()).collect(),
         cells: labels.iter().map(|cell| cell.iter().map(inline).collect()).collect(),
-        metrics: columns.trial.metrics.iter().map(|metric| metric.name.to_owned()).collect(),
-        episode_metrics: columns.episode.metrics.iter().map(|metric| metric.name.to_owned()).collect(),
-        window_ms: window.map(|window| (window.from.as_millis(), window.to.as_millis())),
+        metrics: columns.trial.metrics.clone(),
+        episode_metrics: columns.episode.metrics.clone(),
+        protocol_metrics: columns.of_protocols.clone(),
+        notes,
+        window_ms: shared_window(cells),
         compare: campaign.compare.clone(),
         report: campaign.report.clone(),
         scenario: resolved::describe(campaign, cells),
@@ -51,4 +54,11 @@ pub fn make(
     campaign.compare.check(&manifest).within("compare")?;
     campaign.report.check(&manifest).within("report")?;
     Ok(manifest)
+}
+
+/// The span, in ms, that every cell which measures availability covers.
+fn shared_window(cells: &[Cell]) -> Option<(f64, f64)> {
+    let windows = cells.iter().filter_map(|cell| cell.setup.window);
+    let (from, to) = windows.reduce(|a, b| (a.0.max(b.0), a.1.min(b.1)))?;
+    Some((Duration(from).as_millis(), Duration(to).as_millis()))
 }

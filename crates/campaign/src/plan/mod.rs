@@ -93,11 +93,14 @@ impl Plan {
 
         let mut seen = HashSet::new();
         let distinct = maker.warnings.into_iter().filter(|warning| seen.insert(warning.to_string()));
-        let warnings =
-            distinct.take(MOST_WARNINGS).map(|warning| document.explain(warning).to_string()).collect();
+        // A result must not depend on where its scenario lies, so its notes name no file.
+        let with_and_without_place = |warning: Problem| {
+            (document.explain(warning.clone()).to_string(), Failure::from(warning).to_string())
+        };
+        let (warnings, notes) = distinct.take(MOST_WARNINGS).map(with_and_without_place).unzip();
         let columns = Columns::of(&cells);
         let labels: Vec<_> = drafts.into_iter().map(|draft| draft.labels).collect();
-        let manifest = manifest::make(&document, &campaign, &sweep, &labels, &cells, &columns)
+        let manifest = manifest::make(&document, &campaign, &sweep, &labels, &cells, &columns, notes)
             .map_err(|problem| document.explain(problem))?;
         tracing::info!(cells = cells.len(), trials = campaign.trials, "planned `{}`", manifest.name);
         let Scenario { limits, measure, .. } = campaign;

@@ -88,7 +88,7 @@ pub fn replay(
         metrics: manifest
             .metrics
             .iter()
-            .cloned()
+            .map(|metric| metric.name.to_owned())
             .zip(stored.values)
             .filter(|(_, value)| !value.is_nan())
             .collect(),

@@ -1,7 +1,7 @@
 //! Plans a result folder's campaign again, and holds a trial to its stored row.
 
 use faultgap_kernel::trace::Trace;
-use faultgap_results::{Folder, Row};
+use faultgap_results::{Folder, Manifest, Row};
 
 use crate::{Catalogue, Exit, Failure, Plan, RESULTS_VERSION};
 
@@ -18,9 +18,10 @@ pub fn plan_again(folder: &Folder, trial: u64, catalogue: &Catalogue) -> Result<
     let (stored, then) = (folder.row(trial)?, folder.manifest());
     let plan = Plan::from_inputs(folder.inputs()?, &then.overrides, catalogue)?;
     let now = &plan.manifest;
-    if (now.trials, &now.cells, &now.metrics, &now.episode_metrics)
-        != (then.trials, &then.cells, &then.metrics, &then.episode_metrics)
-    {
+    let columns = |manifest: &Manifest| -> Vec<&str> {
+        manifest.metrics.iter().chain(&manifest.episode_metrics).map(|metric| metric.name).collect()
+    };
+    if (now.trials, &now.cells, columns(now)) != (then.trials, &then.cells, columns(then)) {
         return Err(differs(trial, "the copy of its scenario gives other cells, trials or columns"));
     }
     Ok((plan, stored))
@@ -50,13 +51,13 @@ pub fn check_same(folder: &Folder, stored: &Row, row: &Row) -> Result<(), Failur
     }
     let show = |value: f64| if value.is_nan() { "empty".into() } else { value.to_string() };
     let values = folder.manifest().metrics.iter().zip(row.values.iter().zip(&stored.values));
-    let mut values = values.map(|(name, (&now, &then))| (name.as_str(), show(now), show(then)));
+    let mut values = values.map(|(metric, (&now, &then))| (metric.name, show(now), show(then)));
     let outcome = ("outcome", row.outcome.name().into(), stored.outcome.name().into());
     let difference =
         values.find(|(_, now, then)| now != then).or(Some(outcome).filter(|(_, now, then)| now != then));
     let how = match difference {
         Some((name, now, then)) => format!("`{name}` is {now}, and the stored row has {then}"),
-        None => "its episodes or outages are not the stored ones".into(),
+        None => "its episodes, outages or missed strikes are not the stored ones".into(),
     };
     Err(differs(row.trial, &how))
 }

@@ -84,8 +84,7 @@ impl LivePlan {
         report: impl FnMut(Progress),
     ) -> Result<LiveRun, Failure> {
         let mut manifest = Manifest { reproducible: false, ..self.plan.manifest.clone() };
-        let place = place_of_tally(&manifest);
-        manifest.metrics.splice(place..place, Tally::COLUMNS.map(|metric| metric.name.to_owned()));
+        manifest.metrics.extend(Tally::COLUMNS);
         let mut writer = Writer::create(out, manifest, self.plan.inputs.clone(), options.mode)?;
         let simulating = RunOptions { interrupt: options.interrupt.clone(), ..RunOptions::default() };
         let simulated = self.plan.run(&writer.stage().join(SIMULATION), &simulating, |_| {});
@@ -137,11 +136,6 @@ impl LivePlan {
         writer.store_pictures(&pictures)?;
         Ok(late_trials)
     }
-}
-
-/// Before `events`, since the columns after that are taken to be the protocol's.
-fn place_of_tally(manifest: &Manifest) -> usize {
-    manifest.metric_index("events").expect("every plan has this column")
 }
 
 fn check(cell: &Cell, room: Room) -> Result<(), Problem> {
@@ -211,8 +205,8 @@ fn run_trial(
     if let Outcome::Error(reason) = result.outcome {
         return Err(reason);
     }
-    let (mut row, place) = (plan.row(trial, &graph, &result), place_of_tally(&plan.manifest));
-    row.values.splice(place..place, tally.values());
+    let mut row = plan.row(trial, &graph, &result);
+    row.values.extend(tally.values());
     Ok(Finished {
         row,
         picture: pictured.then(|| pictures::picture(plan, trial, &graph, &result)),

@@ -1,5 +1,6 @@
 //! The changes between two results.
 
+use faultgap_metrics::Metric;
 use faultgap_results::{Change, Judgement, Scale};
 
 use super::{
@@ -18,17 +19,18 @@ const MOST_CHANGES: usize = 24;
 /// The first of `changes`, as new over old.
 pub fn draw(title: &str, method: &str, changes: &[&Change]) -> String {
     let series_of = |judgement| match judgement {
-        Judgement::Regressed | Judgement::Missing => 0,
+        Judgement::Regressed | Judgement::Changed => 0,
+        Judgement::Missing | Judgement::TooFewTrials | Judgement::Censored => 3,
         Judgement::Improved => 1,
         Judgement::NoClearChange | Judgement::Identical => 6,
     };
     let mut shown = changes[..changes.len().min(MOST_CHANGES)].to_vec();
-    let first_of = |metric: &str| changes.iter().position(|change| change.metric == metric);
+    let first_of = |metric: &Metric| changes.iter().position(|change| change.metric.is(metric));
     shown.sort_by_cached_key(|change| first_of(&change.metric));
     let row = |(index, change): (usize, &&Change)| Row {
         heading: match index == 0 || shown[index - 1].metric != change.metric {
             true => {
-                format!("{}, {}", capitalized(&words::metric_name(&change.metric, false)), change.stat.name())
+                format!("{}, {}", capitalized(&words::label(change.metric.words)), change.stat.name())
             }
             false => String::new(),
         },
@@ -48,10 +50,17 @@ pub fn draw(title: &str, method: &str, changes: &[&Change]) -> String {
         if rows.is_empty() {
             return;
         }
-        let judgements = [Judgement::Regressed, Judgement::Improved, Judgement::NoClearChange];
-        canvas.legend(
-            &judgements.map(|judgement| (series_of(judgement), judgement_name(judgement).to_owned())),
-        );
+        let mut legend = Vec::new();
+        for (judgement, name) in [
+            (Judgement::Regressed, "worse, or changed"),
+            (Judgement::Missing, "not shown"),
+            (Judgement::Improved, "better"),
+            (Judgement::NoClearChange, "no clear change"),
+        ] {
+            let series = series_of(judgement);
+            legend.extend(rows.iter().any(|row| row.series == series).then(|| (series, name.to_owned())));
+        }
+        canvas.legend(&legend);
         rows::draw(canvas, &rows, &ruler, "New over old", |canvas, lane, row| {
             canvas.line([lane.at(1.0, -10.0), lane.at(1.0, 10.0)], SOFT, 1.0);
             if let Some(ratio) = row.data {

@@ -21,7 +21,7 @@ pub fn distributions(plot: &Plot) -> String {
     plot.page(&title, &method, "A curve stops short of 100% by its share of censored trials.", |canvas| {
         canvas.panels(plot, (&x, &plot.axis_title()), (&y, "Trials"), |canvas, frame, cells| {
             for cell in cells {
-                let Some(stats) = cell.metrics.get(plot.metric) else { continue };
+                let Some(stats) = cell.stats(plot.metric) else { continue };
                 let (mut steps, mut reached) = (Vec::new(), 0.0);
                 for (value, share) in &stats.curve {
                     steps.extend([frame.at(*value, reached), frame.at(*value, *share)]);

@@ -1,5 +1,6 @@
 //! A live run beside the simulation of the same scenario.
 
+use faultgap_metrics::Metric;
 use faultgap_results::{CellSummary, Chart};
 
 use super::{plot::Plot, statistic};
@@ -24,10 +25,11 @@ pub fn draw<'a>(view: &View<'a>) -> Vec<(&'a str, String)> {
     both.cells = sides.enumerate().map(labelled).collect();
 
     let both = View::new(&both);
-    let chart = |metric: &&'a str| {
+    let chart = |metric: &&'a Metric| {
         let title = Some(format!("{}, live and simulated", capitalized(&view.name(metric))));
-        let chart = Chart { y: Some((*metric).into()), series: Some(AXIS.into()), title, ..Chart::default() };
-        (*metric, statistic(&Plot::new(&both, &chart)))
+        let chart =
+            Chart { y: Some(metric.name.into()), series: Some(AXIS.into()), title, ..Chart::default() };
+        (metric.name, statistic(&Plot::new(&both, &chart)))
     };
     view.metrics.iter().take(2).map(chart).collect()
 }

@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use faultgap_results::{CellSummary, Chart, ChartKind, MetricKind, Scale, Stat, Stats};
+use faultgap_metrics::{AVAILABILITY, CONTAMINATION_NUMBER, Kind, Metric};
+use faultgap_results::{CellSummary, Chart, ChartKind, Scale, Stat, Stats};
 
 use super::{
     canvas::{self, Canvas},
@@ -10,7 +11,7 @@ use super::{
     style::MOST_SERIES,
 };
 use crate::{
-    view::{Axis, SPREAD, View, usual_stat},
+    view::{Axis, View},
     words::{self, Unit, capitalized, counted},
 };
 
@@ -19,7 +20,7 @@ const MOST_PANELS: usize = 12;
 pub struct Plot<'a> {
     pub view: &'a View<'a>,
     pub chart: &'a Chart,
-    pub metric: &'a str,
+    pub metric: &'a Metric,
     pub stat: Stat,
     pub x: Option<&'a Axis<'a>>,
     pub series: Option<&'a Axis<'a>>,
@@ -64,7 +65,7 @@ impl<'a> Plot<'a> {
     pub fn new(view: &'a View<'a>, chart: &'a Chart) -> Self {
         let (x, series) = roles(view, chart);
         let within: Vec<usize> = x.into_iter().chain(series).collect();
-        let metric = chart.y.as_deref().unwrap_or("availability");
+        let metric = chart.y.as_deref().and_then(|name| view.summary.metric(name)).unwrap_or(&AVAILABILITY);
         let (x, series) = (x.map(|axis| &view.axes[axis]), series.map(|axis| &view.axes[axis]));
         let (mut panels, mut left_out) = (view.groups(&within), Vec::new());
         if panels.len() > MOST_PANELS {
@@ -78,7 +79,7 @@ impl<'a> Plot<'a> {
             left_out.push(format!("Only the first {MOST_SERIES} of {} series are drawn.", axis.values.len()));
             panels.iter_mut().for_each(|cells| cells.retain(|cell| axis.place(cell.cell) < MOST_SERIES));
         }
-        let stat = chart.stat.unwrap_or(usual_stat(metric));
+        let stat = chart.stat.unwrap_or(Stat::usual(metric));
         Self { view, chart, metric, stat, x, series, panel_names, panels, left_out }
     }
 
@@ -102,7 +103,7 @@ impl<'a> Plot<'a> {
     }
 
     pub fn mark(&self, cell: &CellSummary) -> Option<Mark> {
-        Some(Mark::new(cell.metrics.get(self.metric)?, self.stat))
+        Some(Mark::new(cell.stats(self.metric)?, self.stat))
     }
 
     pub fn marks(&self) -> impl Iterator<Item = Mark> {
@@ -110,7 +111,7 @@ impl<'a> Plot<'a> {
     }
 
     pub fn stats(&self) -> impl Iterator<Item = &'a Stats> {
-        self.panels.iter().flatten().filter_map(|cell| cell.metrics.get(self.metric))
+        self.panels.iter().flatten().filter_map(|cell| cell.stats(self.metric))
     }
 
     pub fn unit(&self) -> Unit {
@@ -120,7 +121,7 @@ impl<'a> Plot<'a> {
     /// A ruler for the metric. `values` choose the scale, which then also takes in what it can of `extras`.
     pub fn ruler(&self, values: &[f64], extras: impl Iterator<Item = f64>) -> Ruler {
         // In one network, spread is a part of a whole, and a log scale would play down how much.
-        let part_of_whole = self.metric == SPREAD && self.view.nodes().is_some();
+        let part_of_whole = self.metric.is(&CONTAMINATION_NUMBER) && self.view.nodes().is_some();
         let scale = self.chart.y_scale.or(part_of_whole.then_some(Scale::Linear));
         let log = Ruler::new(values, self.unit(), scale).log;
         let least = values.iter().copied().filter(|value| *value > 0.0).fold(f64::INFINITY, f64::min);
@@ -142,9 +143,9 @@ impl<'a> Plot<'a> {
 
     /// The metric's name, with the size of the network where that is the most it could be.
     pub fn axis_title(&self) -> String {
-        match self.view.nodes().filter(|_| self.metric == SPREAD) {
+        match self.view.nodes().filter(|_| self.metric.is(&CONTAMINATION_NUMBER)) {
             Some(nodes) => format!("{} (of {})", self.name(), words::number(nodes)),
-            None => self.name(),
+            None => self.view.title(self.metric),
         }
     }
 
@@ -165,9 +166,9 @@ impl<'a> Plot<'a> {
 
     /// Such as `Median of 200 trials, with 95% confidence bands`.
     pub fn method(&self, intervals: &str) -> String {
-        let stat = match MetricKind::of(self.metric) {
+        let stat = match self.metric.kind {
             _ if self.view.summary.trials == 1 => return "One trial in each cell".into(),
-            MetricKind::Flag if self.stat == Stat::Mean => "Share".into(),
+            Kind::Flag if self.stat == Stat::Mean => "Share".into(),
             _ => capitalized(words::stat_name(self.stat)),
         };
         match !intervals.is_empty() && self.marks().any(|mark| mark.interval.is_some()) {

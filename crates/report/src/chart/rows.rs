@@ -1,5 +1,6 @@
 //! Charts with a named row for each cell: bars and boxes.
 
+use faultgap_metrics::{DELIVERED, DROPPED, DUPLICATED, IN_FLIGHT, Metric, SENT};
 use faultgap_results::{CellSummary, Scale, Stat, Stats};
 
 use super::{
@@ -87,7 +88,7 @@ fn rows_of<'a, T>(plot: &Plot<'a>, data: impl Fn(&'a Stats) -> (T, String)) -> V
     let mut rows = Vec::new();
     for (name, cells) in plot.panel_names.iter().zip(&plot.panels) {
         let mut cells: Vec<_> =
-            cells.iter().filter_map(|cell| Some((*cell, cell.metrics.get(plot.metric)?))).collect();
+            cells.iter().filter_map(|cell| Some((*cell, cell.stats(plot.metric)?))).collect();
         cells.sort_by_key(|(cell, _)| (group_of(cell), plot.series_of(cell)));
         for (index, (cell, stats)) in cells.iter().enumerate() {
             let opens_group = index == 0 || group_of(cells[index - 1].0) != group_of(cell);
@@ -164,13 +165,13 @@ pub fn boxes(plot: &Plot) -> String {
 
 /// What became of the messages of a campaign with one cell.
 pub fn messages(view: &View) -> String {
-    let row = |metric: &str| {
-        let data = Mark::new(view.summary.cells[0].metrics.get(metric)?, Stat::Mean);
-        let label = capitalized(&metric.replace('_', " "));
+    let row = |metric: &Metric| {
+        let data = Mark::new(view.summary.cells[0].stats(metric)?, Stat::Mean);
+        let label = capitalized(metric.words);
         Some(Row { heading: String::new(), label, value: data.label(Unit::Plain), series: 1, data })
     };
     let rows: Vec<_> =
-        ["sent", "duplicated", "delivered", "dropped", "in_flight"].into_iter().filter_map(row).collect();
+        [&SENT, &DUPLICATED, &DELIVERED, &DROPPED, &IN_FLIGHT].into_iter().filter_map(row).collect();
     let values: Vec<f64> = rows
         .iter()
         .flat_map(|row| [row.data.value, row.data.interval.map(|ends| ends.1)])

@@ -1,10 +1,13 @@
 //! What a report says, as plain sentences and tables that every format sets in its own way.
 
 mod cautions;
+mod differences;
 mod finding;
+pub mod misses;
 pub mod tables;
 pub mod verdicts;
 
+use faultgap_metrics::Conclusion;
 use serde::Serialize;
 
 use crate::{
@@ -21,7 +24,7 @@ pub struct Document {
     /// The size and seed of the campaign.
     pub scope: String,
     /// Nothing if there is nothing to judge.
-    pub passed: Option<bool>,
+    pub status: Option<Badge>,
     pub verdict: String,
     pub finding: Vec<String>,
     /// What limits the finding, such as censoring.
@@ -32,7 +35,28 @@ pub struct Document {
     pub contrasts: Table,
     pub expectations: Table,
     pub failures: Table,
+    pub missed: Table,
     pub worst: Table,
+}
+
+/// How a conclusion is marked.
+#[derive(Clone, Copy, Serialize)]
+pub struct Badge {
+    #[serde(skip)]
+    pub conclusion: Conclusion,
+    pub tone: Tone,
+    sign: char,
+}
+
+impl From<Conclusion> for Badge {
+    fn from(conclusion: Conclusion) -> Self {
+        let (tone, sign) = match conclusion {
+            Conclusion::Holds => (Tone::Good, '✓'),
+            Conclusion::NotShown => (Tone::Doubt, '?'),
+            Conclusion::Broken => (Tone::Bad, '✗'),
+        };
+        Self { conclusion, tone, sign }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -63,6 +87,8 @@ pub enum Tone {
     #[default]
     Plain,
     Good,
+    /// Neither shown nor broken.
+    Doubt,
     Bad,
     Command,
 }
@@ -112,22 +138,12 @@ impl Document {
             1 => counted(summary.trials, "trial"),
             cells => format!("{} of {}", counted(cells, "cell"), counted(summary.trials, "trial")),
         };
-        let checks = summary.expectations.len();
-        let failed = summary.expectations.iter().filter(|verdict| !verdict.passed).count();
-        let verdict = match (summary.shard, checks, failed) {
-            (Some(shard), ..) => {
-                format!("This is shard {shard}: expectations are judged after `faultgap merge`.")
-            }
-            (None, 0, _) => "The scenario sets no expectations.".into(),
-            (None, _, 0) => format!("Every expectation holds ({}).", counted(checks, "check")),
-            (None, ..) => format!("Expectations failed in {failed} of {}.", counted(checks, "check")),
-        };
         Self {
             name: words::label(&summary.name),
             description: words::clean(&summary.description, LONGEST_DESCRIPTION),
             scope: format!("{scope}, seed {}", summary.seed),
-            passed: (checks > 0).then_some(failed == 0),
-            verdict,
+            status: summary.status.filter(|_| !summary.expectations.is_empty()).map(Badge::from),
+            verdict: verdicts::overall(summary),
             finding: finding::sentences(view),
             cautions: cautions::sentences(view),
             results: tables::results(view),
@@ -135,6 +151,7 @@ impl Document {
             contrasts: tables::contrasts(view),
             expectations: verdicts::expectations(view),
             failures: verdicts::failures(view),
+            missed: misses::table(view),
             worst: tables::worst(view),
         }
     }

@@ -1,11 +1,12 @@
 //! The tables of figures.
 
-use faultgap_results::{CellSummary, Contrast, Estimate, MetricKind, Stat, Stats, is_success};
+use faultgap_metrics::{Better, CONTAMINATION_NUMBER, Kind, MOVES, Metric};
+use faultgap_results::{CellSummary, Contrast, Estimate, Stat, Stats};
 
 use super::{Entry, Table, Tone};
 use crate::{
-    view::{SPREAD, View, usual_stat},
-    words::{self, Unit, capitalized, name_of},
+    view::View,
+    words::{self, Unit, name_of},
 };
 
 const WORST_CELLS: usize = 4;
@@ -16,7 +17,7 @@ pub fn titles<const N: usize>(titles: [&str; N]) -> [String; N] {
 
 /// A column's title, such as `Repair time, median`.
 fn heading(name: &str, stat: Stat) -> String {
-    format!("{}, {}", words::capitalized(name), stat.name())
+    format!("{}, {}", name, stat.name())
 }
 
 fn axis_titles(view: &View) -> Vec<String> {
@@ -50,7 +51,7 @@ fn statistic(stats: Option<&Stats>, stat: Stat, unit: Unit) -> Entry {
 fn censored(cell: &CellSummary) -> Entry {
     match cell.censored_share.filter(|_| cell.censored > 0) {
         Some(share) => estimate(share, Unit::Percent).tone(Tone::Bad),
-        None => Entry::new("0"),
+        None => Entry::new(if cell.ongoing.is_some() { "ongoing" } else { "0" }),
     }
 }
 
@@ -58,24 +59,22 @@ fn censored(cell: &CellSummary) -> Entry {
 pub fn results(view: &View) -> Table {
     let mut columns = Vec::new();
     for metric in &view.metrics {
-        columns.push((*metric, usual_stat(metric)));
-        let tail = match MetricKind::of(metric) {
-            _ if *metric == SPREAD => Some(Stat::Max),
-            MetricKind::Time => Some(Stat::P95),
-            _ => (*metric == "moves").then_some(Stat::P95),
+        columns.push((*metric, Stat::usual(metric)));
+        let tail = match metric.is(&CONTAMINATION_NUMBER) {
+            true => Some(Stat::Max),
+            false => (metric.kind == Kind::Time || metric.is(&MOVES)).then_some(Stat::P95),
         };
         columns.extend(
             tail.filter(|_| view.metrics.len() <= 2 && view.summary.trials > 1).map(|tail| (*metric, tail)),
         );
     }
-    let title = |(metric, stat): &(&str, Stat)| match *stat == usual_stat(metric) {
-        true => heading(&view.name(metric), *stat),
+    let title = |(metric, stat): &(&Metric, Stat)| match *stat == Stat::usual(metric) {
+        true => heading(&view.title(metric), *stat),
         false => stat.name().to_owned(),
     };
     let row = |cell: &CellSummary| {
-        let numbers = columns
-            .iter()
-            .map(|(metric, stat)| statistic(cell.metrics.get(*metric), *stat, Unit::of(metric)));
+        let numbers =
+            columns.iter().map(|(metric, stat)| statistic(cell.stats(metric), *stat, Unit::of(metric)));
         swept_entries(cell).chain(numbers).chain([censored(cell)]).collect()
     };
     let cells = &view.summary.cells;
@@ -88,9 +87,9 @@ pub fn results(view: &View) -> Table {
 }
 
 /// Every statistic of one metric, in at most `most` cells.
-pub fn metric(view: &View, metric: &str, most: usize) -> Table {
+pub fn metric(view: &View, metric: &Metric, most: usize) -> Table {
     const STATS: [Stat; 6] = [Stat::Mean, Stat::Min, Stat::Median, Stat::P95, Stat::P99, Stat::Max];
-    let cells = || view.summary.cells.iter().filter_map(|cell| Some((cell, cell.metrics.get(metric)?)));
+    let cells = || view.summary.cells.iter().filter_map(|cell| Some((cell, cell.stats(metric)?)));
     let row = |(cell, stats): (&CellSummary, &Stats)| {
         let counts = [stats.count, stats.censored].map(|count| Entry::new(words::number(count as f64)));
         swept_entries(cell)
@@ -98,16 +97,23 @@ pub fn metric(view: &View, metric: &str, most: usize) -> Table {
             .chain(counts)
             .collect()
     };
-    let numbers = STATS.map(|stat| stat.name().to_owned()).into_iter().chain(titles(["Trials", "Censored"]));
+    let rows = if view.summary.is_of_episodes(metric) { "Episodes" } else { "Trials" };
+    let numbers = STATS.map(|stat| stat.name().to_owned()).into_iter().chain(titles([rows, "Censored"]));
     Table::new(axis_titles(view), numbers, cells().take(most).map(row), cells().count())
 }
 
 /// Each contender against the first, on the same replicates.
-pub fn contrasts(view: &View) -> Table {
+pub fn contrasts<'a>(view: &View<'a>) -> Table {
     let Some(axis) = view.summary.contender_axis else { return Table::default() };
-    let of_metric = |metric| view.summary.contrasts.iter().filter(move |contrast| contrast.metric == metric);
-    let shown = || view.metrics.iter().flat_map(|metric| of_metric(*metric));
-    let row = |contrast: &Contrast| {
+    let of_metric = |metric: &'a Metric| {
+        view.summary
+            .contrasts
+            .iter()
+            .filter(|contrast| contrast.metric == metric.name)
+            .map(move |contrast| (metric, contrast))
+    };
+    let shown = || view.compared.iter().copied().flat_map(of_metric);
+    let row = |(metric, contrast): (&Metric, &Contrast)| {
         let (cell, baseline) = (&view.summary.cells[contrast.cell], &view.summary.cells[contrast.baseline]);
         let contender = |cell: &CellSummary| view.axes[axis].setting(view.axes[axis].place(cell.cell));
         let unknown = if contrast.difference.is_none() { "unknown" } else { "–" };
@@ -115,10 +121,10 @@ pub fn contrasts(view: &View) -> Table {
             |value: Option<Estimate>, unit| value.map_or(Entry::new(unknown), |value| estimate(value, unit));
         let share = |pairs: u64| Entry::new(Unit::Percent.show(pairs as f64 / contrast.pairs as f64));
         vec![
-            Entry::new(capitalized(&view.name(&contrast.metric))),
+            Entry::new(view.title(metric)),
             Entry::new(format!("{} against {}", contender(cell), contender(baseline)))
                 .note(view.group_name(cell, &[axis])),
-            shown(contrast.difference, Unit::of(&contrast.metric)),
+            shown(contrast.difference, Unit::of(metric)),
             shown(contrast.ratio, Unit::Times),
             share(contrast.lower),
             share(contrast.higher),
@@ -130,9 +136,9 @@ pub fn contrasts(view: &View) -> Table {
 
 /// A live run beside its simulation: a row for each leading metric of each cell.
 pub fn beside(view: &View) -> Table {
-    let row = |metric: &str, pair: [&CellSummary; 2]| {
-        let (stat, unit) = (usual_stat(metric), Unit::of(metric));
-        let stats = pair.map(|cell| cell.metrics.get(metric));
+    let row = |metric: &Metric, pair: [&CellSummary; 2]| {
+        let (stat, unit) = (Stat::usual(metric), Unit::of(metric));
+        let stats = pair.map(|cell| cell.stats(metric));
         let change = match stats.map(|stats| Some(stats?.get(stat)?.value)) {
             [Some(simulated), Some(live)] if simulated == live => "none".to_owned(),
             [Some(simulated), Some(live)] if simulated > 0.0 => {
@@ -140,7 +146,8 @@ pub fn beside(view: &View) -> Table {
             }
             _ => "–".to_owned(),
         };
-        let names = [Entry::new(heading(&view.name(metric), stat))].into_iter().chain(swept_entries(pair[1]));
+        let names =
+            [Entry::new(heading(&view.title(metric), stat))].into_iter().chain(swept_entries(pair[1]));
         names.chain(stats.map(|stats| statistic(stats, stat, unit))).chain([Entry::new(change)]).collect()
     };
     let rows = view.metrics.iter().flat_map(|metric| view.beside().map(move |pair| row(metric, pair)));
@@ -170,11 +177,9 @@ pub fn worst(view: &View) -> Table {
     let mut rows: Vec<_> = censored.take(WORST_CELLS).collect();
     let contenders = view.groups(&view.conditions());
     for metric in view.metrics.iter().filter(|_| view.trials() > 1) {
-        let more_is_better = is_success(metric) || *metric == "delivered";
+        let more_is_better = metric.better == Better::Higher;
         let extreme = |cell: &CellSummary| {
-            cell.metrics
-                .get(*metric)
-                .and_then(|stats| if more_is_better { stats.lowest } else { stats.highest })
+            cell.stats(metric).and_then(|stats| if more_is_better { stats.lowest } else { stats.highest })
         };
         let worst_first = |a: &f64, b: &f64| if more_is_better { a.total_cmp(b) } else { b.total_cmp(a) };
         let worst_of = |cells: &Vec<&CellSummary>| {
@@ -184,7 +189,8 @@ pub fn worst(view: &View) -> Table {
         let mut worst: Vec<_> = contenders.iter().filter_map(worst_of).collect();
         worst.sort_by(|a, b| worst_first(&a.0.0, &b.0.0));
         for ((value, trial), cell) in worst.into_iter().take(WORST_CELLS) {
-            let what = format!("{}: {}", capitalized(&view.name(metric)), Unit::of(metric).show(value));
+            let end = if metric.better == Better::Unknown { ", highest" } else { "" };
+            let what = format!("{}{end}: {}", view.title(metric), Unit::of(metric).show(value));
             rows.push(row(what, &cells[cell], trial));
         }
     }

@@ -1,48 +1,95 @@
 //! How the scenario's expectations fared.
 
-use faultgap_results::{Status, Summary, Verdict};
+use faultgap_metrics::Conclusion;
+use faultgap_results::{Gap, Stat, Summary, Verdict};
 
 use super::{
-    Entry, Table, Tone,
+    Badge, Entry, Table,
     tables::{replay, titles},
 };
 use crate::{
     view::View,
-    words::{self, counted, name_of},
+    words::{self, capitalized, counted, listed, name_of, number},
 };
+
+const MOST_FAULTS: usize = 3;
 
 /// A row for each of the scenario's expectations.
 pub fn expectations(view: &View) -> Table {
     let each = || view.summary.expectations.chunk_by(|a, b| a.expectation == b.expectation);
     let row = |verdicts: &[Verdict]| {
         let cells = counted(verdicts.len(), "cell");
-        let (result, place) = match verdicts.iter().filter(|verdict| !verdict.passed).count() {
-            0 => (Entry::new("holds").tone(Tone::Good), cells),
-            failed => (Entry::new("FAILS").tone(Tone::Bad), format!("{failed} of {cells}")),
-        };
+        let status = Conclusion::of_all(verdicts.iter().map(|verdict| verdict.status));
+        let place = if status.holds() { cells } else { format!("{} of {cells}", count(verdicts, status)) };
         // The settings that all of its cells share, which is what `where` picked them by.
         let shared = view.axes.iter().filter(|axis| axis.varies()).filter_map(|axis| {
             let first = axis.place(verdicts[0].cell);
             verdicts.iter().all(|verdict| axis.place(verdict.cell) == first).then(|| axis.setting(first))
         });
-        let place = [place].into_iter().chain(shared).collect::<Vec<_>>().join(", ");
-        vec![result, Entry::new(words::label(&verdicts[0].claim)), Entry::new(place)]
+        let left_out = left_out(verdicts).into_iter().filter(|_| status.holds());
+        let place = [place].into_iter().chain(shared).chain(left_out).collect::<Vec<_>>().join(", ");
+        vec![result(status), Entry::new(words::label(&verdicts[0].claim)), Entry::new(place)]
     };
     Table::new(titles(["Result", "Expectation", "Where"]), [], each().map(row), each().count())
 }
 
-/// A row for each cell in which an expectation failed.
+fn count(verdicts: &[Verdict], status: Conclusion) -> usize {
+    verdicts.iter().filter(|verdict| verdict.status == status).count()
+}
+
+fn result(status: Conclusion) -> Entry {
+    let words = if status.holds() { status.words().to_owned() } else { status.words().to_uppercase() };
+    Entry::new(words).tone(Badge::from(status).tone)
+}
+
+/// The trials or episodes on which the verdicts of one expectation do not rest.
+fn left_out(verdicts: &[Verdict]) -> Vec<String> {
+    let (without_value, cut_short) =
+        verdicts.iter().fold((0, 0), |(a, b), verdict| (a + verdict.without_value, b + verdict.cut_short));
+    let parts = [(without_value, "with no value"), (cut_short, "that the horizon cut short")];
+    let parts = parts.into_iter().filter(|(count, _)| *count > 0);
+    parts
+        .map(|(count, why)| format!("leaving out {} {why}", counted(count, verdicts[0].over.noun())))
+        .collect()
+}
+
+/// All the verdicts in one sentence.
+pub fn overall(summary: &Summary) -> String {
+    if let Some(shard) = summary.shard {
+        return format!("This is shard {shard}: expectations are judged after `faultgap merge`.");
+    }
+    let checks = counted(summary.expectations.len(), "check");
+    match [Conclusion::Broken, Conclusion::NotShown].map(|status| count(&summary.expectations, status)) {
+        _ if summary.expectations.is_empty() => "The scenario sets no expectations.".into(),
+        [0, 0] => format!("Every expectation holds ({checks})."),
+        [broken, 0] => format!("Expectations are broken in {broken} of {checks}."),
+        [0, not_shown] => format!("Expectations are not shown in {not_shown} of {checks}."),
+        [broken, not_shown] => {
+            format!("Expectations are broken in {broken} of {checks}, and not shown in {not_shown}.")
+        }
+    }
+}
+
+/// The verdicts that do not hold, the broken ones first.
+pub fn failed(summary: &Summary) -> impl Iterator<Item = &Verdict> {
+    let with = move |status| summary.expectations.iter().filter(move |verdict| verdict.status == status);
+    with(Conclusion::Broken).chain(with(Conclusion::NotShown))
+}
+
+/// A row for each cell in which an expectation does not hold.
 pub fn failures(view: &View) -> Table {
-    let failed = || view.summary.expectations.iter().filter(|verdict| !verdict.passed);
     let row = |verdict: &Verdict| {
         vec![
+            result(verdict.status),
             Entry::new(words::label(&verdict.claim)),
             Entry::new(name_of(&view.summary.cells[verdict.cell].values)),
-            Entry::new(observation(view.summary, verdict)),
+            Entry::new(cause(verdict)),
             verdict.trial.map(|trial| replay(view, trial)).unwrap_or_default(),
         ]
     };
-    Table::new(titles(["Failed", "Cell", "Because", "Trial"]), [], failed().map(row), failed().count())
+    let (titles, failed) =
+        (titles(["Result", "Expectation", "Cell", "Because", "Trial"]), || failed(view.summary));
+    Table::new(titles, [], failed().map(row), failed().count())
 }
 
 /// A failure as one sentence.
@@ -50,29 +97,34 @@ pub fn failure(summary: &Summary, verdict: &Verdict) -> String {
     let cell = &summary.cells[verdict.cell].values;
     let place = if cell.is_empty() { String::new() } else { format!(" for {}", name_of(cell)) };
     let trial = verdict.trial.map(|trial| format!(" (see trial {trial})")).unwrap_or_default();
-    format!("Failed{place}: {}: {}{trial}.", words::label(&verdict.claim), observation(summary, verdict))
+    let (status, claim) = (capitalized(verdict.status.words()), words::label(&verdict.claim));
+    format!("{status}{place}: {claim}: {}{trial}.", cause(verdict))
 }
 
-/// What was seen, in the unit that the bound was written in.
-pub fn observation(summary: &Summary, verdict: &Verdict) -> String {
-    let value = verdict.observed.map(|value| words::digits(value, 9)).unwrap_or_default();
-    match (verdict.status, verdict.violations) {
-        (Status::NoData, _) => "the value is missing".into(),
-        (Status::Censored, _) => {
-            let cell = &summary.cells[verdict.cell];
-            let hidden = cell.metrics[&verdict.metric].censored;
-            let why =
-                if hidden > cell.censored { words::why_absent(&verdict.metric) } else { "never settled" };
-            format!(
-                "unknown, because {} of {} {why}",
-                words::number(hidden as f64),
-                counted(cell.trials, "trial")
-            )
+/// Why it does not hold. Values are in the unit that the bound was written in.
+pub fn cause(verdict: &Verdict) -> String {
+    let noun = verdict.over.noun();
+    let of_all = |some: u64| {
+        format!("{} of {}", number(some as f64), counted(verdict.judged + verdict.cut_short, noun))
+    };
+    let at_least = if verdict.observed_at_least { " or more" } else { "" };
+    let value = verdict.observed.map(|value| words::digits(value, 9) + at_least);
+    match (&verdict.cause, value) {
+        (Some(Gap::NoValues), _) => format!("no {noun} has a value"),
+        (Some(Gap::Censored { count }), _) => {
+            format!("{} never settled, and so are censored", of_all(*count))
         }
-        (Status::Broken, Some(trials)) => {
-            format!("{} out of bounds, the worst at {value}", counted(trials, "trial"))
+        (Some(Gap::WithoutValue { count }), _) => format!("{} ended with no value", of_all(*count)),
+        (Some(Gap::MissedStrikes { faults }), _) => {
+            let mut names: Vec<_> =
+                faults.iter().take(MOST_FAULTS).map(|name| format!("“{}”", words::label(name))).collect();
+            names.extend((faults.len() > MOST_FAULTS).then(|| counted(faults.len() - MOST_FAULTS, "other")));
+            format!("strikes of {} were missed, which only `optional: true` allows", listed(&names))
         }
-        (Status::Holds, Some(_)) => format!("the worst trial has {value}"),
-        (_, None) => format!("it is {value}"),
+        (None, Some(value)) if verdict.stat == Stat::All => {
+            format!("{} out of bounds, the worst at {value}", counted(verdict.violations, noun))
+        }
+        (None, Some(value)) => format!("it is {value}"),
+        (None, None) => format!("{} are out of bounds", of_all(verdict.violations)),
     }
 }

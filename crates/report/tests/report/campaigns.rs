@@ -1,5 +1,6 @@
 use std::{fs, path::PathBuf};
 
+use faultgap_metrics::{Metric, OF_TRIALS};
 use faultgap_results::{
     Expectation, Folder, Inputs, Manifest, Mode, NetworkPicture, Outcome, Row, Summary, Writer, summarize,
 };
@@ -24,14 +25,14 @@ const METRICS: [&str; 12] = [
 pub struct Trial<'a> {
     pub cell: &'a [String],
     pub index: usize,
-    metrics: &'a [String],
+    metrics: &'a [Metric],
     row: Row,
     random: Xoshiro256PlusPlus,
 }
 
 impl Trial<'_> {
     pub fn set(&mut self, metric: &str, value: f64) {
-        self.row.values[self.metrics.iter().position(|name| name == metric).unwrap()] = value;
+        self.row.values[self.metrics.iter().position(|known| known.name == metric).unwrap()] = value;
     }
 
     pub fn id(&self) -> u64 {
@@ -78,7 +79,7 @@ pub fn manifest(name: &str, trials: u64, sweep: &[(&str, &[&str])]) -> Manifest 
         trials,
         axes: sweep.iter().map(|(axis, _)| axis.to_string()).collect(),
         cells,
-        metrics: METRICS.map(String::from).into(),
+        metrics: METRICS.map(|name| **OF_TRIALS.iter().find(|known| known.name == name).unwrap()).into(),
         scenario: format!("trials: {trials}\n"),
         ..Manifest::default()
     }

@@ -1,5 +1,6 @@
 use std::fs;
 
+use faultgap_metrics::Metric;
 use faultgap_report::comparison;
 use faultgap_results::{Expectation, Manifest, Shard, Stat, compare};
 use insta::assert_snapshot;
@@ -42,7 +43,8 @@ fn censoring_is_in_plain_sight() {
 /// Every trial reaches its stop, but trials 3 and 7 with a wrong result, and so with no stabilization time.
 fn contests(place: &str) -> Report {
     let mut manifest = manifest(place, 10, &[]);
-    manifest.metrics.push("correct".into());
+    manifest.metrics.push(Metric::flag("correct", "correct results").higher_is_better());
+    manifest.protocol_metrics.push("correct".into());
     let (metric, at_most) = ("stabilization_time_ms".into(), Some(9.0));
     manifest.expectations = vec![Expectation { metric, at_most, cells: vec![0], ..Expectation::default() }];
     report(place, manifest, &[], |trial| {
@@ -55,7 +57,7 @@ fn contests(place: &str) -> Report {
 #[test]
 fn a_time_that_never_came_is_explained_in_plain_words() {
     let report = contests("wrong-results");
-    let reason = "unknown, because 2 of 10 trials never settled on a right result";
+    let reason = "not shown: 2 of 10 trials ended with no value";
     assert!(report.read("junit.xml").contains(reason), "{}", report.read("junit.xml"));
     assert_snapshot!("wrong-results-terminal", faultgap_report::terminal(&report.summary));
 }
@@ -97,7 +99,7 @@ fn noise_is_not_called_a_finding() {
 fn a_shard_leaves_judgement_to_the_merge_even_with_empty_cells() {
     let manifest = Manifest { trials: 1, shard: Some(Shard { index: 1, count: 16 }), ..two_protocols() };
     let report = report("shard", manifest, &[], |trial| _ = spread_or_contain(trial, 1.0));
-    assert!(report.summary.passed());
+    assert_eq!((report.summary.status, report.summary.passed()), (None, false));
     assert!(report.read("summary.md").contains("judged after"));
 }
 

@@ -1,71 +1,55 @@
 //! Two results of one campaign, cell by cell.
 
+mod change;
+mod choose;
 mod paired;
 mod settings;
 
 use std::collections::{BTreeMap, HashMap};
 
-use paired::{PairedTest, holm};
+pub use change::{Change, Judgement};
+use faultgap_metrics::Conclusion;
+use paired::PairedTest;
 use serde::Serialize;
 pub use settings::CompareSettings;
 use settings::MetricGate;
 
-use crate::{CellSummary, Error, Estimate, Folder, MetricKind, Stat, summarize, summary::as_map};
+use crate::{CellSummary, Error, Folder, Missed, Row, quantity::Quantity, summary::summarize_with};
 
 /// What [`compare`] found.
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {
     pub name: String,
+    /// Of the claim that the new result is no worse than the old.
+    pub status: Conclusion,
     pub passed: bool,
     pub alpha: f64,
     /// The replicates that both results have in each cell.
     pub pairs: u64,
+    /// The metrics that were tested in some cell.
+    pub tested: Vec<String>,
     /// One of the two is a live run.
     pub live: bool,
+    /// Those of the old result and the new. If they differ, so may the trial that a seed gives.
+    pub results_versions: [u32; 2],
     /// There are so few trials that some change could not have been told from chance, however large.
     pub too_few_trials: bool,
     /// Cells of the old result that the new one lacks. They fail the comparison.
     pub missing_cells: Vec<BTreeMap<String, String>>,
     pub added_cells: Vec<BTreeMap<String, String>>,
+    /// The missed strikes of each cell of the old result, and of the new.
+    pub missed: [Vec<Missed>; 2],
     pub changes: Vec<Change>,
 }
 
-/// One metric in one cell.
-#[derive(Clone, Debug, Serialize)]
-pub struct Change {
-    #[serde(serialize_with = "as_map")]
-    pub cell: Vec<(String, String)>,
-    pub metric: String,
-    /// What `old` and `new` are.
-    pub stat: Stat,
-    /// Absent if censoring hides it, or there are no values.
-    pub old: Option<Estimate>,
-    pub new: Option<Estimate>,
-    pub worse_pairs: u64,
-    pub better_pairs: u64,
-    /// The evidence for a regression, or for the improvement if it is one, corrected for the number of tests.
-    pub p_value: f64,
-    pub judgement: Judgement,
-}
-
-/// What a [`Change`] amounts to, gravest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Judgement {
-    Regressed,
-    /// The new result has no values for a metric that should be tested.
-    Missing,
-    Improved,
-    /// The trials differ, but by no more than chance or the tolerance allows.
-    NoClearChange,
-    Identical,
-}
-
-impl Judgement {
-    /// Whether it fails the comparison.
-    pub fn fails(self) -> bool {
-        matches!(self, Self::Regressed | Self::Missing)
-    }
+/// One metric in one cell, as its pairs are read.
+struct Test<'a> {
+    /// Its place among the changes.
+    change: usize,
+    gate: &'a MetricGate,
+    /// In the old result and the new.
+    quantities: [&'a Quantity; 2],
+    pairs: PairedTest,
 }
 
 /// Tests `new` against `old`, by the `compare` settings of `new`.
@@ -75,149 +59,92 @@ pub fn compare(old: &Folder, new: &Folder) -> Result<Comparison, Error> {
             Error::about(shard.dir(), "is only a shard").hint("join the shards with `faultgap merge` first")
         );
     }
-    let settings = &new.manifest().compare;
-    let live = !old.manifest().reproducible || !new.manifest().reproducible;
-    let gates = settings.gates();
+    let (manifests, settings) = ([old.manifest(), new.manifest()], &new.manifest().compare);
+    let live = manifests.iter().any(|manifest| !manifest.reproducible);
+    let episodes = manifests.iter().any(|manifest| manifest.needs_episodes());
+    let (then, now) = (summarize_with(old, episodes)?, summarize_with(new, episodes)?);
+    let gates = choose::gates([(manifests[0], &then), (manifests[1], &now)]);
+    let with_old_values = |(name, gate): &(String, MetricGate)| {
+        Some((manifests[0].quantity(name).ok()?, manifests[1].quantity(name).ok(), *gate))
+    };
+    let gates: Vec<_> = gates.iter().filter_map(with_old_values).collect();
 
-    let (old_cells, new_cells) = (summarize(old)?.cells, summarize(new)?.cells);
     let key = |cell: &CellSummary| cell.values.iter().cloned().collect::<BTreeMap<_, _>>();
-    let mut unmatched: HashMap<_, _> = new_cells.iter().map(|cell| (key(cell), cell)).collect();
-    let pairs = old.manifest().trials.min(new.manifest().trials);
-    let (mut missing_cells, mut changes, mut evidence) = (Vec::new(), Vec::new(), Vec::new());
-    for before in &old_cells {
+    let mut unmatched: HashMap<_, _> = now.cells.iter().map(|cell| (key(cell), cell)).collect();
+    let pairs = then.trials.min(now.trials);
+    let (mut missing_cells, mut changes, mut telling) = (Vec::new(), Vec::new(), Vec::new());
+    for before in &then.cells {
         let Some(after) = unmatched.remove(&key(before)) else {
             missing_cells.push(key(before));
             continue;
         };
         let mut tests = Vec::new();
-        for (metric, gate) in gates.iter().filter(|(metric, _)| before.metrics.contains_key(*metric)) {
-            let change = Change::untested(metric, gate, before, after);
-            if after.metrics.contains_key(*metric) {
-                tests.push((changes.len(), *gate, PairedTest::new(metric, gate, change.stat)));
+        for (was, is, gate) in gates.iter().filter(|(was, ..)| before.stats(&was.metric).is_some()) {
+            let change = Change::untested(is.unwrap_or(*was).metric, gate, before, after);
+            if let Some(is) = is.as_ref().filter(|is| after.stats(&is.metric).is_some()) {
+                let pairs = PairedTest::new(&is.metric, gate, change.stat);
+                tests.push(Test { change: changes.len(), gate, quantities: [was, is], pairs });
             } else if live && settings.metrics.is_empty() {
                 // A live run cannot measure all that a simulation does.
                 continue;
             }
             changes.push(change);
         }
-        read_pairs([(old, before.cell), (new, after.cell)], pairs, &changes, &mut tests)?;
-        for (index, gate, test) in tests {
-            evidence.push((index, changes[index].record(&gate, test)));
-        }
+        read_pairs([(old, before.cell), (new, after.cell)], pairs, &mut tests)?;
+        telling.extend(
+            tests
+                .into_iter()
+                .filter_map(|test| changes[test.change].record(test.change, test.gate, test.pairs)),
+        );
     }
-    for metric in settings.metrics.keys().filter(|_| missing_cells.len() < old_cells.len()) {
-        if !changes.iter().any(|change| change.metric == *metric) {
-            return Err(Error::about(old.dir(), format!("has no values of `{metric}` to compare with"))
-                .hint("run the baseline again, or take the metric out of `compare.metrics`"));
-        }
+    let is_tested = |name: &str| changes.iter().any(|change| change.metric.name == name);
+    if let Some(name) =
+        settings.metrics().find(|name| !is_tested(name) && missing_cells.len() < then.cells.len())
+    {
+        return Err(Error::about(old.dir(), format!("has no values of `{name}` to compare with"))
+            .hint("run the baseline again, or take the metric out of `compare.metrics`"));
     }
+    let tested = gates
+        .iter()
+        .map(|(was, ..)| was.metric.name)
+        .filter(|name| is_tested(name))
+        .map(str::to_owned)
+        .collect();
 
-    let alpha = settings.alpha.0;
-    let too_few_trials = judge(&mut changes, evidence, alpha, pairs);
+    change::judge(&mut changes, &telling, settings.alpha.0);
+    let gap = (!missing_cells.is_empty() || changes.is_empty()).then_some(Conclusion::NotShown);
+    let status = Conclusion::of_all(changes.iter().map(|change| change.judgement.conclusion()).chain(gap));
     Ok(Comparison {
-        name: new.manifest().name.clone(),
-        passed: missing_cells.is_empty() && !changes.iter().any(|change| change.judgement.fails()),
-        alpha,
+        name: now.name.clone(),
+        status,
+        passed: status.holds(),
+        alpha: settings.alpha.0,
         pairs,
+        tested,
         live,
-        too_few_trials,
+        results_versions: manifests.map(|manifest| manifest.results_version),
+        too_few_trials: changes.iter().any(|change| change.judgement == Judgement::TooFewTrials),
         missing_cells,
-        added_cells: new_cells.iter().map(key).filter(|key| unmatched.contains_key(key)).collect(),
+        added_cells: now.cells.iter().map(key).filter(|key| unmatched.contains_key(key)).collect(),
+        missed: [&then, &now].map(|side| side.cells.iter().flat_map(|cell| cell.missed.clone()).collect()),
         changes,
     })
 }
 
-/// Turns each change's p-values into a judgement, and says whether `pairs` are too few for some test ever to fail.
-fn judge(changes: &mut [Change], mut evidence: Vec<(usize, [f64; 2])>, alpha: f64, pairs: u64) -> bool {
-    // Whether a test has anything to tell does not depend on which result is the old one, so leaving out those
-    // that do not keeps the chance of a false alarm below alpha.
-    evidence.retain(|(index, _)| changes[*index].judgement == Judgement::NoClearChange);
-    for (side, judgement) in [Judgement::Regressed, Judgement::Improved].into_iter().enumerate() {
-        let corrected = holm(&evidence.iter().map(|(_, p_values)| p_values[side]).collect::<Vec<_>>());
-        for ((index, _), p_value) in evidence.iter().zip(corrected) {
-            let change = &mut changes[*index];
-            if p_value <= alpha && change.judgement == Judgement::NoClearChange {
-                (change.judgement, change.p_value) = (judgement, p_value);
-            } else if judgement == Judgement::Regressed {
-                change.p_value = p_value;
-            }
+/// Gives the tests the first `pairs` replicates of a cell of each side.
+fn read_pairs(sides: [(&Folder, usize); 2], pairs: u64, tests: &mut [Test]) -> Result<(), Error> {
+    let open =
+        |side: usize| sides[side].0.rows_for(sides[side].1, tests.iter().map(|test| test.quantities[side]));
+    let (mut readers, mut rows) = ([open(0)?, open(1)?], [Row::default(), Row::default()]);
+    for replicate in 0..pairs {
+        let mut censored = [false; 2];
+        for (side, (folder, cell)) in sides.into_iter().enumerate() {
+            let trial = cell as u64 * folder.manifest().trials + replicate;
+            censored[side] = readers[side].read(trial, &mut rows[side])?;
         }
-    }
-    let telling_pairs = |change: &Change| match change.stat {
-        Stat::P95 => pairs as f64 * 0.1,
-        Stat::P99 => pairs as f64 * 0.02,
-        _ => pairs as f64,
-    };
-    let powerless = |change: &Change| 0.5f64.powf(telling_pairs(change)) * evidence.len() as f64 > alpha;
-    evidence.iter().any(|(index, _)| powerless(&changes[*index]))
-}
-
-fn read_pairs(
-    sides: [(&Folder, usize); 2],
-    pairs: u64,
-    changes: &[Change],
-    tests: &mut [(usize, MetricGate, PairedTest)],
-) -> Result<(), Error> {
-    let [(old, old_cell), (new, new_cell)] = sides;
-    let column = |folder: &Folder, index: usize| {
-        folder.manifest().metric_index(&changes[index].metric).expect("it was summarized")
-    };
-    let columns: Vec<_> =
-        tests.iter().map(|(index, ..)| (column(old, *index), column(new, *index))).collect();
-    let (mut before, mut after) = (old.trials_of(old_cell)?, new.trials_of(new_cell)?);
-    let ids = old.manifest().trial_ids_in(old_cell).zip(new.manifest().trial_ids_in(new_cell));
-    for (old_trial, new_trial) in ids.take(pairs as usize) {
-        let censored = (before.advance(old_trial)?, after.advance(new_trial)?);
-        for ((_, _, test), (old_column, new_column)) in tests.iter_mut().zip(&columns) {
-            test.add((before.value(*old_column)?, censored.0), (after.value(*new_column)?, censored.1));
+        for test in tests.iter_mut() {
+            test.pairs.add([0, 1].map(|side| test.quantities[side].of_trial(&rows[side], censored[side])));
         }
     }
     Ok(())
-}
-
-impl Change {
-    /// New over old, if both are known and that is a number. From 0 to 0 is no change.
-    pub fn ratio(&self) -> Option<f64> {
-        let (old, new) = (self.old?.value, self.new?.value);
-        (old != 0.0).then(|| new / old).or((new == 0.0).then_some(1.0))
-    }
-
-    fn untested(metric: &str, gate: &MetricGate, before: &CellSummary, after: &CellSummary) -> Self {
-        let stat = gate.stat.unwrap_or(MetricKind::of(metric).usual_stat());
-        let estimate = |cell: &CellSummary| cell.metrics.get(metric)?.get(stat);
-        Self {
-            cell: after.values.clone(),
-            metric: metric.to_owned(),
-            stat,
-            old: estimate(before),
-            new: estimate(after),
-            worse_pairs: 0,
-            better_pairs: 0,
-            p_value: 1.0,
-            judgement: Judgement::Missing,
-        }
-    }
-
-    /// Gives the uncorrected p-values for a regression and for an improvement.
-    fn record(&mut self, gate: &MetricGate, test: PairedTest) -> [f64; 2] {
-        let (compared, worse, better) = test.counts();
-        (self.worse_pairs, self.better_pairs) = (worse, better);
-        self.judgement = match (compared, worse + better) {
-            (0, _) => Judgement::Missing,
-            (_, 0) => Judgement::Identical,
-            _ => Judgement::NoClearChange,
-        };
-        let mut p_values = test.p_values();
-        // Where the user asked about one statistic, that statistic itself must have moved.
-        if let Some((old, new)) =
-            self.old.zip(self.new).filter(|_| gate.stat.is_some() || gate.tolerance.0 > 0.0)
-        {
-            let (worsening, allowed) =
-                (gate.sign(&self.metric) * (new.value - old.value), gate.tolerance.0 * old.value.abs());
-            for (p_value, moved) in p_values.iter_mut().zip([worsening > allowed, -worsening > allowed]) {
-                *p_value = if moved { *p_value } else { 1.0 };
-            }
-        }
-        p_values
-    }
 }

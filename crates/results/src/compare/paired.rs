@@ -3,10 +3,15 @@
 //! If nothing changed, the two trials of a pair could as well be swapped, whether or not their seeds were the same.
 //! The rank and sign tests assume no more than that.
 
+use faultgap_metrics::Metric;
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, Normal, StudentsT};
 
 use super::settings::MetricGate;
-use crate::{MetricKind, Stat, stats::Moments};
+use crate::{
+    Stat,
+    quantity::{Sample, ranked_pair},
+    stats::Moments,
+};
 
 /// Pairs are ranked within blocks of this many, which bounds memory.
 const BLOCK: usize = 1 << 16;
@@ -14,24 +19,32 @@ const BLOCK: usize = 1 << 16;
 const EXACT_RANKS: usize = 40;
 
 pub(super) struct PairedTest {
-    kind: MetricKind,
+    metric: Metric,
     /// The statistic to test. Without one, any shift counts.
     stat: Option<Stat>,
     /// Turns values so that higher is worse.
     sign: f64,
     tolerance: f64,
     block: Vec<(f64, f64)>,
-    compared: u64,
-    worse: u64,
-    better: u64,
+    pub counts: PairCounts,
     censored: bool,
     /// For a regression, and for an improvement.
     sides: [Evidence; 2],
 }
 
+#[derive(Clone, Copy, Default)]
+pub(super) struct PairCounts {
+    pub compared: u64,
+    pub worse: u64,
+    pub better: u64,
+    /// The pairs in which censoring hides both values, and whether what they had reached ever differs.
+    pub hidden: u64,
+    pub hidden_differ: bool,
+}
+
 impl PairedTest {
     /// `shown` is the statistic that a tolerance applies to.
-    pub fn new(metric: &str, gate: &MetricGate, shown: Stat) -> Self {
+    pub fn new(metric: &Metric, gate: &MetricGate, shown: Stat) -> Self {
         let sign = gate.sign(metric);
         let stat = gate.stat.or((gate.tolerance.0 > 0.0).then_some(shown));
         let share_below = match stat {
@@ -42,31 +55,33 @@ impl PairedTest {
         };
         let evidence = |side: f64| Evidence { side, share_below, ..Evidence::default() };
         Self {
-            kind: MetricKind::of(metric),
+            metric: *metric,
             stat,
             sign,
             tolerance: gate.tolerance.0,
             block: Vec::new(),
-            compared: 0,
-            worse: 0,
-            better: 0,
+            counts: PairCounts::default(),
             censored: false,
             sides: [evidence(1.0), evidence(-1.0)],
         }
     }
 
-    /// Each is a stored value, and whether its trial is censored.
-    pub fn add(&mut self, old: (f64, bool), new: (f64, bool)) {
-        let [old, new] = self.kind.ranked_pair([old, new]).map(|value| match value {
+    /// Takes the old sample and the new.
+    pub fn add(&mut self, pair: [Sample; 2]) {
+        let [old, new] = ranked_pair(&self.metric, pair).map(|value| match value {
             f64::INFINITY => f64::INFINITY,
             value => self.sign * value,
         });
         if old.is_nan() || new.is_nan() {
             return;
         }
-        self.compared += 1;
-        self.worse += u64::from(new > old);
-        self.better += u64::from(new < old);
+        if old.is_infinite() && new.is_infinite() {
+            self.counts.hidden += 1;
+            self.counts.hidden_differ |= pair[0].value.total_cmp(&pair[1].value).is_ne();
+        }
+        self.counts.compared += 1;
+        self.counts.worse += u64::from(new > old);
+        self.counts.better += u64::from(new < old);
         self.censored |= old.is_infinite() || new.is_infinite();
         self.block.push((old, new));
         if self.block.len() == BLOCK {
@@ -85,9 +100,16 @@ impl PairedTest {
         self.block.clear();
     }
 
-    /// The pairs that were compared, and those of them that were worse and better.
-    pub fn counts(&self) -> (u64, u64, u64) {
-        (self.compared, self.worse, self.better)
+    /// The least p-value that so many pairs could give, however large the change.
+    pub fn least_p_value(&self) -> f64 {
+        // A high quantile is tested on the pairs that cross it, which are at most twice its tail.
+        let (telling, tries) = match self.stat {
+            Some(Stat::P95) => (0.1, 1.0),
+            Some(Stat::P99) => (0.02, 1.0),
+            Some(Stat::Median) => (1.0, 2.0),
+            _ => (1.0, 1.0),
+        };
+        tries * 0.5f64.powf(telling * (self.counts.compared - self.counts.hidden) as f64)
     }
 
     /// For a regression, and for an improvement.
@@ -234,8 +256,14 @@ mod tests {
     use super::*;
 
     fn p_value(stat: Option<Stat>, pairs: impl IntoIterator<Item = (f64, f64)>) -> f64 {
-        let mut test = PairedTest::new("moves", &MetricGate { stat, ..MetricGate::default() }, Stat::Mean);
-        pairs.into_iter().for_each(|(old, new)| test.add((old, false), (new, false)));
+        let mut test = PairedTest::new(
+            &faultgap_metrics::MOVES,
+            &MetricGate { stat, ..MetricGate::default() },
+            Stat::Mean,
+        );
+        pairs.into_iter().for_each(|(old, new)| {
+            test.add([old, new].map(|value| Sample { value, censored: false, cut_after: None }))
+        });
         test.p_values()[0]
     }
 

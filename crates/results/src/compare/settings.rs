@@ -2,23 +2,12 @@
 
 use std::{borrow::Cow, collections::BTreeMap};
 
+use faultgap_metrics::{Better, Metric};
 use faultgap_settings::{Problem, Within, parse_number};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 
-use crate::{Manifest, Stat, is_success};
-
-const DEFAULT_METRICS: [&str; 9] = [
-    "contamination_number",
-    "contamination_radius",
-    "stabilization_time_ms",
-    "containment_time_ms",
-    "fault_gap_ms",
-    "moves",
-    "completion_time_ms",
-    "correct",
-    "finished",
-];
+use crate::{Manifest, Stat};
 
 /// What `faultgap compare` counts as a regression.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -26,7 +15,8 @@ const DEFAULT_METRICS: [&str; 9] = [
 pub struct CompareSettings {
     /// The greatest chance that a comparison fails although nothing changed.
     pub(super) alpha: Fraction,
-    /// The metrics to test. Without any: the times, moves and contamination. Censoring is always tested.
+    /// The metrics to test. Without any: those that lead the report or have an expectation, the times, moves and contamination,
+    /// availability, and the protocol's own. Censoring and missed strikes are always tested.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) metrics: BTreeMap<String, MetricGate>,
 }
@@ -43,7 +33,7 @@ impl Default for CompareSettings {
 pub(super) struct MetricGate {
     /// `mean`, `median`, `p95` or `p99`. Without it, any shift of the paired trials counts.
     pub stat: Option<Stat>,
-    /// Which way is a regression: `higher`, but `lower` for those of which more is better, such as `availability`.
+    /// Which way is a regression: `higher` or `lower`. By default the metric says; where it does not, both are.
     pub worse: Option<Direction>,
     /// The change that is let through, as a share of the old value.
     pub tolerance: Fraction,
@@ -107,23 +97,22 @@ impl CompareSettings {
             return Err(Problem::at("alpha", "must be above 0 and below 1").hint("0.05 is usual"));
         }
         self.metrics.iter().try_for_each(|(metric, gate)| {
-            manifest.check_metric(metric).and_then(|()| gate.check(metric)).within(metric).within("metrics")
+            manifest
+                .quantity(metric)
+                .and_then(|quantity| gate.check(&quantity.metric))
+                .within(metric)
+                .within("metrics")
         })
     }
 
-    /// The metrics to test.
-    pub(super) fn gates(&self) -> Vec<(&str, MetricGate)> {
-        let mut gates: Vec<(&str, MetricGate)> = match self.metrics.is_empty() {
-            true => DEFAULT_METRICS.map(|metric| (metric, MetricGate::default())).into(),
-            false => self.metrics.iter().map(|(metric, gate)| (metric.as_str(), *gate)).collect(),
-        };
-        gates.extend((!self.metrics.contains_key("settled")).then_some(("settled", MetricGate::default())));
-        gates
+    /// The metrics that it names.
+    pub(crate) fn metrics(&self) -> impl Iterator<Item = &str> {
+        self.metrics.keys().map(String::as_str)
     }
 }
 
 impl MetricGate {
-    fn check(&self, metric: &str) -> Result<(), Problem> {
+    fn check(&self, metric: &Metric) -> Result<(), Problem> {
         if let Some(stat @ (Stat::All | Stat::Min | Stat::Max)) = self.stat {
             return Err(Problem::at(
                 "stat",
@@ -131,14 +120,22 @@ impl MetricGate {
             )
             .hint("use mean, median, p95 or p99 here, or bound it under `expect`"));
         }
-        if self.sign(metric) < 0.0 && self.tolerance.0 >= 1.0 {
+        if self.better(metric) == Better::Higher && self.tolerance.0 >= 1.0 {
             return Err(Problem::at("tolerance", "lets every fall through").hint("write it as 10% or 0.1"));
         }
         Ok(())
     }
 
-    /// Turns values so that higher is worse.
-    pub fn sign(&self, metric: &str) -> f64 {
-        if self.worse.map_or(is_success(metric), |worse| worse == Direction::Lower) { -1.0 } else { 1.0 }
+    pub fn better(&self, metric: &Metric) -> Better {
+        match self.worse {
+            Some(Direction::Higher) => Better::Lower,
+            Some(Direction::Lower) => Better::Higher,
+            None => metric.better,
+        }
+    }
+
+    /// Turns values so that higher is worse, where that is known.
+    pub fn sign(&self, metric: &Metric) -> f64 {
+        if self.better(metric) == Better::Higher { -1.0 } else { 1.0 }
     }
 }

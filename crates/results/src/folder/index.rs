@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::inputs::Copies;
+use super::{inputs::Copies, migrate};
 use crate::{Error, Inputs, Manifest, error::Writing, manifest::FORMAT};
 
 pub(super) const INDEX: &str = "manifest.json";
@@ -55,7 +55,11 @@ impl Index {
             )
             .hint(format!("use faultgap {program_version} or later")));
         }
-        let index: Self = serde_json::from_str(&text).map_err(|cause| unsound(&cause))?;
+        let index = match format {
+            FORMAT => serde_json::from_str(&text),
+            _ => migrate::from_format_1(&text).and_then(serde_json::from_value),
+        };
+        let index: Self = index.map_err(|cause| unsound(&cause))?;
         if let Some(flaw) = index.manifest.flaw() {
             return Err(unsound(&flaw));
         }

@@ -6,6 +6,7 @@ mod index;
 mod inputs;
 mod lock;
 mod merge;
+mod migrate;
 mod writer;
 
 use std::{
@@ -22,7 +23,7 @@ pub use writer::{Mode, Writer};
 
 use crate::{
     Encoder, Error, Manifest, NetworkPicture, Row,
-    table::{Rows, Trials},
+    table::{Rows, Table},
 };
 
 /// Where a live result keeps the whole result of its simulation.
@@ -106,7 +107,7 @@ impl Folder {
         Ok(row)
     }
 
-    /// Whether `row` is exactly what is stored for its trial, episodes and outages included.
+    /// Whether `row` is exactly what is stored for its trial, episodes, outages and misses included.
     pub fn holds(&self, row: &Row) -> Result<bool, Error> {
         let encoder = Encoder::new(self.manifest());
         Ok(encoder.encode(&[self.row(row.trial)?]) == encoder.encode(std::slice::from_ref(row)))
@@ -117,8 +118,9 @@ impl Folder {
         Rows::open(&self.dir, self.manifest(), 0)
     }
 
-    pub(crate) fn trials_of(&self, cell: usize) -> Result<Trials, Error> {
-        Trials::open(&self.dir, self.manifest(), cell as u64 * self.manifest().trials)
+    /// A reader from the start of `cell`, for only some `tables` and only the `wanted` values of trials.
+    pub(crate) fn rows_from(&self, cell: usize, tables: &[Table], wanted: Vec<usize>) -> Result<Rows, Error> {
+        Rows::of_tables(&self.dir, self.manifest(), cell as u64 * self.manifest().trials, tables, wanted)
     }
 
     /// What [`Writer::store_pictures`] was given.

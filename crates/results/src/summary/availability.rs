@@ -1,3 +1,5 @@
+use faultgap_metrics::AVAILABILITY;
+
 use crate::{Manifest, Row};
 
 const SLICES: usize = 400;
@@ -15,7 +17,7 @@ pub(super) struct Downtime {
 impl Downtime {
     pub fn new(manifest: &Manifest) -> Option<Self> {
         let (from, to) = manifest.window_ms?;
-        let metric = manifest.metric_index("availability");
+        let metric = manifest.standard_index(&AVAILABILITY);
         Some(Self {
             from,
             slice_ms: (to - from) / SLICES as f64,

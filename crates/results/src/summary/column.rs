@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use faultgap_metrics::Kind;
 use serde::Serialize;
 
 use crate::{
-    Error, Folder, MetricKind, Stat,
+    Error, Folder, Row, Stat,
+    quantity::{Quantity, Sample},
     stats::{Bracket, Estimate, Moments, QuantileRanks, Tally, share},
 };
 
@@ -37,12 +39,6 @@ pub struct Stats {
     /// The greatest known value, and the first trial that had it.
     #[serde(skip)]
     pub highest: Option<(f64, u64)>,
-    /// The first trial whose value is hidden.
-    #[serde(skip)]
-    pub(crate) first_hidden: Option<u64>,
-    /// The least count that a censored trial had reached.
-    #[serde(skip)]
-    pub(crate) least_censored: Option<f64>,
     /// Values, each with the share of trials at or below it. Kept only for metrics that may be drawn.
     #[serde(skip)]
     pub curve: Vec<(f64, f64)>,
@@ -68,12 +64,13 @@ impl Stats {
 pub(super) struct Ranks(BTreeMap<u64, [QuantileRanks; 3]>);
 
 /// Takes in a metric's values.
-pub(super) struct Column {
-    kind: MetricKind,
+pub(super) struct Column<'a> {
+    quantity: &'a Quantity,
+    /// The trials or episodes so far.
+    samples: u64,
     known: Moments,
     tally: Tally,
     hidden: u64,
-    first_hidden: Option<u64>,
     /// The counts that censored trials had reached.
     reached: Moments,
     least_reached: f64,
@@ -81,14 +78,14 @@ pub(super) struct Column {
     highest: (f64, u64),
 }
 
-impl Column {
-    pub fn new(kind: MetricKind) -> Self {
+impl<'a> Column<'a> {
+    pub fn new(quantity: &'a Quantity) -> Self {
         Self {
-            kind,
+            quantity,
+            samples: 0,
             known: Moments::default(),
             tally: Tally::default(),
             hidden: 0,
-            first_hidden: None,
             reached: Moments::default(),
             least_reached: f64::INFINITY,
             lowest: (f64::INFINITY, 0),
@@ -97,11 +94,18 @@ impl Column {
     }
 
     #[inline]
-    pub fn add(&mut self, value: f64, censored: bool, trial: u64) {
-        if self.kind.ranked(value, censored).is_infinite() {
+    pub fn add(&mut self, row: &Row, censored: bool) {
+        let quantity = self.quantity;
+        quantity.samples(row, censored, |sample| self.add_sample(sample, row.trial));
+    }
+
+    #[inline]
+    fn add_sample(&mut self, sample: Sample, trial: u64) {
+        let (metric, value) = (&self.quantity.metric, sample.value);
+        self.samples += 1;
+        if sample.is_hidden(metric) {
             self.hidden += 1;
-            self.first_hidden.get_or_insert(trial);
-            if self.kind != MetricKind::Time {
+            if metric.kind != Kind::Time {
                 // An empty value, such as the availability of a trial that was cut short, could be anything.
                 self.least_reached = self.least_reached.min(if value.is_nan() { 0.0 } else { value });
                 if !value.is_nan() {
@@ -117,27 +121,27 @@ impl Column {
             if value > self.highest.0 {
                 self.highest = (value, trial);
             }
-        } else if self.kind == MetricKind::Time {
-            self.first_hidden.get_or_insert(trial);
         }
     }
 
-    /// Nothing, if the metric does not apply to this cell of `trials`.
-    pub fn draft(mut self, metric: usize, trials: u64, with_curve: bool, ranks: &mut Ranks) -> Option<Draft> {
+    /// Nothing, if the metric does not apply to this cell.
+    pub fn close(mut self, with_curve: bool, ranks: &mut Ranks) -> Option<Unfinished<'a>> {
+        let (kind, trials) = (self.quantity.metric.kind, self.samples);
         // A time that some trials have and others lack never came in those, even if they ran to their stop.
-        if self.kind == MetricKind::Time && self.known.count() > 0 {
+        if kind == Kind::Time && self.known.count() > 0 {
             self.hidden = trials - self.known.count();
         }
         let (known, count) = (self.known.count(), self.known.count() + self.hidden);
-        let might_apply = self.kind == MetricKind::Time && self.hidden == trials && trials > 0;
+        let might_apply = kind == Kind::Time && self.hidden == trials && trials > 0;
         if known == 0 && self.reached.count() == 0 && !might_apply {
             return None;
         }
         let total = self.known.mean() * known as f64;
         let least = if self.lowest.0 >= 0.0 { 0.0 } else { f64::NEG_INFINITY };
-        let mean = self.known.estimate().filter(|_| self.hidden == 0).map(|mean| match self.kind {
-            MetricKind::Flag => share((total.round() as u64).min(known), known),
-            MetricKind::Share => mean.clamped(0.0, 1.0),
+        let is_within_one = self.lowest.0 >= 0.0 && self.highest.0 <= 1.0;
+        let mean = self.known.estimate().filter(|_| self.hidden == 0).map(|mean| match kind {
+            Kind::Flag if is_within_one => share(total.round() as u64, known),
+            Kind::Share if is_within_one => mean.clamped(0.0, 1.0),
             _ => mean.clamped(least, f64::INFINITY),
         });
         let total_reached = total + self.reached.mean() * self.reached.count() as f64;
@@ -150,8 +154,6 @@ impl Column {
             max: (self.hidden == 0).then_some(self.highest.0),
             lowest: (known > 0).then_some(self.lowest),
             highest: (known > 0).then_some(self.highest),
-            first_hidden: self.first_hidden,
-            least_censored: self.least_reached.is_finite().then_some(self.least_reached),
             ..Stats::default()
         };
         let find = self.tally.sorted();
@@ -167,21 +169,20 @@ impl Column {
         let wanted = quantiles.iter().flat_map(|ranks| [Some(ranks.value), ranks.low, ranks.high]).flatten();
         let wanted = wanted.chain([5, 25, 75].map(|percent| QuantileRanks::rank(count, percent)));
         let brackets = wanted.filter_map(|rank| Some((rank, find(rank)?))).collect();
-        Some(Draft { metric, kind: self.kind, stats, quantiles, brackets })
+        Some(Unfinished { quantity: self.quantity, stats, quantiles, brackets })
     }
 }
 
 /// Statistics whose quantiles may be known only roughly yet.
-pub(super) struct Draft {
-    pub metric: usize,
-    kind: MetricKind,
+pub(super) struct Unfinished<'a> {
+    pub quantity: &'a Quantity,
     stats: Stats,
     quantiles: [QuantileRanks; 3],
     /// By rank. A rank that falls on a censored trial has none.
     brackets: Vec<(u64, Bracket)>,
 }
 
-impl Draft {
+impl Unfinished<'_> {
     pub fn finish(self) -> Stats {
         let at = |rank: u64| {
             self.brackets.iter().find(|(own, _)| *own == rank).map(|(_, bracket)| bracket.floor())
@@ -199,30 +200,33 @@ impl Draft {
 }
 
 /// Reads the cell again until every quantile is exact. Small cells need no pass, and vast ones nearly always one.
-pub(super) fn narrow(drafts: &mut [Draft], folder: &Folder, cell: usize) -> Result<(), Error> {
+pub(super) fn narrow(columns: &mut [Unfinished], folder: &Folder, cell: usize) -> Result<(), Error> {
     loop {
         let mut searches = Vec::new();
-        for draft in drafts.iter_mut() {
+        for column in columns.iter_mut() {
             let rough =
-                draft.brackets.iter_mut().map(|(_, bracket)| bracket).filter(|bracket| !bracket.is_exact());
+                column.brackets.iter_mut().map(|(_, bracket)| bracket).filter(|bracket| !bracket.is_exact());
             let tallies: Vec<_> = rough.map(|bracket| (bracket, Tally::default())).collect();
             if !tallies.is_empty() {
-                searches.push((draft.metric, draft.kind, tallies));
+                searches.push((column.quantity, tallies));
             }
         }
         if searches.is_empty() {
             return Ok(());
         }
-        let mut trials = folder.trials_of(cell)?;
+        let mut rows = folder.rows_for(cell, searches.iter().map(|(quantity, _)| *quantity))?;
+        let mut row = Row::default();
         for trial in folder.manifest().trial_ids_in(cell) {
-            let censored = trials.advance(trial)?;
-            for (metric, kind, tallies) in &mut searches {
-                let value = kind.ranked(trials.value(*metric)?, censored);
-                let inside = tallies.iter_mut().filter(|(bracket, _)| bracket.contains(value));
-                inside.for_each(|(_, tally)| tally.add(value));
+            let censored = rows.read(trial, &mut row)?;
+            for (quantity, tallies) in &mut searches {
+                quantity.samples(&row, censored, |sample| {
+                    let value = sample.ranked(&quantity.metric);
+                    let inside = tallies.iter_mut().filter(|(bracket, _)| bracket.contains(value));
+                    inside.for_each(|(_, tally)| tally.add(value));
+                });
             }
         }
-        for (bracket, tally) in searches.into_iter().flat_map(|(_, _, tallies)| tallies) {
+        for (bracket, tally) in searches.into_iter().flat_map(|(_, tallies)| tallies) {
             *bracket = tally.sorted()(bracket.rank)
                 .ok_or_else(|| Error::reading(folder.dir(), "it changed while it was being read"))?;
         }

@@ -2,13 +2,14 @@
 
 use std::{cmp::Ordering, collections::HashMap};
 
+use faultgap_metrics::Kind;
 use serde::Serialize;
 
 use crate::{
-    CellSummary, Error, Folder, Manifest, MetricKind, Row,
-    metric::HEADLINE_METRICS,
+    CellSummary, Error, Folder, Manifest, Row,
+    quantity::{Quantity, ranked_pair},
     stats::{Estimate, PairedMoments},
-    table::Trials,
+    table::Rows,
 };
 
 /// One metric in a cell against the same in its baseline: the cell that differs only in having the first contender.
@@ -43,46 +44,49 @@ pub(super) fn baselines(manifest: &Manifest) -> Vec<Option<usize>> {
 }
 
 /// Reads a baseline cell in step with the cell that is being summarized.
-pub(super) struct Pairing {
-    baseline: Trials,
+pub(super) struct Pairing<'a> {
+    baseline: Rows,
+    row: Row,
     next_trial: u64,
-    metrics: Vec<Pairs>,
+    metrics: Vec<Pairs<'a>>,
 }
 
-struct Pairs {
-    name: &'static str,
-    metric: usize,
-    kind: MetricKind,
+struct Pairs<'a> {
+    quantity: &'a Quantity,
     moments: PairedMoments,
     /// The cell was lower, the same, higher.
     order: [u64; 3],
     censored: bool,
 }
 
-impl Pairing {
-    pub fn open(folder: &Folder, baseline: usize) -> Result<Self, Error> {
-        let pairs = |name: &'static str| {
-            let metric = folder.manifest().metric_index(name)?;
-            let (kind, moments) = (MetricKind::of(name), PairedMoments::default());
-            Some(Pairs { name, metric, kind, moments, order: [0; 3], censored: false })
-        };
+impl<'a> Pairing<'a> {
+    pub fn open(folder: &Folder, baseline: usize, quantities: &[&'a Quantity]) -> Result<Self, Error> {
+        let pairs =
+            |&quantity| Pairs { quantity, moments: PairedMoments::default(), order: [0; 3], censored: false };
         Ok(Self {
-            baseline: folder.trials_of(baseline)?,
+            baseline: folder.rows_for(baseline, quantities.iter().copied())?,
+            row: Row::default(),
             next_trial: baseline as u64 * folder.manifest().trials,
-            metrics: HEADLINE_METRICS.into_iter().filter_map(pairs).collect(),
+            metrics: quantities.iter().map(pairs).collect(),
         })
     }
 
     pub fn add(&mut self, row: &Row, censored: bool) -> Result<(), Error> {
-        let baseline_censored = self.baseline.advance(self.next_trial)?;
+        let baseline_censored = self.baseline.read(self.next_trial, &mut self.row)?;
         self.next_trial += 1;
         for pairs in &mut self.metrics {
-            let stored = [self.baseline.value(pairs.metric)?, row.values[pairs.metric]];
-            let [base, other] =
-                pairs.kind.ranked_pair([(stored[0], baseline_censored), (stored[1], censored)]);
-            pairs.censored |= pairs.kind == MetricKind::Time && base.is_nan();
+            let (quantity, metric) = (pairs.quantity, &pairs.quantity.metric);
+            let stored = [quantity.of_trial(&self.row, baseline_censored), quantity.of_trial(row, censored)];
+            let is_time = metric.kind == Kind::Time;
+            let [base, other] = if is_time {
+                ranked_pair(metric, stored)
+            } else {
+                stored.map(|sample| sample.ranked(metric))
+            };
+            // A time that neither has leaves the means unknown, unless it is that of a trial with no episodes.
+            pairs.censored |= is_time && base.is_nan() && !quantity.is_of_episodes();
             let Some(mut order) = other.partial_cmp(&base) else { continue };
-            if pairs.kind == MetricKind::Count && stored[1].partial_cmp(&stored[0]) != Some(order) {
+            if !is_time && stored[1].value.partial_cmp(&stored[0].value) != Some(order) {
                 order = Ordering::Equal;
             }
             pairs.order[(order as i8 - Ordering::Less as i8) as usize] += 1;
@@ -96,11 +100,12 @@ impl Pairing {
     }
 
     pub fn contrasts(self, baseline: &CellSummary, cell: &CellSummary) -> impl Iterator<Item = Contrast> {
-        let applies =
-            move |pairs: &Pairs| [baseline, cell].iter().all(|side| side.metrics.contains_key(pairs.name));
+        let applies = move |pairs: &Pairs| {
+            [baseline, cell].iter().all(|side| side.stats(&pairs.quantity.metric).is_some())
+        };
         self.metrics.into_iter().filter(move |pairs| applies(pairs) && pairs.order != [0; 3]).map(|pairs| {
             Contrast {
-                metric: pairs.name.to_owned(),
+                metric: pairs.quantity.metric.name.to_owned(),
                 cell: cell.cell,
                 baseline: baseline.cell,
                 pairs: pairs.order.iter().sum(),

@@ -1,25 +1,22 @@
 //! From a folder's rows to the statistics of its cells.
 
 mod availability;
+mod cell;
 mod column;
 mod contrast;
+mod leading;
 
-use std::collections::BTreeMap;
-
-use availability::Downtime;
+use cell::CellReader;
+pub use cell::{CellSummary, Missed};
 pub use column::Stats;
-use column::{Column, Ranks};
 pub use contrast::Contrast;
 use contrast::Pairing;
+use faultgap_metrics::{Conclusion, DELIVERED, Metric, SENT};
 use serde::{Serialize, Serializer};
 
 use crate::{
-    Error, Estimate, Expectation, Folder, Manifest, MetricKind, Outcome, Row, Shard, Verdict,
-    expect::Breaches, manifest::FORMAT, metric::HEADLINE_METRICS, stats::share, table::Rows,
+    Error, Folder, Manifest, Shard, TRAFFIC, Verdict, expect::Evidence, manifest::FORMAT, quantity::Quantity,
 };
-
-/// Past this many cells no chart could show each one, so their curves are not kept.
-const MOST_CELLS_WITH_CURVES: usize = 2_000;
 
 /// All that a report says, and the contents of `summary.json`.
 #[derive(Clone, Debug, Serialize)]
@@ -33,10 +30,15 @@ pub struct Summary {
     pub reproducible: bool,
     pub shard: Option<Shard>,
     pub axes: Vec<String>,
-    /// The numeric columns, in order.
+    /// The numeric columns of `trials.csv`, in order.
     pub metrics: Vec<String>,
-    passed: bool,
-    /// Empty for a shard: only the merged result can be judged.
+    /// What each of those means, and each other name under which a cell has statistics.
+    pub declarations: Vec<Metric>,
+    /// What planning found that a reader should know.
+    pub notes: Vec<String>,
+    /// Of all the expectations together. A shard has neither: only the merged result can be judged.
+    pub status: Option<Conclusion>,
+    passed: Option<bool>,
     pub expectations: Vec<Verdict>,
     pub cells: Vec<CellSummary>,
     pub contrasts: Vec<Contrast>,
@@ -51,67 +53,74 @@ pub struct Summary {
     pub contender_axis: Option<usize>,
 }
 
-/// The statistics of one cell.
-#[derive(Clone, Debug, Serialize)]
-pub struct CellSummary {
-    pub cell: usize,
-    /// Each swept key with its value here.
-    #[serde(serialize_with = "as_map")]
-    pub values: Vec<(String, String)>,
-    pub trials: u64,
-    pub censored: u64,
-    pub censored_share: Option<Estimate>,
-    pub first_censored: Option<u64>,
-    pub outcomes: BTreeMap<Outcome, u64>,
-    /// The outcomes of the censored trials alone.
-    #[serde(skip)]
-    pub censored_by: BTreeMap<Outcome, u64>,
-    /// Only those that apply to the cell.
-    pub metrics: BTreeMap<String, Stats>,
-    /// The share of time with a correct output, in equal slices of the measured window.
-    #[serde(skip)]
-    pub availability_over_time: Vec<f64>,
-}
-
 pub(crate) fn as_map<S: Serializer>(pairs: &[(String, String)], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(pairs.iter().map(|(key, value)| (key, value)))
 }
 
 impl Summary {
-    /// Whether every expectation holds.
+    /// Whether every expectation holds. That is never so of a shard.
     pub fn passed(&self) -> bool {
-        self.passed
+        self.passed == Some(true)
+    }
+
+    /// Whether its statistics are of episodes, and not of trials.
+    pub fn is_of_episodes(&self, metric: &Metric) -> bool {
+        !metric.is(&TRAFFIC) && self.metrics.iter().all(|name| name != metric.name)
+    }
+
+    /// The declaration of a metric that cells may have statistics of.
+    pub fn metric(&self, name: &str) -> Option<&Metric> {
+        self.declarations.iter().find(|metric| metric.name == name)
+    }
+}
+
+impl Manifest {
+    /// Whether a report needs the statistics of episodes, which take longer to read than trials do.
+    pub(crate) fn needs_episodes(&self) -> bool {
+        let named = self.report.metrics().chain(self.compare.metrics()).map(str::to_owned);
+        let named: Vec<String> =
+            named.chain(self.expectations.iter().map(|bound| bound.quantity())).collect();
+        let is_named = |quantity: &Quantity| named.iter().any(|name| name == quantity.metric.name);
+        self.ongoing.iter().any(Option::is_some)
+            || self.quantities().iter().any(|quantity| quantity.is_of_episodes() && is_named(quantity))
     }
 }
 
 /// Reads every row, and judges the expectations.
 pub fn summarize(folder: &Folder) -> Result<Summary, Error> {
+    summarize_with(folder, folder.manifest().needs_episodes())
+}
+
+pub(crate) fn summarize_with(folder: &Folder, episodes: bool) -> Result<Summary, Error> {
     let manifest = folder.manifest();
-    let mut expected = vec![Vec::new(); manifest.cells.len()];
-    for (index, expectation) in manifest.expectations.iter().enumerate().filter(|_| manifest.shard.is_none())
-    {
-        let metric = manifest.metric_index(&expectation.metric).expect("the manifest is sound");
-        for cell in &expectation.cells {
-            expected[*cell].push(Watch { index, expectation, metric, breaches: Breaches::default() });
-        }
-    }
-    let mut reading = Reading { folder, rows: folder.rows()?.without_episodes(), ranks: Ranks::default() };
+    let mut quantities = manifest.quantities();
+    quantities.retain(|quantity| episodes || !quantity.is_of_episodes());
+    let paired: Vec<_> =
+        quantities.iter().filter(|quantity| leading::may_lead(manifest, &quantity.metric)).collect();
+    let expected = evidence_by_cell(manifest, &quantities);
+
+    let mut reader = CellReader::open(folder, &quantities)?;
     let (mut cells, mut verdicts, mut contrasts) = (Vec::new(), Vec::new(), Vec::new());
-    for (cell, (mut watches, baseline)) in expected.into_iter().zip(contrast::baselines(manifest)).enumerate()
+    for (cell, (mut evidence, baseline)) in
+        expected.into_iter().zip(contrast::baselines(manifest)).enumerate()
     {
-        let mut pairing = baseline.map(|baseline| Pairing::open(folder, baseline)).transpose()?;
-        let summary = reading.cell(cell, &mut watches, pairing.as_mut())?;
-        verdicts.extend(
-            watches.iter().map(|watch| watch.expectation.judge(watch.index, &summary, watch.breaches)),
-        );
+        let mut pairing = baseline.map(|baseline| Pairing::open(folder, baseline, &paired)).transpose()?;
+        let summary = reader.read(cell, |row, censored| {
+            evidence.iter_mut().for_each(|evidence| evidence.add(row, censored));
+            pairing.iter_mut().try_for_each(|pairing| pairing.add(row, censored))
+        })?;
+        verdicts.extend(evidence.into_iter().map(|evidence| evidence.verdict(manifest, &summary)));
         if let Some((pairing, baseline)) = pairing.zip(baseline) {
             contrasts.extend(pairing.contrasts(&cells[baseline], &summary));
         }
         cells.push(summary);
     }
-    reading.rows.expect_end()?;
+    reader.expect_end()?;
     verdicts.sort_by_key(|verdict| verdict.expectation);
-    Ok(Summary {
+    let status =
+        manifest.shard.is_none().then(|| Conclusion::of_all(verdicts.iter().map(|verdict| verdict.status)));
+    let simulation = folder.simulation()?.as_ref().map(summarize).transpose()?;
+    let mut summary = Summary {
         format: FORMAT,
         name: manifest.name.clone(),
         description: manifest.description.clone(),
@@ -120,102 +129,35 @@ pub fn summarize(folder: &Folder) -> Result<Summary, Error> {
         reproducible: manifest.reproducible,
         shard: manifest.shard,
         axes: manifest.axes.clone(),
-        metrics: manifest.metrics.clone(),
-        passed: verdicts.iter().all(|verdict| verdict.passed),
+        metrics: manifest.metrics.iter().map(|metric| metric.name.to_owned()).collect(),
+        declarations: quantities.iter().map(|quantity| quantity.metric).collect(),
+        notes: manifest.notes.clone(),
+        status,
+        passed: status.map(Conclusion::holds),
         expectations: verdicts,
         cells,
         contrasts,
-        simulation: folder
-            .simulation()?
-            .as_ref()
-            .map(summarize)
-            .transpose()?
-            .map_or(Vec::new(), |of| of.cells),
-        protocol_metrics: manifest.protocol_metrics().to_vec(),
+        simulation: simulation.map_or(Vec::new(), |simulation| simulation.cells),
+        protocol_metrics: manifest.protocol_metrics.clone(),
         contender_axis: manifest.contender_axis(),
-    })
+    };
+    // Traffic is compared once, and in full.
+    let left_out: &[&Metric] = if summary.has_heartbeats() { &[&SENT, &DELIVERED] } else { &[&TRAFFIC] };
+    summary.contrasts.retain(|contrast| left_out.iter().all(|metric| metric.name != contrast.metric));
+    Ok(summary)
 }
 
-/// An expectation in one cell, with the trials that were out of its bounds so far.
-#[derive(Clone)]
-struct Watch<'a> {
-    index: usize,
-    expectation: &'a Expectation,
-    metric: usize,
-    breaches: Breaches,
-}
-
-/// One pass over a folder, a cell at a time.
-struct Reading<'a> {
-    folder: &'a Folder,
-    rows: Rows,
-    ranks: Ranks,
-}
-
-impl Reading<'_> {
-    fn cell(
-        &mut self,
-        cell: usize,
-        watches: &mut [Watch],
-        mut pairing: Option<&mut Pairing>,
-    ) -> Result<CellSummary, Error> {
-        let manifest = self.folder.manifest();
-        let kinds: Vec<MetricKind> = manifest.metrics.iter().map(|metric| MetricKind::of(metric)).collect();
-        let mut columns: Vec<Column> = kinds.iter().map(|kind| Column::new(*kind)).collect();
-        let curves = manifest.cells.len() <= MOST_CELLS_WITH_CURVES;
-        let mut downtime = Downtime::new(manifest).filter(|_| curves);
-        let (mut trials, mut censored_trials, mut first_censored) = (0, 0, None);
-        let mut outcomes = [0; Outcome::ALL.len()];
-        let mut censored_by = BTreeMap::new();
-        let mut row = Row::default();
-        for trial in manifest.trial_ids_in(cell) {
-            let censored = self.rows.read(trial, &mut row)?;
-            trials += 1;
-            outcomes[row.outcome as usize] += 1;
-            if censored {
-                censored_trials += 1;
-                *censored_by.entry(row.outcome).or_default() += 1;
-                first_censored.get_or_insert(trial);
-            }
-            columns
-                .iter_mut()
-                .zip(&row.values)
-                .for_each(|(column, value)| column.add(*value, censored, trial));
-            for watch in watches.iter_mut() {
-                let value = row.values[watch.metric];
-                let is_hidden = kinds[watch.metric].ranked(value, censored).is_infinite();
-                watch.breaches.note(watch.expectation, value, is_hidden, trial);
-            }
-            downtime.iter_mut().for_each(|downtime| downtime.add(&row));
-            pairing.iter_mut().try_for_each(|pairing| pairing.add(&row, censored))?;
+/// A blank record for each expectation in each of its cells. A shard has none.
+fn evidence_by_cell<'a>(manifest: &'a Manifest, quantities: &'a [Quantity]) -> Vec<Vec<Evidence<'a>>> {
+    let mut by_cell: Vec<_> = manifest.cells.iter().map(|_| Vec::new()).collect();
+    for (index, expectation) in manifest.expectations.iter().enumerate().filter(|_| manifest.shard.is_none())
+    {
+        let name = expectation.quantity();
+        let quantity =
+            quantities.iter().find(|quantity| quantity.metric.name == name).expect("the manifest is sound");
+        for cell in &expectation.cells {
+            by_cell[*cell].push(Evidence::new(index, expectation, quantity));
         }
-        let mut drafts: Vec<_> = (columns.into_iter().enumerate())
-            .filter_map(|(metric, column)| {
-                let curve = curves && has_curve(manifest, &manifest.metrics[metric]);
-                column.draft(metric, trials, curve, &mut self.ranks)
-            })
-            .collect();
-        column::narrow(&mut drafts, self.folder, cell)?;
-        Ok(CellSummary {
-            cell,
-            values: manifest.axes.iter().cloned().zip(manifest.cells[cell].iter().cloned()).collect(),
-            trials,
-            censored: censored_trials,
-            censored_share: (trials > 0).then(|| share(censored_trials, trials)),
-            first_censored,
-            censored_by,
-            outcomes: Outcome::ALL.into_iter().zip(outcomes).filter(|(_, count)| *count > 0).collect(),
-            metrics: drafts
-                .into_iter()
-                .map(|draft| (manifest.metrics[draft.metric].clone(), draft.finish()))
-                .collect(),
-            availability_over_time: downtime.map(Downtime::availability).unwrap_or_default(),
-        })
     }
-}
-
-fn has_curve(manifest: &Manifest, metric: &str) -> bool {
-    HEADLINE_METRICS.contains(&metric)
-        || manifest.protocol_metrics().iter().any(|own| own == metric)
-        || manifest.report.charts.iter().flatten().any(|chart| chart.y.as_deref() == Some(metric))
+    by_cell
 }

@@ -1,5 +1,7 @@
 use std::sync::Arc;
 
+use faultgap_metrics::SETTLED;
+
 use super::{Table, needs_apostrophe};
 use crate::{Manifest, Row};
 
@@ -17,7 +19,7 @@ pub struct Encoder {
 /// The bytes of consecutive rows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Batch {
-    pub(crate) tables: [Vec<u8>; 3],
+    pub(crate) tables: [Vec<u8>; Table::ALL.len()],
     pub(crate) trials: Vec<u64>,
 }
 
@@ -44,7 +46,7 @@ impl Encoder {
             trials: manifest.trials,
             metrics: manifest.metrics.len(),
             episode_metrics: manifest.episode_metrics.len(),
-            settled: manifest.metric_index("settled"),
+            settled: manifest.standard_index(&SETTLED),
         }
     }
 
@@ -60,7 +62,7 @@ impl Encoder {
     /// # Panics
     /// If the row does not have the manifest's columns.
     pub fn push(&self, batch: &mut Batch, row: &Row) {
-        let [episodes, outages, trials] = &mut batch.tables;
+        let [episodes, outages, misses, trials] = &mut batch.tables;
         assert_eq!(row.values.len(), self.metrics, "a row has a value for each metric");
         self.start_line(trials, row.trial);
         for (index, value) in row.values.iter().enumerate() {
@@ -85,6 +87,14 @@ impl Encoder {
             push_number(outages, *from);
             push_number(outages, *to);
             outages.push(b'\n');
+        }
+        for miss in &row.misses {
+            misses.extend(itoa::Buffer::new().format(row.trial).as_bytes());
+            push_text(misses, &miss.fault);
+            push_text(misses, miss.cause.name());
+            push_number(misses, miss.optional.into());
+            push_number(misses, miss.strikes as f64);
+            misses.push(b'\n');
         }
         batch.trials.push(row.trial);
     }

@@ -5,7 +5,9 @@ mod encode;
 mod read;
 
 pub use encode::{Batch, Encoder};
-pub(crate) use read::{Rows, Trials, offset_of};
+pub(crate) use read::{Rows, offset_of};
+
+use faultgap_metrics::{FAULTS_MISSED, SETTLED};
 
 use crate::Manifest;
 
@@ -13,19 +15,29 @@ use crate::Manifest;
 pub(crate) enum Table {
     Episodes,
     Outages,
+    Misses,
     Trials,
 }
 
 impl Table {
     /// In the order of writing. A trial's own line comes last, so that it vouches for the others.
-    pub const ALL: [Self; 3] = [Self::Episodes, Self::Outages, Self::Trials];
+    pub const ALL: [Self; 4] = [Self::Episodes, Self::Outages, Self::Misses, Self::Trials];
 
     pub fn of(manifest: &Manifest) -> impl Iterator<Item = Self> {
-        Self::ALL.into_iter().filter(|table| *table != Self::Outages || manifest.window_ms.is_some())
+        Self::ALL.into_iter().filter(|table| table.is_in(manifest))
+    }
+
+    fn is_in(self, manifest: &Manifest) -> bool {
+        match self {
+            Self::Episodes | Self::Trials => true,
+            Self::Outages => manifest.window_ms.is_some(),
+            // Results that began as format 1 have neither the column nor the table.
+            Self::Misses => manifest.standard_index(&FAULTS_MISSED).is_some(),
+        }
     }
 
     pub fn file(self) -> &'static str {
-        ["episodes.csv", "outages.csv", "trials.csv"][self as usize]
+        ["episodes.csv", "outages.csv", "misses.csv", "trials.csv"][self as usize]
     }
 
     pub fn columns(self, manifest: &Manifest) -> Vec<&str> {
@@ -33,14 +45,15 @@ impl Table {
         columns.extend(manifest.axes.iter().map(String::as_str));
         match self {
             Self::Outages => return vec!["trial", "from_ms", "to_ms"],
+            Self::Misses => return vec!["trial", "fault", "cause", "optional", "strikes"],
             Self::Episodes => {
                 columns.extend(["episode", "fault", "victims"]);
-                columns.extend(manifest.episode_metrics.iter().map(String::as_str));
+                columns.extend(manifest.episode_metrics.iter().map(|metric| metric.name));
             }
             Self::Trials => {
                 for metric in &manifest.metrics {
-                    columns.push(metric);
-                    columns.extend((metric == "settled").then_some("outcome"));
+                    columns.push(metric.name);
+                    columns.extend(metric.is(&SETTLED).then_some("outcome"));
                 }
             }
         }

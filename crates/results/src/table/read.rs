@@ -5,9 +5,10 @@ use std::{
 };
 
 use csv::ByteRecord;
+use faultgap_metrics::SETTLED;
 
 use super::Table;
-use crate::{Episode, Error, Manifest, Outcome, Row};
+use crate::{Episode, Error, Manifest, Miss, MissCause, Outcome, Row};
 
 /// Where the first line of `trial`, or of a later one, starts. A torn last line counts as later than any.
 pub(crate) fn offset_of(path: &Path, trial: u64) -> io::Result<u64> {
@@ -129,6 +130,18 @@ impl Records {
         String::from_utf8_lossy(field.strip_prefix(b"'").unwrap_or(field)).into_owned()
     }
 
+    /// The choice whose name is in `column`.
+    fn one_of<T: Copy, const N: usize>(
+        &self,
+        column: usize,
+        choices: [T; N],
+        name: impl Fn(T) -> &'static str,
+        what: &str,
+    ) -> Result<T, Error> {
+        let found = choices.into_iter().find(|choice| name(*choice).as_bytes() == &self.record[column]);
+        found.ok_or_else(|| self.damaged(&format!("its {what} is unknown")))
+    }
+
     #[cold]
     fn damaged(&self, why: &str) -> Error {
         let place = match self.record.get(0).and_then(parse_number) {
@@ -140,104 +153,105 @@ impl Records {
     }
 }
 
-/// A cursor over `trials.csv` that parses only the values asked for.
-pub(crate) struct Trials {
-    records: Records,
-    first_metric: usize,
-    settled: usize,
-}
-
-impl Trials {
-    pub fn open(dir: &Path, manifest: &Manifest, first_trial: u64) -> Result<Self, Error> {
-        Ok(Self {
-            records: Records::open(dir, manifest, Table::Trials, first_trial)?,
-            first_metric: 2 + manifest.axes.len(),
-            settled: manifest.metric_index("settled").expect("a sound manifest has this column"),
-        })
-    }
-
-    /// Moves to the next row, which must be that of `trial`, and says whether it is censored.
-    pub fn advance(&mut self, trial: u64) -> Result<bool, Error> {
-        if !self.records.advance()? || self.records.number(0)? != trial as f64 {
-            return Err(self.records.damaged(&format!("the row of trial {trial} is missing")));
-        }
-        Ok(self.value(self.settled)? != 1.0)
-    }
-
-    pub fn expect_end(&mut self) -> Result<(), Error> {
-        match self.records.advance()? {
-            true => Err(self.records.damaged("it has more rows than the manifest")),
-            false => Ok(()),
-        }
-    }
-
-    #[inline]
-    pub fn value(&self, metric: usize) -> Result<f64, Error> {
-        self.records.number(self.first_metric + metric + usize::from(metric > self.settled))
-    }
-
-    pub fn outcome(&self) -> Result<Outcome, Error> {
-        let name = &self.records.record[self.first_metric + self.settled + 1];
-        let outcome = Outcome::ALL.into_iter().find(|outcome| outcome.name().as_bytes() == name);
-        outcome.ok_or_else(|| self.records.damaged("its outcome is unknown"))
-    }
-}
-
 /// Whole rows, put together from all the tables.
 pub(crate) struct Rows {
-    trials: Trials,
+    trials: Records,
     episodes: Option<Records>,
     outages: Option<Records>,
+    misses: Option<Records>,
+    first_metric: usize,
+    settled: usize,
     metrics: usize,
+    /// The places of the values that are read. The others are left empty.
+    wanted: Vec<usize>,
 }
 
 impl Rows {
     pub fn open(dir: &Path, manifest: &Manifest, first_trial: u64) -> Result<Self, Error> {
-        let open = |table| Records::open(dir, manifest, table, first_trial);
-        Ok(Self {
-            trials: Trials::open(dir, manifest, first_trial)?,
-            episodes: Some(open(Table::Episodes)?),
-            outages: manifest.window_ms.map(|_| open(Table::Outages)).transpose()?,
-            metrics: manifest.metrics.len(),
-        })
+        Self::of_tables(dir, manifest, first_trial, &Table::ALL, (0..manifest.metrics.len()).collect())
     }
 
-    pub fn without_episodes(self) -> Self {
-        Self { episodes: None, ..self }
+    /// Reads only some `tables`, and of `trials.csv` only the values that are `wanted`.
+    pub fn of_tables(
+        dir: &Path,
+        manifest: &Manifest,
+        first_trial: u64,
+        tables: &[Table],
+        mut wanted: Vec<usize>,
+    ) -> Result<Self, Error> {
+        let open = |table: Table| Records::open(dir, manifest, table, first_trial);
+        let optional = |table: Table| {
+            (tables.contains(&table) && table.is_in(manifest)).then(|| open(table)).transpose()
+        };
+        let settled = manifest.standard_index(&SETTLED).expect("a sound manifest has this column");
+        wanted.extend((!wanted.contains(&settled)).then_some(settled));
+        Ok(Self {
+            trials: open(Table::Trials)?,
+            episodes: optional(Table::Episodes)?,
+            outages: optional(Table::Outages)?,
+            misses: optional(Table::Misses)?,
+            first_metric: 2 + manifest.axes.len(),
+            settled,
+            metrics: manifest.metrics.len(),
+            wanted,
+        })
     }
 
     /// Reads the next row, which must be that of `trial`, and says whether it is censored.
     pub fn read(&mut self, trial: u64, row: &mut Row) -> Result<bool, Error> {
-        let censored = self.trials.advance(trial)?;
+        let trials = &mut self.trials;
+        if !trials.advance()? || trials.number(0)? != trial as f64 {
+            return Err(trials.damaged(&format!("the row of trial {trial} is missing")));
+        }
         row.trial = trial;
-        row.outcome = self.trials.outcome()?;
-        row.values.resize(self.metrics, 0.0);
-        for (metric, value) in row.values.iter_mut().enumerate() {
-            *value = self.trials.value(metric)?;
+        row.outcome =
+            trials.one_of(self.first_metric + self.settled + 1, Outcome::ALL, Outcome::name, "outcome")?;
+        row.values.resize(self.metrics, f64::NAN);
+        for &metric in &self.wanted {
+            row.values[metric] =
+                trials.number(self.first_metric + metric + usize::from(metric > self.settled))?;
         }
-        row.episodes.clear();
-        if let Some(episodes) = &mut self.episodes {
-            let fault = self.trials.first_metric + 1;
-            while episodes.advance_within(trial)? {
-                let values = (fault + 2..episodes.columns).map(|column| episodes.number(column));
-                let values = values.collect::<Result<_, _>>()?;
-                row.episodes.push(Episode {
-                    fault: episodes.text(fault),
-                    victims: episodes.text(fault + 1),
-                    values,
-                });
-            }
-        }
-        row.outages.clear();
-        if let Some(outages) = &mut self.outages {
-            while outages.advance_within(trial)? {
-                row.outages.push((outages.number(1)?, outages.number(2)?));
-            }
-        }
-        Ok(censored)
+        let fault = self.first_metric + 1;
+        read_all(&mut self.episodes, trial, &mut row.episodes, |line| {
+            let values = (fault + 2..line.columns).map(|column| line.number(column));
+            Ok(Episode {
+                fault: line.text(fault),
+                victims: line.text(fault + 1),
+                values: values.collect::<Result<_, _>>()?,
+            })
+        })?;
+        read_all(&mut self.outages, trial, &mut row.outages, |line| Ok((line.number(1)?, line.number(2)?)))?;
+        read_all(&mut self.misses, trial, &mut row.misses, |line| {
+            Ok(Miss {
+                fault: line.text(1),
+                cause: line.one_of(2, MissCause::ALL, MissCause::name, "cause")?,
+                optional: line.number(3)? == 1.0,
+                strikes: line.number(4)? as u64,
+            })
+        })?;
+        Ok(row.values[self.settled] == 0.0 || matches!(row.outcome, Outcome::Limit | Outcome::Error))
     }
 
     pub fn expect_end(&mut self) -> Result<(), Error> {
-        self.trials.expect_end()
+        match self.trials.advance()? {
+            true => Err(self.trials.damaged("it has more rows than the manifest")),
+            false => Ok(()),
+        }
     }
+}
+
+/// Replaces `items` with those of `trial`.
+fn read_all<T>(
+    table: &mut Option<Records>,
+    trial: u64,
+    items: &mut Vec<T>,
+    parse: impl Fn(&Records) -> Result<T, Error>,
+) -> Result<(), Error> {
+    items.clear();
+    if let Some(table) = table {
+        while table.advance_within(trial)? {
+            items.push(parse(table)?);
+        }
+    }
+    Ok(())
 }

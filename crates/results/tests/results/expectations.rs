@@ -1,4 +1,5 @@
-use faultgap_results::{Expectation, Manifest, Outcome, Row, Stat, Status, Verdict};
+use faultgap_metrics::Conclusion;
+use faultgap_results::{Expectation, Gap, Manifest, Outcome, Row, Stat, Verdict};
 
 use crate::support::*;
 
@@ -6,11 +7,17 @@ const CENSORED: f64 = f64::INFINITY;
 
 fn judge(metric: &str, stat: Stat, bounds: (Option<f64>, Option<f64>), trials: &[(f64, f64)]) -> Verdict {
     let (at_least, at_most) = bounds;
-    let expectation =
-        Expectation { metric: metric.into(), stat, at_least, at_most, equals: None, cells: vec![0] };
+    let expectation = Expectation {
+        metric: metric.into(),
+        stat,
+        at_least,
+        at_most,
+        cells: vec![0],
+        ..Expectation::default()
+    };
     let manifest = Manifest { expectations: vec![expectation], ..manifest(1, trials.len() as u64) };
     let summary = summary(&manifest, |trial| row(trial, trials[trial as usize].0, trials[trial as usize].1));
-    assert_eq!(summary.passed(), summary.expectations[0].status == Status::Holds);
+    assert_eq!(summary.passed(), summary.expectations[0].status == Conclusion::Holds);
     summary.expectations[0].clone()
 }
 
@@ -25,19 +32,19 @@ fn each_statistic_is_held_to_its_bounds() {
         (Stat::P95, 95.0),
         (Stat::P99, 99.0),
     ] {
-        assert_eq!(judge("moves", stat, (Some(value), Some(value)), &trials).status, Status::Holds);
-        assert_eq!(judge("moves", stat, (None, Some(value - 0.1)), &trials).status, Status::Broken);
-        assert_eq!(judge("moves", stat, (Some(value + 0.1), None), &trials).status, Status::Broken);
+        assert_eq!(judge("moves", stat, (Some(value), Some(value)), &trials).status, Conclusion::Holds);
+        assert_eq!(judge("moves", stat, (None, Some(value - 0.1)), &trials).status, Conclusion::Broken);
+        assert_eq!(judge("moves", stat, (Some(value + 0.1), None), &trials).status, Conclusion::Broken);
     }
     let high = judge("moves", Stat::All, (Some(1.0), Some(97.0)), &trials);
     assert_eq!(
         (high.status, high.violations, high.observed, high.trial),
-        (Status::Broken, Some(3), Some(100.0), Some(99))
+        (Conclusion::Broken, 3, Some(100.0), Some(99))
     );
     let low = judge("moves", Stat::All, (Some(2.0), Some(100.0)), &trials);
     assert_eq!(
         (low.status, low.violations, low.observed, low.trial),
-        (Status::Broken, Some(1), Some(1.0), Some(0))
+        (Conclusion::Broken, 1, Some(1.0), Some(0))
     );
 }
 
@@ -45,15 +52,17 @@ fn each_statistic_is_held_to_its_bounds() {
 fn nothing_passes_for_lack_of_data() {
     let (empty, one_censored) = ([(f64::NAN, 1.0); 3], [(9.0, 1.0), (9.0, 2.0), (2.0, CENSORED)]);
     for stat in [Stat::All, Stat::Min, Stat::Max, Stat::Mean, Stat::Median, Stat::P95, Stat::P99] {
-        assert_eq!(judge("moves", stat, (None, Some(1e9)), &empty).status, Status::NoData);
-        assert_eq!(judge(TIME, stat, (None, Some(1e9)), &[(1.0, CENSORED); 3]).status, Status::Censored);
+        assert_eq!(judge("moves", stat, (None, Some(1e9)), &empty).cause, Some(Gap::NoValues));
+        assert_eq!(
+            judge(TIME, stat, (None, Some(1e9)), &[(1.0, CENSORED); 3]).cause,
+            Some(Gap::Censored { count: 3 })
+        );
         let known = matches!(stat, Stat::Min | Stat::Median);
         assert_eq!(judge(TIME, stat, (None, Some(1e9)), &one_censored).passed, known, "{stat:?}");
-        assert_eq!(
-            judge("moves", stat, (Some(5.0), None), &one_censored).status,
-            Status::Censored,
-            "{stat:?}"
-        );
+        // The censored trial has made 2 moves or more.
+        let shown = !matches!(stat, Stat::All | Stat::Min | Stat::Mean);
+        let expected = if shown { Conclusion::Holds } else { Conclusion::NotShown };
+        assert_eq!(judge("moves", stat, (Some(7.0), None), &one_censored).status, expected, "{stat:?}");
     }
     assert_eq!(judge("moves", Stat::All, (None, Some(1e9)), &one_censored).trial, Some(2));
 }
@@ -74,7 +83,7 @@ fn a_censored_count_that_is_already_too_high_is_out_of_bounds() {
         let found = judge("moves", Stat::All, (None, Some(1.0)), trials);
         assert_eq!(
             (found.status, found.violations, found.observed, found.trial),
-            (Status::Broken, Some(violations), Some(4.0), Some(worst))
+            (Conclusion::Broken, violations, Some(4.0), Some(worst))
         );
     }
 }

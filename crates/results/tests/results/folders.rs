@@ -26,9 +26,10 @@ fn no_text_cell_starts_a_formula() {
     let files = contents(dir.path());
     assert_eq!(
         files["trials.csv"],
-        "trial,replicate,protocol,moves,settled,outcome,stabilization_time_ms\n\
-         0,0,\"a, \"\"b\"\" c\",0,1,settled,0\n1,0,'=1+1,1,1,settled,0.0004\n2,0,''é,2,1,settled,0.0008\n"
+        "trial,replicate,protocol,moves,settled,outcome,stabilization_time_ms,faults_missed\n\
+         0,0,\"a, \"\"b\"\" c\",0,1,settled,0,0\n1,0,'=1+1,1,1,settled,0.0004,0\n2,0,''é,2,1,settled,0.0008,0\n"
     );
+    assert_eq!(files["misses.csv"].lines().nth(1), Some("1,\"'=a, \"\"b\"\"\",hit_nothing,1,2"));
     assert_eq!(files["episodes.csv"].lines().nth(1), Some("1,0,'=1+1,0,'@hit,\"'-x,0\",0"));
 }
 
@@ -60,9 +61,10 @@ fn damage_is_named() {
         ("trials.csv", last_row.as_str(), "", "trial 8 is missing"),
         ("trials.csv", &last_row, &twice, "more rows"),
         ("trials.csv", "0.0004", "fast", "`fast` is not a number"),
-        ("trials.csv", "0.0004", "0,0004", "8 columns, not 7"),
+        ("trials.csv", "0.0004", "0,0004", "9 columns, not 8"),
         ("trials.csv", "moves,settled", "settled,moves", "its columns"),
-        ("manifest.json", "\"format\": 1", "\"format\": 2", "has format 2"),
+        ("manifest.json", "\"format\": 2", "\"format\": 3", "has format 3"),
+        ("misses.csv", "hit_nothing", "hit", "its cause is unknown"),
         ("manifest.json", "\"trials\": 3", "\"trials\": 0", "no trials"),
         ("manifest.json", "\"summary.json\"", "\"../summary.json\"", "outside its folder"),
     ] {

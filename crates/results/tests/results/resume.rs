@@ -15,7 +15,9 @@ fn a_run_cut_at_any_byte_resumes_to_the_same_files() {
     drop(writer);
     state.insert("faultgap-unfinished/charts/half-drawn.svg".into(), "<sv".into());
     // The tables grow in the order in which a batch is written.
-    for table in ["episodes", "outages", "trials"].map(|table| format!("faultgap-unfinished/{table}.csv")) {
+    for table in
+        ["episodes", "outages", "misses", "trials"].map(|table| format!("faultgap-unfinished/{table}.csv"))
+    {
         for length in state[&table].len()..=last[&table].len() {
             state.insert(table.clone(), String::new());
             let killed = tempdir().unwrap();

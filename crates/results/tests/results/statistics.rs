@@ -1,3 +1,4 @@
+use faultgap_metrics::{OF_TRIALS, RESTORED};
 use faultgap_results::{Estimate, Manifest, Row};
 use rand::{RngExt, SeedableRng};
 use rand_distr::Exp1;
@@ -15,7 +16,7 @@ fn assert_near(estimate: Estimate, low: f64, high: f64) {
 fn intervals_match_known_values() {
     let mean = |metric: &str, trials: u64, value: fn(u64) -> f64| {
         let mut manifest = manifest(1, trials);
-        manifest.metrics[0] = metric.into();
+        manifest.metrics[0] = **OF_TRIALS.iter().find(|known| known.name == metric).unwrap();
         summary(&manifest, |trial| row(trial, value(trial), 0.0)).cells[0].metrics[metric].mean.unwrap()
     };
     assert_near(mean("restored", 263, |trial| (trial < 81).into()), 0.2553, 0.3662);
@@ -37,7 +38,7 @@ fn intervals_cover_the_truth_95_times_in_100() {
     manifest.axes = vec!["run".into(), "protocol".into()];
     manifest.cells =
         (0..2 * CELLS).map(|cell| vec![(cell / 2).to_string(), format!("p{}", cell % 2)]).collect();
-    manifest.metrics[0] = "restored".into();
+    manifest.metrics[0] = RESTORED;
     let summary = summary(&manifest, |trial| {
         let mut random = Random::seed_from_u64(trial / 400 * 200 + trial % 200);
         let (first, second): (f64, f64) = (random.sample(Exp1), random.sample(Exp1));
@@ -109,7 +110,8 @@ fn there_is_no_mean_over_survivors() {
     let time = |trial: u64| if trial.is_multiple_of(10) { f64::INFINITY } else { trial as f64 };
     let summary =
         summary(&manifest(2, 100), |trial| row(trial, 5.0, if trial < 100 { time(trial) } else { 1.0 }));
-    let (cell, contrast) = (&summary.cells[0], &summary.contrasts[0]);
+    let (cell, contrast) =
+        (&summary.cells[0], summary.contrasts.iter().find(|contrast| contrast.metric == TIME).unwrap());
     let (time, moves) = (&cell.metrics[TIME], &cell.metrics["moves"]);
     assert_eq!((cell.censored, time.mean, time.p95, time.max, time.min), (10, None, None, None, Some(1.0)));
     assert_eq!(time.median.unwrap().value, 55.0, "the 50th of 100, not the 45th of the 90 that finished");

@@ -1,7 +1,8 @@
 use std::{collections::BTreeMap, fs, path::Path};
 
+use faultgap_metrics::{AT, FAULTS_MISSED, MOVES, SETTLED, STABILIZATION_TIME};
 use faultgap_results::{
-    Episode, Error, Folder, Inputs, Manifest, Mode, Outcome, Row, Summary, Writer, summarize,
+    Episode, Error, Folder, Inputs, Manifest, Miss, MissCause, Mode, Outcome, Row, Summary, Writer, summarize,
 };
 use tempfile::TempDir;
 
@@ -16,7 +17,7 @@ pub fn manifest(cells: usize, trials: u64) -> Manifest {
         trials,
         axes: vec!["protocol".into()],
         cells: (0..cells).map(|cell| vec![format!("p{cell}")]).collect(),
-        metrics: ["moves", "settled", TIME].map(String::from).into(),
+        metrics: vec![MOVES, SETTLED, STABILIZATION_TIME],
         ..Manifest::default()
     }
 }
@@ -34,7 +35,8 @@ pub fn row(trial: u64, moves: f64, time: f64) -> Row {
 pub fn rich_manifest(trials: u64) -> Manifest {
     Manifest {
         cells: ["a, \"b\"\nc", "=1+1", "'é"].map(|text| vec![text.to_owned()]).into(),
-        episode_metrics: vec!["at_ms".into()],
+        episode_metrics: vec![AT],
+        metrics: vec![MOVES, SETTLED, STABILIZATION_TIME, FAULTS_MISSED],
         window_ms: Some((0.0, 100.0)),
         ..manifest(3, trials)
     }
@@ -43,10 +45,14 @@ pub fn rich_manifest(trials: u64) -> Manifest {
 pub fn rich_row(trial: u64) -> Row {
     let episode =
         |n| Episode { fault: "@hit".into(), victims: format!("-x,{n}"), values: vec![n as f64 / 3.0] };
+    let miss = |cause| Miss { fault: "=a, \"b\"".into(), cause, optional: trial < 2, strikes: trial + 1 };
+    let plain = row(trial, trial as f64, if trial % 5 == 4 { f64::INFINITY } else { 0.0004 * trial as f64 });
     Row {
+        values: [plain.values, vec![0.0]].concat(),
+        misses: MissCause::ALL.into_iter().take(trial as usize % 4).map(miss).collect(),
         episodes: (0..trial % 3).map(episode).collect(),
         outages: (0..(trial + 1) % 3).map(|n| (n as f64 * 10.0, n as f64 * 10.0 + 2.5)).collect(),
-        ..row(trial, trial as f64, if trial % 5 == 4 { f64::INFINITY } else { 0.0004 * trial as f64 })
+        ..plain
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use faultgap_check::{Unfinished, in_parallel};
 use faultgap_kernel::TrialResult;
 use faultgap_metrics as metrics;
-use faultgap_results::{Expectation, MetricKind, Outcome, Row};
+use faultgap_results::{Expectation, Outcome, Row};
 use faultgap_rules::ExecutionSettings::{Central, Distributed, Synchronous};
 use faultgap_settings::{Value, canonical};
 use faultgap_topology::Graph;
@@ -60,9 +60,9 @@ enum Symptom {
 fn symptom(plan: &Plan, expectation: &Expectation, row: &Row) -> Option<(Symptom, Outcome)> {
     let column = |metric| plan.manifest.metric_index(metric).map(|index| row.values[index]);
     let (value, censored) = (column(&expectation.metric)?, column("settled")? == 0.0);
-    let symptom = match MetricKind::of(&expectation.metric) {
+    let symptom = match plan.manifest.metric(&expectation.metric)?.is_hidden_by_censoring() {
         _ if value > expectation.most() => Symptom::Above,
-        MetricKind::Time | MetricKind::Count if censored => Symptom::Unknown,
+        true if censored => Symptom::Unknown,
         _ if value < expectation.least() => Symptom::Below,
         _ => return None,
     };
@@ -129,7 +129,7 @@ pub fn shrink(plan: &Plan, row: &Row, effort: Effort) -> Result<Shrunk, Failure>
     let name = format!("{}-shrunk", plan.manifest.name);
     scenario.finish(effort.catalogue, name, description)?;
     let cut_short = shrinker.spent >= budget;
-    Ok(Shrunk { scenario, claim: shrinker.expectation.claim(), before, after, cut_short })
+    Ok(Shrunk { scenario, claim: shrinker.expectation.claim(&plan.manifest), before, after, cut_short })
 }
 
 impl Shrinker<'_> {

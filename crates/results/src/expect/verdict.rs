@@ -1,0 +1,48 @@
+use faultgap_metrics::Conclusion;
+use serde::Serialize;
+
+use super::{Over, Stat};
+
+/// How one expectation fared in one cell.
+#[derive(Clone, Debug, Serialize)]
+pub struct Verdict {
+    /// Its place in the scenario's `expect`.
+    pub expectation: usize,
+    pub claim: String,
+    pub metric: String,
+    pub over: Over,
+    pub stat: Stat,
+    pub cell: usize,
+    pub passed: bool,
+    pub status: Conclusion,
+    /// Why it is not shown, if it is not.
+    pub cause: Option<Gap>,
+    /// The statistic, if it is known. For `all`, the value that is furthest out of bounds, or else nearest to them.
+    pub observed: Option<f64>,
+    /// Censoring makes `observed` only a lower bound.
+    pub observed_at_least: bool,
+    /// The trials or episodes that were judged.
+    pub judged: u64,
+    /// Those of them that are known to be out of bounds.
+    pub violations: u64,
+    /// Those that a statistic leaves out because they have no value.
+    pub without_value: u64,
+    /// The episodes that are left out because the horizon cut them short within the bound.
+    pub cut_short: u64,
+    /// A trial that shows the failure.
+    pub trial: Option<u64>,
+}
+
+/// What is missing from the evidence for a claim that is not shown.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Gap {
+    /// No trial or episode has a value.
+    NoValues,
+    /// So many trials or episodes had not settled.
+    Censored { count: u64 },
+    /// So many ended without a value.
+    WithoutValue { count: u64 },
+    /// These faults missed strikes, and are not optional.
+    MissedStrikes { faults: Vec<String> },
+}
