@@ -118,7 +118,10 @@ fn ones_among(nodes: u32, share: Probability) -> u32 {
 
 impl Mechanism for Automaton {
     fn describe(&self) -> Description {
-        one_job(Wiring::Usual(Spec::Grid(Lattice { nodes: Some(256), rows: None, columns: None })), &[&ONES])
+        one_job(
+            Wiring::Usual(Spec::Grid(Lattice { nodes: Some(256), rows: None, columns: None, overlay: None })),
+            &[&ONES],
+        )
     }
 
     fn prepare(&mut self) -> Result<(), Problem> {

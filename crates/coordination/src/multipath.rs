@@ -86,7 +86,7 @@ impl Protocol for Options {
         let edges = along.chain(across).map(|(a, b)| (name(a), name(b))).collect();
         Description {
             carrier: Carrier::Links,
-            ..one_job(Wiring::Own(Spec::Edges { edges }), &[&DECEIVED, &UNDECIDED])
+            ..one_job(Wiring::Own(Spec::Edges { edges, overlay: None }), &[&DECEIVED, &UNDECIDED])
         }
     }
 

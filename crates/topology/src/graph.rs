@@ -54,6 +54,11 @@ impl Graph {
         }
         first_link[nodes as usize] = kept as LinkId;
         targets.truncate(kept);
+        Self::from_rows(first_link, targets)
+    }
+
+    /// Takes the tables of [`Self::rows`]. Each row is in rising order, and each link has its reverse.
+    pub(crate) fn from_rows(first_link: Vec<LinkId>, targets: Vec<NodeId>) -> Self {
         Self { first_link, targets, reverse: OnceLock::new(), names: Names::Indices }
     }
 

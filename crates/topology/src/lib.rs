@@ -6,16 +6,22 @@ mod file;
 mod generate;
 mod graph;
 mod layout;
+mod links;
 mod names;
+mod overlay;
 mod parts;
 mod shape;
 mod source;
 mod spec;
 
-pub use file::{Description, Part, describe};
+pub use file::{Description, LatencyMatrix, MatrixSpec, Part, describe};
 pub use graph::{Graph, LinkId, NodeId, Port};
 pub use layout::layout;
+pub use links::{LinkTable, LinkTraits};
 pub use names::{Names, NodeName};
 pub use shape::{Forest, Shape};
-pub use source::{Limits, LinkTraits, Source};
-pub use spec::{Component, FileSpec, Format, LatencyFrom, Lattice, LossFrom, Overlay, Spec, TimeUnit};
+pub use source::{Limits, Source};
+pub use spec::{
+    BandwidthFrom, Component, FileSpec, Format, JitterFrom, LatencyFrom, Lattice, LossFrom, Overlay,
+    RateUnit, Repeats, Separator, Spec, TimeUnit,
+};

@@ -60,14 +60,18 @@ impl Graph {
         })
     }
 
+    pub(crate) fn index_of(&self, id: &str) -> Option<NodeId> {
+        let index = match self.names() {
+            Names::Indices => id.parse().ok().filter(|&index| index < self.node_count() as usize),
+            Names::Numbers(numbers) => id.parse().ok().and_then(|id| numbers.binary_search(&id).ok()),
+            Names::Words(words) => words.binary_search_by(|word| word_order(word, id)).ok(),
+        };
+        index.map(|index| index as NodeId)
+    }
+
     /// The node that has this id.
     pub fn find(&self, name: &NodeName) -> Result<NodeId, Problem> {
-        let index = match self.names() {
-            Names::Indices => name.0.parse().ok().filter(|&index| index < self.node_count() as usize),
-            Names::Numbers(numbers) => name.0.parse().ok().and_then(|id| numbers.binary_search(&id).ok()),
-            Names::Words(words) => words.binary_search_by(|word| word_order(word, &name.0)).ok(),
-        };
-        index.map(|index| index as NodeId).ok_or_else(|| {
+        self.index_of(&name.0).ok_or_else(|| {
             let (first, last) = (self.name(0), self.name(self.node_count() - 1));
             Problem::new(format!("there is no node `{name}`"))
                 .hint(format!("the ids run from {first} to {last}"))

@@ -5,11 +5,12 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use faultgap_settings::{Duration, Files, Probability, Problem, Within};
+use faultgap_settings::{Files, Problem, Within};
 use rand::Rng;
 
 use crate::{
-    Graph, LinkId, Shape, Spec, file,
+    Graph, LinkTable, NodeId, Overlay, Shape, Spec,
+    file::{self, Network, NodeAttributes},
     generate::{Fixed, Random},
 };
 
@@ -53,20 +54,15 @@ impl Limits {
     }
 }
 
-/// What a graph file says of one direction of an edge.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct LinkTraits {
-    pub link: LinkId,
-    pub latency: Option<Duration>,
-    pub loss: Option<Probability>,
-}
-
 /// Gives each trial its graph. All of them are connected, and have the same nodes.
 #[derive(Clone)]
 pub struct Source {
     supply: Supply,
+    /// Laid over each generated graph. A graph that was read has its overlay already.
+    overlay: Option<Overlay>,
     notes: Vec<String>,
-    link_traits: Vec<LinkTraits>,
+    link_traits: LinkTable,
+    attributes: NodeAttributes,
 }
 
 #[derive(Clone)]
@@ -80,38 +76,44 @@ enum Supply {
 impl Spec {
     /// Checks the settings and reads the file, if there is one. Problems are relative to the `topology` key.
     pub fn prepare(&self, files: &Files, limits: Limits) -> Result<Source, Problem> {
-        let fixed = |fixed: Result<Fixed, Problem>| {
+        let fixed = |fixed: Result<Fixed, Problem>, overlay| {
             let fixed = fixed?;
             limits.check(fixed.nodes(), fixed.edges()).within(self.size_key())?;
-            Ok(Source::new(Supply::Fixed(fixed, OnceLock::new())))
+            Source::generated(Supply::Fixed(fixed, OnceLock::new()), overlay)
         };
-        let random = |random: Result<Random, Problem>| {
+        let random = |random: Result<Random, Problem>, overlay| {
             let random = random?;
             limits.check(random.nodes(), random.expected_edges()).within("nodes")?;
-            Ok(Source::new(Supply::Random(random)))
+            Source::generated(Supply::Random(random), overlay)
         };
         match *self {
-            Self::Ring { nodes } => fixed(Fixed::ring(nodes)),
-            Self::Path { nodes } => fixed(Fixed::tree(nodes, 1)),
-            Self::Star { nodes } => fixed(Fixed::tree(nodes, u32::MAX)),
-            Self::KAryTree { nodes, arity } => fixed(Fixed::tree(nodes, arity)),
-            Self::Caterpillar { nodes, legs } => fixed(Fixed::caterpillar(nodes, legs)),
-            Self::Complete { nodes } => fixed(Fixed::complete(nodes)),
-            Self::Grid(size) => fixed(Fixed::grid(size)),
+            Self::Ring { nodes, overlay } => fixed(Fixed::ring(nodes), overlay),
+            Self::Path { nodes, overlay } => fixed(Fixed::tree(nodes, 1), overlay),
+            Self::Star { nodes, overlay } => fixed(Fixed::tree(nodes, u32::MAX), overlay),
+            Self::KAryTree { nodes, arity, overlay } => fixed(Fixed::tree(nodes, arity), overlay),
+            Self::Caterpillar { nodes, legs, overlay } => fixed(Fixed::caterpillar(nodes, legs), overlay),
+            Self::Complete { nodes, overlay } => fixed(Fixed::complete(nodes), overlay),
+            Self::Grid(size) => fixed(Fixed::grid(size), size.overlay),
             Self::Torus(size) => {
                 // Factoring `nodes` is quick only within the limits.
                 limits.check(size.nodes.unwrap_or(0), 0).within("nodes")?;
-                fixed(Fixed::torus(size))
+                fixed(Fixed::torus(size), size.overlay)
             }
-            Self::Hypercube { nodes, dimensions } => fixed(Fixed::hypercube(nodes, dimensions)),
-            Self::RandomTree { nodes } => random(Random::tree(nodes)),
-            Self::Random { nodes, degree, probability } => {
-                random(Random::uniform(nodes, degree, probability))
+            Self::Hypercube { nodes, dimensions, overlay } => {
+                fixed(Fixed::hypercube(nodes, dimensions), overlay)
             }
-            Self::Geometric { nodes, degree, radius } => random(Random::geometric(nodes, degree, radius)),
-            Self::ScaleFree { nodes, attach } => random(Random::scale_free(nodes, attach)),
-            Self::Edges { ref edges } => file::from_pairs(edges, limits).within("edges"),
-            Self::File(ref spec) => file::load(spec, files, limits),
+            Self::RandomTree { nodes, overlay } => random(Random::tree(nodes), overlay),
+            Self::Random { nodes, degree, probability, overlay } => {
+                random(Random::uniform(nodes, degree, probability), overlay)
+            }
+            Self::Geometric { nodes, degree, radius, overlay } => {
+                random(Random::geometric(nodes, degree, radius), overlay)
+            }
+            Self::ScaleFree { nodes, attach, overlay } => random(Random::scale_free(nodes, attach), overlay),
+            Self::Edges { ref edges, overlay } => {
+                file::from_pairs(edges, limits).within("edges")?.into_source(overlay)
+            }
+            Self::File(ref spec) => file::load(spec, files, limits)?.into_source(spec.overlay),
         }
     }
 
@@ -125,20 +127,27 @@ impl Spec {
 }
 
 impl Source {
-    fn new(supply: Supply) -> Self {
-        Self { supply, notes: Vec::new(), link_traits: Vec::new() }
+    fn generated(supply: Supply, overlay: Option<Overlay>) -> Result<Self, Problem> {
+        let (notes, link_traits, attributes) = Default::default();
+        let source = Self { supply, overlay, notes, link_traits, attributes };
+        overlay.map_or(Ok(()), |overlay| overlay.check(source.node_count()))?;
+        Ok(source)
     }
 
-    pub(crate) fn read(graph: Graph, notes: Vec<String>, link_traits: Vec<LinkTraits>) -> Self {
-        Self { supply: Supply::Read(Arc::new(graph)), notes, link_traits }
+    pub(crate) fn read(Network { graph, values, attributes, notes }: Network) -> Self {
+        Self { supply: Supply::Read(Arc::new(graph)), overlay: None, notes, link_traits: values, attributes }
     }
 
     /// A fixed graph is shared and draws nothing from `rng`.
     pub fn graph(&self, rng: &mut dyn Rng) -> Arc<Graph> {
+        let overlaid = |graph: Graph| match self.overlay {
+            Some(overlay) => Arc::new(overlay.lay(&graph, &LinkTable::default()).0),
+            None => Arc::new(graph),
+        };
         match &self.supply {
             Supply::Read(graph) => graph.clone(),
-            Supply::Fixed(fixed, built) => built.get_or_init(|| Arc::new(fixed.build())).clone(),
-            Supply::Random(random) => Arc::new(random.draw(rng)),
+            Supply::Fixed(fixed, built) => built.get_or_init(|| overlaid(fixed.build())).clone(),
+            Supply::Random(random) => overlaid(random.draw(rng)),
         }
     }
 
@@ -160,6 +169,7 @@ impl Source {
     pub fn guarantees(&self, shape: Shape) -> bool {
         match (&self.supply, shape) {
             (_, Shape::Any | Shape::Connected) => true,
+            _ if self.overlay.is_some() => self.overlay.map(Overlay::shape) == Some(shape),
             (Supply::Read(graph), _) => graph.is(shape),
             (Supply::Fixed(fixed, _), Shape::Tree) => fixed.edges() + 1 == fixed.nodes(),
             (Supply::Fixed(fixed, _), Shape::Ring) => fixed.is_ring(),
@@ -173,9 +183,14 @@ impl Source {
         &self.notes
     }
 
-    /// The links whose latency or loss the file gives, in rising order.
-    pub fn link_traits(&self) -> &[LinkTraits] {
+    /// What the file gives each link.
+    pub fn link_traits(&self) -> &LinkTable {
         &self.link_traits
+    }
+
+    /// Each value that a node attribute has in the file, with its nodes in rising order.
+    pub fn nodes_by(&self, attribute: &str) -> Result<Vec<(String, Vec<NodeId>)>, Problem> {
+        self.attributes.nodes_by(attribute, self.node_count())
     }
 }
 

@@ -28,7 +28,7 @@ pub fn complete(tree: &Value, name: &str, description: &Description) -> Result<V
                 problem.of_kind(ProblemKind::Invalid)
             });
         }
-        Wiring::Line(nodes) => write(&Spec::Path { nodes: (*nodes).into() }),
+        Wiring::Line(nodes) => write(&Spec::Path { nodes: (*nodes).into(), overlay: None }),
         Wiring::Usual(spec) | Wiring::Own(spec) => write(spec),
     };
     let mut tree = tree.clone();

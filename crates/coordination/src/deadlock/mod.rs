@@ -84,7 +84,7 @@ impl Default for DeadlockBreaking {
 impl Mechanism for DeadlockBreaking {
     fn describe(&self) -> Description {
         let wiring = match &self.wants {
-            Wants::Edges => Wiring::Usual(Spec::Ring { nodes: 5 }),
+            Wants::Edges => Wiring::Usual(Spec::Ring { nodes: 5, overlay: None }),
             Wants::Listed(sets) => Wiring::Line(sets.len() as u32),
             Wants::Random { .. } => Wiring::Line(USUAL_NODES),
         };

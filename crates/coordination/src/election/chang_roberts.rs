@@ -45,7 +45,8 @@ impl Options {
 
 impl Protocol for Options {
     fn describe(&self) -> Description {
-        let ring = Wiring::Usual(Spec::Ring { nodes: self.field().usual_nodes().max(3).into() });
+        let ring =
+            Wiring::Usual(Spec::Ring { nodes: self.field().usual_nodes().max(3).into(), overlay: None });
         Description {
             shape: Shape::Ring,
             carrier: Carrier::Links,

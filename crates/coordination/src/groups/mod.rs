@@ -65,7 +65,7 @@ impl Default for Groups {
 
 impl Mechanism for Groups {
     fn describe(&self) -> Description {
-        let ring = Wiring::Usual(Spec::Ring { nodes: USUAL_NODES.into() });
+        let ring = Wiring::Usual(Spec::Ring { nodes: USUAL_NODES.into(), overlay: None });
         one_job(ring, &[&BLOCKED, &GROUPS, &LARGEST_GROUP, &FEDERATED])
     }
 

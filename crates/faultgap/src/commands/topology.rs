@@ -6,7 +6,8 @@ use std::{
 use clap::Args;
 use faultgap_campaign::Limits;
 use faultgap_results::{Error, NetworkPicture};
-use faultgap_topology::{Description, describe, layout};
+use faultgap_settings::{Problem, Value, read};
+use faultgap_topology::{Description, FileSpec, Format, Separator, describe, layout};
 
 use crate::{
     Exit, Failure,
@@ -17,14 +18,33 @@ use crate::{
 const LISTED_PARTS: usize = 10;
 const MOST_DRAWN: u32 = 200_000;
 
-/// Describe a graph file: GML, GraphML, DOT or an edge list.
+/// Describe a graph file: an edge list, a matrix, GML, GraphML, DOT, node-link JSON or Matrix Market.
 #[derive(Args)]
 #[command(after_help = "Examples:
   faultgap topology backbone.gml
-  faultgap topology backbone.gml --json --draw backbone.svg")]
+  faultgap topology backbone.gml --json --draw backbone.svg
+  faultgap topology pings.txt --separator space --skip 2 --ends 2,3")]
 pub struct Topology {
     /// The graph file.
     file: PathBuf,
+    /// The file's format: edge-list, adjacency-list, matrix, matrix-market, node-link, gml, graphml or dot.
+    #[arg(long, value_parser = choice::<Format>)]
+    format: Option<Format>,
+    /// What stands between a table's cells: space, tab, comma, semicolon or pipe.
+    #[arg(long, value_parser = choice::<Separator>)]
+    separator: Option<Separator>,
+    /// How many lines at the top are not part of the table.
+    #[arg(long, value_name = "LINES")]
+    skip: Option<u32>,
+    /// Whether the first row of an edge list names its columns.
+    #[arg(long)]
+    header: Option<bool>,
+    /// The two columns that hold the ends: their headings, or their places from 1.
+    #[arg(long, value_name = "FROM,TO", value_parser = two_columns)]
+    ends: Option<[String; 2]>,
+    /// The node attribute, such as `label`, that names the nodes in place of the file's ids.
+    #[arg(long, value_name = "ATTRIBUTE")]
+    ids: Option<String>,
     /// Print JSON.
     #[arg(long)]
     json: bool,
@@ -38,7 +58,9 @@ impl Topology {
         let name = self.file.display().to_string();
         let bytes = fs::read(&self.file)
             .map_err(|cause| Error::bad_input(format!("cannot read `{name}`: {cause}")))?;
-        let description = describe(&name, &bytes, Limits::default().of_graphs())?;
+        let Self { format, separator, skip, header, ends, ids, .. } = self;
+        let spec = FileSpec { path: name, format, separator, skip, header, ends, ids, ..FileSpec::default() };
+        let description = describe(&spec, &bytes, Limits::default().of_graphs())?;
         description.notes.iter().for_each(|note| remark(format!("note: {note}")));
         if let Some(path) = &self.draw {
             draw(&description, &self.file, path)?;
@@ -49,6 +71,16 @@ impl Topology {
         }?;
         Ok(Exit::Done)
     }
+}
+
+/// A choice, spelled as in a scenario.
+fn choice<T: serde::de::DeserializeOwned>(name: &str) -> Result<T, Problem> {
+    read(&Value::from(name))
+}
+
+fn two_columns(text: &str) -> Result<[String; 2], &'static str> {
+    let (from, to) = text.split_once(',').ok_or("write two columns with a comma between them, as 2,3")?;
+    Ok([from, to].map(|column| column.trim().to_owned()))
 }
 
 fn in_words(description: &Description) -> String {

@@ -9,7 +9,8 @@ use crate::{Budget, Halt, Key, Record, Stage, System, Time, link::NetworkSetting
 
 fn stage(nodes: u32, events: u64) -> Stage {
     let graph = Arc::new(Graph::from_edges(nodes, std::iter::empty()));
-    let links = NetworkSettings::default().prepare(&graph, &[], &Files::default()).unwrap().into();
+    let links =
+        NetworkSettings::default().prepare(&graph, &Default::default(), &Files::default()).unwrap().into();
     let budget = Budget { events, in_flight: 0 };
     Stage { graph, links, absent: Vec::new(), key: Key::new(1, 0), budget, trace: Trace::default() }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use faultgap_settings::{Duration, Files, Problem, Within};
-use faultgap_topology::{Graph, LinkId, LinkTraits, NodeId, NodeName};
+use faultgap_topology::{Graph, LinkId, LinkTable, LinkTraits, NodeId, NodeName};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -153,7 +153,7 @@ pub struct Links {
 
 impl NetworkSettings {
     /// Checks the settings against `graph`. `from_file` goes over the defaults, and `links` over both.
-    pub fn prepare(&self, graph: &Graph, from_file: &[LinkTraits], files: &Files) -> Result<Links, Problem> {
+    pub fn prepare(&self, graph: &Graph, from_file: &LinkTable, files: &Files) -> Result<Links, Problem> {
         let Self { loss, duplicate, reorder, corrupt, fifo, .. } = *self;
         let latency = self.latency.prepare(files).within("latency")?;
         let reorder_delay = match &self.reorder_delay {
@@ -181,7 +181,7 @@ impl NetworkSettings {
             }
         }
         let mut alike = HashMap::new();
-        for traits in from_file {
+        for traits in from_file.iter() {
             let values = (traits.latency.map(|latency| latency.0), traits.loss.map(|loss| loss.0.to_bits()));
             if let Some(&profile) = alike.get(&values) {
                 links.special.insert((graph.source(traits.link), graph.target(traits.link)), profile);

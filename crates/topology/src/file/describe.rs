@@ -3,13 +3,8 @@
 use faultgap_settings::{Problem, decode};
 use serde::Serialize;
 
-use super::{
-    draft::Draft,
-    formats,
-    network::{Network, Place},
-    values::Wanted,
-};
-use crate::{Graph, Limits, NodeName, Shape, parts::Parts};
+use super::{Network, draft::Draft, formats, places::Place, wanted::Wanted};
+use crate::{FileSpec, Graph, Limits, NodeName, Shape, parts::Parts};
 
 /// A file's simple undirected graph.
 #[derive(Clone, Debug, Serialize)]
@@ -37,16 +32,17 @@ pub struct Part {
     pub lowest_id: NodeName,
 }
 
-/// Reads the `bytes` of the file called `name`. Latency and loss are not looked at.
-pub fn describe(name: &str, bytes: &[u8], limits: Limits) -> Result<Description, Problem> {
+/// Reads `bytes` as the file that `spec` names. Only the keys that say how to read it count, not those for links' values.
+pub fn describe(spec: &FileSpec, bytes: &[u8], limits: Limits) -> Result<Description, Problem> {
     let text = decode(bytes);
-    let draft = Draft::new(Wanted::default(), limits, text.len());
-    let Network { graph, mut places, notes, .. } = formats::read(name, &text, None, draft)?;
+    let mut draft = Draft::new(Wanted::default(), limits, text.len());
+    let read = formats::read(spec, &text, &mut draft).and_then(|()| draft.finish_file(spec));
+    // There is no scenario for a key to point into.
+    let network = read.map_err(|problem| Problem { path: Vec::new(), ..problem })?;
+    let places = network.places();
+    let Network { graph, notes, .. } = network;
     let part = |nodes: &Vec<_>| Part { nodes: nodes.len() as u32, lowest_id: graph.name(nodes[0]) };
     let parts: Vec<Part> = Parts::of(&graph).members.iter().map(part).collect();
-    for (node, place) in graph.nodes().zip(&mut places) {
-        place.id = Some(graph.name(node));
-    }
     Ok(Description {
         nodes: graph.node_count(),
         edges: graph.edge_count(),

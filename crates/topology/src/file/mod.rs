@@ -2,25 +2,41 @@
 //!
 //! A reader in `formats` fills a `Draft`, which becomes a `Network`; that is then cut down or overlaid.
 
+mod attributes;
 mod describe;
 mod draft;
 mod formats;
+mod ids;
+mod latency_matrix;
+mod listed;
+mod meaning;
 mod network;
-mod overlay;
-mod values;
+mod places;
+mod unused;
+mod wanted;
 
 use faultgap_settings::{Files, Problem, Within, decode};
 
-pub use self::describe::{Description, Part, describe};
-use self::{draft::Draft, values::Wanted};
-use crate::{Component, FileSpec, LatencyFrom, Limits, NodeName, Source};
+pub(crate) use self::{attributes::NodeAttributes, network::Network};
+pub use self::{
+    describe::{Description, Part, describe},
+    latency_matrix::{LatencyMatrix, MatrixSpec},
+};
+use self::{draft::Draft, wanted::Wanted};
+use crate::{Component, FileSpec, LatencyFrom, Limits, NodeName};
 
-pub(crate) fn load(spec: &FileSpec, files: &Files, limits: Limits) -> Result<Source, Problem> {
+pub(crate) fn load(spec: &FileSpec, files: &Files, limits: Limits) -> Result<Network, Problem> {
     let bytes = files.read(&spec.path).within("path")?;
-    let text = decode(&bytes);
-    let draft = Draft::new(Wanted::new(spec)?, limits, text.len());
-    let mut network = formats::read(&spec.path, &text, spec.format, draft).within("path")?;
-    network.check_values(spec)?;
+    let node_table =
+        spec.node_table.as_ref().map(|path| files.read(path)).transpose().within("node_table")?;
+    let (text, node_table) = (decode(&bytes), node_table.as_deref().map(decode));
+    let mut draft = Draft::new(Wanted::new(spec)?, limits, text.len());
+    formats::read(spec, &text, &mut draft)?;
+    if let Some((name, text)) = spec.node_table.as_ref().zip(node_table.as_ref()) {
+        formats::read_node_table(name, text, &mut draft).within("node_table")?;
+    }
+    draft.check_values(&spec.path)?;
+    let mut network = draft.finish_file(spec)?;
     match spec.component {
         Some(Component::Largest) => network = network.largest_part(),
         None => network.check_connected(&format!("`{}`", spec.path)).map_err(|problem| {
@@ -30,14 +46,12 @@ pub(crate) fn load(spec: &FileSpec, files: &Files, limits: Limits) -> Result<Sou
     if let Some(LatencyFrom::Coordinates { per_km, floor }) = spec.latency {
         network.measure_distances(per_km, floor).within("latency")?;
     }
-    if let Some(overlay) = spec.overlay {
-        network = network.overlay(overlay).within("overlay")?;
-    }
-    Ok(network.into_source())
+    network.note_unused_node_attributes();
+    Ok(network)
 }
 
 /// The graph whose edges a scenario lists.
-pub(crate) fn from_pairs(pairs: &[(NodeName, NodeName)], limits: Limits) -> Result<Source, Problem> {
+pub(crate) fn from_pairs(pairs: &[(NodeName, NodeName)], limits: Limits) -> Result<Network, Problem> {
     let mut draft = Draft::new(Wanted::default(), limits, 2 * pairs.len());
     for (from, to) in pairs {
         let ends = (draft.node(from.0.as_str().into())?, draft.node(to.0.as_str().into())?);
@@ -45,7 +59,7 @@ pub(crate) fn from_pairs(pairs: &[(NodeName, NodeName)], limits: Limits) -> Resu
     }
     let network = draft.finish()?;
     network.check_connected("the graph").map_err(|problem| problem.hint("add edges that join the parts"))?;
-    Ok(network.into_source())
+    Ok(network)
 }
 
 /// `1 edge`, `2 edges`.
@@ -57,4 +71,11 @@ fn counted(count: usize, noun: &str) -> String {
 fn excerpt(text: &str) -> String {
     let start = text.chars().take(40).map(|c| if c.is_control() { ' ' } else { c });
     start.chain(text.chars().nth(40).map(|_| '…')).collect()
+}
+
+/// The first few of `items`, with commas between them.
+fn first_few(items: impl ExactSizeIterator<Item = String>) -> String {
+    const SHOWN: usize = 5;
+    let more = (items.len() > SHOWN).then(|| format!("and {} more", items.len() - SHOWN));
+    items.take(SHOWN).chain(more).collect::<Vec<_>>().join(", ")
 }

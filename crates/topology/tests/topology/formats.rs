@@ -1,7 +1,6 @@
-use faultgap_topology::describe;
 use serde_json::json;
 
-use crate::{LIMITS, edges, links::traits, load};
+use crate::{LIMITS, describe, edges, links::traits, load};
 
 pub const SAMPLES: [(&str, &str); 4] = [
     ("kite.gml", include_str!("../samples/kite.gml")),
@@ -163,7 +162,8 @@ fn errors_name_the_file_the_line_and_the_cause() {
         (&xml("<hyperedge/>"), 3, "hyperedge"),
         (&xml("<node id='a'>"), 4, "`</node>`"),
         ("<graphml>\n<graph>\n<node id='a'/>", 2, "never closed"),
-        ("\n<gexf/>", 2, "expected `<graphml>`"),
+        ("\n<svg/>", 2, "expected `<graphml>`"),
+        ("<gexf/>", 1, "GEXF"),
         ("graph {\na -- ;\n}", 2, "expected a node or a subgraph, found `;`"),
         ("graph {\nr-1 -- r-2 }", 2, "hyphen"),
         ("graph {\na -- b [loss=0,5] }", 2, "comma"),
@@ -174,8 +174,7 @@ fn errors_name_the_file_the_line_and_the_cause() {
         ("from,to,loss,packet_loss\n0,1,0,1\n", 1, "several columns give the loss"),
         ("0 1\n2\n", 2, "`2` does not have two ends"),
         ("0,1\n1 2\n", 2, "two ends"),
-        ("0 1 2\n1 2\n", 2, "not for each node"),
-        ("0 1 1\n1 0 1\n1 1 0\n", 1, "adjacency matrix"),
+        ("0 1 2\n1 2\n", 2, "all its neighbours"),
         ("from,to,latency\n0,1,5\n", 2, "`5` has no unit"),
         ("from,to,loss\n0,1,0,5\n", 2, "4 cells, but the header has 3"),
         ("0 1\n1 Z\u{fffd}rich\n", 2, "not in UTF-8"),

@@ -76,7 +76,7 @@ fn coordinates_give_latency_only_when_asked() {
     // London to Paris is 344 km along the great circle.
     let text = "graph { 0 [lat=51.5074, lon=-0.1278] 1 [lat=48.8566, lon=2.3522] 0 -- 1 }";
     assert!(load("g", text, "").unwrap().link_traits().is_empty());
-    let latency = load("g", text, "latency: coordinates").unwrap().link_traits()[0].latency.unwrap();
+    let latency = load("g", text, "latency: coordinates").unwrap().link_traits().get(0).latency.unwrap();
     assert!((latency.as_millis() / 0.005 - 344.0).abs() < 1.0, "{latency}");
     assert!(
         load("g", text.replace("51.5", "151.5"), "latency: coordinates")

@@ -7,7 +7,7 @@ mod robustness;
 use std::sync::Arc;
 
 use faultgap_settings::{Files, Problem, read};
-use faultgap_topology::{Graph, Limits, Source, Spec};
+use faultgap_topology::{Description, FileSpec, Graph, Limits, Source, Spec};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -25,6 +25,10 @@ fn prepare(yaml: &str) -> Result<Source, Problem> {
 fn load(name: &str, contents: impl AsRef<[u8]>, options: &str) -> Result<Source, Problem> {
     let files = Files::from_copies([(name.to_owned(), contents.as_ref().into())].into());
     prepare_in(&files, &format!("{{kind: file, path: {name}, {options}}}"))
+}
+
+fn describe(name: &str, bytes: &[u8], limits: Limits) -> Result<Description, Problem> {
+    faultgap_topology::describe(&FileSpec { path: name.to_owned(), ..FileSpec::default() }, bytes, limits)
 }
 
 fn draw(source: &Source, seed: u64) -> Arc<Graph> {

@@ -1,13 +1,13 @@
 //! No file makes a reader panic, overflow its stack or outgrow the limits.
 
-use faultgap_topology::{Limits, Shape, describe};
+use faultgap_topology::{Limits, Shape};
 use proptest::{
     prelude::*,
     sample::{Index, select},
     test_runner::RngSeed,
 };
 
-use crate::{LIMITS, draw, formats::SAMPLES, load};
+use crate::{LIMITS, describe, draw, formats::SAMPLES, load};
 
 const PIECES: [&str; 28] = [
     "[",

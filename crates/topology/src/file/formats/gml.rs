@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 
 use super::{At, Parsed, Roll, flaw, unescape};
-use crate::file::{draft::Draft, excerpt, values::Values};
+use crate::{
+    file::{draft::Draft, excerpt},
+    links::Values,
+};
 
 pub(super) fn read<'a>(text: &'a str, draft: &mut Draft<'a>) -> Parsed<()> {
     let mut reader = Reader { text, at: 0, open: Vec::new(), roll: Roll::default(), attributes: Vec::new() };
@@ -63,8 +66,7 @@ impl<'a> Reader<'a> {
             }
         }
         if directed {
-            draft.any_directed = true;
-            draft.direct_values();
+            draft.edges.directed.fill(true);
         }
         Ok(())
     }
@@ -89,7 +91,7 @@ impl<'a> Reader<'a> {
         }
         let Some(id) = id else { return flaw(at, "this node has no `id`") };
         let node = self.roll.declare(draft, id, at)?;
-        self.attributes.iter().for_each(|(key, value)| draft.node_attribute(node, key, &unescape(value)));
+        self.attributes.iter().for_each(|(key, value)| draft.attributes.set(node, key, &unescape(value)));
         Ok(())
     }
 
@@ -99,11 +101,7 @@ impl<'a> Reader<'a> {
             match pair.value {
                 Some(value) if pair.is("source") => set_once(&mut source, value, &pair)?,
                 Some(value) if pair.is("target") => set_once(&mut target, value, &pair)?,
-                Some(value) => {
-                    if let Some(meaning) = draft.wanted.named(pair.key) {
-                        meaning.store(&unescape(value), &mut values).at(pair.at)?;
-                    }
-                }
+                Some(value) => draft.edge_attribute(pair.key, &unescape(value), &mut values).at(pair.at)?,
                 None => self.skip_list()?,
             }
         }

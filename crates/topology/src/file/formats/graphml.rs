@@ -8,20 +8,19 @@ use quick_xml::{
     events::{BytesStart, Event, attributes::Attributes},
 };
 
-use super::{At, Parsed, Roll, flaw, unescape};
-use crate::file::{
-    draft::{Draft, Met},
-    excerpt,
-    values::{Meaning, Values},
+use super::{At, Parsed, Roll, flaw, recognize::unread, unescape};
+use crate::{
+    file::{draft::Draft, excerpt, ids::Met},
+    links::Values,
 };
 
 pub(super) fn read<'a>(text: &'a str, draft: &mut Draft<'a>) -> Parsed<()> {
     let mut xml = quick_xml::Reader::from_str(text);
     xml.config_mut().trim_text_start = true;
     xml.config_mut().allow_dangling_amp = true;
-    let (node_keys, edge_keys, usual, roll) = Default::default();
+    let (keys, node_defaults, usual, roll) = Default::default();
     let mut reader =
-        Reader { text, xml, draft, node_keys, edge_keys, usual, roll, open: Vec::new(), found: false };
+        Reader { text, xml, draft, keys, node_defaults, usual, roll, open: Vec::new(), found: false };
     loop {
         match reader.xml.read_event().or_else(|error| reader.malformed(error))? {
             Event::Start(tag) => reader.start(&tag, false)?,
@@ -42,21 +41,20 @@ struct Reader<'a, 'd> {
     text: &'a str,
     xml: quick_xml::Reader<&'a [u8]>,
     draft: &'d mut Draft<'a>,
-    /// Attribute names by key.
-    node_keys: HashMap<Cow<'a, str>, Cow<'a, str>>,
-    edge_keys: HashMap<Cow<'a, str>, Meaning>,
-    /// The keys' defaults.
+    /// Attribute names by key, for nodes and for edges.
+    keys: [HashMap<Cow<'a, str>, Cow<'a, str>>; 2],
+    node_defaults: Vec<(Cow<'a, str>, String)>,
+    /// The edges' defaults.
     usual: Values,
     roll: Roll,
     /// Unfinished elements, and where they start.
-    open: Vec<(usize, Element)>,
+    open: Vec<(usize, Element<'a>)>,
     found: bool,
 }
 
-#[derive(Clone, Copy)]
-enum Element {
+enum Element<'a> {
     Root,
-    Key(Option<Meaning>),
+    Key { id: Cow<'a, str> },
     Graph { directed: bool },
     Node(Met),
     Edge { ends: (Met, Met), directed: bool, values: Values },
@@ -70,9 +68,10 @@ impl<'a> Reader<'a, '_> {
         let at = end - tag.len();
         let Some(source) = self.text.get(at..end) else { return flaw(at, "this tag is malformed") };
         let attributes = Attributes::new(source, tag.name().into_inner().len());
-        let parent = self.open.last().map(|&(_, element)| element);
+        let parent = self.open.last().map(|(_, element)| element);
         let element = match (parent, tag.local_name().into_inner()) {
             (None, "graphml") => Element::Root,
+            (None, "gexf") => return unread("a GEXF file"),
             (None, other) => return flaw(at, format!("expected `<graphml>`, found `<{}>`", excerpt(other))),
             (Some(Element::Root), "key") => self.key(attributes, at)?,
             (Some(Element::Root), "graph") if self.found => {
@@ -84,10 +83,16 @@ impl<'a> Reader<'a, '_> {
                 Element::Graph { directed: default.is_some_and(|default| default == "directed") }
             }
             (Some(Element::Graph { .. }), "node") => match pick(attributes, ["id"], at)? {
-                [Some(id)] => Element::Node(self.roll.declare(self.draft, id, at)?),
+                [Some(id)] => {
+                    let node = self.roll.declare(self.draft, id, at)?;
+                    self.node_defaults
+                        .iter()
+                        .for_each(|(name, value)| self.draft.attributes.set(node, name, value));
+                    Element::Node(node)
+                }
                 [None] => return flaw(at, "this node has no `id`"),
             },
-            (Some(Element::Graph { directed }), "edge") => {
+            (Some(&Element::Graph { directed }), "edge") => {
                 let [source, target, own] = pick(attributes, ["source", "target", "directed"], at)?;
                 let ends = self.roll.ends(self.draft, source, target, at)?;
                 let directed = own.map_or(directed, |own| own == "true" || own == "1");
@@ -113,15 +118,15 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    fn key(&mut self, attributes: Attributes<'a>, at: usize) -> Parsed<Element> {
+    fn key(&mut self, attributes: Attributes<'a>, at: usize) -> Parsed<Element<'a>> {
         let [id, name, scope] = pick(attributes, ["id", "attr.name", "for"], at)?;
         let Some(id) = id else { return flaw(at, "this key has no `id`") };
         let name = name.unwrap_or_else(|| id.clone());
         let applies_to = |kind| scope.as_deref().is_none_or(|scope| scope == kind || scope == "all");
-        let meaning = self.draft.wanted.named(&name).filter(|_| applies_to("edge"));
-        self.edge_keys.extend(meaning.map(|meaning| (id.clone(), meaning)));
-        self.node_keys.extend(applies_to("node").then_some((id, name)));
-        Ok(Element::Key(meaning))
+        for (keys, kind) in self.keys.iter_mut().zip(["node", "edge"]) {
+            keys.extend(applies_to(kind).then(|| (id.clone(), name.clone())));
+        }
+        Ok(Element::Key { id })
     }
 
     fn data(&mut self, tag: &BytesStart, attributes: Attributes<'a>, at: usize) -> Parsed<()> {
@@ -132,16 +137,23 @@ impl<'a> Reader<'a, '_> {
                 None => unescape(content.trim()),
             };
         let key = pick(attributes, ["key"], at).map(|[key]| key.unwrap_or_default())?;
+        let [node_keys, edge_keys] = &self.keys;
         match self.open.last_mut() {
-            Some((_, Element::Key(Some(meaning)))) => meaning.store(&content(), &mut self.usual).at(at)?,
+            Some((_, Element::Key { id })) => {
+                self.node_defaults
+                    .extend(node_keys.get(id).map(|name| (name.clone(), content().into_owned())));
+                if let Some(name) = edge_keys.get(id) {
+                    self.draft.edge_attribute(name, &content(), &mut self.usual).at(at)?;
+                }
+            }
             Some((_, Element::Edge { values, .. })) => {
-                if let Some(meaning) = self.edge_keys.get(&key) {
-                    meaning.store(&content(), values).at(at)?;
+                if let Some(name) = edge_keys.get(&key) {
+                    self.draft.edge_attribute(name, &content(), values).at(at)?;
                 }
             }
             Some((_, Element::Node(node))) => {
-                if let Some(name) = self.node_keys.get(&key) {
-                    self.draft.node_attribute(*node, name, &content());
+                if let Some(name) = node_keys.get(&key) {
+                    self.draft.attributes.set(*node, name, &content());
                 }
             }
             _ => {}

@@ -1,71 +1,85 @@
 //! One reader for each format, and what they share.
 
 mod dot;
-mod edge_list;
 mod gml;
 mod graphml;
+mod matrix_market;
+mod node_link;
+mod recognize;
+mod table;
 
 use std::borrow::Cow;
 
 use faultgap_settings::Problem;
 
-use super::{
-    draft::{Draft, Met},
-    excerpt,
-    network::Network,
-};
-use crate::Format;
+pub(super) use self::table::Matrix;
+use self::{recognize::recognize, table::Rows};
+use super::{draft::Draft, ids::Met, meaning::Meaning};
+use crate::{FileSpec, Format};
 
-/// Reads the text of the file called `name`. Problems start with that name and a line.
-pub(super) fn read<'a>(
-    name: &str,
-    text: &'a str,
-    format: Option<Format>,
-    mut draft: Draft<'a>,
-) -> Result<Network, Problem> {
-    let outcome = format.map_or_else(|| recognize(name, text), Ok).and_then(|format| match format {
-        Format::Gml => gml::read(text, &mut draft),
-        Format::Graphml => graphml::read(text, &mut draft),
-        Format::Dot => dot::read(text, &mut draft),
-        Format::EdgeList => edge_list::read(text, &mut draft),
-    });
-    let located = |place: String, problem: Problem| Problem {
-        message: format!("{place}: {}", problem.message),
-        ..problem
-    };
-    outcome.map_err(|flaw| located(format!("`{name}`, line {}", line_at(text, flaw.at)), flaw.problem))?;
-    draft.finish().map_err(|problem| located(format!("`{name}`"), problem))
+/// Reads the text of the file that `spec` names. Problems in the file start with its name and a line.
+pub(super) fn read<'a>(spec: &FileSpec, text: &'a str, draft: &mut Draft<'a>) -> Result<(), Problem> {
+    let rows = Rows::new(text).skip_lines(spec.skip.unwrap_or(0));
+    let located = |flaw| locate(&spec.path, text, flaw).within("path");
+    let format = spec.format.map_or_else(|| recognize(spec, rows), Ok).map_err(located)?;
+    check_table_keys(spec, format)?;
+    match format {
+        Format::Gml => gml::read(text, draft),
+        Format::Graphml => graphml::read(text, draft),
+        Format::Dot => dot::read(text, draft),
+        Format::NodeLink => node_link::read(text, draft),
+        Format::MatrixMarket => matrix_market::read(rows, draft),
+        Format::EdgeList => table::edge_list::read(rows, spec, draft),
+        Format::AdjacencyList => table::read_adjacency_list(rows, spec, draft),
+        Format::Matrix => table::matrix::read(rows, spec, draft),
+    }
+    .map_err(located)
 }
 
-/// Goes by the first words, and by the name's ending where they say nothing.
-fn recognize(name: &str, text: &str) -> Parsed<Format> {
-    let unread = |what: &str| {
-        Err(Problem::new(format!("this is {what}"))
-            .hint("save the graph as GML, GraphML, DOT or an edge list, in UTF-8 and not compressed"))
-        .at(0)
-    };
-    if text.bytes().take(1024).any(|byte| byte == 0) {
-        return unread("not a text file");
+pub(super) fn read_node_table<'a>(name: &str, text: &'a str, draft: &mut Draft<'a>) -> Result<(), Problem> {
+    table::read_node_table(Rows::new(text), draft).map_err(|flaw| locate(name, text, flaw))
+}
+
+/// The labels and entries of a matrix that is not a graph.
+pub(super) fn read_latencies(
+    name: &str,
+    text: &str,
+    meaning: Meaning,
+) -> Result<(Vec<String>, Matrix), Problem> {
+    table::matrix::read_latencies(Rows::new(text), meaning).map_err(|flaw| locate(name, text, flaw))
+}
+
+fn check_table_keys(spec: &FileSpec, format: Format) -> Result<(), Problem> {
+    let is_edge_list = format == Format::EdgeList;
+    let is_table = is_edge_list || matches!(format, Format::AdjacencyList | Format::Matrix);
+    let useless = [
+        ("separator", spec.separator.is_some() && !is_table),
+        ("skip", spec.skip.is_some() && !is_table),
+        ("header", spec.header.is_some() && !is_edge_list),
+        ("ends", spec.ends.is_some() && !is_edge_list),
+    ];
+    match useless.into_iter().find(|&(_, useless)| useless) {
+        Some((key, _)) => {
+            Err(Problem::unused(key, format!("`{}` is not an edge list, which `{key}` is for", spec.path)))
+        }
+        None => Ok(()),
     }
-    let lines = text
-        .split(['\n', '\r'])
-        .map(str::trim)
-        .filter(|line| !line.starts_with('#') && !line.starts_with("//"));
-    let start: String =
-        lines.flat_map(|line| line.chars().chain([' '])).skip_while(|&c| c == ' ').take(200).collect();
-    let start = start.to_lowercase();
-    let (word, rest) = start.split_at(start.find(|c: char| !c.is_alphabetic()).unwrap_or(start.len()));
-    let ending = name.rsplit('.').next().unwrap_or_default().to_lowercase();
-    Ok(match (word, rest.trim_start().as_bytes(), ending.as_str()) {
-        ("", [b'<', ..], _) => Format::Graphml,
-        ("", [b'/', b'*', ..], _) | (.., "dot" | "gv" | "xdot") => Format::Dot,
-        ("graph", [b'[', ..], _) | ("creator", [b'"', ..], _) | (.., "gml") => Format::Gml,
-        ("graph" | "digraph" | "strict", ..) if rest.contains('{') => Format::Dot,
-        (.., "graphml") => Format::Graphml,
-        ("", [b'{' | b'[', ..], _) => return unread("JSON, or something like it"),
-        ("", [b'*', ..], _) => return unread("a Pajek file, or something like it"),
-        _ => Format::EdgeList,
-    })
+}
+
+pub(super) fn in_file(name: &str, problem: Problem) -> Problem {
+    Problem { message: format!("`{name}`: {}", problem.message), ..problem }
+}
+
+#[expect(clippy::boxed_local, reason = "flaws travel boxed, to keep results small")]
+fn locate(name: &str, text: &str, flaw: Box<Flaw>) -> Problem {
+    let Flaw { at, problem } = *flaw;
+    Problem { message: format!("`{name}`, line {}: {}", line_at(text, at), problem.message), ..problem }
+}
+
+/// A setting for a hint, as a scenario and as the `topology` command write it.
+fn setting(key: &str, value: impl std::fmt::Display) -> String {
+    let value = value.to_string();
+    format!("`{key}: {value}` (`--{key} {}`)", value.replace(['[', ']', ' '], ""))
 }
 
 /// Resolves XML's entities, which GML uses too. Many writers leave a plain `&` as it is.
@@ -98,6 +112,11 @@ fn flaw<T>(at: usize, message: impl Into<String>) -> Parsed<T> {
     Err(Problem::new(message)).at(at)
 }
 
+#[cold]
+fn flaw_with_hint<T>(at: usize, message: impl Into<String>, hint: impl Into<String>) -> Parsed<T> {
+    Err(Problem::new(message).hint(hint)).at(at)
+}
+
 trait At<T> {
     fn at(self, offset: usize) -> Parsed<T>;
 }
@@ -121,7 +140,7 @@ impl Roll {
         let node = self.mention(draft, id, at)?;
         match self.awaited[node as usize].take() {
             Some(_) => Ok(node),
-            None => flaw(at, format!("a second node has the id `{}`", excerpt(&draft.id(node)))),
+            None => flaw(at, format!("a second node has the id `{}`", draft.ids.quote(node))),
         }
     }
 
@@ -151,7 +170,7 @@ impl Roll {
     fn check(&self, draft: &Draft) -> Parsed<()> {
         match (0..).zip(&self.awaited).find_map(|(node, at)| Some((node, (*at)?))) {
             Some((node, at)) => {
-                flaw(at, format!("an edge ends at `{}`, but no node has that id", excerpt(&draft.id(node))))
+                flaw(at, format!("an edge ends at `{}`, but no node has that id", draft.ids.quote(node)))
             }
             None => Ok(()),
         }

@@ -1,5 +1,6 @@
 //! Graphviz's DOT, read in one pass with no syntax tree.
 
+mod edges;
 mod tokens;
 
 use std::{borrow::Cow, collections::BTreeSet, ops::Range};
@@ -7,22 +8,21 @@ use std::{borrow::Cow, collections::BTreeSet, ops::Range};
 use faultgap_settings::Problem;
 use foldhash::HashMap;
 
-use self::tokens::{Token, Tokens};
-use super::{At, Parsed, flaw};
-use crate::file::{
-    draft::{Draft, Met},
-    excerpt,
-    values::Values,
+use self::{
+    edges::{Edges, Settings, Statement},
+    tokens::{Token, Tokens},
 };
+use super::{At, Parsed, flaw};
+use crate::file::{draft::Draft, excerpt, ids::Met};
 
 const DEEPEST: usize = 64;
 
 pub(super) fn read<'a>(text: &'a str, draft: &mut Draft<'a>) -> Parsed<()> {
-    let (named, listed, chain) = Default::default();
+    let (named, listed, chain, edges) = Default::default();
     let subgraphs = vec![Subgraph::default()];
     let mut reader =
-        Reader { tokens: Tokens::new(text)?, draft, subgraphs, named, open: vec![0], listed, chain };
-    reader.keyword("strict")?;
+        Reader { tokens: Tokens::new(text)?, draft, subgraphs, named, open: vec![0], listed, chain, edges };
+    reader.edges.strict = reader.keyword("strict")?;
     if !reader.keyword("graph")? && !reader.keyword("digraph")? {
         return reader.expected("`graph` or `digraph`");
     }
@@ -39,20 +39,22 @@ struct Reader<'a, 'd> {
     tokens: Tokens<'a>,
     draft: &'d mut Draft<'a>,
     /// The first is the whole graph, whose members are not kept.
-    subgraphs: Vec<Subgraph>,
+    subgraphs: Vec<Subgraph<'a>>,
     /// Subgraphs by parent and name, since one may be opened again.
     named: HashMap<(usize, Cow<'a, str>), usize>,
     open: Vec<usize>,
     /// The nodes and the operands of the unfinished statements.
     listed: Vec<Met>,
     chain: Vec<Operand>,
+    edges: Edges<'a>,
 }
 
 #[derive(Default)]
-struct Subgraph {
+struct Subgraph<'a> {
     members: BTreeSet<Met>,
-    /// Set by `edge [...]`.
-    usual: Values,
+    /// Set here by `edge [...]` and `node [...]`. They go over those of the enclosing subgraphs.
+    edge_defaults: Settings,
+    node_defaults: HashMap<Cow<'a, str>, Cow<'a, str>>,
 }
 
 /// What stands on one side of `--`.
@@ -80,12 +82,17 @@ impl<'a> Reader<'a, '_> {
     fn statement(&mut self) -> Parsed<()> {
         let (at, scope) = (self.tokens.at, self.scope());
         if self.keyword("edge")? {
-            self.subgraphs[scope].usual = self.edge_attributes()?;
+            let (settings, _) = self.edge_attributes()?;
+            self.subgraphs[scope].edge_defaults = settings.over(self.subgraphs[scope].edge_defaults);
             return Ok(());
         }
-        if self.keyword("node")? || self.keyword("graph")? {
+        let for_nodes = self.keyword("node")?;
+        if for_nodes || self.keyword("graph")? {
             return match self.tokens.current {
-                Token::Sign('[') => self.attributes(|_, _, _| Ok(())),
+                Token::Sign('[') => self.attributes(|reader, name, value| {
+                    reader.subgraphs[scope].node_defaults.extend(for_nodes.then_some((name, value)));
+                    Ok(())
+                }),
                 _ => self.expected("`[` after a keyword"),
             };
         }
@@ -103,16 +110,12 @@ impl<'a> Reader<'a, '_> {
             self.operand(id)?;
         }
         if self.chain.len() > first_operand + 1 {
-            let values = self.edge_attributes()?;
-            self.join(first_operand, any_directed, values).at(at)?;
+            let (settings, key) = self.edge_attributes()?;
+            self.join(first_operand, any_directed, settings, key).at(at)?;
         } else {
             self.attributes(|reader, name, value| {
-                // `\N` stands for the node's id. What several nodes share is no label or place.
-                if let [node] = reader.listed[first_listed..]
-                    && value != "\\N"
-                {
-                    reader.draft.node_attribute(node, name, value);
-                }
+                let nodes = &reader.listed[first_listed..];
+                nodes.iter().for_each(|&node| set_attribute(reader.draft, node, &name, &value));
                 Ok(())
             })?;
         }
@@ -126,7 +129,12 @@ impl<'a> Reader<'a, '_> {
         let Some(mut id) = first_id else { return self.subgraph() };
         let first = self.listed.len();
         loop {
+            let new = self.draft.ids.count;
             let node = self.draft.node(id).at(self.tokens.at)?;
+            if node == new {
+                let defaults = self.open.iter().flat_map(|&open| &self.subgraphs[open].node_defaults);
+                defaults.for_each(|(name, value)| set_attribute(self.draft, node, name, value));
+            }
             self.listed.push(node);
             for &subgraph in &self.open[1..] {
                 self.subgraphs[subgraph].members.insert(node);
@@ -155,7 +163,7 @@ impl<'a> Reader<'a, '_> {
         let (parent, new) = (self.scope(), self.subgraphs.len());
         let index = name.map_or(new, |name| *self.named.entry((parent, name)).or_insert(new));
         if index == new {
-            self.subgraphs.push(Subgraph { members: BTreeSet::new(), usual: self.subgraphs[parent].usual });
+            self.subgraphs.push(Subgraph::default());
         }
         self.open.push(index);
         self.block()?;
@@ -165,7 +173,16 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// Adds an edge from each node of an operand to each node of the next.
-    fn join(&mut self, first_operand: usize, directed: bool, values: Values) -> Result<(), Problem> {
+    fn join(
+        &mut self,
+        first_operand: usize,
+        directed: bool,
+        settings: Settings,
+        key: Option<Cow<'a, str>>,
+    ) -> Result<(), Problem> {
+        let defaults = self.open.iter().map(|&open| self.subgraphs[open].edge_defaults);
+        let defaults = defaults.fold(Settings::default(), |outer, inner| inner.over(outer));
+        let statement = Statement { directed, defaults, settings, key };
         let nodes = |operand: &Operand| match *operand {
             Operand::Listed(ref range) => (&self.listed[range.clone()], &self.subgraphs[0].members),
             Operand::Subgraph(index) => (&[][..], &self.subgraphs[index].members),
@@ -176,24 +193,30 @@ impl<'a> Reader<'a, '_> {
                 [from, to].map(|(listed, members)| (listed.len() + members.len()) as u64);
             self.draft.expect_edges(from_count.saturating_mul(to_count))?;
             for &a in from.0.iter().chain(from.1).take_while(|_| to_count > 0) {
-                to.0.iter().chain(to.1).try_for_each(|&b| self.draft.edge((a, b), directed, values))?;
+                to.0.iter().chain(to.1).try_for_each(|&b| self.edges.add(self.draft, (a, b), &statement))?;
             }
         }
         Ok(())
     }
 
-    fn edge_attributes(&mut self) -> Parsed<Values> {
-        let mut values = self.subgraphs[self.scope()].usual;
+    /// What the attributes set, and the edge's `key`.
+    fn edge_attributes(&mut self) -> Parsed<(Settings, Option<Cow<'a, str>>)> {
+        let (mut settings, mut key) = (Settings::default(), None);
         self.attributes(|reader, name, value| {
-            reader.draft.wanted.named(name).map_or(Ok(()), |meaning| meaning.store(value, &mut values))
+            if name == "key" {
+                key = Some(value);
+            } else if let Some(meaning) = reader.draft.wanted.named(&name) {
+                settings.set(meaning.quantity, reader.draft.wanted.parse(meaning, &value)?);
+            }
+            Ok(())
         })?;
-        Ok(values)
+        Ok((settings, key))
     }
 
     /// Any number of `[name = value, ...]`.
     fn attributes(
         &mut self,
-        mut each: impl FnMut(&mut Self, &str, &str) -> Result<(), Problem>,
+        mut each: impl FnMut(&mut Self, Cow<'a, str>, Cow<'a, str>) -> Result<(), Problem>,
     ) -> Parsed<()> {
         while self.sign('[')? {
             while !self.sign(']')? {
@@ -201,7 +224,7 @@ impl<'a> Reader<'a, '_> {
                 let Some(name) = self.id()? else { return self.expected("an attribute or `]`") };
                 if self.sign('=')? {
                     let value = self.required_id()?;
-                    each(self, &name, &value).at(at)?;
+                    each(self, name, value).at(at)?;
                 } else if name.starts_with(|c: char| c.is_ascii_digit()) {
                     return flaw(at, "a comma splits this number; write decimals with a point");
                 }
@@ -258,5 +281,12 @@ impl<'a> Reader<'a, '_> {
             _ => format!("`{}`", excerpt(self.tokens.spelling())),
         };
         flaw(self.tokens.at, format!("expected {what}, found {found}"))
+    }
+}
+
+fn set_attribute(draft: &mut Draft, node: Met, name: &str, value: &str) {
+    // `\N` stands for the node's id, which is what it would be labelled with anyway.
+    if value != "\\N" {
+        draft.attributes.set(node, name, value);
     }
 }

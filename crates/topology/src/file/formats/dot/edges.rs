@@ -1,0 +1,79 @@
+//! Which edge a statement means, and which values it leaves it with, as Graphviz has it.
+
+use std::borrow::Cow;
+
+use faultgap_settings::Problem;
+use foldhash::HashMap;
+
+use crate::{
+    file::{draft::Draft, ids::Met},
+    links::{Quantity, Values},
+};
+
+/// The quantities that a list of attributes sets. A blank sets one too, to a missing value.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Settings([Option<f64>; 4]);
+
+impl Settings {
+    pub fn set(&mut self, quantity: Quantity, value: f64) {
+        self.0[quantity as usize] = Some(value);
+    }
+
+    pub fn over(self, under: Self) -> Self {
+        Self(std::array::from_fn(|quantity| self.0[quantity].or(under.0[quantity])))
+    }
+
+    fn applied_to(self, mut values: Values) -> Values {
+        for (quantity, set) in Quantity::ALL.into_iter().zip(self.0) {
+            values[quantity] = set.unwrap_or(values[quantity]);
+        }
+        values
+    }
+}
+
+/// What an edge statement says of each of its edges.
+pub(super) struct Statement<'a> {
+    pub directed: bool,
+    pub defaults: Settings,
+    pub settings: Settings,
+    pub key: Option<Cow<'a, str>>,
+}
+
+/// In a strict graph, or under the same `key`, naming an edge again changes it and makes no new one.
+#[derive(Default)]
+pub(super) struct Edges<'a> {
+    pub strict: bool,
+    /// Places in the draft's list. A strict graph fills this only once it has values, so a plain one costs nothing.
+    known: HashMap<((Met, Met), Option<Cow<'a, str>>), usize>,
+}
+
+impl<'a> Edges<'a> {
+    #[inline]
+    pub fn add(
+        &mut self,
+        draft: &mut Draft,
+        ends: (Met, Met),
+        statement: &Statement<'a>,
+    ) -> Result<(), Problem> {
+        let &Statement { directed, defaults, settings, ref key } = statement;
+        let values = settings.over(defaults).applied_to(Values::default());
+        let is_tracked =
+            if self.strict { !(values.is_empty() && self.known.is_empty()) } else { key.is_some() };
+        if is_tracked {
+            let identity = |(a, b): (Met, Met)| if directed { (a, b) } else { (a.min(b), a.max(b)) };
+            if self.strict && self.known.is_empty() {
+                self.known
+                    .extend(draft.edges.ends.iter().zip(0..).map(|(&ends, at)| ((identity(ends), None), at)));
+            }
+            let (key, new) = (key.clone().filter(|_| !self.strict), draft.edges.ends.len());
+            let edge = *self.known.entry((identity(ends), key)).or_insert(new);
+            if edge != new {
+                // Defaults apply only when an edge is made.
+                let values = &mut draft.edges.values;
+                values.set(edge, settings.applied_to(values.values(edge)));
+                return Ok(());
+            }
+        }
+        draft.edge(ends, directed, values)
+    }
+}

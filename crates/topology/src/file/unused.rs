@@ -1,0 +1,115 @@
+//! Notes on what a file says that looks like a setting, and that the simulation does not use.
+
+use super::{Network, excerpt, first_few, wanted::Wanted};
+use crate::{NodeName, links::Quantity};
+
+const ROUND_TRIPS: &[&str] = &["rtt", "ping", "round", "roundtrip"];
+const DELIVERIES: &[&str] = &["pdr", "prr", "delivery", "delivered", "success", "reliability", "reception"];
+
+/// The words in a name that suggest a quantity.
+fn suggestive_words(quantity: Quantity) -> [&'static [&'static str]; 2] {
+    match quantity {
+        Quantity::Latency => [ROUND_TRIPS, &["latency", "delay", "weight", "cost", "avg"]],
+        Quantity::Loss => [DELIVERIES, &["loss", "packetloss", "drop", "plr", "ber", "etx", "error"]],
+        Quantity::Jitter => [&[], &["jitter", "mdev", "stddev", "std"]],
+        Quantity::Bandwidth => [&[], &["bandwidth", "bw", "capacity", "speed", "rate", "throughput", "mbps"]],
+    }
+}
+
+const LINK_SETTINGS: &[&str] =
+    &["queue", "buffer", "duplicate", "reorder", "corrupt", "fifo", "direction", "directed"];
+const NODE_SETTINGS: &[&str] = &[
+    "init",
+    "initial",
+    "start",
+    "state",
+    "value",
+    "algo",
+    "algorithm",
+    "protocol",
+    "role",
+    "root",
+    "leader",
+    "priority",
+    "weight",
+    "faulty",
+    "byzantine",
+    "crashed",
+    "drift",
+    "clock",
+];
+
+/// Whether one of the words of `name`, as in `max_queue` or `LinkSpeed`, is among `words`.
+fn mentions(name: &str, words: &[&str]) -> bool {
+    let mut spaced = String::new();
+    for (letter, before) in name.chars().zip(" ".chars().chain(name.chars())) {
+        spaced.extend((letter.is_uppercase() && before.is_lowercase()).then_some(' '));
+        spaced.push(letter.to_ascii_lowercase());
+    }
+    spaced.split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word))
+}
+
+fn suggests(name: &str, quantity: Quantity) -> bool {
+    suggestive_words(quantity).iter().any(|words| mentions(name, words))
+}
+
+pub(super) fn is_round_trip(name: &str) -> bool {
+    mentions(name, ROUND_TRIPS)
+}
+
+pub(super) fn is_delivery(name: &str) -> bool {
+    mentions(name, DELIVERIES)
+}
+
+fn quoted<'n>(names: impl Iterator<Item = &'n str>) -> Option<String> {
+    let mut names: Vec<&str> = names.collect();
+    names.sort_unstable();
+    (!names.is_empty()).then(|| first_few(names.into_iter().map(|name| format!("`{}`", excerpt(name)))))
+}
+
+impl Wanted {
+    /// A quantity that the scenario takes from elsewhere, or ignores, needs no note.
+    pub fn notes(&self) -> Vec<String> {
+        let unused =
+            || self.met.iter().filter(|(_, meaning)| meaning.is_none()).map(|(name, _)| name.as_str());
+        let likeliest = |name: &str| Quantity::ALL.into_iter().find(|&quantity| suggests(name, quantity));
+        let of_quantity = |&quantity: &Quantity| {
+            let names = quoted(unused().filter(|name| likeliest(name) == Some(quantity)))?;
+            let key = quantity.key();
+            Some(format!(
+                "ignored the edges' {names}; `topology.{key}` can name the attribute that gives the {key}"
+            ))
+        };
+        let mut notes = self.remarks.clone();
+        notes.extend(self.unstated.iter().filter_map(of_quantity));
+        let others = quoted(unused().filter(|name| mentions(name, LINK_SETTINGS)));
+        notes.extend(
+            others.map(|names| format!("ignored the edges' {names}; such settings go under `network`")),
+        );
+        if self.skipped_jitter {
+            notes.push(
+                "ignored the edges' `jitter` where it is not a duration; `topology.jitter` can give it a unit".to_owned(),
+            );
+        }
+        notes
+    }
+}
+
+impl Network {
+    pub(super) fn note_unused_node_attributes(&mut self) {
+        let is_setting = |name: &&str| {
+            mentions(name, NODE_SETTINGS)
+                || Quantity::ALL.into_iter().any(|quantity| suggests(name, quantity))
+        };
+        if let Some(names) = quoted(self.attributes.names().filter(is_setting)) {
+            self.notes.push(format!(
+                "ignored the nodes' {names} as settings; the scenario gives the protocol, its options and its `start`"
+            ));
+        }
+        if self.graph.find(&NodeName("root".to_owned())).is_ok_and(|root| root > 0) {
+            self.notes.push(
+                "the id `root` gives its node no role; the protocol's options choose a root".to_owned(),
+            );
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Which attributes, columns or entries of a file the scenario takes values from.
+
+use faultgap_settings::Problem;
+use foldhash::HashMap;
+
+use super::{
+    meaning::{Meaning, Measured},
+    unused,
+};
+use crate::{
+    BandwidthFrom, FileSpec, JitterFrom, LatencyFrom, LossFrom, RateUnit, TimeUnit,
+    links::{MISSING, Quantity},
+};
+
+/// By default, nothing is wanted.
+#[derive(Default)]
+pub(super) struct Wanted {
+    names: Vec<(String, Meaning)>,
+    /// Counted from 0.
+    pub columns: Vec<(usize, Meaning)>,
+    pub entries: Entries,
+    /// The quantities that the scenario asks for, which the file must have.
+    pub asked: Vec<Quantity>,
+    /// The quantities that the scenario says nothing of.
+    pub unstated: Vec<Quantity>,
+    /// Each attribute met so far, with its meaning if it is used.
+    pub met: HashMap<String, Option<Meaning>>,
+    /// Whether a jitter that nobody asked for could not be read.
+    pub skipped_jitter: bool,
+    /// For the notes.
+    pub remarks: Vec<String>,
+}
+
+/// What to make of the entries of a matrix.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Entries {
+    #[default]
+    Ignored,
+    /// The scenario does not say, which will do for a matrix of zeros and ones.
+    Unstated,
+    Latencies(Meaning),
+}
+
+/// Where the scenario says that a quantity is.
+enum Place<'s> {
+    Unstated,
+    Attribute(&'s Option<String>),
+    Column(u32),
+    Elsewhere,
+}
+
+impl Wanted {
+    pub fn new(spec: &FileSpec) -> Result<Self, Problem> {
+        let mut wanted = Self::default();
+        wanted.want_latency(&spec.latency)?;
+        wanted.want_loss(&spec.loss)?;
+        let (place, unit) = match &spec.jitter {
+            None => (Place::Unstated, None),
+            Some(JitterFrom::Attribute { name, unit }) => (Place::Attribute(name), *unit),
+            Some(JitterFrom::Column { number, unit }) => (Place::Column(*number), *unit),
+            Some(JitterFrom::Ignore) => (Place::Elsewhere, None),
+        };
+        wanted.want(place, &["jitter"], directly(Quantity::Jitter, time_unit(unit)))?;
+        let (place, unit) = match &spec.bandwidth {
+            None => (Place::Unstated, None),
+            Some(BandwidthFrom::Attribute { name, unit }) => (Place::Attribute(name), *unit),
+            Some(BandwidthFrom::Column { number, unit }) => (Place::Column(*number), *unit),
+            Some(BandwidthFrom::Ignore) => (Place::Elsewhere, None),
+        };
+        let usual: &[&str] = if spec.bandwidth.is_some() { &["bandwidth"] } else { &[] };
+        wanted.want(place, usual, directly(Quantity::Bandwidth, rate_unit(unit)))?;
+        Ok(wanted)
+    }
+
+    fn want_latency(&mut self, from: &Option<LatencyFrom>) -> Result<(), Problem> {
+        let (place, unit, round_trip) = match *from {
+            None => {
+                self.entries = Entries::Unstated;
+                (Place::Unstated, None, None)
+            }
+            Some(LatencyFrom::Attribute { ref name, unit, round_trip }) => {
+                if let Some(name) =
+                    name.as_ref().filter(|name| round_trip.is_none() && unused::is_round_trip(name))
+                {
+                    self.remarks.push(format!(
+                        "took `{name}` as a one-way latency; add `round_trip: true` to `latency` to halve it"
+                    ));
+                }
+                (Place::Attribute(name), unit, round_trip)
+            }
+            Some(LatencyFrom::Column { number, unit, round_trip }) => {
+                (Place::Column(number), unit, round_trip)
+            }
+            Some(LatencyFrom::Matrix { unit, round_trip }) => {
+                self.entries = Entries::Latencies(latency(unit, round_trip));
+                self.asked.push(Quantity::Latency);
+                return Ok(());
+            }
+            Some(LatencyFrom::Coordinates { .. } | LatencyFrom::Ignore) => return Ok(()),
+        };
+        self.want(place, &["latency"], latency(unit, round_trip == Some(true)))
+    }
+
+    fn want_loss(&mut self, from: &Option<LossFrom>) -> Result<(), Problem> {
+        let (place, percent, delivered) = match *from {
+            None => (Place::Unstated, false, None),
+            Some(LossFrom::Attribute { name: Some(ref name), delivered: None, .. })
+                if unused::is_delivery(name) =>
+            {
+                return Err(Problem::at(
+                    "loss.name",
+                    format!("`{name}` looks like a delivery ratio, not a loss"),
+                )
+                .hint("add `delivered: true` if 0.9 is a loss of 10%, or else `delivered: false`"));
+            }
+            Some(LossFrom::Attribute { ref name, percent, delivered }) => {
+                (Place::Attribute(name), percent, delivered)
+            }
+            Some(LossFrom::Column { number, percent, delivered }) => {
+                (Place::Column(number), percent, delivered)
+            }
+            Some(LossFrom::Ignore) => return Ok(()),
+        };
+        let measured = if delivered == Some(true) { Measured::Delivered } else { Measured::Directly };
+        let meaning = Meaning { quantity: Quantity::Loss, unit: if percent { "%" } else { "" }, measured };
+        self.want(place, &["packet_loss", "packetloss", "loss"], meaning)
+    }
+
+    fn want(&mut self, place: Place, usual: &[&str], meaning: Meaning) -> Result<(), Problem> {
+        match place {
+            Place::Elsewhere => return Ok(()),
+            Place::Unstated => self.unstated.push(meaning.quantity),
+            Place::Attribute(_) | Place::Column(_) => self.asked.push(meaning.quantity),
+        }
+        match place {
+            Place::Column(0) => {
+                return Err(Problem::at("number", "columns count from 1").within(meaning.quantity.key()));
+            }
+            Place::Column(number) => self.columns.push((number as usize - 1, meaning)),
+            Place::Attribute(Some(name)) => {
+                let ending = name.rfind(['_', ' ', '(', '[']).filter(|_| meaning.unit.is_empty());
+                let in_its_unit = ending.and_then(|at| meaning.in_unit(&name[at..]));
+                self.names.push((name.clone(), in_its_unit.unwrap_or(meaning)));
+            }
+            _ => self.names.extend(usual.iter().map(|&name| (name.to_owned(), meaning))),
+        }
+        Ok(())
+    }
+
+    /// The meaning of an edge's attribute or a heading, which may end in a unit: `latency_ms`, `Loss (%)`.
+    pub fn named(&mut self, attribute: &str) -> Option<Meaning> {
+        if let Some(&known) = self.met.get(attribute) {
+            return known;
+        }
+        let meaning = self.names.iter().find_map(|(name, meaning)| {
+            let (start, rest) = attribute.split_at_checked(name.len())?;
+            start.eq_ignore_ascii_case(name).then(|| meaning.in_unit(rest))?
+        });
+        self.met.insert(attribute.to_owned(), meaning);
+        meaning
+    }
+
+    /// The value that `text` spells. Many files have a bare `jitter`, which is no reason to refuse them.
+    pub fn parse(&mut self, meaning: Meaning, text: &str) -> Result<f64, Problem> {
+        meaning.parse(text).or_else(|problem| {
+            let harmless = meaning.quantity == Quantity::Jitter && self.unstated.contains(&Quantity::Jitter);
+            self.skipped_jitter |= harmless;
+            if harmless { Ok(MISSING) } else { Err(problem) }
+        })
+    }
+}
+
+pub(super) fn latency(unit: Option<TimeUnit>, round_trip: bool) -> Meaning {
+    let measured = if round_trip { Measured::RoundTrip } else { Measured::Directly };
+    Meaning { quantity: Quantity::Latency, unit: time_unit(unit), measured }
+}
+
+fn directly(quantity: Quantity, unit: &'static str) -> Meaning {
+    Meaning { quantity, unit, measured: Measured::Directly }
+}
+
+fn time_unit(unit: Option<TimeUnit>) -> &'static str {
+    unit.map_or("", |unit| ["ns", "us", "ms", "s"][unit as usize])
+}
+
+fn rate_unit(unit: Option<RateUnit>) -> &'static str {
+    unit.map_or("", |unit| ["bit/s", "kbit/s", "Mbit/s", "Gbit/s"][unit as usize])
+}
