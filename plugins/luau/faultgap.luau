@@ -156,6 +156,10 @@ export type World = Graph & {
 	pick: (self: any, victims: any) -> { number },
 	blame: (self: any, node: number) -> (),
 	after: (self: any, delay: number, action: () -> ()) -> (),
+	--- What the strike does from here on, with its later steps, is an episode of its own.
+	new_episode: (self: any) -> (),
+	--- The strike waits for random times. If none comes soon enough, it has not missed.
+	leave_to_chance: (self: any) -> (),
 	corrupt: (self: any, node: number, harm: Harm?) -> (),
 	flip_bit: (self: any, node: number, harm: Harm?) -> (),
 	wipe: (self: any, node: number, harm: Harm?) -> (),
@@ -169,7 +173,7 @@ export type World = Graph & {
 	unlink: (self: any, a: number, b: number) -> (),
 	relink: (self: any, a: number, b: number) -> (),
 	litter: (self: any, from: number, to: number) -> (),
-	intercept: (self: any, rule: MessageRule) -> number,
+	intercept: (self: any, rule: MessageRule, effect: ("condition" | "block" | "damage")?) -> number,
 	lift: (self: any, rule: number) -> (),
 	contents: (self: any) -> any,
 }
@@ -180,6 +184,8 @@ export type Fault = {
 	check: ((options: Options) -> ())?,
 	--- "messages", "leaders" or both.
 	needs: { string }?,
+	--- A strike goes on acting for ever, so trials run to the horizon.
+	endless: boolean?,
 	strike: (world: World, options: Options) -> (),
 	withhold: ((graph: Graph, options: Options) -> { { number } })?,
 }

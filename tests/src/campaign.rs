@@ -107,6 +107,17 @@ impl Trials {
         assert!(wrong.is_none(), "{metric} should be {expected}: {wrong:?}\n{}", self.manifest.scenario);
     }
 
+    /// Every column of the trials is the same, but for those `excepted`.
+    #[track_caller]
+    pub fn assert_same_but(&self, other: &Self, excepted: &[&str]) {
+        for metric in
+            self.manifest.metrics.iter().map(|metric| metric.name).filter(|name| !excepted.contains(name))
+        {
+            let [ours, theirs] = [self, other].map(|trials| format!("{:?}", trials.column(metric)));
+            assert_eq!(ours, theirs, "{metric}\n{}\n{}", self.manifest.scenario, other.manifest.scenario);
+        }
+    }
+
     /// Within four standard errors of the difference from a reference that has its own.
     #[track_caller]
     pub fn assert_mean(&self, metric: &str, reference: f64, its_error: f64) {

@@ -1,6 +1,7 @@
 //! Faults hit what they name, when they say.
 
 use faultgap_kernel::trace::{Happening, Trace};
+use faultgap_metrics::FaultAction;
 use faultgap_settings::Value;
 use faultgap_tests::{assert_near, plan, run};
 
@@ -16,9 +17,9 @@ pub fn trace(yaml: &str) -> Vec<(u64, Happening)> {
 }
 
 /// When, in ms, faults did `what`, and to which node.
-fn acts(yaml: &str, what: &str) -> Vec<(f64, u32)> {
+fn acts(yaml: &str, what: FaultAction) -> Vec<(f64, u32)> {
     let act = |(time, happening): (u64, Happening)| match happening {
-        Happening::Fault { what: did, nodes, .. } if did == what => Some((time as f64 / 1e6, nodes[0])),
+        Happening::Fault { action, nodes, .. } if action == what => Some((time as f64 / 1e6, nodes[0])),
         _ => None,
     };
     trace(yaml).into_iter().filter_map(act).collect()
@@ -45,7 +46,8 @@ fn before_and_after(fault: &str) -> Vec<[(i64, i64); 2]> {
             Happening::State { node: 4, variables } => Some(parts(&variables)),
             _ => None,
         });
-        states.collect::<Vec<_>>().try_into().unwrap()
+        let states: Vec<_> = states.collect();
+        [states[0], *states.last().unwrap()]
     };
     (0..200).map(pair).collect()
 }
@@ -74,7 +76,7 @@ fn the_leader_is_the_node_that_points_at_itself() {
         Happening::State { node, variables } if variables["P"] == *node => Some(*node),
         _ => None,
     };
-    assert_eq!(Some(acts(&yaml, "corrupt")[0].1), trace(&yaml).iter().find_map(leads));
+    assert_eq!(Some(acts(&yaml, FaultAction::Corrupt)[0].1), trace(&yaml).iter().find_map(leads));
 }
 
 #[test]
@@ -126,7 +128,10 @@ fn overlapping_crashes_end_with_the_last() {
     let yaml = format!(
         "{PATH}faults: [{{kind: crash, nodes: [3], at: 1s, for: 5s}}, {{kind: crash, nodes: [3], at: 2s, for: 1s, recover: reset}}]"
     );
-    assert_eq!((acts(&yaml, "crash"), acts(&yaml, "recover")), (vec![(1000.0, 3)], vec![(6000.0, 3)]));
+    assert_eq!(
+        (acts(&yaml, FaultAction::Crash), acts(&yaml, FaultAction::Recover)),
+        (vec![(1000.0, 3)], vec![(6000.0, 3)])
+    );
     let trials = &run(&format!("{yaml}\ntrials: 1"))[0];
     assert_eq!(
         [trials.episodes("overlapped"), trials.episodes("duration_ms")],
@@ -149,7 +154,7 @@ fn schedules_keep_their_times() {
     let times = |schedule: &str| {
         let yaml =
             format!("{PATH}execution: central\nhorizon: 200s\nfaults: [{{kind: corrupt, {schedule}}}]");
-        acts(&yaml, "corrupt").into_iter().map(|(time, _)| time).collect::<Vec<f64>>()
+        acts(&yaml, FaultAction::Corrupt).into_iter().map(|(time, _)| time).collect::<Vec<f64>>()
     };
     assert_eq!(times("at: 250us"), [0.25]);
     assert_eq!(times("at: 1s, every: 2s, count: 3"), [1000.0, 3000.0, 5000.0]);
@@ -166,18 +171,19 @@ fn a_settled_schedule_strikes_the_moment_that_the_last_fault_is_repaired() {
     let trials = &run(&format!(
         "{PATH}trials: 1\nfaults: [{{kind: corrupt, every: settled, count: 4}}, {{kind: crash, for: 1s}}, wipe]"
     ))[0];
-    let (starts, gaps) = (trials.episodes("at_ms"), trials.episodes("fault_gap_ms"));
+    let [starts, spans, gaps] =
+        ["at_ms", "observed_ms", "fault_gap_ms"].map(|metric| trials.episodes(metric));
     assert_eq!(trials.episodes("overlapped"), [0.0; 6]);
-    (1..6).for_each(|index| assert_near("start", starts[index], starts[index - 1] + gaps[index - 1], 1e-9));
+    (1..6).for_each(|index| assert_near("start", starts[index], starts[index - 1] + spans[index - 1], 1e-9));
     trials.assert_all("moves", trials.episodes("moves").iter().sum());
-    trials.assert_all("fault_gap_ms", gaps[5]);
+    trials.assert_all("fault_gap_ms", gaps.into_iter().fold(0.0, f64::max));
 }
 
 #[test]
 fn churn_has_its_mean_times() {
     let yaml = "horizon: 2h\nprotocol: {kind: max-gossip, period: 1h}\ntopology: {kind: path, nodes: 2}
 faults: [{kind: churn, at: 0s, nodes: [0], mttf: 3s, mttr: 1s}]";
-    let (crashes, repairs) = (acts(yaml, "crash"), acts(yaml, "recover"));
+    let (crashes, repairs) = (acts(yaml, FaultAction::Crash), acts(yaml, FaultAction::Recover));
     let spans = |from: &[(f64, u32)], to: &[(f64, u32)]| {
         from.iter().zip(to).map(|(from, to)| to.0 - from.0).collect()
     };
@@ -190,7 +196,7 @@ fn a_malicious_node_forges_echoes_until_its_time_is_up() {
     let yaml = format!(
         "{PATH}trials: 20\nfaults: [{{kind: malicious, nodes: [4], at: 0s, for: 1s, period: 300ms}}]"
     );
-    assert_eq!(acts(&yaml, "corrupt"), [(0.0, 4), (300.0, 4), (600.0, 4), (900.0, 4)]);
+    assert_eq!(acts(&yaml, FaultAction::Corrupt), [(0.0, 4), (300.0, 4), (600.0, 4), (900.0, 4)]);
     let trials = &run(&yaml)[0];
     trials.assert_all("settled", 1.0);
     assert!(trials.mean("forged_echoes") > 1.0 && trials.mean("wrong_moves") > 1.0);
@@ -215,7 +221,7 @@ fn a_mode_change_gives_the_behaviour_of_the_new_options() {
     let staggered = format!(
         "{base}protocol: tree-contained\nfaults: [{{kind: mode-change, options: {{threshold: 0}}, nodes: [5, 2], stagger: 1s, for: 5s}}]"
     );
-    assert_eq!(acts(&staggered, "reconfigure"), [(0.0, 5), (1000.0, 2), (5000.0, 5), (6000.0, 2)]);
+    assert_eq!(acts(&staggered, FaultAction::Reconfigure), [(0.0, 5), (1000.0, 2), (5000.0, 5), (6000.0, 2)]);
 }
 
 #[test]
@@ -279,9 +285,11 @@ fn a_strike_that_hits_nothing_changes_nothing() {
         let yaml = format!(
             "{PATH}trials: 3\nhorizon: 9s\nexecution: {{kind: atomic, detector: timeout}}\nfaults: [{crash}{more}]"
         );
-        format!("{:?}", run(&yaml)[0].rows)
+        run(&yaml).remove(0)
     };
-    assert_eq!(rows(", {kind: corrupt, nodes: leader, at: 2s}"), rows(""));
+    let (missed, plain) = (rows(", {kind: corrupt, nodes: leader, at: 2s}"), rows(""));
+    missed.assert_all("faults_missed", 1.0);
+    missed.assert_same_but(&plain, &["faults_missed"]);
     let ends_down = "faults: [{kind: crash, nodes: [0], at: 0s}, {kind: corrupt, nodes: {random: 2, distance: 8}, at: 1s}]";
     run(&format!("{PATH}trials: 3\n{ends_down}"))[0].assert_all("faults_applied", 1.0);
 }

@@ -34,6 +34,10 @@ impl System for Punctual {
         }
     }
 
+    fn start(&mut self) {
+        self.0.start();
+    }
+
     fn now(&self) -> Time {
         self.0.now()
     }

@@ -23,4 +23,4 @@ pub use scenario::Limits;
 use scenario::Scenario;
 
 /// Rises whenever a change gives some seed other numbers.
-pub const RESULTS_VERSION: u32 = 2;
+pub const RESULTS_VERSION: u32 = 3;

@@ -157,7 +157,7 @@ impl Process for Vote {
         self
     }
 
-    /// The source starts from a timer, so that faults at time 0 come first.
+    /// The source starts from a timer, as it does if it recovers before it has sent.
     fn start(&mut self, network: &mut Network<Ballot>) {
         network.set_timer_at(SOURCE, 0, 0);
     }

@@ -15,7 +15,7 @@ return faultgap.fault({
 		local muted: { [number]: boolean } = {}
 		local rule = world:intercept(function(from: number): string?
 			return if muted[from] then "drop" else nil
-		end)
+		end, "block")
 		for _, node in world:pick(options.nodes) do
 			muted[node] = true
 			world:corrupt(node)

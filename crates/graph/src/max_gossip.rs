@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use faultgap_kernel::{
-    Ending, Key, Network, Process, Record, Simulation, Stage, Stream, Subject, System, Time, Timer,
+    Ending, Key, Network, Process, Record, Simulation, Stage, Status, Stream, Subject, System, Time, Timer,
     fault::{Corruption, Disturbance},
     trace::Happening,
 };
@@ -66,13 +66,15 @@ impl Protocol for Options {
     }
 
     fn build(&self, stage: &Stage, _: &Setup) -> Box<dyn System> {
-        let max = stage.graph.nodes().collect();
-        let gossip = Gossip { period: self.period.0, phases: stage.key.named("phases"), max, failure: None };
+        let (graph, max) = (stage.graph.clone(), stage.graph.nodes().collect());
+        let gossip =
+            Gossip { graph, period: self.period.0, phases: stage.key.named("phases"), max, failure: None };
         Box::new(Simulation::new(gossip, stage))
     }
 }
 
 struct Gossip {
+    graph: Arc<Graph>,
     period: Time,
     phases: Key,
     max: Vec<u32>,
@@ -84,12 +86,16 @@ impl Gossip {
         network.set_timer(node, 0, self.phases.at(node.into()).stream().random_range(1..=self.period));
     }
 
+    fn corrupted(&self, node: NodeId, corruption: &Corruption, key: Key) -> Result<u32, Problem> {
+        let layout = Layout::new(&self.graph, node, variables(&self.graph));
+        let values = layout.damage(&[self.max[node as usize].into()], corruption, &mut key.stream())?;
+        // A wiped node still knows its own number.
+        Ok(if corruption.wipes() { node } else { values[0] as u32 })
+    }
+
     fn corrupt(&mut self, node: NodeId, corruption: &Corruption, key: Key, network: &Network<u32>) {
-        let graph = network.graph();
-        let (layout, max) = (Layout::new(graph, node, variables(graph)), &mut self.max[node as usize]);
-        match layout.damage(&[i64::from(*max)], corruption, &mut key.stream()) {
-            // A wiped node still knows its own number.
-            Ok(values) => *max = if corruption.wipes() { node } else { values[0] as u32 },
+        match self.corrupted(node, corruption, key) {
+            Ok(max) => self.max[node as usize] = max,
             Err(problem) => self.failure = Some(problem.to_string()),
         }
         self.trace_state(node, network);
@@ -122,11 +128,17 @@ impl Process for Gossip {
         self
     }
 
+    fn prepare(&mut self, network: &mut Network<u32>) {
+        network.graph().nodes().for_each(|node| self.trace_state(node, network));
+    }
+
     fn start(&mut self, network: &mut Network<u32>) {
-        for node in network.graph().nodes() {
-            self.trace_state(node, network);
-            self.begin(node, network);
-        }
+        network.graph().nodes().for_each(|node| self.begin(node, network));
+    }
+
+    #[inline]
+    fn status(&self, _drained: bool) -> Status {
+        Status::Busy
     }
 
     #[inline]
@@ -177,6 +189,10 @@ impl Process for Gossip {
 impl Subject for Gossip {
     fn read(&self, node: NodeId, variable: &str) -> Option<i64> {
         (variable == "max").then(|| self.max[node as usize].into())
+    }
+
+    fn would_change(&mut self, node: NodeId, corruption: &Corruption, key: Key) -> bool {
+        self.corrupted(node, corruption, key) != Ok(self.max[node as usize])
     }
 
     fn failure(&self) -> Option<String> {

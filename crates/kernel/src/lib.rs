@@ -14,6 +14,7 @@ mod record;
 mod relay;
 mod simulation;
 mod system;
+mod timeline;
 pub mod trace;
 mod trial;
 
@@ -21,11 +22,12 @@ pub use network::{Copies, Network};
 pub use prefetch_index::prefetch_index as prefetch;
 pub use process::{Message, Packing, Process, Timer};
 pub use random::{Key, Stream};
-pub use record::{Ending, Episode, Outcome, Record, TrialResult};
+pub use record::{Ending, Episode, Miss, MissCause, Outcome, Record, TrialResult};
 pub use relay::{Departure, Due, Parcel, Relay};
 pub use simulation::Simulation;
 pub use system::{Budget, Halt, Stage, Status, Subject, System};
-pub use trial::{Stop, Trial};
+pub use timeline::{Health, Peaks, Timeline};
+pub use trial::{Ongoing, Settling, Stop, Trial};
 
 /// Simulated nanoseconds: a moment since the start of the trial, or a span.
 pub type Time = u64;

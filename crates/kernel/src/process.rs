@@ -30,7 +30,10 @@ pub trait Process {
     /// The nodes' true state, for faults and measurements.
     fn subject(&mut self) -> &mut dyn Subject;
 
-    /// Runs once, at time 0.
+    /// Sets up what is there before time 0, such as garbage in the links. It must not send.
+    fn prepare(&mut self, _network: &mut Network<Self::Message>) {}
+
+    /// Runs once, at time 0, after the faults of that instant. What it does for a crashed node comes to nothing.
     fn start(&mut self, network: &mut Network<Self::Message>);
 
     /// `message` has crossed `link` and reached `node`.

@@ -50,19 +50,44 @@ pub enum Outcome {
 }
 
 /// How a trial ended.
-pub struct Ending {
+pub struct Ending<'a> {
     pub now: Time,
-    /// The last fault, recovery or healing. Zero if there was none.
-    pub last_disturbance: Time,
-    /// The network was settled at the end and no fault was pending, so times are known.
+    /// The network had settled, so times are known.
     pub recovered: bool,
     /// The state at the end is the state for good, or at least up to the horizon.
     pub complete: bool,
-    /// Every node that a fault hit, in rising order.
-    pub victims: Vec<NodeId>,
+    pub(crate) restarts: &'a [Time],
 }
 
-/// One strike of a fault, and what followed until the network had settled.
+impl Ending<'_> {
+    /// The repair time of a protocol that was at work from time 0 until `end`: since the last damage, or end of a
+    /// block, before then.
+    pub fn repair_until(&self, end: Time) -> Time {
+        end - self.restarts.iter().rev().find(|&&restart| restart <= end).unwrap_or(&0)
+    }
+}
+
+/// Strikes of one fault that were due, and did nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Miss {
+    /// The fault's place in the scenario's list.
+    pub fault: usize,
+    pub cause: MissCause,
+    pub strikes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MissCause {
+    /// As a strike at the leader does while there is none.
+    HitNothing,
+    /// As the flip of a bit that no variable has.
+    ChangedNothing,
+    /// The trial ended first.
+    NeverCame,
+}
+
+/// One strike of a fault, or one crash or cut of a fault that makes many, and what followed until the network had
+/// settled.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Episode {
     /// The fault's place in the scenario's list.
@@ -78,18 +103,19 @@ pub struct TrialResult {
     pub end: Time,
     pub record: Record,
     pub episodes: Vec<Episode>,
+    /// By fault, then by cause.
+    pub misses: Vec<Miss>,
 }
 
 impl TrialResult {
     /// Every node that a fault hit, in rising order.
     pub fn victims(&self) -> Vec<NodeId> {
-        distinct(self.episodes.iter().map(|episode| &episode.victims))
+        distinct(self.episodes.iter().flat_map(|episode| &episode.victims).copied().collect())
     }
 }
 
-/// The nodes of all the lists, once each and in rising order.
-pub(crate) fn distinct<'a>(lists: impl Iterator<Item = &'a Vec<NodeId>>) -> Vec<NodeId> {
-    let mut nodes: Vec<NodeId> = lists.flatten().copied().collect();
+/// Once each, and in rising order.
+pub(crate) fn distinct(mut nodes: Vec<NodeId>) -> Vec<NodeId> {
     nodes.sort_unstable();
     nodes.dedup();
     nodes

@@ -68,7 +68,7 @@ impl<P: Process> Relay for Simulation<P> {
     }
 
     fn halt(&mut self) -> Option<Halt> {
-        match std::mem::take(&mut self.network.wires.conditions.calls) {
+        match std::mem::take(&mut self.network.wires.conditions.rules.calls) {
             calls if calls.is_empty() => (self.allowance() == 0).then_some(Halt::Limit),
             calls => Some(Halt::Called(calls)),
         }

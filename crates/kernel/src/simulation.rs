@@ -10,7 +10,7 @@ use slab::Slab;
 use crate::{
     Budget, Ending, Halt, Key, Network, Process, Record, Relay, Stage, Status, Subject, System, Time,
     fault::Disturbance,
-    network::{GARBLED, NODE_MASK, TIMER_LANE, Traffic, UNCOUNTED},
+    network::{FORGED, GARBLED, NODE_MASK, TIMER_LANE, Traffic, UNCOUNTED},
     queue::Event,
     trace::Cause,
 };
@@ -26,6 +26,7 @@ pub struct Simulation<P: Process> {
     pub(crate) network: Network<P::Message>,
     budget: Budget,
     events: u64,
+    started: bool,
     garble_key: Key,
     /// The messages that a [`Relay`] has handed out.
     pub(crate) away: Slab<Event>,
@@ -34,9 +35,17 @@ pub struct Simulation<P: Process> {
 impl<P: Process> Simulation<P> {
     pub fn new(mut process: P, stage: &Stage) -> Self {
         let mut network = Network::new(stage, P::TIMERS);
-        process.start(&mut network);
+        process.prepare(&mut network);
         let garble_key = stage.key.named("garble");
-        Self { process, network, budget: stage.budget, events: 0, garble_key, away: Slab::new() }
+        Self {
+            process,
+            network,
+            budget: stage.budget,
+            events: 0,
+            started: false,
+            garble_key,
+            away: Slab::new(),
+        }
     }
 
     pub fn process(&self) -> &P {
@@ -81,7 +90,7 @@ impl<P: Process> Simulation<P> {
                 Some(_) => self.fire(event),
                 None => {}
             }
-            if self.process.status(false) != status {
+            if self.process.status(self.network.queue.len() <= self.network.dead_timers) != status {
                 return true;
             }
         }
@@ -111,6 +120,8 @@ impl<P: Process> Simulation<P> {
             self.enter(event);
             self.events += 1;
             self.process.on_timer(event.target, timer, &mut self.network);
+        } else {
+            self.network.dead_timers -= 1;
         }
     }
 
@@ -137,6 +148,7 @@ impl<P: Process> Simulation<P> {
             waiting.push(event);
             None
         } else if event.target & GARBLED != 0 {
+            self.network.last_garbled_was_forged = event.target & FORGED != 0;
             let message = self.open(event);
             Some(self.network.pack(message))
         } else {
@@ -181,8 +193,19 @@ impl<P: Process> System for Simulation<P> {
     }
 
     fn status(&self) -> Status {
-        let waiting = self.network.wires.conditions.waiting_events().next().is_some();
-        self.process.status(self.network.queue.len() == 0 && !waiting && self.away.is_empty())
+        let Network { queue, wires, dead_timers, .. } = &self.network;
+        let events = queue.len() + wires.conditions.waiting_count() + self.away.len();
+        self.process.status(self.started && events == *dead_timers)
+    }
+
+    fn start(&mut self) {
+        self.started = true;
+        self.network.wires.conditions.set_starting(true);
+        self.process.start(&mut self.network);
+        self.network.wires.conditions.set_starting(false);
+        for node in self.network.wires.conditions.crashed_nodes() {
+            self.network.cancel_timers(node);
+        }
     }
 
     fn run(&mut self, until: Time) -> Halt {
@@ -191,8 +214,8 @@ impl<P: Process> System for Simulation<P> {
         // Once the status flickers, only the rest of that instant runs before it is looked at again.
         let mut stop = until;
         loop {
-            if !self.network.wires.conditions.calls.is_empty() {
-                return Halt::Called(std::mem::take(&mut self.network.wires.conditions.calls));
+            if !self.network.wires.conditions.rules.calls.is_empty() {
+                return Halt::Called(std::mem::take(&mut self.network.wires.conditions.rules.calls));
             }
             let allowance = self.allowance();
             if allowance == 0 {
@@ -221,12 +244,12 @@ impl<P: Process> System for Simulation<P> {
         if !ends {
             self.process.on_disturbance(&disturbance, &mut self.network);
         }
-        self.network.wires.conditions.apply(&mut disturbance, &self.network.graph);
+        self.network.wires.conditions.apply(&mut disturbance, self.network.now, &self.network.graph);
         if ends {
             self.process.on_disturbance(&disturbance, &mut self.network);
         }
         if let Disturbance::Crash(node) = disturbance {
-            (0..P::TIMERS).for_each(|timer| self.network.cancel_timer(node, timer));
+            self.network.cancel_timers(node);
         }
     }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use faultgap_topology::{Graph, LinkId, NodeId};
 
 use crate::{
-    Ending, Key, Record, Relay, Time,
-    fault::{Action, Disturbance},
+    Ending, Key, Record, Relay, Time, Timeline,
+    fault::{Action, Corruption, Disturbance, Effect},
     link::Links,
     trace::Trace,
 };
@@ -53,7 +53,7 @@ pub enum Halt {
     Reached,
     /// The status is not what it was.
     Changed,
-    /// Link rules have asked for these to be done, each for the episode with that number.
+    /// Link rules have asked for these to be done, each for the thread with that number.
     Called(Vec<(usize, Action)>),
     Limit,
 }
@@ -62,6 +62,9 @@ pub trait System {
     fn now(&self) -> Time;
 
     fn status(&self) -> Status;
+
+    /// Lets the nodes begin. Faults at time 0 come before this.
+    fn start(&mut self) {}
 
     /// Runs what comes before `until`, and stops early at the end of an instant in which the status changed.
     fn run(&mut self, until: Time) -> Halt;
@@ -90,14 +93,32 @@ pub trait Subject {
         None
     }
 
-    /// A fault is about to strike. Episodes are numbered from 0.
+    /// False if this corruption, drawing from `key`, would leave the node as it is. The strike may then be a miss.
+    fn would_change(&mut self, _node: NodeId, _corruption: &Corruption, _key: Key) -> bool {
+        true
+    }
+
+    /// It has done its one job, and no fault can make a difference any more.
+    fn is_over(&self) -> bool {
+        false
+    }
+
+    /// A protocol that keeps one gets repair times, availability and the columns about leaders.
+    fn timeline(&mut self) -> Option<&mut Timeline> {
+        None
+    }
+
+    /// An episode begins. They are numbered from 0.
     fn begin_episode(&mut self, _now: Time) {}
 
-    /// That fault found nothing to hit, so the next one takes its number.
-    fn retract_episode(&mut self) {}
+    /// A fault is about to act on these nodes, or on their links.
+    fn note_action(&mut self, _effect: Effect, _nodes: &[NodeId]) {}
 
-    /// The network has settled since that fault, if `recovered`. Otherwise the trial is over.
-    fn end_episode(&mut self, _episode: usize, _victims: &[NodeId], _recovered: bool, _record: &mut Record) {}
+    /// The network is settled.
+    fn note_settled(&mut self) {}
+
+    /// The network has settled since that episode began, or the trial is over.
+    fn end_episode(&mut self, _episode: usize, _record: &mut Record) {}
 
     /// Why the protocol cannot go on. A protocol that fails also reports [`Status::Stuck`].
     fn failure(&self) -> Option<String> {

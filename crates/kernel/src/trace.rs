@@ -2,10 +2,11 @@
 
 use std::{any::Any, cell::RefCell, rc::Rc};
 
+use faultgap_metrics::FaultAction;
 use faultgap_settings::Value;
 use faultgap_topology::{LinkId, NodeId};
 
-use crate::{Stage, Time};
+use crate::{Stage, Time, fault::Effect};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Happening {
@@ -51,13 +52,17 @@ pub enum Happening {
         drove: Option<bool>,
         read: bool,
     },
-    /// A fault has done `what` to `nodes`, as part of that episode. `fault` is its place in the scenario's list.
+    /// A fault has done `action` to `nodes`, as part of that episode. `fault` is its place in the scenario's list.
     Fault {
         fault: usize,
         episode: usize,
-        what: &'static str,
+        action: FaultAction,
+        effect: Effect,
         nodes: Vec<NodeId>,
     },
+    /// Because of a fault on links, the node has changed its mind about whether a neighbour lives, or has accepted
+    /// a garbled message.
+    Misled(NodeId),
     /// The trial is over.
     End,
 }
@@ -68,6 +73,7 @@ pub enum Cause {
     Loss,
     /// A link rule of this episode.
     Fault(usize),
+    SenderCrashed,
     ReceiverCrashed,
     LinkAbsent,
 }

@@ -151,6 +151,10 @@ impl System for Live {
         self.system.status()
     }
 
+    fn start(&mut self) {
+        self.system.start();
+    }
+
     fn run(&mut self, until: Time) -> Halt {
         self.drive(until).unwrap_or_else(|reason| {
             self.tally.borrow_mut().failure = Some(reason);

@@ -3,11 +3,13 @@
 //! Whoever produces a column declares it as a [`Metric`]. A result's manifest stores the declarations, so statistics,
 //! verdicts and charts never have to guess from a name. The columns of every result are the statics of this crate.
 
+mod action;
 mod conclusion;
 mod intern;
 mod metric;
 mod standard;
 
+pub use action::FaultAction;
 pub use conclusion::Conclusion;
 pub use intern::intern;
 pub use metric::{Better, Kind, Metric, Taken};

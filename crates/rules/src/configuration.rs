@@ -6,8 +6,10 @@ use faultgap_kernel::{Key, fault::Mode};
 use faultgap_topology::{Graph, LinkId, NodeId, Port};
 
 use crate::{
-    Choices, Marks, Move, Neighbour, Neighbours, Node, Rules, Totals, observer::Rounds, rules::AnyChoices,
-    states::Layout,
+    Choices, Marks, Move, Neighbour, Neighbours, Node, Rules, Totals,
+    observer::{Edges, Rounds},
+    rules::AnyChoices,
+    states::{Layout, build},
 };
 
 const DISABLED: u32 = u32::MAX;
@@ -30,6 +32,8 @@ pub struct Configuration<R: Rules> {
     /// The rules under other options, and for each node which it follows. Empty until a mode changes.
     modes: Vec<(Mode, R)>,
     mode_of: Vec<Option<u32>>,
+    /// How many nodes follow each of those.
+    followers: Vec<u32>,
     states: Vec<R::State>,
     /// For each link, what its source would read from its target.
     seen: Vec<Neighbour<R::View>>,
@@ -62,6 +66,7 @@ impl<R: Rules> Configuration<R> {
             rounds: Rounds::new(states.len()),
             modes: Vec::new(),
             mode_of: Vec::new(),
+            followers: Vec::new(),
             enabled: Vec::new(),
             flips: None,
             live_nodes: graph.node_count(),
@@ -139,13 +144,37 @@ impl<R: Rules> Configuration<R> {
         self.standings[node as usize].marks
     }
 
-    #[inline]
-    pub fn is_legitimate(&self) -> bool {
-        self.rules.legitimate(&self.totals, &self.states)
+    pub fn edges(&self) -> Edges<'_> {
+        Edges { graph: &self.graph, unlinked: &self.unlinked }
     }
 
-    pub fn is_possible(&self) -> bool {
-        self.rules.is_possible(&self.states)
+    /// Whether `test` holds under the options of every node.
+    #[inline]
+    fn in_every_mode(&self, test: impl Fn(&R) -> bool) -> bool {
+        if self.modes.is_empty() {
+            return test(&self.rules);
+        }
+        let mut followed = self.modes.iter().zip(&self.followers).filter(|(_, nodes)| **nodes > 0);
+        let all_switched = self.followers.iter().sum::<u32>() == self.graph.node_count();
+        followed.all(|((_, rules), _)| test(rules)) && (all_switched || test(&self.rules))
+    }
+
+    #[inline]
+    pub fn is_legitimate(&self) -> bool {
+        self.in_every_mode(|rules| rules.legitimate(&self.totals, &self.states))
+    }
+
+    #[inline]
+    pub fn output_ok(&self, legitimate: bool) -> bool {
+        self.in_every_mode(|rules| rules.output_ok(&self.totals, legitimate))
+    }
+
+    /// Whether the protocol's model would allow the node to have `state`.
+    pub fn allows(&mut self, node: NodeId, state: &R::State) -> bool {
+        let old = std::mem::replace(&mut self.states[node as usize], state.clone());
+        let is_possible = self.rules.is_possible(&self.states);
+        self.states[node as usize] = old;
+        is_possible
     }
 
     pub fn failure(&self) -> Option<&str> {
@@ -212,7 +241,8 @@ impl<R: Rules> Configuration<R> {
         }
     }
 
-    pub fn set_mode(&mut self, node: NodeId, mode: Option<&Mode>) {
+    /// Gives the nearest state that the node can have under its new options, which it must then take.
+    pub fn set_mode(&mut self, node: NodeId, mode: Option<&Mode>) -> R::State {
         let index = mode.map(|mode| {
             self.modes.iter().position(|(known, _)| Arc::ptr_eq(known, mode)).unwrap_or_else(|| {
                 let options = mode.downcast_ref().expect("a mode holds the options of its own protocol");
@@ -221,8 +251,16 @@ impl<R: Rules> Configuration<R> {
             })
         });
         self.mode_of.resize(self.states.len(), None);
-        self.mode_of[node as usize] = index.map(|index| index as u32);
-        self.publish(node);
+        self.followers.resize(self.modes.len(), 0);
+        let old = std::mem::replace(&mut self.mode_of[node as usize], index.map(|index| index as u32));
+        old.into_iter().for_each(|old| self.followers[old as usize] -= 1);
+        index.into_iter().for_each(|new| self.followers[new] += 1);
+        let layout = self.layout(node);
+        let fitted = build(layout.clamp(layout.values(self.state(node))));
+        if fitted == *self.state(node) {
+            self.publish(node);
+        }
+        fitted
     }
 
     fn update_presence(&mut self, link: LinkId) {

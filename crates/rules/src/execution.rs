@@ -137,16 +137,16 @@ impl Execution {
         matches!(self, Self::Transport(tuning) if tuning.patience.is_some())
     }
 
+    /// The longest that its detector takes to suspect a neighbour from which nothing more sets out.
+    pub fn detection_time(&self, links: &Links) -> Time {
+        let Self::Transport(Tuning { patience: Some(patience), heartbeat, .. }) = self else { return 0 };
+        let in_flight = links.independent_within().unwrap_or(links.slowest_mean().saturating_mul(10));
+        heartbeat.saturating_mul(u64::from(*patience) + 1).saturating_add(in_flight).min(Duration::MAX.0)
+    }
+
     /// Whether a legitimate configuration of a sound protocol stays legitimate.
     pub fn keeps_legitimacy(&self) -> bool {
         !matches!(self, Self::Transport(tuning) if !tuning.atomic)
-    }
-
-    /// For how long a protocol that never falls silent is watched by default: some twenty moves for each node,
-    /// but no more than a tenth of the horizon, which leaves the rest for converging.
-    pub fn usual_hold(&self, nodes: u32, links: &Links, horizon: Time) -> Duration {
-        let one_move = if let Self::Daemon(_) = self { STEP } else { links.unit().saturating_mul(5) };
-        Duration(one_move.saturating_mul(20 * u64::from(nodes)).min(horizon.div_ceil(10)))
     }
 
     /// The columns that this execution adds.
@@ -167,4 +167,12 @@ impl Execution {
             .chain([&WRONG_MOVES])
             .collect()
     }
+}
+
+/// For how long a protocol that never falls silent is watched by default: some twenty moves for each node, but no more
+/// than a tenth of the horizon, which leaves the rest for converging. A plain process has no `execution`.
+pub fn usual_hold(execution: Option<&Execution>, nodes: u32, links: &Links, horizon: Time) -> Duration {
+    let one_move =
+        if let Some(Execution::Daemon(_)) = execution { STEP } else { links.unit().saturating_mul(5) };
+    Duration(one_move.saturating_mul(20 * u64::from(nodes)).min(horizon.div_ceil(10)))
 }

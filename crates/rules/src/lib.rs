@@ -17,7 +17,7 @@ mod variables;
 mod window;
 
 pub use daemon::{Daemon, Order, STEP};
-pub use execution::{Execution, ExecutionSettings, Model};
+pub use execution::{Execution, ExecutionSettings, Model, usual_hold};
 pub use neighbours::{Neighbour, Neighbours};
 pub use observer::columns;
 pub use protocol::{Description, Protocol, ProtocolEntry, Setup, Wiring, entry, protocol};

@@ -68,6 +68,18 @@ impl Default for Description {
     }
 }
 
+impl Description {
+    /// A process that never comes to rest has settled when it has one leader. Without leaders it has no way to.
+    pub fn can_settle(&self) -> bool {
+        self.silent || !self.models.is_empty() || self.has_leaders
+    }
+
+    /// Its trial is over when its one job is, since nothing that a fault does later can be heard.
+    pub fn ends_by_itself(&self) -> bool {
+        self.runs_once && self.carrier != Carrier::Links
+    }
+}
+
 /// How one cell runs its protocol.
 #[derive(Clone, Debug)]
 pub struct Setup {

@@ -72,6 +72,16 @@ impl<'a> Layout<'a> {
         (0..self.variables.len()).map(|slot| state.get(slot)).collect()
     }
 
+    /// The nearest values that the variables can hold.
+    pub fn clamp(&self, mut values: Vec<i64>) -> Vec<i64> {
+        for (value, variable) in values.iter_mut().zip(&self.variables).filter(|(_, v)| v.domain.is_bounded())
+        {
+            let (least, most) = variable.domain.starts(self.node).into_inner();
+            *value = (*value).clamp(least, most);
+        }
+        values
+    }
+
     pub fn damage(
         &self,
         old: &[i64],

@@ -162,7 +162,9 @@ fn every_ring_protocol_recovers_from_faults() {
         for execution in [first, last] {
             let trials = cell(&ring(protocol, 7, &format!("trials: 10\nexecution: {execution}\n{faults}")));
             trials.assert_all("settled", 1.0);
-            trials.assert_all("faults_applied", 4.0);
+            // A wipe may find nothing to change, as where it would take the last token.
+            assert_eq!(trials.sum("faults_applied") + trials.sum("faults_missed"), 40.0);
+            assert_eq!(trials.share("faults_applied", |strikes| strikes >= 3.0), 1.0);
         }
     }
 }

@@ -7,9 +7,10 @@ fn a_script_does_exactly_what_a_built_in_fault_does() {
     let each = |body: &str| format!("for _, node in world:pick({{ random = 2 }}) do {body} end");
     let for_a_second = |begin: &str, end: &str| format!("{begin} world:after(1000, function() {end} end)");
     let on_link = |verdict: &str| {
+        let effect = if verdict == "'drop'" { "'block'" } else { "nil" };
         let begin = format!(
             "world:blame(2) world:blame(3)
-            local rule = world:intercept(function(from, to) if from == 2 and to == 3 then return {verdict} end end)"
+            local rule = world:intercept(function(from, to) if from == 2 and to == 3 then return {verdict} end end, {effect})"
         );
         for_a_second(&begin, "world:lift(rule)")
     };
@@ -46,7 +47,7 @@ fn a_script_does_exactly_what_a_built_in_fault_does() {
     ] {
         let yaml = |fault: &str| {
             format!(
-                "{{trials: 3, protocol: xu-srimani, topology: {{kind: path, nodes: 8}}, faults: [{{at: 20ms, kind: {fault}}}]}}"
+                "{{trials: 3, protocol: xu-srimani, topology: {{kind: path, nodes: 8}}, faults: [{{name: it, at: 20ms, kind: {fault}}}]}}"
             )
         };
         println!("{native}");
@@ -92,8 +93,8 @@ fn a_script_reads_and_writes_variables_and_remembers_within_a_trial_only() {
         assert(strikes == world:strike_number() and world:now() == 1000 * strikes)
         local leader = world:leaders()[1]
         assert(world:read(leader, 'P') == leader and world:find(world:name(leader)) == leader)
-        world:write(0, { x = 77, P = 1 })
-        assert(world:read(0, 'x') == 77 and world:is_up(0) and world:is_linked(0, 1))
+        world:write(0, { x = 77 * strikes, P = 1 })
+        assert(world:read(0, 'x') == 77 * strikes and world:is_up(0) and world:is_linked(0, 1))
     end })";
     let yaml = AS_FAULT
         .replace("s.luau", "s.luau, at: 1s, every: 1s, count: 3")

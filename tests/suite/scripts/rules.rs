@@ -125,5 +125,6 @@ start: legitimate
 sweep: {faults: [[{kind: mode-change, nodes: [0, 3], options: {goal: 3}}], [{kind: link-up, between: [1, 2]}]]}",
     );
     cells[0].assert_all("moves", 2.0 * 3.0);
-    cells[1].assert_all("moves", 8.0 + 9.0);
+    // Each end jumps, and then steps round to its goal.
+    cells[1].assert_all("moves", 2.0 + 8.0 + 9.0);
 }

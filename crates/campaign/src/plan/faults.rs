@@ -1,6 +1,9 @@
 //! The `faults` list: each entry's schedule, and its model's options.
 
-use std::sync::Arc;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use faultgap_kernel::{
     Time,
@@ -71,9 +74,9 @@ impl Context<'_> {
     pub fn prepare(
         &self,
         parsed: Vec<ParsedFault>,
-        variables: &[Variable],
+        declared: &[Variable],
     ) -> Result<(Vec<Fault>, Vec<Value>), Problem> {
-        let mut variables: Vec<_> = variables
+        let mut variables: Vec<_> = declared
             .iter()
             .map(|variable| (variable.name, matches!(variable.domain, Domain::Level(_))))
             .collect();
@@ -90,36 +93,32 @@ impl Context<'_> {
             has_leaders: self.description.has_leaders,
             variables: &variables,
             unit: self.links.unit(),
-            mode: &|options| self.mode(options),
+            mode: &|options| self.mode(options, declared),
         };
-        let (mut faults, mut resolved) = (Vec::<Fault>::new(), Vec::new());
-        for (index, mut fault) in parsed.into_iter().enumerate() {
+        let names = names(&parsed)?;
+        let (mut faults, mut resolved, mut after_endless) = (Vec::<Fault>::new(), Vec::new(), false);
+        for ((index, mut fault), name) in parsed.into_iter().enumerate().zip(names) {
             let key = format!("faults.{index}");
             let schedule = fault.timing.prepare(self.horizon, self.maker.files).within(&key)?;
-            self.check_schedule(&schedule, &faults).within(&key)?;
+            self.check_schedule(&schedule, after_endless).within(&key)?;
             fault.model.prepare(&target).within(&key)?;
             let (kind, options) = split_choice(&fault.resolved)?;
-            if let Some(name) =
-                fault.timing.name.as_ref().filter(|name| faults.iter().any(|other| other.name == **name))
-            {
-                return Err(
-                    Problem::at("name", format!("an earlier fault is also called `{name}`")).within(&key)
-                );
-            }
             resolved.push(joined(&kind, [&fault.timing.resolved(&schedule), &options]));
-            faults.push(Fault { name: fault.timing.name.unwrap_or(kind), schedule, model: fault.model });
+            let fault = Fault { name, optional: fault.timing.optional, schedule, model: fault.model };
+            after_endless |= fault.is_endless();
+            faults.push(fault);
         }
         Ok((faults, resolved))
     }
 
-    fn check_schedule(&self, schedule: &Schedule, earlier: &[Fault]) -> Result<(), Problem> {
+    fn check_schedule(&self, schedule: &Schedule, after_endless: bool) -> Result<(), Problem> {
         let strikes = match (&schedule.every, schedule.count) {
             (_, Some(count)) => count,
             (Every::Gap(gap), None) => self.horizon / gap.mean,
             (Every::Settled, None) => 0,
         };
         let most = self.maker.campaign.limits.fault_actions;
-        if schedule.waits_for_settling() && self.setup.execution.is_none() && !self.description.silent {
+        if schedule.waits_for_settling() && !self.description.can_settle() {
             Err(Problem::at("at", "this protocol never settles, so the fault would never strike")
                 .hint("give durations for `at`, and for `every` if it repeats"))
         } else if schedule.waits_for_settling() && self.description.runs_once {
@@ -129,9 +128,9 @@ impl Context<'_> {
                 "this protocol runs once, so a fault that waits for it to settle would hit nothing",
             )
             .hint(format!("give `{key}` a duration; `at: 0s` strikes before it starts")))
-        } else if schedule.at == At::Settled && earlier.iter().any(|fault| fault.schedule.count.is_none()) {
+        } else if schedule.at == At::Settled && after_endless {
             Err(Problem::at("at", "an earlier fault goes on to the horizon, so this one would never strike")
-                .hint("give this one a time, or that one a `count`"))
+                .hint("give this one a time, or that one a `count` or a `for`"))
         } else if strikes > most {
             Err(Problem::at(
                 if schedule.count.is_some() { "count" } else { "every" },
@@ -144,7 +143,7 @@ impl Context<'_> {
     }
 
     /// The protocol with some of its options replaced.
-    fn mode(&self, changes: &Value) -> Result<Mode, Problem> {
+    fn mode(&self, changes: &Value, variables: &[Variable]) -> Result<Mode, Problem> {
         let changes: Mapping = read(changes)?;
         if let Some(key) = ["kind", "path"].into_iter().find(|key| changes.contains_key(key)) {
             return Err(Problem::at(key, "a running node can change its options, but not its protocol"));
@@ -157,13 +156,48 @@ impl Context<'_> {
             return Err(Problem::new(format!("the protocol is already {}", inline(&resolved)))
                 .hint("name an option with a new value"));
         }
-        protocol
+        let own = protocol
             .check(self.graph, self.setup)
             .map_err(|problem| Problem { path: problem.path.into_iter().skip(1).collect(), ..problem })?;
+        let same_variables =
+            own.iter().map(|variable| variable.name).eq(variables.iter().map(|variable| variable.name));
+        if !same_variables || protocol.describe().silent != self.description.silent {
+            return Err(Problem::new(format!(
+                "these options give `{kind}` other variables, so they cannot change while it runs"
+            )));
+        }
         protocol
             .mode()
             .ok_or_else(|| Problem::new(format!("`{kind}` cannot change its options while it runs")))
     }
+}
+
+/// Each fault's name. Those without one go by their kind, and their number among such faults of that kind, so that
+/// adding any other fault leaves their draws as they were.
+fn names(faults: &[ParsedFault]) -> Result<Vec<String>, Problem> {
+    let mut taken = HashSet::new();
+    for (index, name) in
+        faults.iter().enumerate().filter_map(|(index, fault)| Some((index, fault.timing.name.clone()?)))
+    {
+        if let Some(name) = taken.replace(name) {
+            return Err(Problem::at(
+                &format!("faults.{index}.name"),
+                format!("an earlier fault is also called `{name}`"),
+            ));
+        }
+    }
+    let mut counts: HashMap<String, u32> = HashMap::new();
+    let name = |fault: &ParsedFault| {
+        let (kind, _) = split_choice(&fault.resolved)?;
+        let count = counts.entry(kind.clone()).or_default();
+        let mut numbered = std::iter::repeat_with(|| {
+            *count += 1;
+            if *count == 1 { kind.clone() } else { format!("{kind}-{count}") }
+        });
+        let free = || numbered.find(|name| !taken.contains(name));
+        Ok(fault.timing.name.clone().or_else(free).expect("the numbers never run out"))
+    };
+    faults.iter().map(name).collect()
 }
 
 /// A choice with the options of both maps. The second's win.

@@ -1,8 +1,10 @@
-//! Fits a cell's topology, execution, start and stop to its protocol.
+//! Fits a cell's topology, execution and start to its protocol.
 
-use faultgap_kernel::{Outcome, Stop, link::Links};
-use faultgap_rules::{Description, Execution, ExecutionSettings, Model, Start};
-use faultgap_settings::{Duration, Problem};
+use std::sync::Arc;
+
+use faultgap_kernel::trace::Trace;
+use faultgap_rules::{Description, ExecutionSettings, Model, Start};
+use faultgap_settings::Problem;
 use faultgap_topology::{Graph, Shape, Source};
 
 use super::Cell;
@@ -59,61 +61,21 @@ pub fn settle_execution(
     Ok(if description.models.contains(&model) { Ok(()) } else { Err(outside) })
 }
 
-pub fn usual_stop(
-    description: &Description,
-    execution: Option<&Execution>,
-    graph: &Graph,
-    links: &Links,
-    horizon: u64,
-) -> Stop {
-    match execution {
-        Some(execution) if execution.has_detector() => Stop::Horizon,
-        _ if description.silent => Stop::Settled,
-        Some(execution) => Stop::Held { span: execution.usual_hold(graph.node_count(), links, horizon) },
-        None => Stop::Horizon,
+/// Refuses `start: legitimate` where the edges that faults hold back leave no such configuration in the first trial.
+pub fn check_start(name: &str, cell: &Cell, graph: &Arc<Graph>) -> Result<(), Problem> {
+    if cell.setup.start != Start::Legitimate || cell.trial.faults.is_empty() {
+        return Ok(());
     }
-}
-
-pub fn check_stop(
-    name: &str,
-    stop: Stop,
-    horizon: u64,
-    description: &Description,
-    execution: Option<&Execution>,
-) -> Result<(), Problem> {
-    match (stop, execution) {
-        (Stop::Settled | Stop::Held { .. }, None) if !description.silent => {
-            Err(Problem::new(format!("`{name}` never settles")).hint("use `stop: horizon`"))
-        }
-        (Stop::Settled, Some(execution)) if !description.silent && !execution.keeps_legitimacy() => {
-            Err(Problem::new(format!("over `cached`, `{name}` can leave a legitimate state at any time"))
-                .hint("use {kind: held, for: 10s}"))
-        }
-        (Stop::Held { span }, _) if span.positive("for")?.0 > horizon => {
-            Err(Problem::at("for", format!("{span} is longer than the horizon, {}", Duration(horizon)))
-                .hint("hold for less, or raise `horizon`"))
-        }
-        _ => Ok(()),
+    let (stage, withheld) = cell.trial.stage(graph.clone(), cell.key(0), Trace::default());
+    let mut faults = cell.trial.faults.iter().zip(withheld);
+    let Some((fault, _)) = faults.find(|(_, edges)| edges.as_ref().is_ok_and(|edges| !edges.is_empty()))
+    else {
+        return Ok(());
+    };
+    if cell.protocol.window(&stage, &cell.setup.start).is_none_or(|window| window.verdicts().0) {
+        return Ok(());
     }
-}
-
-/// Refuses `start: legitimate` where the edges that faults hold back leave no such configuration. Only the protocol's
-/// rules can tell, so this begins the first trial.
-pub fn check_start(name: &str, cell: &mut Cell, graph: &Graph) -> Result<(), Problem> {
-    let mut faults = cell.trial.faults.iter().filter(|_| cell.setup.start == Start::Legitimate);
-    let withholding =
-        faults.find(|fault| fault.model.withhold(graph, cell.key(0)).is_ok_and(|edges| !edges.is_empty()));
-    let Some(fault) = withholding.map(|fault| fault.name.clone()) else { return Ok(()) };
-    let horizon = std::mem::take(&mut cell.trial.horizon);
-    let (_, opening) = cell.sample(0);
-    cell.trial.horizon = horizon;
-    match opening.outcome {
-        Outcome::Error(reason) if reason.starts_with("start:") => {
-            let message =
-                format!("`{name}` reaches no legitimate configuration until `{fault}` adds its edges");
-            Err(Problem::at("start", message)
-                .hint("use `start: random`, and give the fault a time with `at`"))
-        }
-        _ => Ok(()),
-    }
+    let message =
+        format!("`{name}` reaches no legitimate configuration until `{}` adds its edges", fault.name);
+    Err(Problem::at("start", message).hint("use `start: random`, and give the fault a time with `at`"))
 }

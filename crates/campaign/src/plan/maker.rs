@@ -10,7 +10,7 @@ use faultgap_rules::{ExecutionSettings, Protocol, Setup, Start};
 use faultgap_settings::{Duration, Files, Problem, Value, Within, choose, read, split_choice, write};
 use faultgap_topology::{Graph, Source, Spec};
 
-use super::{Cell, cell::draw_graph, columns, faults, fit, sweep::split_off_campaign, wiring};
+use super::{Cell, cell::draw_graph, columns, ending, faults, fit, sweep::split_off_campaign, wiring};
 use crate::{Catalogue, Scenario};
 
 /// Makes the cells of one campaign.
@@ -63,16 +63,12 @@ impl CellMaker<'_> {
         let links = self.links(&scenario, &source, &graph).within("network")?;
         let prepare = |execution: &mut ExecutionSettings| execution.prepare(&links, &mut self.warnings);
         let execution = scenario.execution.as_mut().map(prepare).transpose().within("execution")?;
-        let stop = *scenario.stop.get_or_insert_with(|| {
-            fit::usual_stop(&description, execution.as_ref(), &graph, &links, horizon)
-        });
-        fit::check_stop(&name, stop, horizon, &description, execution.as_ref()).within("stop")?;
 
         let start = scenario.start.clone().unwrap_or_default();
         if matches!(start, Start::States { .. }) && !source.is_fixed() {
             return Err(Problem::at("start.states", "needs a topology that is the same in every trial"));
         }
-        let setup = Setup { execution, start, window: self.window(horizon)? };
+        let mut setup = Setup { execution, start, window: self.window(horizon)? };
         let variables = protocol.check(&graph, &setup)?;
         let limits = self.campaign.limits;
         if protocol.least_events(&graph, horizon) > limits.events {
@@ -94,13 +90,36 @@ impl CellMaker<'_> {
         };
         let (faults, resolved_faults) = context.prepare(parsed_faults, &variables)?;
 
-        (scenario.protocol, scenario.faults) = (Some(choice), resolved_faults);
+        let nodes = graph.node_count();
+        let ending = ending::Context {
+            name: &name,
+            description: &description,
+            setup: &setup,
+            faults: &faults,
+            nodes,
+            links: &links,
+            horizon,
+        };
+        let (stop, settling, ongoing) = (ending.stop(scenario.stop)?, ending.settling(), ending.ongoing());
+        // An ongoing trial has no repair time, so it is told by its availability.
+        setup.window = setup.window.or(ongoing.as_ref().map(|_| (0, horizon)));
+
+        (scenario.protocol, scenario.faults, scenario.stop) = (Some(choice), resolved_faults, Some(stop));
         let (_, mut resolved) = split_off_campaign(&write(&scenario));
         wiring::trim(&mut resolved, &description);
         let budget = Budget { events: limits.events, in_flight: limits.in_flight };
-        let trial =
-            Trial { links: links.into(), faults, stop, horizon, budget, fault_actions: limits.fault_actions };
-        let mut cell = Cell {
+        let trial = Trial {
+            links: links.into(),
+            faults,
+            stop,
+            horizon,
+            window_end: setup.window.map_or(0, |(_, to)| to),
+            settling,
+            ongoing,
+            budget,
+            fault_actions: limits.fault_actions,
+        };
+        let cell = Cell {
             seed: scenario.seed,
             first_replicate: scenario.first_replicate.unwrap_or(0).into(),
             protocol,
@@ -112,7 +131,7 @@ impl CellMaker<'_> {
             outside: meant.err(),
             check: scenario.check.unwrap_or_default(),
         };
-        fit::check_start(&name, &mut cell, &graph)?;
+        fit::check_start(&name, &cell, &graph)?;
         cell.check_domain(graph).map(|()| cell)
     }
 

@@ -3,6 +3,7 @@
 mod cell;
 mod columns;
 mod draft;
+mod ending;
 mod expect;
 mod faults;
 mod fit;

@@ -6,7 +6,9 @@ use faultgap_kernel::{
     Stage, Time,
     trace::{self, Happening},
 };
-use faultgap_results::replay::{Cause, Event, Json, Marks, NodeState, Replay, Scene, Truncation, What};
+use faultgap_results::replay::{
+    Cause, Event, FaultAction, Json, Marks, NodeState, Replay, Scene, Truncation, What,
+};
 use faultgap_topology::NodeId;
 
 use super::{
@@ -33,7 +35,7 @@ pub struct Recorder {
     /// For each strike that has a link rule, its fault.
     link_rules: HashMap<usize, usize>,
     /// The last action of a fault that was kept, with its time and strike.
-    last_action: Option<(Time, usize, &'static str)>,
+    last_action: Option<(Time, usize, FaultAction)>,
     /// The time to begin again from, if the events before it do not fit.
     fallback: Option<Time>,
     allowance: usize,
@@ -120,24 +122,20 @@ impl Recorder {
             Happening::Bit { node, channel, span, drove, read } => {
                 What::Bit { node: focus.place(node)?, channel, span_ns: span, drove, read }
             }
-            Happening::Fault { fault, episode, what, nodes } => {
-                if what == "intercept" {
+            Happening::Fault { fault, episode, action, nodes, .. } => {
+                if action == FaultAction::Intercept {
                     self.link_rules.insert(episode, fault);
                 }
                 let nodes: Vec<u32> = nodes.into_iter().filter_map(|node| focus.place(node)).collect();
                 // A strike out of sight is told once, however many nodes it hits.
-                if self.last_action.replace((time, episode, what)) == Some((time, episode, what))
+                if self.last_action.replace((time, episode, action)) == Some((time, episode, action))
                     && nodes.is_empty()
                 {
                     return None;
                 }
-                What::Fault {
-                    fault: self.fault_names[fault].clone(),
-                    strike: episode,
-                    action: what.into(),
-                    nodes,
-                }
+                What::Fault { fault: self.fault_names[fault].clone(), strike: episode, action, nodes }
             }
+            Happening::Misled(_) => return None,
             Happening::End => {
                 self.replay.about.end = time;
                 return None;
@@ -151,6 +149,7 @@ impl Recorder {
             trace::Cause::Fault(strike) => {
                 Cause::Fault { fault: self.fault_names[self.link_rules[&strike]].clone(), strike }
             }
+            trace::Cause::SenderCrashed => Cause::SenderCrashed,
             trace::Cause::ReceiverCrashed => Cause::ReceiverCrashed,
             trace::Cause::LinkAbsent => Cause::LinkAbsent,
         }

@@ -186,7 +186,8 @@ fn forecast(cell: &Cell, trials: u64) -> (Demand, f64) {
 /// The first seconds of the cell's first replicate, without faults.
 fn opening(cell: &Cell) -> TrialResult {
     let horizon = cell.trial.horizon.min(Duration::from_millis(2_000).0);
-    let trial = Trial { links: cell.trial.links.clone(), faults: Vec::new(), horizon, ..cell.trial };
+    let (links, ongoing) = (cell.trial.links.clone(), cell.trial.ongoing.clone());
+    let trial = Trial { links, faults: Vec::new(), horizon, ongoing, ..cell.trial };
     trial.run(cell.graph(0), cell.key(0), Trace::default(), |stage| cell.protocol.build(stage, &cell.setup))
 }
 

@@ -99,7 +99,7 @@ impl Mechanism for Arbitration {
         }
         let mut record = Record::default();
         let correct = judge(&mut record, &election.codes, &election.beliefs, |node| medium.is_up(node));
-        record_times(&mut record, medium.now(), medium.last_disturbance(), correct);
+        record_times(&mut record, medium.now(), medium.now(), correct);
         record.count(&CONTESTS, contests);
         record
     }

@@ -106,7 +106,7 @@ impl Process for Ring {
         self
     }
 
-    /// Nodes start from a timer, so that faults at time 0 come first.
+    /// Nodes start from a timer, as does one that recovers before it has started.
     fn start(&mut self, network: &mut Network<Note>) {
         network.graph().nodes().for_each(|node| network.set_timer_at(node, 0, 0));
     }
@@ -161,7 +161,7 @@ impl Process for Ring {
     fn measure(&mut self, ending: &Ending, record: &mut Record, _: &Network<Note>) {
         let correct = judge(record, &self.codes, &self.beliefs, |node| self.up[node as usize]);
         if ending.recovered {
-            record_times(record, self.last_heard, ending.last_disturbance, correct);
+            record_times(record, self.last_heard, ending.repair_until(self.last_heard), correct);
         }
     }
 }

@@ -144,10 +144,10 @@ fn judge(
     correct
 }
 
-/// As in self-stabilizing elections, stabilization runs from the last fault until there is the right leader.
-fn record_times(record: &mut Record, end: Time, last_disturbance: Time, correct: bool) {
+/// As in self-stabilizing elections, the `repair` lasts until there is the right leader.
+fn record_times(record: &mut Record, end: Time, repair: Time, correct: bool) {
     record_outcome(record, end, correct);
     if correct {
-        record.time(&metrics::STABILIZATION_TIME, end.saturating_sub(last_disturbance));
+        record.time(&metrics::STABILIZATION_TIME, repair);
     }
 }

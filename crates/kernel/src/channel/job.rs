@@ -8,11 +8,13 @@ use faultgap_topology::NodeId;
 use super::{Medium, clock::resume};
 use crate::{Ending, Halt, Record, Stage, Status, Subject, System, Time, fault::Disturbance};
 
-/// A protocol that runs once. It has settled when it returns its columns.
+/// A protocol that runs once. It has settled when it returns its columns. If they have a repair time, that is
+/// taken from the last damage rather than from time 0.
 pub struct Job {
     medium: Rc<Medium>,
     task: Pin<Box<dyn Future<Output = Record>>>,
-    record: Option<Record>,
+    /// With the time at which it was returned.
+    record: Option<(Record, Time)>,
     failure: Option<String>,
 }
 
@@ -43,7 +45,7 @@ impl System for Job {
         if self.record.is_none() && clock.wake.get() < until {
             clock.free_until.set(until);
             if let Poll::Ready(record) = resume(self.task.as_mut()) {
-                (self.record, halt) = (Some(record), Halt::Changed);
+                (self.record, halt) = (Some((record, clock.now.get())), Halt::Changed);
             }
         }
         match halt {
@@ -68,16 +70,24 @@ impl System for Job {
 
     fn measure(&mut self, ending: &Ending, record: &mut Record) {
         record.count(&metrics::EVENTS, self.medium.events.get());
-        let values = self.record.take().unwrap_or_default().values.into_iter();
-        record
-            .values
-            .extend(values.filter(|(metric, _)| ending.recovered || metric.kind != metrics::Kind::Time));
+        let (own, end) = self.record.take().unwrap_or_default();
+        for (metric, value) in own.values {
+            match metric.kind {
+                metrics::Kind::Time if !ending.recovered => {}
+                _ if metric.is(&metrics::STABILIZATION_TIME) => record.time(metric, ending.repair_until(end)),
+                _ => record.set(metric, value),
+            }
+        }
     }
 }
 
 impl Subject for Job {
     fn leaders(&self) -> Vec<NodeId> {
         self.medium.leaders()
+    }
+
+    fn is_over(&self) -> bool {
+        self.record.is_some()
     }
 
     fn failure(&self) -> Option<String> {

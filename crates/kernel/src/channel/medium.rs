@@ -23,7 +23,6 @@ pub struct Medium {
     /// No tap or error rate is in force.
     clean: Cell<bool>,
     errors: RefCell<Errors>,
-    last_disturbance: Cell<Time>,
     channels: Cell<u32>,
     pub(super) events: Cell<u64>,
 }
@@ -69,7 +68,6 @@ impl Medium {
             leading: vec![Cell::new(false); nodes],
             clean: errors.are_none().into(),
             errors: errors.into(),
-            last_disturbance: Cell::default(),
             channels: Cell::default(),
             events: Cell::default(),
         }
@@ -92,11 +90,6 @@ impl Medium {
     #[inline]
     pub fn now(&self) -> Time {
         self.clock.now.get()
-    }
-
-    /// When a fault last began or ended. Zero if none has.
-    pub fn last_disturbance(&self) -> Time {
-        self.last_disturbance.get()
     }
 
     /// Lets `span` pass. Faults that are due by its end strike first.
@@ -203,7 +196,6 @@ impl Medium {
             _ => return false,
         }
         self.clean.set(errors.are_none());
-        self.last_disturbance.set(self.now());
         true
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use faultgap_metrics::FaultAction;
 use faultgap_topology::{LinkId, NodeId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -50,6 +51,24 @@ pub enum Disturbance {
 }
 
 impl Disturbance {
+    pub(crate) fn action(&self) -> FaultAction {
+        match self {
+            Self::Corrupt { .. } => FaultAction::Corrupt,
+            Self::Crash(_) => FaultAction::Crash,
+            Self::Recover { .. } => FaultAction::Recover,
+            Self::Pause(_) => FaultAction::Pause,
+            Self::Resume(_) => FaultAction::Resume,
+            Self::Drift { .. } => FaultAction::Drift,
+            Self::Unlink(_) => FaultAction::Unlink,
+            Self::Relink(_) => FaultAction::Relink,
+            Self::Litter { .. } => FaultAction::Litter,
+            Self::Reconfigure { .. } => FaultAction::Reconfigure,
+            Self::Intercept(..) => FaultAction::Intercept,
+            Self::Tap(..) => FaultAction::Tap,
+            Self::Lift(_) => FaultAction::Lift,
+        }
+    }
+
     pub(crate) fn ends_something(&self) -> bool {
         matches!(self, Self::Recover { .. } | Self::Resume(_) | Self::Relink(_) | Self::Lift(_))
     }

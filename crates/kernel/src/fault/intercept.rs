@@ -3,7 +3,7 @@
 use faultgap_settings::Value;
 use faultgap_topology::{Graph, LinkId, NodeId};
 
-use super::{Action, World};
+use super::{Action, Effect, World};
 use crate::{Key, Stream, Time};
 
 /// A link rule's answer. The answers of overlapping rules add up, and a drop wins.
@@ -16,8 +16,29 @@ pub enum Verdict {
     Garble,
 }
 
+/// What a link rule says of itself.
+#[derive(Clone, Debug)]
+pub struct Interference {
+    pub effect: Effect,
+    /// The links whose messages it sees, each once. `None` is all of them.
+    pub links: Option<Vec<LinkId>>,
+    /// It may garble a message, so that a settled network is not safe from it.
+    pub garbles: bool,
+    /// It is asked anew about each copy of a duplicated message, as the network's own loss is.
+    pub each_copy: bool,
+}
+
+impl Interference {
+    /// For a rule that may do anything to any message.
+    pub fn everywhere(effect: Effect) -> Self {
+        Self { effect, links: None, garbles: true, each_copy: false }
+    }
+}
+
 /// A link rule in force.
 pub struct Intercept {
+    pub(crate) interference: Interference,
+    pub(crate) thread: usize,
     pub(crate) episode: usize,
     pub(crate) key: Key,
     pub(crate) rule: Box<dyn FnMut(&mut Passage) -> Verdict>,
@@ -32,7 +53,7 @@ pub struct Passage<'a> {
     /// The message's key and the rule's.
     pub(crate) keys: [Key; 2],
     pub(crate) message: &'a dyn Fn() -> Value,
-    pub(crate) episode: usize,
+    pub(crate) thread: usize,
     pub(crate) calls: &'a mut Vec<(usize, Action)>,
 }
 
@@ -56,6 +77,6 @@ impl Passage<'_> {
 
     /// Does `action` as soon as the sender's handler has returned.
     pub fn then(&mut self, action: impl FnOnce(&mut World) + 'static) {
-        self.calls.push((self.episode, Box::new(action)));
+        self.calls.push((self.thread, Box::new(action)));
     }
 }

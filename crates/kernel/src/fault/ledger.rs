@@ -1,82 +1,144 @@
-//! What the faults of one trial have done. Overlapping faults stack here: the end of one never lifts another.
+//! What the faults of one trial have done, and what they have yet to do.
+//!
+//! A *strike* is one turn of a fault's schedule. It does its work in *threads*: chains of steps, each of which may set
+//! later ones. Most strikes have one thread, but each crash of a `churn` has its own. A thread's first action opens an
+//! *episode*, which closes once the thread is over and the network has settled.
 
 use std::{any::Any, collections::BTreeMap, rc::Rc};
 
-use faultgap_topology::{Graph, LinkId, NodeId};
+use faultgap_topology::{Graph, NodeId};
 
-use super::{Action, Mode, Recovery};
-use crate::{Key, Record, Time};
+use super::{Action, Effect, holds::Holds};
+use crate::{Episode, Key, Time, timeline::Repairs};
 
-/// One strike of a fault, while the trial runs.
 pub struct Strike {
     pub fault: usize,
     /// How many times this fault had struck before.
     pub number: u64,
-    pub start: Time,
-    pub last_action: Time,
     pub key: Key,
     /// How many keys it has used.
     pub draws: u64,
-    pub victims: Vec<NodeId>,
-    pub alarms: usize,
-    pub overlapped: bool,
-    /// It found something to hit. A strike at the leader, when there is none, does not.
-    pub happened: bool,
-    pub record: Record,
+    pub reach: Reach,
 }
 
-/// The faults of one trial: what they have done, and what they have yet to do.
+/// How far a strike has got.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    HitNothing,
+    ChangedNothing,
+    /// Whether it does anything is up to random gaps.
+    LeftToChance,
+    Applied,
+}
+
+#[derive(Default)]
+pub struct Thread {
+    pub strike: usize,
+    /// Its steps that are yet to come.
+    pub steps: usize,
+    /// Its blocks and conditions that are in force.
+    pub in_force: usize,
+    pub victims: Vec<NodeId>,
+    /// While that is open.
+    pub episode: Option<usize>,
+}
+
+/// An episode as the trial runs. `row` is filled in when it closes.
+pub struct Entry {
+    pub row: Episode,
+    pub thread: usize,
+    pub start: Time,
+    pub last_action: Time,
+    /// The worst that it has done.
+    pub effect: Effect,
+    pub overlapped: bool,
+    /// [`Ledger::harmful`] as it would be now, had no other episode begun since this one.
+    pub harmful_alone: usize,
+    pub gap_mark: usize,
+    pub timeline_mark: Option<[usize; 2]>,
+}
+
+/// A link rule or tap in force.
+pub struct Rule {
+    pub thread: usize,
+    pub effect: Effect,
+    pub garbles: bool,
+}
+
 #[derive(Default)]
 pub struct Ledger {
     pub strikes: Vec<Strike>,
-    /// By time, then in the order set, each with its episode.
-    pub alarms: BTreeMap<(Time, u64), (usize, Action)>,
-    pub last_disturbance: Time,
+    pub threads: Vec<Thread>,
+    pub episodes: Vec<Entry>,
+    /// Open episodes whose threads have been over at some time. One may be here twice.
+    pub ready_to_close: Vec<usize>,
+    /// The episodes that are more than a condition: how many there have been, and how many are open.
+    pub harmful: usize,
+    pub harmful_open: usize,
+    /// Later steps by time, then in the order set, each with its thread.
+    pub steps: BTreeMap<(Time, u64), (usize, Action)>,
+    /// For each fault, how many of those are its own.
+    pub steps_of: Vec<usize>,
+    /// The stretches in which the network has not been settled.
+    pub gaps: Repairs,
+    /// The times of damage, and of the ends of blocks.
+    pub restarts: Vec<Time>,
+    pub last_action: Time,
+    /// How many blocks are in force, and when the latest began.
+    pub blocks: usize,
+    pub last_block: Time,
+    /// How many of the rules in force may garble messages.
+    pub garbling: usize,
     pub failure: Option<String>,
     /// For each fault, the edges that it withheld.
     pub withheld: Vec<Vec<(NodeId, NodeId)>>,
     pub(super) serial: u64,
-    /// How many faults hold each node down, and the worst recovery among those that have let go.
-    pub(super) crashed: BTreeMap<NodeId, (u32, Recovery)>,
-    pub(super) paused: BTreeMap<NodeId, u32>,
-    /// By the lower of the edge's two links.
-    pub(super) unlinked: BTreeMap<LinkId, u32>,
-    pub(super) clock_rates: BTreeMap<NodeId, Vec<(usize, f64)>>,
-    pub(super) modes: BTreeMap<NodeId, Vec<(usize, Mode)>>,
+    pub(super) rules: BTreeMap<u64, Rule>,
+    pub(super) holds: Holds,
     pub(super) memories: BTreeMap<usize, Rc<dyn Any>>,
 }
 
 impl Ledger {
     pub fn new(withheld: Vec<Vec<(NodeId, NodeId)>>, graph: &Graph) -> Self {
-        let mut unlinked = BTreeMap::new();
-        for link in withheld.iter().flatten().filter_map(|&(a, b)| graph.link(a.min(b), a.max(b))) {
-            hold(&mut unlinked, link);
+        let mut holds = Holds::default();
+        for edge in withheld.iter().flatten().filter_map(|&(a, b)| graph.link(a.min(b), a.max(b))) {
+            holds.unlinked.hold(edge);
+            holds.withheld.hold(edge);
         }
-        Self { withheld, unlinked, ..Self::default() }
+        Self { steps_of: vec![0; withheld.len()], withheld, holds, ..Self::default() }
     }
-}
 
-/// Adds a hold, and says whether it is the first.
-pub fn hold(holds: &mut BTreeMap<u32, u32>, on: u32) -> bool {
-    *holds.entry(on).and_modify(|count| *count += 1).or_insert(1) == 1
-}
+    pub fn new_thread(&mut self, strike: usize) -> usize {
+        self.threads.push(Thread { strike, ..Thread::default() });
+        self.threads.len() - 1
+    }
 
-/// Takes a hold away, and says whether it was the last.
-pub fn release(holds: &mut BTreeMap<u32, u32>, on: u32) -> bool {
-    let Some(count) = holds.get_mut(&on) else { return false };
-    *count -= 1;
-    *count == 0 && holds.remove(&on).is_some()
-}
+    pub fn fault_of(&self, thread: usize) -> usize {
+        self.strikes[self.threads[thread].strike].fault
+    }
 
-/// Replaces what `episode` has put on the node's stack, and returns the stack.
-pub fn restack<T>(
-    stacks: &mut BTreeMap<NodeId, Vec<(usize, T)>>,
-    node: NodeId,
-    episode: usize,
-    value: Option<T>,
-) -> &[(usize, T)] {
-    let stack = stacks.entry(node).or_default();
-    stack.retain(|(owner, _)| *owner != episode);
-    stack.extend(value.map(|value| (episode, value)));
-    stack
+    pub fn next_step(&self) -> Option<Time> {
+        self.steps.keys().next().map(|&(time, _)| time)
+    }
+
+    /// Takes the first step that is due by `now`, and gives it with its thread.
+    pub fn take_step(&mut self, now: Time) -> Option<(usize, Action)> {
+        let (thread, action) = self.steps.first_entry().filter(|step| step.key().0 <= now)?.remove();
+        let fault = self.fault_of(thread);
+        self.steps_of[fault] -= 1;
+        self.threads[thread].steps -= 1;
+        Some((thread, action))
+    }
+
+    /// Follows each step of a thread.
+    pub fn check_if_over(&mut self, thread: usize) {
+        let Thread { steps, episode, .. } = self.threads[thread];
+        self.ready_to_close.extend(episode.filter(|_| steps == 0));
+    }
+
+    /// Whether the thread has steps to come that may matter. The end of a condition does not.
+    pub fn is_unfinished(&self, thread: usize) -> bool {
+        let Thread { steps, episode, .. } = self.threads[thread];
+        steps > 0 && episode.is_none_or(|episode| self.episodes[episode].effect > Effect::Condition)
+    }
 }

@@ -2,7 +2,10 @@
 //!
 //! A [`FaultModel`] says what one strike does to the [`World`]; a [`Schedule`] says when it strikes.
 
+mod books;
 mod disturbance;
+mod effect;
+mod holds;
 mod intercept;
 mod ledger;
 mod schedule;
@@ -13,10 +16,11 @@ mod world;
 use std::{any::Any, sync::Arc};
 
 pub use disturbance::{Corruption, Damage, Disturbance, Recovery, Scope};
+pub use effect::Effect;
 use faultgap_settings::{Problem, Value};
 use faultgap_topology::{Graph, NodeId, Shape};
-pub use intercept::{Intercept, Passage, Verdict};
-pub(crate) use ledger::{Ledger, Strike};
+pub use intercept::{Intercept, Interference, Passage, Verdict};
+pub(crate) use ledger::{Ledger, Reach, Strike};
 pub use schedule::{At, Every, Schedule, Timing};
 pub use tap::{Bit, Side, Tap};
 pub use victims::{Among, Victims};
@@ -31,6 +35,12 @@ pub trait FaultModel: Send + Sync {
 
     /// Happens each time that the schedule says. Later steps, such as a recovery, go through [`World::after`].
     fn strike(&self, world: &mut World);
+
+    /// Whether a strike goes on acting for ever, as a `flap` without `for` does. A lasting effect, such as a crash
+    /// with no recovery, is not that.
+    fn is_endless(&self) -> bool {
+        false
+    }
 
     /// Edges that are missing at the start, for [`World::relink`] to add. They need not be in `graph`.
     /// The fault's strikes find them in [`World::withheld`]. An error ends the trial.
@@ -57,9 +67,24 @@ where
 
 /// A fault of a scenario.
 pub struct Fault {
+    /// No other fault of the trial has it. The fault's draws follow it.
     pub name: String,
+    /// A strike of it may miss without putting the verdicts in doubt.
+    pub optional: bool,
     pub schedule: Schedule,
     pub model: Box<dyn FaultModel>,
+}
+
+impl Fault {
+    /// The root of its draws in the trial that has this key.
+    pub(crate) fn key(&self, trial: Key) -> Key {
+        trial.named("faults").named(&self.name)
+    }
+
+    /// Whether it goes on up to the horizon.
+    pub fn is_endless(&self) -> bool {
+        self.schedule.count.is_none() || self.model.is_endless()
+    }
 }
 
 /// A protocol's options in a form that only the protocol understands.

@@ -13,7 +13,8 @@ use crate::{
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Timing {
-    /// A name for `sweep` and for the results.
+    /// A name for `sweep` and for the results. The fault's draws follow it. By default its kind, then `kind-2` and
+    /// so on.
     pub name: Option<String>,
     /// When it first strikes.
     pub at: At,
@@ -22,6 +23,8 @@ pub struct Timing {
     pub every: Option<Value>,
     /// How many times it strikes. By default once, or up to the horizon if `every` is given.
     pub count: Option<u64>,
+    /// Whether a strike may miss. Otherwise a miss leaves the cell's expectations not shown.
+    pub optional: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -64,7 +67,7 @@ pub struct Schedule {
 }
 
 impl Timing {
-    pub const KEYS: [&str; 4] = ["name", "at", "every", "count"];
+    pub const KEYS: [&str; 5] = ["name", "at", "every", "count", "optional"];
 
     pub fn prepare(&self, horizon: Time, files: &Files) -> Result<Schedule, Problem> {
         let gap = self.every.as_ref().filter(|every| read::<At>(every) != Ok(At::Settled));

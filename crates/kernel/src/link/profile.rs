@@ -250,6 +250,11 @@ impl Links {
         self.profiles[0].latency.mean
     }
 
+    /// Whether some link may garble a message.
+    pub fn corrupts(&self) -> bool {
+        self.profiles.iter().any(|profile| profile.corrupt.rate() > 0.0)
+    }
+
     /// The mean latency of the slowest link.
     pub fn slowest_mean(&self) -> Time {
         self.profiles.iter().map(|profile| profile.latency.mean).max().unwrap_or_default()

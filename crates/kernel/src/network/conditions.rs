@@ -5,20 +5,15 @@ use std::collections::BTreeMap;
 use faultgap_settings::Duration;
 use faultgap_topology::{Graph, LinkId, NodeId};
 
-use crate::{
-    Stage, Time,
-    fault::{Action, Disturbance, Intercept},
-    queue::Event,
-};
+use super::rules::LinkRules;
+use crate::{Stage, Time, fault::Disturbance, queue::Event, trace::Cause};
 
 #[derive(Default)]
 pub struct Conditions {
     /// Whether a send, or a delivery, needs more than the quick path.
     pub affect_sending: bool,
     pub affect_delivery: bool,
-    /// With their numbers, in the order installed.
-    pub rules: Vec<(u64, Intercept)>,
-    pub calls: Vec<(usize, Action)>,
+    pub rules: LinkRules,
     /// The events that wait for each paused node.
     pub paused: BTreeMap<NodeId, Vec<Event>>,
     /// Those of nodes that have just resumed.
@@ -27,6 +22,8 @@ pub struct Conditions {
     absent: Marks,
     clock_rates: BTreeMap<NodeId, f64>,
     tracing: bool,
+    /// Nodes are being started, and a process may not know that some have crashed.
+    starting: bool,
 }
 
 /// A set of nodes or links.
@@ -74,6 +71,33 @@ impl Conditions {
         self.absent.has(link)
     }
 
+    pub fn set_starting(&mut self, starting: bool) {
+        self.starting = starting && self.crashed.count > 0;
+        self.refresh();
+    }
+
+    /// Why nothing that is sent on `link` sets out, if so.
+    #[inline]
+    pub fn obstacle(&self, link: LinkId, graph: &Graph) -> Option<Cause> {
+        let from_the_dead = self.starting && self.is_crashed(graph.source(link));
+        from_the_dead.then_some(Cause::SenderCrashed).or(self.is_absent(link).then_some(Cause::LinkAbsent))
+    }
+
+    pub fn is_hampered(&self, link: LinkId, since: Time, graph: &Graph) -> bool {
+        let ends = [graph.source(link), graph.target(link)];
+        self.rules.has_hampered(link, since)
+            || self.paused.contains_key(&ends[0])
+            || ends.iter().any(|end| self.clock_rates.contains_key(end))
+    }
+
+    pub fn crashed_nodes(&self) -> Vec<NodeId> {
+        (0..).zip(&self.crashed.marked).filter_map(|(node, &crashed)| crashed.then_some(node)).collect()
+    }
+
+    pub fn waiting_count(&self) -> usize {
+        self.paused.values().map(Vec::len).sum::<usize>() + self.released.len()
+    }
+
     pub fn waiting_events(&self) -> impl Iterator<Item = &Event> {
         self.paused.values().flatten().chain(&self.released)
     }
@@ -90,7 +114,11 @@ impl Conditions {
     }
 
     /// Takes on the network's part of a disturbance.
-    pub fn apply(&mut self, disturbance: &mut Disturbance, graph: &Graph) {
+    pub fn apply(&mut self, disturbance: &mut Disturbance, now: Time, graph: &Graph) {
+        if let Disturbance::Resume(node) | Disturbance::Drift { node, .. } = *disturbance {
+            let links = graph.links(node).flat_map(|link| [link, graph.reverse(link)]);
+            links.for_each(|link| self.rules.note_hampered(link, now));
+        }
         match *disturbance {
             Disturbance::Crash(node) => self.crashed.set(node, true),
             Disturbance::Recover { node, .. } => self.crashed.set(node, false),
@@ -104,9 +132,9 @@ impl Conditions {
                 self.absent.set(graph.reverse(link), absent);
             }
             Disturbance::Intercept(number, ref mut intercept) => {
-                self.rules.extend(intercept.take().map(|i| (number, i)))
+                intercept.take().into_iter().for_each(|intercept| self.rules.add(number, intercept))
             }
-            Disturbance::Lift(number) => self.rules.retain(|(own, _)| *own != number),
+            Disturbance::Lift(number) => self.rules.lift(number),
             Disturbance::Corrupt { .. }
             | Disturbance::Tap(..)
             | Disturbance::Litter { .. }
@@ -116,7 +144,8 @@ impl Conditions {
     }
 
     fn refresh(&mut self) {
-        self.affect_sending = self.tracing || !self.rules.is_empty() || self.absent.count > 0;
+        self.affect_sending =
+            self.tracing || self.starting || !self.rules.is_empty() || self.absent.count > 0;
         self.affect_delivery = self.crashed.count > 0 || !self.paused.is_empty() || self.absent.count > 0;
     }
 }

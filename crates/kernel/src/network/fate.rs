@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use faultgap_settings::{Duration, Value};
+use faultgap_settings::Value;
 use faultgap_topology::{Graph, LinkId};
 
-use super::{Conditions, GARBLED, UNCOUNTED};
+use super::{Conditions, GARBLED, UNCOUNTED, rules::Ruling};
 use crate::{
     Key, Stage, Time,
-    fault::{Passage, Verdict},
     link::{Links, Profile, Streak},
     trace::{Cause, Happening, Trace},
 };
@@ -21,13 +20,11 @@ pub struct Sending {
     pub flags: u32,
 }
 
-/// The verdicts of all link rules together. The default lets a message pass.
-#[derive(Default, PartialEq)]
-pub struct Ruling {
-    cut: Option<Cause>,
-    held: Time,
-    duplicates: u64,
-    flags: u32,
+impl Sending {
+    #[inline(always)]
+    pub fn key_of_copy(&self, copy: u64) -> Key {
+        if copy == 0 { self.key } else { self.key.at(copy) }
+    }
 }
 
 /// Message counts, without heartbeats.
@@ -99,33 +96,18 @@ impl Wires {
         Some(Some(sending.time + profile.latency.sample(&mut draws)))
     }
 
-    /// What the faults in force do to a message.
+    /// What the faults in force do to a message, and to its first copy.
     #[inline(always)]
-    pub fn rule_on(&mut self, sending: Sending, graph: &Graph, message: &dyn Fn() -> Value) -> Ruling {
-        let Sending { link, key, time: now, flags } = sending;
-        let heartbeat = flags & UNCOUNTED != 0;
-        let mut ruling =
-            Ruling { cut: self.conditions.is_absent(link).then_some(Cause::LinkAbsent), ..Ruling::default() };
-        let Conditions { rules, calls, .. } = &mut self.conditions;
-        for (_, intercept) in rules {
-            let (episode, keys) = (intercept.episode, [key, intercept.key]);
-            let mut passage = Passage { now, link, heartbeat, graph, keys, message, episode, calls };
-            match (intercept.rule)(&mut passage) {
-                Verdict::Pass => {}
-                Verdict::Delay(delay) => ruling.held = delay.saturating_add(ruling.held).min(Duration::MAX.0),
-                Verdict::Drop => ruling.cut = ruling.cut.or(Some(Cause::Fault(episode))),
-                Verdict::Duplicate => ruling.duplicates += 1,
-                Verdict::Garble => ruling.flags = GARBLED,
-            }
-        }
-        ruling
+    pub fn rule_on(&mut self, sending: Sending, graph: &Graph, message: &dyn Fn() -> Value) -> [Ruling; 2] {
+        let [whole, first] = self.conditions.rules.rule_on(sending, 0, graph, message);
+        [Ruling { cut: self.conditions.obstacle(sending.link, graph).or(whole.cut), ..whole }, first]
     }
 
     /// The arrival time and flags of each copy that survives.
     pub fn full_fate(
         &mut self,
         sending: Sending,
-        ruling: Ruling,
+        [ruling, first]: [Ruling; 2],
         graph: &Graph,
         message: &dyn Fn() -> Value,
     ) -> Vec<(Time, u32)> {
@@ -145,13 +127,20 @@ impl Wires {
         copies += u64::from(self.profile(link).duplicate.hits(&mut memory.duplicate, &mut extras));
         self.traffic.duplicated += if heartbeat { 0 } else { copies - 1 };
         for copy in 0..copies {
+            let own = if copy == 0 {
+                first
+            } else {
+                self.conditions.rules.rule_on(sending, copy, graph, message)[1]
+            };
             let profile = self.profile(link);
-            let mut draws = if copy == 0 { key } else { key.at(copy) }.stream();
-            if profile.loss.hits(&mut memory.loss, &mut draws) {
-                self.drop_copy(link, time, heartbeat, Cause::Loss);
+            let mut draws = sending.key_of_copy(copy).stream();
+            if let Some(cause) =
+                profile.loss.hits(&mut memory.loss, &mut draws).then_some(Cause::Loss).or(own.cut)
+            {
+                self.drop_copy(link, time, heartbeat, cause);
                 continue;
             }
-            let mut arrival = time + ruling.held + profile.latency.sample(&mut draws);
+            let mut arrival = time + ruling.held + own.held + profile.latency.sample(&mut draws);
             let garbled = if profile.corrupt.hits(&mut memory.corrupt, &mut extras) { GARBLED } else { 0 };
             if profile.reorder.hits(&mut memory.reorder, &mut extras) {
                 arrival += self.links.reorder_delay.sample(&mut extras);
@@ -162,7 +151,7 @@ impl Wires {
             }
             let sent = || Happening::Send { link, arrival, heartbeat, message: message() };
             self.trace.note_at(graph.target(link), time, sent);
-            arrivals.push((arrival, flags | garbled));
+            arrivals.push((arrival, flags | own.flags | garbled));
         }
         if let Some(kept) = self.memory.get_mut(link as usize) {
             *kept = memory;

@@ -7,12 +7,13 @@
 
 mod conditions;
 mod fate;
+mod rules;
 mod sending;
 mod timers;
 
 use std::sync::Arc;
 
-use faultgap_topology::{Graph, NodeId};
+use faultgap_topology::{Graph, LinkId, NodeId};
 use slab::Slab;
 
 pub use self::sending::Copies;
@@ -26,7 +27,9 @@ const TIMER_BITS: u32 = 4;
 /// Flags in an event's target, above the node.
 pub(crate) const UNCOUNTED: u32 = 1 << 31;
 pub(crate) const GARBLED: u32 = 1 << 30;
-pub(crate) const NODE_MASK: u32 = GARBLED - 1;
+/// It was a fault on links that garbled it.
+pub(crate) const FORGED: u32 = 1 << 29;
+pub(crate) const NODE_MASK: u32 = FORGED - 1;
 
 /// What a handler can do.
 pub struct Network<M> {
@@ -44,6 +47,9 @@ pub struct Network<M> {
     /// One for each timer of each node: odd while it is set, and different every time.
     pub(crate) stamps: Vec<u32>,
     timers_per_node: u32,
+    /// The events of timers that have been cancelled or set again.
+    pub(crate) dead_timers: usize,
+    pub(crate) last_garbled_was_forged: bool,
 }
 
 impl<M: Message> Network<M> {
@@ -61,6 +67,8 @@ impl<M: Message> Network<M> {
             heartbeat_key: stage.key.named("heartbeats"),
             stamps: vec![0; stage.graph.node_count() as usize * timers_per_node as usize],
             timers_per_node,
+            dead_timers: 0,
+            last_garbled_was_forged: false,
         }
     }
 
@@ -90,6 +98,16 @@ impl<M: Message> Network<M> {
 
     pub fn is_paused(&self, node: NodeId) -> bool {
         self.wires.conditions.paused.contains_key(&node)
+    }
+
+    /// For measurements: whether a fault has held up, at any time from `since` on, what `link` should have brought.
+    pub fn is_hampered(&self, link: LinkId, since: Time) -> bool {
+        self.wires.conditions.is_hampered(link, since, &self.graph)
+    }
+
+    /// For measurements, as a garbled message is delivered: whether a fault on links garbled it.
+    pub fn is_forged(&self) -> bool {
+        self.last_garbled_was_forged
     }
 
     #[inline]

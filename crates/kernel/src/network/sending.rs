@@ -2,10 +2,7 @@
 
 use faultgap_topology::{LinkId, NodeId};
 
-use super::{
-    GARBLED, Network, UNCOUNTED,
-    fate::{Ruling, Sending},
-};
+use super::{GARBLED, Network, UNCOUNTED, fate::Sending, rules::Ruling};
 use crate::{Key, Message, Stream, Time, queue::Event};
 
 /// The copies of a message that are on their way. This is for measurements: a real sender would not know.
@@ -89,10 +86,10 @@ impl<M: Message> Network<M> {
     fn transmit_copies(&mut self, link: LinkId, key: Key, time: Time, flags: u32, message: &M) -> Copies {
         let (sending, describe) = (Sending { link, key, time, flags }, || faultgap_settings::write(message));
         let ruling = self.wires.rule_on(sending, &self.graph, &describe);
-        if !self.wires.conditions.calls.is_empty() {
+        if !self.wires.conditions.rules.calls.is_empty() {
             self.queue.end_batch();
         }
-        if ruling == Ruling::default()
+        if ruling == [Ruling::default(); 2]
             && !self.wires.trace.is_on()
             && let Some(copies) = self.transmit_simply(sending, || message.clone())
         {

@@ -1,4 +1,5 @@
-//! Timers. Cancelling one leaves its event in the queue, with a stamp that no longer matches.
+//! Timers. Cancelling one leaves its event in the queue, with a stamp that no longer matches. Such
+//! events are counted, so that they keep no trial busy.
 
 use faultgap_topology::NodeId;
 
@@ -18,8 +19,9 @@ impl<M: Message> Network<M> {
     #[inline(always)]
     pub fn set_timer_at(&mut self, node: NodeId, timer: Timer, time: Time) {
         let stamp = self.stamp(node, timer);
-        *stamp = stamp.wrapping_add(2) | 1;
+        let old = std::mem::replace(stamp, stamp.wrapping_add(2) | 1);
         let event = Event { time, lane: timer_lane(node, timer), target: node, payload: *stamp };
+        self.dead_timers += old as usize & 1;
         self.queue.push(event);
     }
 
@@ -27,15 +29,21 @@ impl<M: Message> Network<M> {
     #[inline(always)]
     pub fn keep_timer(&mut self, node: NodeId, timer: Timer, wanted: bool, delay: Time) {
         let stamp = self.stamp(node, timer);
-        *stamp &= !u32::from(!wanted);
-        if wanted & (*stamp & 1 == 0) {
+        let (was_set, cancel) = (*stamp & 1, u32::from(!wanted));
+        *stamp &= !cancel;
+        self.dead_timers += (was_set & cancel) as usize;
+        if wanted & (was_set == 0) {
             self.set_timer(node, timer, delay);
         }
     }
 
     #[inline]
     pub fn cancel_timer(&mut self, node: NodeId, timer: Timer) {
-        *self.stamp(node, timer) &= !1;
+        self.keep_timer(node, timer, false, 0);
+    }
+
+    pub(crate) fn cancel_timers(&mut self, node: NodeId) {
+        (0..self.timers_per_node).for_each(|timer| self.cancel_timer(node, timer));
     }
 
     #[inline]

@@ -1,8 +1,10 @@
 //! One trial: its settings, and the stage that it sets for a system.
 
+mod agenda;
+mod measure;
 mod run;
 
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
 use faultgap_settings::Duration;
 use faultgap_topology::{Graph, NodeId};
@@ -33,46 +35,84 @@ pub enum Stop {
     },
 }
 
+/// Why a trial has no end but its horizon, and so neither settles nor is censored.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ongoing {
+    /// The fault with this name never ends.
+    Fault(String),
+    /// The protocol has no way to settle.
+    Protocol,
+}
+
+impl fmt::Display for Ongoing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fault(name) => write!(f, "the fault `{name}` never ends"),
+            Self::Protocol => f.write_str("the protocol has no way to settle"),
+        }
+    }
+}
+
+/// How far a calm moment can be trusted. The default trusts it for good.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settling {
+    /// A settled network may change with no new fault: its protocol is not silent, or it has a detector, or its
+    /// links corrupt messages.
+    pub can_relapse: bool,
+    /// For how long all must have been well at the horizon, for the trial to count as settled.
+    pub hold: Time,
+    /// The longest that a failure detector takes to notice a block.
+    pub detection: Time,
+}
+
 /// What the trials of one cell have in common.
 pub struct Trial {
     pub links: Arc<Links>,
     pub faults: Vec<Fault>,
     pub stop: Stop,
     pub horizon: Time,
+    /// The end of the span over which availability is measured, or 0.
+    pub window_end: Time,
+    pub settling: Settling,
+    pub ongoing: Option<Ongoing>,
     pub budget: Budget,
     /// The most that faults may do in one trial: strikes and later actions together.
     pub fault_actions: u64,
 }
 
+/// The edges that one fault withholds, or why it could not say.
+type Withheld = Result<Vec<(NodeId, NodeId)>, String>;
+
 impl Trial {
-    /// Runs the system that `build` makes. The stage that it gets has any edges that faults will add.
+    /// Runs the system that `build` makes.
     pub fn run(
         &self,
-        mut graph: Arc<Graph>,
+        graph: Arc<Graph>,
         key: Key,
         trace: Trace,
         build: impl FnOnce(&Stage) -> Box<dyn System>,
     ) -> TrialResult {
-        let keys: Vec<Key> =
-            (0..self.faults.len() as u64).map(|index| key.named("faults").at(index)).collect();
-        let mut failure = None;
-        let withhold = |(fault, key): (&Fault, &Key)| {
-            let edges = fault.model.withhold(&graph, key.named("withheld"));
-            edges.map_err(|reason| _ = failure.get_or_insert(reason)).unwrap_or_default()
-        };
-        let withheld: Vec<Vec<(NodeId, NodeId)>> = self.faults.iter().zip(&keys).map(withhold).collect();
-        let absent = withheld.concat();
+        let (stage, withheld) = self.stage(graph, key, trace);
+        let failure = withheld.iter().find_map(|edges| edges.clone().err());
+        let mut ledger =
+            Ledger::new(withheld.into_iter().map(Result::unwrap_or_default).collect(), &stage.graph);
+        ledger.failure = failure;
+        stage.trace.begin(&stage);
+        let system = build(&stage);
+        Run::new(self, &stage, system, ledger).finish()
+    }
+
+    /// The stage, whose graph has any edges that faults will add, and what each fault has withheld.
+    pub fn stage(&self, mut graph: Arc<Graph>, key: Key, trace: Trace) -> (Stage, Vec<Withheld>) {
+        let withhold = |fault: &Fault| fault.model.withhold(&graph, fault.key(key).named("withheld"));
+        let withheld: Vec<Withheld> = self.faults.iter().map(withhold).collect();
+        let absent: Vec<(NodeId, NodeId)> = withheld.iter().flatten().flatten().copied().collect();
         if absent.iter().any(|&(a, b)| graph.link(a, b).is_none()) {
             let edges: Vec<(NodeId, NodeId)> = graph.edges().chain(absent.iter().copied()).collect();
             graph = Graph::from_edges(graph.node_count(), edges.into_iter())
                 .with_names(graph.names().clone())
                 .into();
         }
-        let mut ledger = Ledger::new(withheld, &graph);
-        ledger.failure = failure;
-        let stage = Stage { graph, links: self.links.clone(), absent, key, budget: self.budget, trace };
-        stage.trace.begin(&stage);
-        let system = build(&stage);
-        Run::new(self, &stage, system, ledger, keys).finish()
+        (Stage { graph, links: self.links.clone(), absent, key, budget: self.budget, trace }, withheld)
     }
 }

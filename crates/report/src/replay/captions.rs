@@ -2,7 +2,7 @@
 
 use faultgap_results::{
     Outcome,
-    replay::{Cause, Json, Replay, What},
+    replay::{Cause, FaultAction, Json, Replay, What},
 };
 use faultgap_settings::Duration;
 use serde_json::Value;
@@ -61,9 +61,9 @@ pub fn ending(replay: &Replay) -> String {
     let (about, end) = (&replay.about, moment(replay.about.end));
     let after_faults = about.metric("faults_applied") > Some(0.0);
     match (about.metric("stabilization_time_ms"), about.outcome) {
-        (Some(0.0), _) if after_faults => "The network was legitimate from the last fault on.".into(),
+        (Some(0.0), _) if after_faults => "The faults left nothing to repair.".into(),
         (Some(time), _) if after_faults => {
-            format!("Repair took {} from the last fault.", Unit::Time.show(time))
+            format!("The longest repair took {}.", Unit::Time.show(time))
         }
         (Some(time), _) => format!("The network stabilized in {}.", Unit::Time.show(time)),
         (None, Outcome::Settled | Outcome::Held) => format!("The trial was over at {end}."),
@@ -118,7 +118,7 @@ pub fn event(replay: &Replay, what: &What) -> Option<String> {
                 0 => "nodes that are not shown".into(),
                 count => format!("node{} {}", if count == 1 { "" } else { "s" }, words::listed(&names)),
             };
-            format!("Fault “{}” {} {whom}.", words::label(fault), verb(action))
+            format!("Fault “{}” {} {whom}.", words::label(fault), verb(*action))
         }
         What::State { node, variables } => format!("Node {} now has {}.", name(node), state(variables)),
         What::Move { node, rule, variables, .. } => {
@@ -129,6 +129,7 @@ pub fn event(replay: &Replay, what: &What) -> Option<String> {
             let fate = match cause {
                 Cause::Loss => "is lost".into(),
                 Cause::Fault { fault, .. } => format!("is dropped by fault “{}”", words::label(fault)),
+                Cause::SenderCrashed => "never leaves its crashed sender".into(),
                 Cause::ReceiverCrashed => "finds its receiver crashed".into(),
                 Cause::LinkAbsent => "finds its link gone".into(),
             };
@@ -138,21 +139,20 @@ pub fn event(replay: &Replay, what: &What) -> Option<String> {
     })
 }
 
-fn verb(action: &str) -> &str {
+fn verb(action: FaultAction) -> &'static str {
     match action {
-        "corrupt" => "corrupts",
-        "crash" => "crashes",
-        "recover" => "brings back",
-        "pause" => "pauses",
-        "resume" => "resumes",
-        "drift" => "sets the clock rate of",
-        "reconfigure" => "changes the options of",
-        "unlink" => "removes an edge at",
-        "relink" => "adds an edge at",
-        "litter" => "puts garbage in a link to",
-        "intercept" => "disturbs links at",
-        "tap" => "disturbs the channel at",
-        "lift" => "stops disturbing",
-        _ => "acts on",
+        FaultAction::Corrupt => "corrupts",
+        FaultAction::Crash => "crashes",
+        FaultAction::Recover => "brings back",
+        FaultAction::Pause => "pauses",
+        FaultAction::Resume => "resumes",
+        FaultAction::Drift => "sets the clock rate of",
+        FaultAction::Reconfigure => "changes the options of",
+        FaultAction::Unlink => "removes an edge at",
+        FaultAction::Relink => "adds an edge at",
+        FaultAction::Litter => "puts garbage in a link to",
+        FaultAction::Intercept => "disturbs links at",
+        FaultAction::Tap => "disturbs the channel at",
+        FaultAction::Lift => "stops disturbing",
     }
 }

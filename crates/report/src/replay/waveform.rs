@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use faultgap_results::replay::{Event, Replay, What};
+use faultgap_results::replay::{Event, FaultAction, Replay, What};
 
 use super::{
     captions,
@@ -117,7 +117,7 @@ fn faults(canvas: &mut Canvas, timeline: &Timeline, events: &[&Event]) -> bool {
         let What::Fault { fault, action, nodes, .. } = &event.what else { continue };
         let (x, pen) = (timeline.x(event.time), Pen { colour: colour(0), ..SMALL });
         let label = words::clean(fault, 24)
-            + if matches!(action.as_str(), "lift" | "recover") { " ends" } else { "" };
+            + if matches!(action, FaultAction::Lift | FaultAction::Recover) { " ends" } else { "" };
         if lines.claim((x, 0.0), (2.0, 1.0)) {
             canvas.line([(x, top - 2.0), (x, bottom)], colour(0), 0.8);
             let (width, x) = (pen.width(&label), x.min(WIDTH - MARGIN - pen.width(&label)));

@@ -3,6 +3,7 @@
 mod lines;
 mod scene;
 
+pub use faultgap_metrics::FaultAction;
 pub use scene::{NodeState, Scene};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -95,7 +96,7 @@ pub enum What {
     Fault {
         fault: String,
         strike: usize,
-        action: String,
+        action: FaultAction,
         nodes: Vec<u32>,
     },
     /// A node's variables have changed, but not by a move: by a fault, as a rule.
@@ -156,6 +157,7 @@ pub struct Marks {
 pub enum Cause {
     Loss,
     Fault { fault: String, strike: usize },
+    SenderCrashed,
     ReceiverCrashed,
     LinkAbsent,
 }

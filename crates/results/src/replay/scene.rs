@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Json, Marks, What};
+use super::{FaultAction, Json, Marks, What};
 
 /// How the shown nodes stand at one moment.
 #[derive(Clone, Debug, Default)]
@@ -42,7 +42,7 @@ impl Scene {
     /// Moves on by one event.
     pub fn apply(&mut self, what: &What) {
         match what {
-            What::Fault { action, nodes, .. } => self.disturb(action, nodes),
+            What::Fault { action, nodes, .. } => self.disturb(*action, nodes),
             What::State { node, variables } => self.nodes[*node as usize].variables = Some(variables.clone()),
             What::Move { node, variables, primary, .. } => {
                 let state = &mut self.nodes[*node as usize];
@@ -55,7 +55,7 @@ impl Scene {
         }
     }
 
-    fn disturb(&mut self, action: &str, nodes: &[u32]) {
+    fn disturb(&mut self, action: FaultAction, nodes: &[u32]) {
         if !std::mem::replace(&mut self.disturbed, true) {
             self.nodes.iter_mut().for_each(|state| state.changed = false);
         }
@@ -63,14 +63,14 @@ impl Scene {
             let state = &mut self.nodes[node as usize];
             state.struck = true;
             match action {
-                "crash" | "recover" => state.crashed = action == "crash",
-                "pause" | "resume" => state.paused = action == "pause",
+                FaultAction::Crash | FaultAction::Recover => state.crashed = action == FaultAction::Crash,
+                FaultAction::Pause | FaultAction::Resume => state.paused = action == FaultAction::Pause,
                 _ => {}
             }
         }
         match (action, nodes) {
-            ("unlink", &[a, b]) => self.absent.insert((a.min(b), a.max(b))),
-            ("relink", &[a, b]) => self.absent.remove(&(a.min(b), a.max(b))),
+            (FaultAction::Unlink, &[a, b]) => self.absent.insert((a.min(b), a.max(b))),
+            (FaultAction::Relink, &[a, b]) => self.absent.remove(&(a.min(b), a.max(b))),
             _ => false,
         };
     }

@@ -119,8 +119,8 @@ impl<R: Rules> System for Stepper<R> {
         &mut self.observer
     }
 
-    fn measure(&mut self, ending: &Ending, record: &mut Record) {
-        self.observer.measure(ending, true, record);
+    fn measure(&mut self, _: &Ending, record: &mut Record) {
+        self.observer.measure(record);
         if let Chooser::Schedule(list) = &self.chooser {
             record.count(&MISSES, list.misses);
         }

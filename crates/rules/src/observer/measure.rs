@@ -1,6 +1,9 @@
 //! Turns what the observer has seen into the columns of a trial and of its episodes.
 
-use faultgap_kernel::{Ending, Record, Subject, Time};
+use faultgap_kernel::{
+    Key, Record, Subject, Time, Timeline,
+    fault::{Corruption, Effect, Scope},
+};
 use faultgap_metrics as metrics;
 use faultgap_topology::NodeId;
 
@@ -8,28 +11,18 @@ use super::{EpisodeStart, Observer};
 use crate::{Role, Rules, states::change};
 
 impl<R: Rules> Observer<R> {
-    /// Adds the trial's columns. Only a daemon has `steps`.
-    pub fn measure(&mut self, ending: &Ending, has_steps: bool, record: &mut Record) {
+    /// Adds the trial's columns.
+    pub fn measure(&mut self, record: &mut Record) {
         record.count(&metrics::MOVES, self.work.moves);
         record.count(&metrics::ROUNDS, self.work.rounds);
-        if has_steps {
+        if !self.over_links {
             record.count(&metrics::STEPS, self.work.steps);
         }
-        if ending.recovered {
-            self.timeline.record_times(ending.last_disturbance, record);
-        }
-        record.count(&metrics::RELAPSES, self.timeline.relapses);
-        self.timeline.record_availability(ending, record);
-        if self.has_leaders {
-            record.count(&metrics::LEADER_CHANGES, self.timeline.leader_changes);
-            record.count(&metrics::LEADERS, self.truth.totals.leaders.into());
-        }
         self.privileges.iter().for_each(|privileges| privileges.record(self.truth.totals.tokens, record));
-        if let Some(last) = self.episodes.last() {
+        if self.spread.is_watching() {
             self.passage.iter().for_each(|passage| passage.record(record));
-            last.record_detection(record);
-            self.spread.record(0, &ending.victims, &self.truth.graph, record);
-            record.changed = self.spread.since(0, Role::Primary).collect();
+            self.spread.record(None, self.truth.edges(), record);
+            record.changed = self.spread.contaminated();
             let is_back = |(node, old): &(NodeId, R::State)| {
                 let change = change(&self.truth.rules, self.truth.node(*node), old, self.truth.state(*node));
                 change.is_none_or(|role| role == Role::Auxiliary)
@@ -37,14 +30,6 @@ impl<R: Rules> Observer<R> {
             if self.silent {
                 record.count(&metrics::RESTORED, self.before.iter().all(is_back).into());
             }
-        }
-    }
-}
-
-impl EpisodeStart {
-    fn record_detection(&self, record: &mut Record) {
-        if let Some(detected) = self.detected {
-            record.time(&metrics::DETECTION_TIME, detected - self.time);
         }
     }
 }
@@ -59,34 +44,42 @@ impl<R: Rules> Subject for Observer<R> {
         layout.read(&layout.values(self.truth.state(node)), variable)
     }
 
+    fn would_change(&mut self, node: NodeId, corruption: &Corruption, key: Key) -> bool {
+        let hits_transport = self.over_links && corruption.scope == Scope::Node && self.truth.is_up(node);
+        hits_transport || !matches!(self.corrupted(node, corruption, key), Ok(None))
+    }
+
+    fn timeline(&mut self) -> Option<&mut Timeline> {
+        Some(&mut self.timeline)
+    }
+
     fn begin_episode(&mut self, now: Time) {
-        self.episodes.push(EpisodeStart {
-            time: now,
-            serial: self.serial,
-            moves: self.work.moves,
-            detected: None,
-        });
+        let mark = self.spread.mark(self.truth.edges());
+        self.episodes.push(EpisodeStart { time: now, mark, moves: self.work.moves, detected: None });
     }
 
-    fn retract_episode(&mut self) {
-        self.episodes.pop();
-        self.undetected = self.undetected.min(self.episodes.len());
-    }
-
-    fn end_episode(&mut self, episode: usize, victims: &[NodeId], recovered: bool, record: &mut Record) {
-        let start = &self.episodes[episode];
-        if recovered {
-            self.timeline.record_times(start.time, record);
+    fn note_action(&mut self, effect: Effect, nodes: &[NodeId]) {
+        // What changed under mere conditions would have changed on a network that was so from the start.
+        if effect > Effect::Condition && !self.timeline.has_seen_fault() {
+            self.timeline.note_fault();
+            self.spread.start_afresh(self.truth.edges());
+            self.before.clear();
+            self.passage.iter_mut().for_each(|passage| *passage = Default::default());
         }
-        start.record_detection(record);
-        record.count(&metrics::MOVES, self.work.moves - start.moves);
-        self.spread.record(start.serial, victims, &self.truth.graph, record);
+        self.spread.note_action(effect, nodes, self.truth.edges());
+    }
+
+    fn note_settled(&mut self) {
+        self.spread.note_settled();
+    }
+
+    fn end_episode(&mut self, episode: usize, record: &mut Record) {
+        let EpisodeStart { time, mark, moves, detected } = self.episodes[episode];
+        detected.into_iter().for_each(|detected| record.time(&metrics::DETECTION_TIME, detected - time));
+        record.count(&metrics::MOVES, self.work.moves - moves);
+        self.spread.record(Some(mark), self.truth.edges(), record);
         if let Some(passage) = &mut self.passage {
-            let changed = self.spread.since(start.serial, Role::Auxiliary).count();
-            passage.adjustment = passage.adjustment.max(changed as u64);
-        }
-        if self.undetected == episode {
-            self.undetected += 1;
+            passage.adjustment = passage.adjustment.max(self.spread.count_since(mark, Role::Auxiliary));
         }
     }
 

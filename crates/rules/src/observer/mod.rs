@@ -2,25 +2,25 @@
 
 pub mod columns;
 mod measure;
+mod origins;
 mod rounds;
 mod spread;
-mod timeline;
 
 use columns::{Passage, Privileges};
 use faultgap_kernel::{
-    Key, Stage, Status, Time,
-    fault::{Corruption, Disturbance},
+    Health, Key, Stage, Status, Subject, Time, Timeline,
+    fault::{Corruption, Disturbance, Effect},
     trace::{Happening, Trace},
 };
 use faultgap_metrics::Metric;
-use faultgap_settings::Value;
+use faultgap_settings::{Problem, Value};
 use faultgap_topology::NodeId;
+pub use origins::Edges;
 pub use rounds::Rounds;
-use spread::Spread;
-use timeline::Timeline;
+use spread::{Mark, Spread};
 
 use crate::{
-    Marks, Move, Role, Rules, Setup,
+    Execution, Marks, Move, Role, Rules, Setup, Totals,
     configuration::Configuration,
     start::configure,
     states::{build, change},
@@ -36,7 +36,7 @@ struct Work {
 
 struct EpisodeStart {
     time: Time,
-    serial: u64,
+    mark: Mark,
     moves: u64,
     detected: Option<Time>,
 }
@@ -44,7 +44,7 @@ struct EpisodeStart {
 pub struct Observer<R: Rules> {
     pub truth: Configuration<R>,
     silent: bool,
-    has_leaders: bool,
+    over_links: bool,
     timeline: Timeline,
     spread: Spread,
     privileges: Option<Privileges>,
@@ -53,8 +53,6 @@ pub struct Observer<R: Rules> {
     before: Vec<(NodeId, R::State)>,
     work: Work,
     counting: bool,
-    /// The number of the latest move, counted or not.
-    serial: u64,
     episodes: Vec<EpisodeStart>,
     /// Episodes from this one on have not been detected.
     undetected: usize,
@@ -70,15 +68,14 @@ impl<R: Rules> Observer<R> {
         let mut observer = Self {
             truth,
             silent: description.silent,
-            has_leaders: description.has_leaders,
-            timeline: Timeline::new(setup.window),
+            over_links: matches!(setup.execution, Some(Execution::Transport(_))),
+            timeline: Timeline::new(setup.window, description.has_leaders),
             spread: Spread::new(stage.graph.node_count()),
             privileges: wants(&columns::PRIVILEGES).then(|| Privileges::new(stage.graph.node_count())),
             passage: wants(&columns::PASSAGE).then(Passage::default),
             before: Vec::new(),
             work: Work::default(),
             counting: true,
-            serial: 0,
             episodes: Vec::new(),
             undetected: 0,
             failure,
@@ -96,10 +93,12 @@ impl<R: Rules> Observer<R> {
     #[inline]
     pub fn status(&self, quiet: bool, trusted: bool) -> Status {
         let failed = self.failure.is_some() || self.truth.rules.failure().is_some();
-        match self.timeline.is_legitimate() {
+        match (self.timeline.is_legitimate(), quiet) {
             _ if failed => Status::Stuck,
-            true if quiet || (!self.silent && trusted) => Status::Settled,
-            false if quiet => Status::Stuck,
+            (true, true) if self.silent => Status::Settled,
+            // A protocol that must not fall silent is deadlocked when it does, legitimate or not.
+            (_, true) => Status::Stuck,
+            (true, false) if !self.silent && trusted => Status::Settled,
             _ => Status::Busy,
         }
     }
@@ -138,7 +137,7 @@ impl<R: Rules> Observer<R> {
     #[inline]
     fn apply(&mut self, now: Time, node: NodeId, rule: &'static str, state: R::State) -> bool {
         // Only faults and traces care which variables changed.
-        if self.episodes.is_empty() && !self.trace.is_on() {
+        if !self.spread.is_watching() && !self.trace.is_on() {
             let moved = *self.truth.state(node) != state;
             if moved {
                 self.truth.set(node, state);
@@ -149,19 +148,19 @@ impl<R: Rules> Observer<R> {
         else {
             return false;
         };
-        self.serial += 1;
         // A token on its usual way round is not a fault that spreads.
         let routine = !self.silent && self.timeline.is_legitimate();
-        self.write(node, state, role, if routine { 0 } else { self.serial });
+        self.write(node, state, (!routine).then_some(role));
         let changed = role != Role::Auxiliary;
         self.trace.note_at(node, now, || Happening::Move { node, rule, variables: self.show(node), changed });
         true
     }
 
+    /// `spreads` is the most important role that has changed, if the change counts as contamination.
     #[inline]
-    fn write(&mut self, node: NodeId, state: R::State, role: Role, serial: u64) {
+    fn write(&mut self, node: NodeId, state: R::State, spreads: Option<Role>) {
         let old = self.truth.set(node, state);
-        if !self.episodes.is_empty() && self.spread.note(node, role, serial) {
+        if self.spread.is_watching() && self.spread.note(node, spreads) {
             self.before.push((node, old));
         }
     }
@@ -175,12 +174,13 @@ impl<R: Rules> Observer<R> {
         // With every node down nothing is wrong, but nothing is being served either.
         let alive = self.truth.live_nodes > 0;
         let legitimate = alive && self.truth.is_legitimate();
-        let output_ok = alive && self.truth.rules.output_ok(&self.truth.totals, legitimate);
-        self.timeline.note(now, legitimate, output_ok, &self.truth.totals, by_move);
+        let output_ok = alive && self.truth.output_ok(legitimate);
+        let Totals { leaders, leader_sum, .. } = self.truth.totals;
+        self.timeline.note(now, Health { legitimate, output_ok, leaders, leader_sum }, by_move);
         if let Some(privileges) = &mut self.privileges {
             privileges.note(legitimate, self.truth.totals.tokens);
         }
-        if let Some(passage) = self.passage.as_mut().filter(|_| !self.episodes.is_empty()) {
+        if let Some(passage) = self.passage.as_mut().filter(|_| self.spread.is_watching()) {
             passage.violations += u64::from(!self.truth.rules.passage_holds(&self.truth.totals));
         }
         self.counting = self.silent || (!legitimate && (self.counting || !by_move));
@@ -203,11 +203,17 @@ impl<R: Rules> Observer<R> {
                     let (rules, state) = (self.truth.rules_of(node), self.truth.state(node));
                     let interrupt = rules.on_link_up(self.truth.node(node), state, neighbour);
                     if let Some(made) = interrupt.filter(|_| self.truth.is_up(node)) {
-                        self.apply(now, node, made.rule, made.state);
+                        self.work.moves += u64::from(self.apply(now, node, made.rule, made.state));
                     }
                 }
             }
-            Disturbance::Reconfigure { node, ref mode } => self.truth.set_mode(node, mode.as_ref()),
+            Disturbance::Reconfigure { node, ref mode } => {
+                let fitted = self.truth.set_mode(node, mode.as_ref());
+                if fitted != *self.truth.state(node) {
+                    self.write(node, fitted, None);
+                    self.trace_state(now, node);
+                }
+            }
             _ => return,
         }
         self.truth.rounds.interrupt();
@@ -215,21 +221,34 @@ impl<R: Rules> Observer<R> {
     }
 
     fn corrupt(&mut self, now: Time, node: NodeId, corruption: &Corruption, key: Key) {
-        let layout = self.truth.layout(node);
-        match layout.damage(&layout.values(self.truth.state(node)), corruption, &mut key.stream()) {
-            Ok(values) => {
-                let old = self.truth.state(node).clone();
-                self.write(node, build(values), Role::Auxiliary, 0);
-                if !self.truth.is_possible() {
-                    self.truth.set(node, old);
-                }
-            }
+        match self.corrupted(node, corruption, key) {
+            Ok(state) => state.into_iter().for_each(|state| self.write(node, state, None)),
             Err(problem) => {
                 self.failure =
                     Some(format!("a fault wrote to node {}: {problem}", self.truth.graph.name(node)))
             }
         }
         self.trace_state(now, node);
+    }
+
+    /// The state that a corruption gives, if it is another one and the protocol's model allows it.
+    fn corrupted(
+        &mut self,
+        node: NodeId,
+        corruption: &Corruption,
+        key: Key,
+    ) -> Result<Option<R::State>, Problem> {
+        let layout = self.truth.layout(node);
+        let state =
+            build(layout.damage(&layout.values(self.truth.state(node)), corruption, &mut key.stream())?);
+        Ok(Some(state).filter(|state| state != self.truth.state(node) && self.truth.allows(node, state)))
+    }
+
+    /// A fault on links has made the node believe what is false, or has stopped doing so. That makes it an origin.
+    #[cold]
+    pub fn note_misled(&mut self, now: Time, node: NodeId) {
+        self.note_action(Effect::Damage, &[node]);
+        self.trace.note(now, || Happening::Misled(node));
     }
 
     /// Some node has noticed that something is wrong.

@@ -98,7 +98,14 @@ impl<R: Rules> Transport<R> {
         self.stations[node as usize].changed = true;
         self.check_dirt_around(node);
         self.reconsider(node, network.now());
-        if self.observer.truth.is_up(node) && !network.is_paused(node) {
+        self.step_if_able(node, network);
+    }
+
+    /// Before the start, the step waits for the faults of time 0.
+    pub(super) fn step_if_able(&mut self, node: NodeId, network: &mut Net<R>) {
+        if let Some(starters) = &mut self.starters {
+            starters.push(node);
+        } else if self.observer.truth.is_up(node) && !network.is_paused(node) {
             self.step_unprompted(node, network);
         }
     }
@@ -131,7 +138,7 @@ impl<R: Rules> Transport<R> {
         let unheard = &mut self.stations[node as usize].unheard;
         *unheard = *unheard + u32::from(!down) - u32::from(!cache.present && !port.down);
         (port.asked, port.asked2, port.yielded, port.yielded2, port.silence) = (0, 0, 0, 0, 0);
-        (port.down, cache.present) = (down, false);
+        (port.down, port.misled, cache.present) = (down, false, false);
         self.stations[node as usize].changed = true;
         for snaps in [&mut self.snaps, &mut self.snaps2] {
             snaps.get_mut(link as usize).into_iter().for_each(|snap| snap.present = false);

@@ -40,6 +40,9 @@ impl<R: Rules> Transport<R> {
         station.changed |= digests_differ || !cache.present;
         state.down = false;
         *cache = Neighbour::new(content.view.clone(), content.digest);
+        if std::mem::take(&mut state.misled) {
+            self.observer.note_misled(now, node);
+        }
         self.reconsider(node, now);
         true
     }

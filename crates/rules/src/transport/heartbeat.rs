@@ -4,7 +4,6 @@
 //! heartbeats that would still be in flight are then sent in the past. Their draws are keyed by their numbers, so
 //! they meet the same fates as if they had never been skipped.
 
-use faultgap_kernel::Time;
 use faultgap_topology::NodeId;
 
 use super::{HEARTBEAT, Net, Occasion, Port, Transport};
@@ -27,18 +26,26 @@ impl<R: Rules> Transport<R> {
         station.beats = beat.wrapping_add(1);
         station.next_beat = network.set_timer(node, HEARTBEAT, self.tuning.heartbeat);
         if let Some(patience) = self.tuning.patience {
-            self.suspect_the_silent(node, patience, network.now());
+            self.suspect_the_silent(node, patience, network);
         }
         self.step(node, Occasion::Beat(beat), network);
     }
 
-    fn suspect_the_silent(&mut self, node: NodeId, patience: u32, now: Time) {
+    fn suspect_the_silent(&mut self, node: NodeId, patience: u32, network: &Net<R>) {
+        let now = network.now();
         for link in self.graph.links(node) {
             let port = &mut self.ports[link as usize];
             port.silence = port.silence.saturating_add(1);
             if port.silence >= patience && !port.down {
-                self.counts.false_suspicions += u64::from(self.observer.truth.is_present(link));
+                let (back, is_false) = (port.back, self.observer.truth.is_present(link));
+                self.counts.false_suspicions += u64::from(is_false);
                 self.clear_port(node, link, true);
+                let silent_since =
+                    now.saturating_sub(self.tuning.heartbeat.saturating_mul(u64::from(patience) + 1));
+                if is_false && network.is_hampered(back, silent_since) {
+                    self.ports[link as usize].misled = true;
+                    self.observer.note_misled(now, node);
+                }
                 self.observer.detect(now);
                 self.reconsider(node, now);
             }

@@ -90,6 +90,8 @@ pub struct Port<V> {
     pub silence: u32,
     /// Suspected or unlinked, and so left out of everything but heartbeats.
     pub down: bool,
+    /// For the observer alone: it is suspected only because of a fault on links.
+    pub misled: bool,
     pub awaited: bool,
     pub flight: Flight,
 }

@@ -55,6 +55,8 @@ pub struct Transport<R: Rules> {
     key: Key,
     node_key: Key,
     garbage_start: bool,
+    /// Until the start: the nodes that will then take a step.
+    starters: Option<Vec<NodeId>>,
     stations: Vec<Station>,
     ports: Vec<Port<R::View>>,
     /// By link, so that a node's entries form the slice that a rule reads. An empty entry is not `present`.
@@ -98,6 +100,7 @@ impl<R: Rules> Transport<R> {
             key: stage.key.named("transport"),
             node_key: stage.key.named("nodes"),
             garbage_start: *start == Start::Random { scope: Scope::Node },
+            starters: Some(Vec::new()),
             unrest: Unrest::default(),
             counts: Counts::default(),
             observer,
@@ -191,7 +194,7 @@ impl<R: Rules> Process for Transport<R> {
         &mut self.observer
     }
 
-    fn start(&mut self, network: &mut Net<R>) {
+    fn prepare(&mut self, network: &mut Net<R>) {
         if self.tuning.skip_within.is_none() {
             self.wake_all(network);
         }
@@ -200,7 +203,14 @@ impl<R: Rules> Process for Transport<R> {
         }
         for node in self.observer.truth.enabled().to_vec() {
             self.reconsider(node, 0);
-            self.step_unprompted(node, network);
+            self.step_if_able(node, network);
+        }
+    }
+
+    fn start(&mut self, network: &mut Net<R>) {
+        for node in self.starters.take().unwrap_or_default() {
+            self.reconsider(node, 0);
+            self.step_if_able(node, network);
         }
     }
 
@@ -208,9 +218,17 @@ impl<R: Rules> Process for Transport<R> {
     fn on_message(&mut self, node: NodeId, link: LinkId, frame: Frame<R::View>, network: &mut Net<R>) {
         let is_current = self.land(link, &frame);
         let port = self.ports[link as usize].back;
+        let forged_echoes = self.counts.forged_echoes;
         let mut is_news = self.hear(node, port, &frame.content, network.now());
         if self.tuning.atomic {
             is_news |= self.weigh_tickets(node, port, &frame);
+        }
+        // Under `atomic`, only a frame that vouches for a move is believed.
+        if frame.garbled
+            && network.is_forged()
+            && (!self.tuning.atomic || self.counts.forged_echoes > forged_echoes)
+        {
+            self.observer.note_misled(network.now(), node);
         }
         // A step leaves nothing for the next one to do, and about half of all frames say nothing new.
         if is_news | frame.poll | self.stations[node as usize].changed {
@@ -256,8 +274,8 @@ impl<R: Rules> Process for Transport<R> {
         self.observer.status(self.unrest.causes == 0, self.unrest.tainted_attempts == 0)
     }
 
-    fn measure(&mut self, ending: &Ending, record: &mut Record, network: &Net<R>) {
-        self.observer.measure(ending, false, record);
+    fn measure(&mut self, _: &Ending, record: &mut Record, network: &Net<R>) {
+        self.observer.measure(record);
         for node in self.graph.nodes() {
             self.count_skipped(node, network);
         }

@@ -1,6 +1,6 @@
 use std::{cell::RefCell, collections::BTreeSet, rc::Rc};
 
-use faultgap_kernel::fault::{FaultModel, RuleId, Side, Target, Victims, World};
+use faultgap_kernel::fault::{Effect, FaultModel, RuleId, Side, Target, Victims, World};
 use faultgap_settings::Problem;
 use faultgap_topology::NodeId;
 use schemars::JsonSchema;
@@ -37,8 +37,9 @@ impl FaultModel for Glitch {
             pending.borrow_mut().flips.insert(node);
         }
         let shared = pending.clone();
-        let tap =
-            world.tap(Side::Receiver, move |bit| bit.level ^ shared.borrow_mut().flips.remove(&bit.node));
+        let tap = world.tap(Effect::Damage, Side::Receiver, move |bit| {
+            bit.level ^ shared.borrow_mut().flips.remove(&bit.node)
+        });
         if let Some(earlier) = pending.borrow_mut().tap.replace(tap) {
             world.lift(earlier);
         }

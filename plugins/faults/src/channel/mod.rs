@@ -4,7 +4,7 @@ mod glitch;
 mod noise;
 mod stuck;
 
-use faultgap_kernel::fault::{Bit, Side, Victims, World};
+use faultgap_kernel::fault::{Bit, Effect, Side, Victims, World};
 use faultgap_settings::Duration;
 pub use glitch::Glitch;
 pub use noise::Noise;
@@ -15,7 +15,7 @@ fn tap(
     world: &mut World,
     nodes: &Victims,
     span: Option<Duration>,
-    side: Side,
+    (effect, side): (Effect, Side),
     mut rule: impl FnMut(&Bit) -> bool + 'static,
 ) {
     let mut victims = world.pick(nodes);
@@ -25,7 +25,7 @@ fn tap(
     victims.sort_unstable();
     victims.iter().for_each(|&node| world.blame(node));
     let everyone = victims.len() == world.graph().node_count() as usize;
-    let tap = world.tap(side, move |bit| {
+    let tap = world.tap(effect, side, move |bit| {
         if everyone || victims.binary_search(&bit.node).is_ok() { rule(bit) } else { bit.level }
     });
     crate::lift_after(world, span, tap);

@@ -1,4 +1,4 @@
-use faultgap_kernel::fault::{FaultModel, Side, Target, Victims, World};
+use faultgap_kernel::fault::{Effect, FaultModel, Side, Target, Victims, World};
 use faultgap_settings::{Duration, Probability, Problem};
 use rand::RngExt;
 use schemars::JsonSchema;
@@ -39,7 +39,7 @@ impl FaultModel for Noise {
 
     fn strike(&self, world: &mut World) {
         let Self { rate, scope, .. } = *self;
-        super::tap(world, &self.nodes, self.span, Side::Receiver, move |bit| {
+        super::tap(world, &self.nodes, self.span, (Effect::Condition, Side::Receiver), move |bit| {
             let mut draws = match scope {
                 Scope::Receiver => bit.draws(),
                 Scope::Channel => bit.slot_draws(),

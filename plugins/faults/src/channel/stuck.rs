@@ -1,4 +1,4 @@
-use faultgap_kernel::fault::{FaultModel, Side, Target, Victims, World};
+use faultgap_kernel::fault::{Effect, FaultModel, Side, Target, Victims, World};
 use faultgap_settings::{Duration, Problem};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -33,6 +33,6 @@ impl FaultModel for Stuck {
 
     fn strike(&self, world: &mut World) {
         let level = self.level == 1;
-        super::tap(world, &self.nodes, self.span, Side::Transmitter, move |_| level);
+        super::tap(world, &self.nodes, self.span, (Effect::Block, Side::Transmitter), move |_| level);
     }
 }

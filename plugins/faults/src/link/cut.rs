@@ -1,4 +1,4 @@
-use faultgap_kernel::fault::{FaultModel, Target, Verdict, World};
+use faultgap_kernel::fault::{FaultModel, Target, World};
 use faultgap_settings::Problem;
 
 super::link_options!("The two ends, for both directions. By default, a random edge.", Cut {});
@@ -11,7 +11,7 @@ impl FaultModel for Cut {
     fn strike(&self, world: &mut World) {
         let links = super::named_or_random(self.link(), world);
         if !links.is_empty() {
-            let rule = super::impose(world, links, |_| Verdict::Drop);
+            let rule = super::block(world, links);
             crate::lift_after(world, self.span, rule);
         }
     }

@@ -1,8 +1,11 @@
+use std::collections::BTreeMap;
+
 use faultgap_kernel::{
-    fault::{FaultModel, Target, Verdict, World},
+    fault::{Effect, FaultModel, Interference, Target, Verdict, World},
     link::{Chance, Delay, Latency, Streak},
 };
 use faultgap_settings::{Problem, Within};
+use faultgap_topology::LinkId;
 
 super::link_options!("The two ends, for both directions. By default, every link.", Degrade {
     /// Which messages are lost, on top of `network.loss`.
@@ -16,11 +19,11 @@ super::link_options!("The two ends, for both directions. By default, every link.
     /// Which messages arrive with wrong contents.
     corrupt: Option<Chance>,
     #[serde(skip)]
-    effects: Vec<(Chance, Effect)>,
+    harms: Vec<(Chance, Harm)>,
 });
 
 #[derive(Clone)]
-enum Effect {
+enum Harm {
     Always(Verdict),
     Hold(Delay),
 }
@@ -32,17 +35,17 @@ impl FaultModel for Degrade {
             (Some(delay), _) => delay.prepare(target.files).within("reorder_delay")?,
             (None, _) => Delay::holding_back(target.unit),
         };
-        for (key, chance, effect) in [
-            ("loss", self.loss, Effect::Always(Verdict::Drop)),
-            ("duplicate", self.duplicate, Effect::Always(Verdict::Duplicate)),
-            ("reorder", self.reorder, Effect::Hold(hold)),
-            ("corrupt", self.corrupt, Effect::Always(Verdict::Garble)),
+        for (key, chance, harm) in [
+            ("loss", self.loss, Harm::Always(Verdict::Drop)),
+            ("duplicate", self.duplicate, Harm::Always(Verdict::Duplicate)),
+            ("reorder", self.reorder, Harm::Hold(hold)),
+            ("corrupt", self.corrupt, Harm::Always(Verdict::Garble)),
         ] {
             if let Some(chance) = chance {
-                self.effects.push((chance.check().within(key)?, effect));
+                self.harms.push((chance.check().within(key)?, harm));
             }
         }
-        if self.effects.is_empty() {
+        if self.harms.is_empty() {
             return Err(Problem::new("this fault does nothing")
                 .hint("add `loss`, `duplicate`, `reorder` or `corrupt`"));
         }
@@ -50,15 +53,23 @@ impl FaultModel for Degrade {
     }
 
     fn strike(&self, world: &mut World) {
-        for (chance, effect) in self.effects.clone() {
-            let mut streaks: Vec<Streak> = vec![None; world.graph().link_count() as usize];
-            let links = super::named(self.link(), world.graph());
-            let rule = super::impose(world, links, move |passage| {
+        for (chance, harm) in self.harms.clone() {
+            let mut streaks: BTreeMap<LinkId, Streak> = BTreeMap::new();
+            let is_total = matches!(harm, Harm::Always(Verdict::Drop)) && chance.rate() == 1.0;
+            let effect = if is_total { Effect::Block } else { Effect::Condition };
+            let interference = Interference {
+                garbles: matches!(harm, Harm::Always(Verdict::Garble)) && chance.rate() > 0.0,
+                each_copy: !matches!(harm, Harm::Always(Verdict::Duplicate)),
+                ..super::on(super::named(self.link(), world.graph()), effect)
+            };
+            let rule = super::impose(world, interference, move |passage| {
+                let streak =
+                    if chance.has_memory() { streaks.entry(passage.link).or_default() } else { &mut None };
                 let draws = &mut passage.draws();
-                match &effect {
-                    _ if !chance.hits(&mut streaks[passage.link as usize], draws) => Verdict::Pass,
-                    Effect::Always(verdict) => *verdict,
-                    Effect::Hold(delay) => Verdict::Delay(delay.sample(draws)),
+                match &harm {
+                    _ if !chance.hits(streak, draws) => Verdict::Pass,
+                    Harm::Always(verdict) => *verdict,
+                    Harm::Hold(delay) => Verdict::Delay(delay.sample(draws)),
                 }
             });
             crate::lift_after(world, self.span, rule);

@@ -1,6 +1,6 @@
 use faultgap_kernel::{
     Time,
-    fault::{FaultModel, Target, Verdict, World},
+    fault::{FaultModel, Target, World},
     link::{Delay, Latency},
 };
 use faultgap_settings::{Problem, Within};
@@ -24,6 +24,10 @@ impl FaultModel for Flap {
         super::check(self.link(), self.span, target)
     }
 
+    fn is_endless(&self) -> bool {
+        self.span.is_none()
+    }
+
     fn strike(&self, world: &mut World) {
         let links = super::named_or_random(self.link(), world);
         let end = crate::end_of(world, self.span);
@@ -34,11 +38,12 @@ impl FaultModel for Flap {
 }
 
 fn cut(world: &mut World, links: Vec<LinkId>, spells: [Delay; 2], end: Time) {
-    let rule = super::impose(world, links.clone(), |_| Verdict::Drop);
+    let rule = super::block(world, links.clone());
     let [down, up] = spells.each_ref().map(|spell| spell.sample(&mut world.draws()));
     world.after(down.min(end - world.now()), move |world| {
         world.lift(rule);
         if world.now() + up < end {
+            world.new_episode();
             world.after(up, move |world| cut(world, links, spells, end));
         }
     });

@@ -9,7 +9,7 @@ mod spike;
 pub use cut::Cut;
 pub use degrade::Degrade;
 use faultgap_kernel::{
-    fault::{Passage, RuleId, Target, Verdict, World},
+    fault::{Effect, Interference, Passage, RuleId, Target, Verdict, World},
     link::LinkChoice,
 };
 use faultgap_settings::{Duration, Problem};
@@ -78,20 +78,25 @@ pub fn named_or_random(link: LinkChoice, world: &mut World) -> Vec<LinkId> {
         .collect()
 }
 
-/// Shows `rule` the messages on `links`, or on every link if that is empty.
+/// What a rule on `links`, or on every link if that is empty, says of itself. It garbles nothing.
+fn on(links: Vec<LinkId>, effect: Effect) -> Interference {
+    let links = Some(links).filter(|links| !links.is_empty());
+    Interference { effect, links, garbles: false, each_copy: false }
+}
+
+/// Puts a rule in force, and blames the ends of its links.
 fn impose(
     world: &mut World,
-    links: Vec<LinkId>,
-    mut rule: impl FnMut(&mut Passage) -> Verdict + 'static,
+    interference: Interference,
+    rule: impl FnMut(&mut Passage) -> Verdict + 'static,
 ) -> RuleId {
-    let graph = world.graph();
-    match links.first() {
-        Some(&link) => {
-            [graph.source(link), graph.target(link)].into_iter().for_each(|node| world.blame(node))
-        }
-        None => graph.nodes().for_each(|node| world.blame(node)),
+    if interference.links.is_none() {
+        world.graph().nodes().for_each(|node| world.blame(node));
     }
-    world.intercept(move |passage| {
-        if links.is_empty() || links.contains(&passage.link) { rule(passage) } else { Verdict::Pass }
-    })
+    world.interfere(interference, rule)
+}
+
+/// Drops all that is sent on `links`.
+fn block(world: &mut World, links: Vec<LinkId>) -> RuleId {
+    impose(world, on(links, Effect::Block), |_| Verdict::Drop)
 }

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
-use faultgap_kernel::fault::{FaultModel, Target, Verdict, World};
+use faultgap_kernel::fault::{FaultModel, Target, World};
 use faultgap_settings::{Duration, Problem, Within};
-use faultgap_topology::NodeName;
+use faultgap_topology::{LinkId, NodeId, NodeName};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -66,13 +66,13 @@ impl FaultModel for Partition {
     }
 
     fn strike(&self, world: &mut World) {
-        let sides = self.sides.clone();
-        let apart = move |a, b| sides[a as usize] != sides[b as usize];
-        let severed = world.graph().edges().filter(|&(a, b)| apart(a, b));
-        severed.flat_map(<[_; 2]>::from).for_each(|node| world.blame(node));
-        let rule = world.intercept(move |passage| {
-            if apart(passage.sender(), passage.receiver()) { Verdict::Drop } else { Verdict::Pass }
-        });
+        let (graph, side) = (world.graph(), |node: NodeId| self.sides[node as usize]);
+        let crosses = |&link: &LinkId| side(graph.source(link)) != side(graph.target(link));
+        let links: Vec<LinkId> = (0..graph.link_count()).filter(crosses).collect();
+        if links.is_empty() {
+            return;
+        }
+        let rule = super::block(world, links);
         crate::lift_after(world, self.span, rule);
     }
 }

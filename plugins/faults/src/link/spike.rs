@@ -1,5 +1,5 @@
 use faultgap_kernel::{
-    fault::{FaultModel, Target, Verdict, World},
+    fault::{Effect, FaultModel, Target, Verdict, World},
     link::{Delay, Latency},
 };
 use faultgap_settings::{Problem, Within};
@@ -20,8 +20,9 @@ impl FaultModel for Spike {
     fn strike(&self, world: &mut World) {
         let Some(delay) = self.sampler.clone() else { return };
         let links = super::named(self.link(), world.graph());
-        let rule =
-            super::impose(world, links, move |passage| Verdict::Delay(delay.sample(&mut passage.draws())));
+        let rule = super::impose(world, super::on(links, Effect::Condition), move |passage| {
+            Verdict::Delay(delay.sample(&mut passage.draws()))
+        });
         crate::lift_after(world, self.span, rule);
     }
 }

@@ -44,9 +44,14 @@ impl FaultModel for Churn {
         self.nodes.check(target)
     }
 
+    fn is_endless(&self) -> bool {
+        self.span.is_none()
+    }
+
     fn strike(&self, world: &mut World) {
         let end = crate::end_of(world, self.span);
         for node in world.pick(&self.nodes) {
+            world.leave_to_chance();
             work(world, Life { node, mttf: self.mttf.0, mttr: self.mttr.0, recovery: self.recover, end });
         }
     }
@@ -58,6 +63,7 @@ fn work(world: &mut World, life: Life) {
     if world.now() + uptime >= life.end {
         return;
     }
+    world.new_episode();
     world.after(uptime, move |world| {
         world.crash(life.node);
         world.after(downtime, move |world| {

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use faultgap_kernel::{
     Time,
-    fault::{FaultModel, Target, Verdict, Victims, World},
+    fault::{Corruption, Effect, FaultModel, Interference, Target, Verdict, Victims, World},
 };
 use faultgap_settings::{Duration, Problem};
 use faultgap_topology::NodeId;
@@ -39,11 +39,11 @@ impl FaultModel for Malicious {
     }
 
     fn strike(&self, world: &mut World) {
-        let mut nodes = world.pick(&self.nodes);
+        let mut nodes = world.pick_for(&self.nodes, &Corruption::default());
         nodes.sort_unstable();
         if self.lies && !nodes.is_empty() {
             let liars = nodes.clone();
-            let rule = world.intercept(move |passage| {
+            let rule = world.interfere(Interference::everywhere(Effect::Damage), move |passage| {
                 if liars.binary_search(&passage.sender()).is_ok() { Verdict::Garble } else { Verdict::Pass }
             });
             crate::lift_after(world, Some(self.span), rule);

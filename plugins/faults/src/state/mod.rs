@@ -36,5 +36,5 @@ fn check_variable(name: &str, target: &Target) -> Result<(), Problem> {
 fn hit(world: &mut World, model: &impl FaultModel) {
     let (nodes, corruption) = model.corruption().expect("the model corrupts");
     let corruption = Arc::new(corruption);
-    world.pick(nodes).into_iter().for_each(|node| world.corrupt(node, &corruption));
+    world.pick_for(nodes, &corruption).into_iter().for_each(|node| world.corrupt(node, &corruption));
 }

@@ -59,8 +59,8 @@ impl FaultModel for LinkUp {
             return;
         };
         if world.strike_number() == 0 || self.span.is_some() {
-            world.relink(link);
-            crate::end_after(world, self.span, move |world| world.unlink(link));
+            world.lend(link);
+            crate::end_after(world, self.span, move |world| world.take_back(link));
         }
     }
 }

@@ -27,6 +27,8 @@ use crate::{
 struct Declaration {
     #[serde(default)]
     needs: Vec<Need>,
+    #[serde(default)]
+    endless: bool,
     #[serde(rename = "strike")]
     _strike: Callable,
     withhold: Option<Callable>,
@@ -93,6 +95,10 @@ impl FaultModel for Scripted {
             Ok(session) => session.strike(world),
             Err(reason) => world.fail(reason.clone()),
         }
+    }
+
+    fn is_endless(&self) -> bool {
+        self.declaration.endless
     }
 
     fn withhold(&self, graph: &Graph, key: Key) -> Result<Vec<(NodeId, NodeId)>, String> {

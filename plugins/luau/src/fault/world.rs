@@ -4,7 +4,7 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc, sync::Arc};
 
 use faultgap_kernel::{
     Stream, Time,
-    fault::{Corruption, Damage, Recovery, RuleId, Scope, Victims, World},
+    fault::{Corruption, Damage, Effect, Interference, Passage, Recovery, RuleId, Scope, Victims, World},
 };
 use faultgap_settings::{Problem, Value as Setting};
 use faultgap_topology::NodeId;
@@ -23,6 +23,7 @@ use crate::{
 const METHODS: &[&str] = &[
     "nodes", "neighbours", "name", "find",
     "now", "strike_number", "leaders", "read", "is_up", "is_linked", "withheld", "pick", "blame", "after",
+    "new_episode", "leave_to_chance",
     "corrupt", "flip_bit", "wipe", "write", "crash", "recover", "pause", "resume", "drift", "reconfigure",
     "unlink", "relink", "litter", "intercept", "lift", "contents",
 ];
@@ -129,7 +130,9 @@ impl Actor<'_, '_> {
             }
             "intercept" => {
                 let (session, rule) = (self.session.clone(), arguments.handler(0, "intercept")?);
-                let id = self.world.intercept(move |message| passage::judge(&session, &rule, message));
+                let effect = arguments.setting::<Option<Effect>>(1)?.unwrap_or(Effect::Condition);
+                let judge = move |message: &mut Passage| passage::judge(&session, &rule, message);
+                let id = self.world.interfere(Interference::everywhere(effect), judge);
                 let mut rules = self.session.rules.borrow_mut();
                 rules.push(Some(id));
                 (rules.len() as f64).into()
@@ -143,6 +146,8 @@ impl Actor<'_, '_> {
         let (node, link) = (|| graph::node(graph, arguments), || graph::link(graph, arguments));
         match method {
             "blame" => self.world.blame(node()?),
+            "new_episode" => self.world.new_episode(),
+            "leave_to_chance" => self.world.leave_to_chance(),
             "after" => {
                 self.session.later(arguments).map(|(delay, action)| self.world.after(delay, action))?
             }

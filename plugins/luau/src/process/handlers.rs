@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use faultgap_kernel::{
-    Ending, Network, Process, Record, Stage, Status, Stream, Subject, Timer,
-    fault::{Disturbance, Scope},
+    Ending, Key, Network, Process, Record, Stage, Status, Stream, Subject, Timeline, Timer,
+    fault::{Corruption, Disturbance, Scope},
 };
-use faultgap_metrics as metrics;
-use faultgap_rules::Node;
+use faultgap_rules::{Node, Setup};
 use faultgap_topology::{LinkId, NodeId};
 use rand::RngExt;
 
 use super::{
     Definition,
+    election::Election,
     nodes::{Event, Nodes},
     radio::TIMERS,
 };
@@ -29,19 +29,39 @@ pub struct Scripted {
     untold: BTreeMap<LinkId, bool>,
     /// The nodes that recovered while they were paused.
     unstarted: BTreeSet<NodeId>,
+    /// The faults of time 0 are over.
+    started: bool,
+    silent: bool,
+    election: Option<Election>,
 }
 
 impl Scripted {
-    pub fn new(nodes: Result<Nodes, String>, stage: &Stage) -> Self {
+    pub fn new(nodes: Result<Nodes, String>, silent: bool, stage: &Stage, setup: &Setup) -> Self {
         let absent: BTreeSet<LinkId> = stage.absent_links().collect();
         let untold = absent.iter().map(|&link| (link, false)).collect();
-        Self { nodes, crashed: BTreeSet::new(), absent, untold, unstarted: BTreeSet::new() }
+        let electing = nodes.as_ref().ok().filter(|nodes| nodes.is_leader.is_some());
+        let election = electing.map(|nodes| Election::new(|node| nodes.leads(node), stage, setup.window));
+        let (crashed, unstarted) = Default::default();
+        Self { nodes, crashed, absent, untold, unstarted, started: false, silent, election }
+    }
+
+    /// Must follow whatever may have changed the node.
+    #[inline]
+    fn observe(&mut self, node: NodeId, by_handler: bool, network: &Net) {
+        if let (Some(election), Ok(nodes)) = (&mut self.election, &self.nodes) {
+            election.note(
+                network.now(),
+                node,
+                !self.crashed.contains(&node) && nodes.leads(node),
+                by_handler,
+            );
+        }
     }
 
     /// Tells the node what has become of its links, and starts it if that is due, unless it cannot act.
     fn catch_up(&mut self, node: NodeId, start: bool, network: &mut Net) {
         let Ok(nodes) = &mut self.nodes else { return };
-        if self.crashed.contains(&node) || network.is_paused(node) {
+        if !self.started || self.crashed.contains(&node) || network.is_paused(node) {
             return self.unstarted.extend(start.then_some(node));
         }
         for (port, link) in (1u32..).zip(network.graph().links(node)) {
@@ -52,6 +72,7 @@ impl Scripted {
         if self.unstarted.remove(&node) || start {
             nodes.handle(Event::Start, node, [], &[], network);
         }
+        self.observe(node, false, network);
     }
 
     fn set_linked(&mut self, link: LinkId, up: bool, network: &mut Net) {
@@ -81,6 +102,7 @@ impl Process for Scripted {
     }
 
     fn start(&mut self, network: &mut Net) {
+        self.started = true;
         network.graph().nodes().for_each(|node| self.catch_up(node, true, network));
     }
 
@@ -89,21 +111,21 @@ impl Process for Scripted {
         let Ok(nodes) = &mut self.nodes else { return };
         let port = network.graph().reverse(link) - network.graph().links(node).start + 1;
         nodes.handle(Event::Message, node, [port.into()], &message.0, network);
+        self.observe(node, true, network);
     }
 
     #[inline]
     fn on_timer(&mut self, node: NodeId, timer: Timer, network: &mut Net) {
         let Ok(nodes) = &mut self.nodes else { return };
         nodes.handle(Event::Timer, node, [(timer + 1).into()], &[], network);
+        self.observe(node, true, network);
     }
 
     fn on_disturbance(&mut self, disturbance: &Disturbance, network: &mut Net) {
         let Ok(nodes) = &mut self.nodes else { return };
         match *disturbance {
             Disturbance::Corrupt { node, ref corruption, key } => {
-                let lost_all =
-                    corruption.wipes() && corruption.scope == Scope::Node && corruption.variables.is_empty();
-                let done = nodes.corrupt(node, corruption, key, lost_all);
+                let done = nodes.corrupt(node, corruption, key, loses_all(corruption));
                 nodes.vm.attempt(done);
             }
             Disturbance::Crash(node) => _ = self.crashed.insert(node),
@@ -127,6 +149,13 @@ impl Process for Scripted {
             Disturbance::Litter { link, key } => self.litter(link, key, Numbers::default(), network),
             _ => {}
         }
+        if let Disturbance::Corrupt { node, .. }
+        | Disturbance::Crash(node)
+        | Disturbance::Recover { node, .. }
+        | Disturbance::Reconfigure { node, .. } = *disturbance
+        {
+            self.observe(node, false, network);
+        }
     }
 
     fn garble(&mut self, link: LinkId, message: &mut Numbers, draws: &mut Stream) {
@@ -138,18 +167,18 @@ impl Process for Scripted {
 
     #[inline]
     fn status(&self, drained: bool) -> Status {
-        match self.reason() {
-            Some(_) => Status::Stuck,
-            None if drained => Status::Settled,
-            None => Status::Busy,
+        // One that never comes to rest has no other way to settle than to have one leader.
+        let elected = self.election.as_ref().map(|election| election.timeline.is_legitimate());
+        match if self.silent { Some(drained) } else { elected } {
+            _ if self.reason().is_some() => Status::Stuck,
+            Some(true) => Status::Settled,
+            _ if drained => Status::Stuck,
+            _ => Status::Busy,
         }
     }
 
     fn measure(&mut self, _: &Ending, record: &mut Record, _: &Net) {
         let Ok(nodes) = &self.nodes else { return };
-        if nodes.is_leader.is_some() {
-            record.count(&metrics::LEADERS, self.leaders().len() as u64);
-        }
         nodes.vm.attempt(nodes.measure(self.live(nodes), record));
     }
 }
@@ -164,7 +193,23 @@ impl Subject for Scripted {
         nodes.layout(node).read(&nodes.vm.attempt(nodes.values(node))?, variable)
     }
 
+    fn would_change(&mut self, node: NodeId, corruption: &Corruption, key: Key) -> bool {
+        // A corruption that fails is let through, to fail with its cause.
+        let is_same =
+            |nodes: &mut Nodes| nodes.would_change(node, corruption, key).is_ok_and(|changes| !changes);
+        loses_all(corruption) || !self.nodes.as_mut().is_ok_and(is_same)
+    }
+
+    fn timeline(&mut self) -> Option<&mut Timeline> {
+        self.election.as_mut().map(|election| &mut election.timeline)
+    }
+
     fn failure(&self) -> Option<String> {
         self.reason().map(str::to_owned)
     }
+}
+
+/// Whether the node loses even the fields that it has not declared.
+fn loses_all(corruption: &Corruption) -> bool {
+    corruption.wipes() && corruption.scope == Scope::Node && corruption.variables.is_empty()
 }

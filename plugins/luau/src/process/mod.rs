@@ -1,5 +1,6 @@
 //! `faultgap.process`: a plain process, with messages and timers.
 
+mod election;
 mod handlers;
 mod nodes;
 mod radio;
@@ -101,8 +102,8 @@ impl Protocol for Shared {
         Some(self.0.clone())
     }
 
-    fn build(&self, stage: &Stage, _: &Setup) -> Box<dyn System> {
+    fn build(&self, stage: &Stage, setup: &Setup) -> Box<dyn System> {
         let nodes = Nodes::new(&self.0, &stage.graph, stage.key.named("constants"));
-        Box::new(Simulation::new(Scripted::new(nodes, stage), stage))
+        Box::new(Simulation::new(Scripted::new(nodes, self.0.description.silent, stage, setup), stage))
     }
 }

@@ -163,28 +163,45 @@ impl Nodes {
         self.slots.iter().map(value).collect()
     }
 
-    /// Wiped variables are as `init` leaves them. A node that has `lost_all` forgets its other fields too.
+    /// A node that has `lost_all` forgets its other fields too.
     pub fn corrupt(&mut self, node: NodeId, corruption: &Corruption, key: Key, lost_all: bool) -> Result<()> {
-        let (old, mut values) = (self.table(node)?, self.values(node)?);
-        if lost_all || corruption.wipes() {
-            let Some(newborn) = self.newborn(node, Some(old.raw_get("options")?)) else { return Ok(()) };
-            if corruption.wipes() {
-                let initial = self.values_in(&self.vm.lua.registry_value(&newborn)?, node)?;
-                let named = &corruption.variables;
-                for ((value, initial), slot) in values.iter_mut().zip(initial).zip(&self.slots) {
-                    if named.is_empty() || named.iter().any(|name| name == slot.variable.name) {
-                        *value = initial;
-                    }
-                }
-            }
-            if lost_all {
-                self.tables[node as usize] = newborn;
-            }
-        }
-        if !corruption.wipes() {
-            values = self.layout(node).damage(&values, corruption, &mut key.stream())?;
+        let (values, newborn) = self.corrupted(node, corruption, key, lost_all)?;
+        if let Some(newborn) = newborn.filter(|_| lost_all) {
+            self.tables[node as usize] = newborn;
         }
         write(&self.table(node)?, &self.slots, &values)
+    }
+
+    pub fn would_change(&mut self, node: NodeId, corruption: &Corruption, key: Key) -> Result<bool> {
+        let thrown = self.dice.thrown[node as usize];
+        let (values, _) = self.corrupted(node, corruption, key, false)?;
+        self.dice.thrown[node as usize] = thrown;
+        Ok(values != self.values(node)?)
+    }
+
+    /// The node's variables after a corruption, and a new table if it `lost_all` or was wiped. Wiped variables are
+    /// as `init` leaves them.
+    fn corrupted(
+        &mut self,
+        node: NodeId,
+        corruption: &Corruption,
+        key: Key,
+        lost_all: bool,
+    ) -> Result<(Vec<i64>, Option<RegistryKey>)> {
+        let (options, mut values) = (self.table(node)?.raw_get("options")?, self.values(node)?);
+        let newborn = (lost_all || corruption.wipes()).then(|| self.newborn(node, Some(options))).flatten();
+        if !corruption.wipes() {
+            values = self.layout(node).damage(&values, corruption, &mut key.stream())?;
+        } else if let Some(newborn) = &newborn {
+            let initial = self.values_in(&self.vm.lua.registry_value(newborn)?, node)?;
+            let named = &corruption.variables;
+            for ((value, initial), slot) in values.iter_mut().zip(initial).zip(&self.slots) {
+                if named.is_empty() || named.iter().any(|name| name == slot.variable.name) {
+                    *value = initial;
+                }
+            }
+        }
+        Ok((values, newborn))
     }
 
     /// Gives the node the options of `mode`, or else the scenario's.

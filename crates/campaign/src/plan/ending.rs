@@ -1,0 +1,88 @@
+//! When a cell's trials end, and what counts as settled then.
+
+use faultgap_kernel::{Ongoing, Settling, Stop, Time, fault::Fault, link::Links};
+use faultgap_rules::{Description, Execution, Setup, Start, usual_hold};
+use faultgap_settings::{Duration, Problem};
+
+/// The rest of the cell, on which its stop depends.
+pub struct Context<'a> {
+    /// The protocol's.
+    pub name: &'a str,
+    pub description: &'a Description,
+    pub setup: &'a Setup,
+    pub faults: &'a [Fault],
+    pub nodes: u32,
+    pub links: &'a Links,
+    pub horizon: Time,
+}
+
+impl Context<'_> {
+    pub fn ongoing(&self) -> Option<Ongoing> {
+        // A job on a channel is over once it is done, whatever the faults go on to do.
+        let endless =
+            self.faults.iter().find(|fault| fault.is_endless() && !self.description.ends_by_itself());
+        let endless = endless.map(|fault| Ongoing::Fault(fault.name.clone()));
+        (!self.description.can_settle()).then_some(Ongoing::Protocol).or(endless)
+    }
+
+    fn execution(&self) -> Option<&Execution> {
+        self.setup.execution.as_ref()
+    }
+
+    fn hold(&self) -> Duration {
+        usual_hold(self.execution(), self.nodes, self.links, self.horizon)
+    }
+
+    fn has_detector(&self) -> bool {
+        self.execution().is_some_and(Execution::has_detector)
+    }
+
+    /// Heartbeats never stop, and one that a link corrupts can do damage at any time.
+    fn has_corrupt_heartbeats(&self) -> bool {
+        matches!(self.execution(), Some(Execution::Transport(_))) && self.links.corrupts()
+    }
+
+    pub fn settling(&self) -> Settling {
+        Settling {
+            can_relapse: !self.description.silent || self.has_detector() || self.has_corrupt_heartbeats(),
+            hold: if self.description.silent { 0 } else { self.hold().0 },
+            detection: self.execution().map_or(0, |execution| execution.detection_time(self.links)),
+        }
+    }
+
+    /// The `given` stop if it fits, or else the usual one.
+    pub fn stop(&self, given: Option<Stop>) -> Result<Stop, Problem> {
+        let (name, silent, ongoing) = (self.name, self.description.silent, self.ongoing());
+        let stop = given.unwrap_or_else(|| match self.execution() {
+            _ if ongoing.is_some() || self.has_detector() => Stop::Horizon,
+            _ if silent => Stop::Settled,
+            Some(_) => Stop::Held { span: self.hold() },
+            None => Stop::Horizon,
+        });
+        let is_at_rest = self.setup.start == Start::Legitimate && self.faults.is_empty();
+        match (stop, ongoing) {
+            (Stop::Settled | Stop::Held { .. }, Some(cause)) => {
+                Err(Problem::unused("stop", format!("{cause}, so trials run to the horizon"))
+                    .hint("remove it"))
+            }
+            (Stop::Settled, _) if !silent && !self.execution().is_none_or(Execution::keeps_legitimacy) => {
+                Err(Problem::at(
+                    "stop",
+                    format!("over `cached`, `{name}` can leave a legitimate state at any time"),
+                )
+                .hint("use {kind: held, for: 10s}"))
+            }
+            (Stop::Settled, _)
+                if is_at_rest && self.has_corrupt_heartbeats() && self.setup.window.is_none() =>
+            {
+                Err(Problem::at("start", "trials would end at time 0, before any message could be corrupted")
+                    .hint("add `measure.window`, or `stop: horizon` with a `horizon`"))
+            }
+            (Stop::Held { span }, _) if span.positive("stop.for")?.0 > self.horizon => {
+                let message = format!("{span} is longer than the horizon, {}", Duration(self.horizon));
+                Err(Problem::at("stop.for", message).hint("hold for less, or raise `horizon`"))
+            }
+            _ => Ok(stop),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! When a network was legitimate, when its outputs were right, and who led.
+//!
+//! A protocol of either family tells its [`Timeline`] how things stand after each change. The trial tells it of the
+//! faults, and takes repair times and availability from it.
+
+mod peaks;
+mod repairs;
+
+use faultgap_metrics as metrics;
+pub use peaks::Peaks;
+pub(crate) use repairs::Repairs;
+
+use crate::{Ending, Record, Time};
+
+/// How the true state of a network stands.
+#[derive(Clone, Copy, Debug)]
+pub struct Health {
+    pub legitimate: bool,
+    pub output_ok: bool,
+    /// The live nodes that take themselves for leader, and the sum of their indices, which names a single one.
+    pub leaders: u32,
+    pub leader_sum: u64,
+}
+
+#[derive(Default)]
+pub struct Timeline {
+    legitimacy: Repairs,
+    output: Repairs,
+    relapses: u64,
+    window: Option<(Time, Time)>,
+    output_wrong_since: Time,
+    outages: Vec<(Time, Time)>,
+    has_leaders: bool,
+    /// The leaders when the outputs were last right.
+    rightful_leaders: Option<(u32, u64)>,
+    leader_changes: u64,
+    /// How many lead, and since when.
+    leading: (u32, Time),
+    most_leaders: u32,
+}
+
+impl Timeline {
+    /// `window` is the span over which availability is measured.
+    pub fn new(window: Option<(Time, Time)>, has_leaders: bool) -> Self {
+        Self { window, has_leaders, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn is_legitimate(&self) -> bool {
+        self.legitimacy.right_since().is_some()
+    }
+
+    /// Must be called at time 0, and after each change. `by_move` says that no fault made the change.
+    #[inline]
+    pub fn note(&mut self, now: Time, health: Health, by_move: bool) {
+        self.relapses += u64::from(by_move && self.is_legitimate() && !health.legitimate);
+        self.legitimacy.note(now, health.legitimate);
+        match (self.output.right_since(), health.output_ok) {
+            (Some(_), false) => self.output_wrong_since = now,
+            (None, true) => self.end_outage(now),
+            _ => {}
+        }
+        self.output.note_within(&self.legitimacy, now, health.output_ok);
+        if health.output_ok {
+            let leaders = (health.leaders, health.leader_sum);
+            let before = self.rightful_leaders.replace(leaders);
+            self.leader_changes += u64::from(before.is_some_and(|before| before != leaders));
+        }
+        if health.leaders != self.leading.0 {
+            self.end_leading(now);
+            self.leading = (health.leaders, now);
+        }
+    }
+
+    /// From here on, what goes wrong is put down to faults rather than to the start.
+    pub fn note_fault(&mut self) {
+        self.legitimacy.note_fault();
+        self.output.note_fault();
+    }
+
+    pub fn has_seen_fault(&self) -> bool {
+        self.legitimacy.has_seen_fault()
+    }
+
+    pub(crate) fn restart(&mut self, now: Time) {
+        self.legitimacy.restart(now);
+        self.output.restart(now);
+    }
+
+    /// The stretches of illegitimacy, and those of wrong outputs.
+    pub(crate) fn repairs(&self) -> [&Repairs; 2] {
+        [&self.legitimacy, &self.output]
+    }
+
+    fn end_outage(&mut self, now: Time) {
+        let within = self.window.map(|(from, to)| (self.output_wrong_since.max(from), now.min(to)));
+        self.outages.extend(within.filter(|(from, to)| from < to));
+    }
+
+    fn end_leading(&mut self, now: Time) {
+        let (count, since) = self.leading;
+        if self.window.is_none_or(|(from, to)| since < to && (now > from || since >= from)) {
+            self.most_leaders = self.most_leaders.max(count);
+        }
+    }
+
+    /// Adds the trial's columns, but for its times. A trial that ends before the window does, and was not cut
+    /// short, has a state that can no longer change.
+    pub(crate) fn measure(&mut self, ending: &Ending, record: &mut Record) {
+        record.count(&metrics::RELAPSES, self.relapses);
+        if self.has_leaders {
+            self.end_leading(if ending.complete { Time::MAX } else { ending.now });
+            record.count(&metrics::LEADERS, self.leading.0.into());
+            record.count(&metrics::MOST_LEADERS, self.most_leaders.into());
+            record.count(&metrics::LEADER_CHANGES, self.leader_changes);
+        }
+        let Some((from, to)) = self.window.filter(|&(_, to)| ending.complete || ending.now >= to) else {
+            return;
+        };
+        if self.output.right_since().is_none() {
+            self.end_outage(to);
+        }
+        let lost: Time = self.outages.iter().map(|(from, to)| to - from).sum();
+        record.set(&metrics::AVAILABILITY, (to - from - lost) as f64 / (to - from) as f64);
+        record.outages = std::mem::take(&mut self.outages);
+    }
+}

@@ -1,0 +1,69 @@
+use super::Peaks;
+use crate::Time;
+
+/// Times the stretches in which something is wrong. Each is timed from its own start, or from the last
+/// [restart](Self::restart) within it.
+#[derive(Default)]
+pub(crate) struct Repairs {
+    /// `None` while all is right.
+    clock: Option<Time>,
+    last_end: Time,
+    lengths: Peaks,
+    first_fault: Option<usize>,
+}
+
+impl Repairs {
+    #[inline]
+    pub fn note(&mut self, now: Time, right: bool) {
+        match (self.clock, right) {
+            (None, false) => self.clock = Some(now),
+            (Some(began), true) => {
+                (self.clock, self.last_end) = (None, now);
+                self.lengths.push(now - began);
+            }
+            _ => {}
+        }
+    }
+
+    /// The same, for something that is wrong only while `outer` is. Its stretches are timed by the outer clock, so
+    /// that being right for a moment in the midst of a repair shortens nothing.
+    #[inline]
+    pub fn note_within(&mut self, outer: &Self, now: Time, right: bool) {
+        match self.clock {
+            None if !right => self.clock = outer.clock.or(Some(now)),
+            _ => self.note(now, right),
+        }
+    }
+
+    #[inline]
+    pub fn right_since(&self) -> Option<Time> {
+        self.clock.is_none().then_some(self.last_end)
+    }
+
+    pub fn restart(&mut self, now: Time) {
+        self.clock = self.clock.map(|_| now);
+    }
+
+    /// The stretches that are over belong to the start-up, and not to any fault.
+    pub fn note_fault(&mut self) {
+        self.first_fault.get_or_insert(self.lengths.mark());
+    }
+
+    pub fn has_seen_fault(&self) -> bool {
+        self.first_fault.is_some()
+    }
+
+    pub fn mark(&self) -> usize {
+        self.lengths.mark()
+    }
+
+    /// The longest stretch since `mark`. One that is still going on counts up to `now`, if that is given.
+    pub fn longest_since(&self, mark: usize, now: Option<Time>) -> Time {
+        self.lengths.since(mark).max(self.clock.zip(now).map_or(0, |(began, now)| now - began))
+    }
+
+    /// The same since the first fault, if all is right. With no fault, the time at which it last became so.
+    pub fn longest(&self) -> Option<Time> {
+        self.right_since().map(|since| self.first_fault.map_or(since, |mark| self.lengths.since(mark)))
+    }
+}

@@ -1,0 +1,112 @@
+//! Which fault strikes next.
+
+use std::collections::BTreeSet;
+
+use crate::{
+    Key, Time,
+    fault::{At, Every, Fault, Reach, Strike},
+};
+
+/// Where one fault is in its schedule.
+struct Turn {
+    key: Key,
+    struck: u64,
+    /// It has no more strikes to come.
+    done: bool,
+    /// When it last struck, and how many times it did in that instant.
+    burst: (Time, u32),
+}
+
+pub struct Agenda<'a> {
+    faults: &'a [Fault],
+    horizon: Time,
+    turns: Vec<Turn>,
+    /// Next strikes that have a time, each with its fault.
+    timed: BTreeSet<(Time, usize)>,
+    /// The faults that strike again once their last strike is over and the network has settled.
+    repeating: BTreeSet<usize>,
+    /// The faults before this one are over.
+    first_unfinished: usize,
+    /// How many faults are not done.
+    left: usize,
+}
+
+impl<'a> Agenda<'a> {
+    /// `key` is the trial's.
+    pub fn new(faults: &'a [Fault], key: Key, horizon: Time) -> Self {
+        let turn = |fault: &Fault| Turn { key: fault.key(key), struck: 0, done: false, burst: (0, 0) };
+        let turns = faults.iter().map(turn).collect();
+        let first_strike = |(index, fault): (usize, &Fault)| match fault.schedule.at {
+            At::Time(time) => Some((time.0, index)),
+            At::Settled => None,
+        };
+        let timed = faults.iter().enumerate().filter_map(first_strike).collect();
+        Self {
+            faults,
+            horizon,
+            turns,
+            timed,
+            repeating: BTreeSet::new(),
+            first_unfinished: 0,
+            left: faults.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.left == 0
+    }
+
+    pub fn next_time(&self) -> Option<Time> {
+        self.timed.first().map(|&(time, _)| time)
+    }
+
+    /// The first fault in the list that is due. `steps_of` says how many later steps each has yet to take.
+    pub fn due(&mut self, now: Time, settled: bool, steps_of: &[usize]) -> Option<usize> {
+        let timed = self.timed.first().filter(|&&(time, _)| time <= now).map(|&(_, fault)| fault);
+        if !settled {
+            return timed;
+        }
+        let is_over =
+            |fault: usize| self.turns.get(fault).is_some_and(|turn| turn.done && steps_of[fault] == 0);
+        let next = (self.first_unfinished..).find(|&fault| !is_over(fault))?;
+        self.first_unfinished = next;
+        let waits = self.faults.get(next).is_some_and(|fault| fault.schedule.at == At::Settled);
+        let first_time = (waits && self.turns[next].struck == 0).then_some(next);
+        let again = self.repeating.iter().copied().find(|&fault| steps_of[fault] == 0);
+        [timed, first_time, again].into_iter().flatten().min()
+    }
+
+    /// Moves on a fault that is due. Gives its strike, and how many it has had in this instant.
+    pub fn take(&mut self, fault: usize, now: Time) -> (Strike, u32) {
+        let (schedule, turn) = (&self.faults[fault].schedule, &mut self.turns[fault]);
+        let (number, key) = (turn.struck, turn.key.at(turn.struck));
+        turn.struck += 1;
+        turn.burst = (now, if turn.burst.0 == now { turn.burst.1 + 1 } else { 1 });
+        if self.timed.first().is_some_and(|&(_, first)| first == fault) {
+            self.timed.pop_first();
+        }
+        match &schedule.every {
+            _ if schedule.count == Some(turn.struck) => turn.done = true,
+            Every::Settled => _ = self.repeating.insert(fault),
+            Every::Gap(gap) => {
+                let time = now + gap.sample(&mut key.named("gap").stream());
+                // Past the horizon, only a strike that was sure to come is missed.
+                let is_sure = schedule.count.is_some() && gap.longest == Some(gap.mean);
+                turn.done = time >= self.horizon && !is_sure;
+                self.timed.extend((!turn.done).then_some((time, fault)));
+            }
+        }
+        if turn.done {
+            self.repeating.remove(&fault);
+            self.left -= 1;
+        }
+        (Strike { fault, number, key, draws: 0, reach: Reach::HitNothing }, turn.burst.1)
+    }
+
+    /// Each fault with strikes that are yet to come, and how many. Of an endless schedule, only the first counts.
+    pub fn outstanding(&self) -> impl Iterator<Item = (usize, u64)> {
+        let unfinished = self.turns.iter().enumerate().filter(|(_, turn)| !turn.done);
+        let owed = |fault: usize| self.faults[fault].schedule.count.unwrap_or(1);
+        unfinished.map(move |(fault, turn)| (fault, owed(fault).saturating_sub(turn.struck)))
+    }
+}
