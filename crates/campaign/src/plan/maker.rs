@@ -162,7 +162,7 @@ impl CellMaker<'_> {
 
     fn links(&self, scenario: &Scenario, source: &Source, graph: &Graph) -> Result<Links, Problem> {
         let Some(network) = &scenario.network else {
-            return NetworkSettings::default().prepare(graph, source.link_traits(), self.files);
+            return NetworkSettings::default().prepare(graph, &Default::default(), self.files);
         };
         if !network.links.is_empty() && !source.is_fixed() {
             return Err(Problem::at("links", "the topology is random, so a named link may not be an edge")

@@ -62,15 +62,23 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    /// An attribute of the whole graph, none of which is used.
+    pub fn graph_attribute(&mut self, name: &str) {
+        self.wanted.of_graph.insert(name.to_owned());
+    }
+
     /// Refuses a request for values that the file does not have.
-    pub fn check_values(&self, file: &str) -> Result<(), Problem> {
+    pub fn check_values(&self, spec: &FileSpec) -> Result<(), Problem> {
+        if spec.repeats.is_some() && self.edges.values.is_empty() {
+            return Err(Problem::unused("repeats", format!("`{}` lists no edge with a value", spec.path)));
+        }
         let in_matrix = self.matrix.as_ref().and_then(Matrix::quantity);
         let is_absent =
             |&&quantity: &&_| self.edges.values.count(quantity) == 0 && in_matrix != Some(quantity);
         let Some(key) = self.wanted.asked.iter().find(is_absent).map(|quantity| quantity.key()) else {
             return Ok(());
         };
-        Err(Problem::at(key, format!("no edge of `{file}` has a {key} there")).hint(
+        Err(Problem::at(key, format!("no edge of `{}` has a {key} there", spec.path)).hint(
             "check the attribute's `name`; only edge lists have columns, and a matrix has `kind: matrix`",
         ))
     }

@@ -35,7 +35,7 @@ pub(crate) fn load(spec: &FileSpec, files: &Files, limits: Limits) -> Result<Net
     if let Some((name, text)) = spec.node_table.as_ref().zip(node_table.as_ref()) {
         formats::read_node_table(name, text, &mut draft).within("node_table")?;
     }
-    draft.check_values(&spec.path)?;
+    draft.check_values(spec)?;
     let mut network = draft.finish_file(spec)?;
     match spec.component {
         Some(Component::Largest) => network = network.largest_part(),

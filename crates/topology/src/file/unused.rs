@@ -53,6 +53,14 @@ fn suggests(name: &str, quantity: Quantity) -> bool {
     suggestive_words(quantity).iter().any(|words| mentions(name, words))
 }
 
+pub(super) fn suggests_a_value(name: &str) -> bool {
+    Quantity::ALL.into_iter().any(|quantity| suggests(name, quantity))
+}
+
+fn is_setting(name: &str) -> bool {
+    mentions(name, NODE_SETTINGS) || suggests_a_value(name)
+}
+
 pub(super) fn is_round_trip(name: &str) -> bool {
     mentions(name, ROUND_TRIPS)
 }
@@ -86,6 +94,10 @@ impl Wanted {
         notes.extend(
             others.map(|names| format!("ignored the edges' {names}; such settings go under `network`")),
         );
+        let of_graph = quoted(self.of_graph.iter().map(String::as_str).filter(|name| is_setting(name)));
+        notes.extend(
+            of_graph.map(|names| format!("ignored the graph's {names}; settings go in the scenario")),
+        );
         if self.skipped_jitter {
             notes.push(
                 "ignored the edges' `jitter` where it is not a duration; `topology.jitter` can give it a unit".to_owned(),
@@ -97,11 +109,7 @@ impl Wanted {
 
 impl Network {
     pub(super) fn note_unused_node_attributes(&mut self) {
-        let is_setting = |name: &&str| {
-            mentions(name, NODE_SETTINGS)
-                || Quantity::ALL.into_iter().any(|quantity| suggests(name, quantity))
-        };
-        if let Some(names) = quoted(self.attributes.names().filter(is_setting)) {
+        if let Some(names) = quoted(self.attributes.names().filter(|name| is_setting(name))) {
             self.notes.push(format!(
                 "ignored the nodes' {names} as settings; the scenario gives the protocol, its options and its `start`"
             ));

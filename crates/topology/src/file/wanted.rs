@@ -1,7 +1,7 @@
 //! Which attributes, columns or entries of a file the scenario takes values from.
 
 use faultgap_settings::Problem;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{
     meaning::{Meaning, Measured},
@@ -25,6 +25,8 @@ pub(super) struct Wanted {
     pub unstated: Vec<Quantity>,
     /// Each attribute met so far, with its meaning if it is used.
     pub met: HashMap<String, Option<Meaning>>,
+    /// The attributes of the graph as a whole.
+    pub of_graph: HashSet<String>,
     /// Whether a jitter that nobody asked for could not be read.
     pub skipped_jitter: bool,
     /// For the notes.

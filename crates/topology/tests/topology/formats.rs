@@ -2,11 +2,12 @@ use serde_json::json;
 
 use crate::{LIMITS, describe, edges, links::traits, load};
 
-pub const SAMPLES: [(&str, &str); 4] = [
+pub const SAMPLES: [(&str, &str); 5] = [
     ("kite.gml", include_str!("../samples/kite.gml")),
     ("kite.graphml", include_str!("../samples/kite.graphml")),
     ("kite.dot", include_str!("../samples/kite.dot")),
     ("kite.csv", include_str!("../samples/kite.csv")),
+    ("kite.json", include_str!("../samples/kite.json")),
 ];
 
 #[test]

@@ -122,3 +122,74 @@ fn overlays_have_their_shape_on_any_connected_graph() {
         assert_eq!(tree.search_from(&[0]).depth, graph.search_from(&[0]).depth);
     }
 }
+
+#[test]
+fn overlays_lie_on_generated_graphs_too() {
+    assert_eq!(edges(&prepare("{kind: grid, nodes: 4, overlay: spanning-tree}").unwrap()), "0-1 0-2 1-3");
+    assert_eq!(
+        edges(&prepare("{kind: edges, edges: [[a, b], [b, c]], overlay: ring}").unwrap()),
+        "a-b a-c b-c"
+    );
+    assert!(!prepare("{kind: star, nodes: 5, overlay: ring}").unwrap().guarantees(Shape::Tree));
+    assert!(prepare("{kind: path, nodes: 2, overlay: ring}").unwrap_err().message.contains("3 nodes"));
+    let [whole, tree] = ["", "overlay: spanning-tree"]
+        .map(|key| prepare(&format!("{{kind: random, nodes: 30, {key}}}")).unwrap());
+    assert!(tree.guarantees(Shape::Tree));
+    for seed in 0..20 {
+        let (whole, tree) = (draw(&whole, seed), draw(&tree, seed));
+        assert!(tree.is(Shape::Tree) && tree.edges().all(|(a, b)| whole.link(a, b).is_some()));
+    }
+}
+
+#[test]
+fn repeated_rows_are_averaged_and_parallel_edges_are_not() {
+    let rows = "when,src,dst,latency_ms,loss\n1,a,b,2,0\n2,a,b,,0.25\n3,a,b,6,0.5\n4,b,a,9,1\n";
+    let parallel = "graph { a -- b [latency=2ms] a -- b [latency=6ms] }";
+    for (text, options, expected) in [
+        (rows, "", "a>b 4ms 0.25, b>a 9ms 1"),
+        (rows, "repeats: best", "a>b 2ms 0, b>a 9ms 1"),
+        (parallel, "", "a>b 2ms, b>a 2ms"),
+        (parallel, "repeats: mean", "a>b 4ms, b>a 4ms"),
+    ] {
+        assert_eq!(traits(&load("g", text, options).unwrap()), expected, "{options}");
+    }
+}
+
+#[test]
+fn round_trips_are_halved_and_delivery_ratios_turned_into_loss() {
+    let text = "src,dst,rtt_ms,pdr\na,b,30,0.9\n";
+    let options = "latency: {kind: attribute, name: rtt_ms, round_trip: true}, loss: {kind: attribute, name: pdr, delivered: true}";
+    assert_eq!(traits(&load("g", text, options).unwrap()), "a>b 15ms 0.1, b>a 15ms 0.1");
+    let unsaid = load("g", text, "loss: {kind: attribute, name: pdr}").unwrap_err();
+    assert!(unsaid.hint.unwrap().contains("`delivered: true`"));
+}
+
+#[test]
+fn jitter_and_bandwidth_reach_links_and_routes() {
+    let text = "src,dst,jitter_ms,capacity\n0,1,3,10\n1,2,4,2 Gbps\n";
+    assert_eq!(load("g", text, "").unwrap().link_traits().get(0).bandwidth, None);
+    let source =
+        load("g", text, "bandwidth: {kind: attribute, name: capacity, unit: Mbit/s}, overlay: ring").unwrap();
+    let of = |a, b| {
+        let traits = source.link_traits().get(draw(&source, 0).link(a, b).unwrap());
+        (traits.jitter.unwrap().as_millis(), traits.bandwidth.unwrap().0)
+    };
+    assert_eq!([of(1, 0), of(1, 2), of(0, 2)], [(3.0, 10_000_000), (4.0, 2_000_000_000), (5.0, 10_000_000)]);
+}
+
+/// The expected values are those that Graphviz's `gvpr` prints.
+#[test]
+fn dot_values_are_those_of_graphviz() {
+    for (text, expected) in [
+        ("graph { edge [latency=9ms] a -- b [latency=\"\"] }", ""),
+        ("graph { edge [latency=9ms] edge [latency=\"\"] a -- b }", ""),
+        ("strict graph { a -- b [latency=1ms] b -- a [latency=5ms] }", "a>b 5ms, b>a 5ms"),
+        ("strict graph { a -- b [latency=1ms] a -- b [loss=1] }", "a>b 1ms 1, b>a 1ms 1"),
+        ("strict graph { a -- b  edge [latency=9ms] a -- b }", ""),
+        ("strict digraph { a -> b [latency=1ms] b -> a [latency=5ms] }", "a>b 1ms, b>a 5ms"),
+        ("graph { a -- b [key=k, latency=1ms] a -- b [key=k, latency=5ms] }", "a>b 5ms, b>a 5ms"),
+        ("graph { subgraph s {} edge [latency=2ms] subgraph s { a -- b } }", "a>b 2ms, b>a 2ms"),
+    ] {
+        assert_eq!(traits(&load("g", text, "").unwrap()), expected, "{text}");
+    }
+}

@@ -2,7 +2,10 @@ mod formats;
 mod generators;
 mod layout;
 mod links;
+mod matrices;
+mod nodes;
 mod robustness;
+mod tables;
 
 use std::sync::Arc;
 

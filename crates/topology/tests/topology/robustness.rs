@@ -40,7 +40,17 @@ const PIECES: [&str; 28] = [
     "subgraph ",
 ];
 
-const OPTIONS: [&str; 4] = [
+const TABLES: [(&str, &str); 4] = [
+    ("regions.csv", include_str!("../samples/regions.csv")),
+    ("bare.txt", include_str!("../samples/bare.txt")),
+    ("kite.mtx", include_str!("../samples/kite.mtx")),
+    ("kite.adjlist", include_str!("../samples/kite.adjlist")),
+];
+
+const OPTIONS: [&str; 7] = [
+    "latency: {kind: matrix, unit: ms, round_trip: true}",
+    "latency: ignore, component: largest",
+    "skip: 1, ends: [2, 3], repeats: best",
     "",
     "component: largest, overlay: ring",
     "component: largest, overlay: spanning-tree, latency: coordinates",
@@ -54,7 +64,7 @@ proptest! {
 
     #[test]
     fn damaged_files_are_read_or_refused(
-        (name, text) in select(&SAMPLES),
+        (name, text) in select([&SAMPLES[..], &TABLES[..]].concat()),
         options in select(&OPTIONS),
         edits in prop::collection::vec((any::<Index>(), 0..12usize, prop::option::of(select(&PIECES))), 1..4),
     ) {

@@ -62,7 +62,7 @@ impl<'a> Reader<'a> {
                 Some(value) if pair.is("directed") => {
                     directed = value == "1" || value.eq_ignore_ascii_case("true")
                 }
-                Some(_) => {}
+                Some(_) => draft.graph_attribute(pair.key),
             }
         }
         if directed {

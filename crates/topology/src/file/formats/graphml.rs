@@ -123,6 +123,9 @@ impl<'a> Reader<'a, '_> {
         let Some(id) = id else { return flaw(at, "this key has no `id`") };
         let name = name.unwrap_or_else(|| id.clone());
         let applies_to = |kind| scope.as_deref().is_none_or(|scope| scope == kind || scope == "all");
+        if scope.as_deref() == Some("graph") {
+            self.draft.graph_attribute(&name);
+        }
         for (keys, kind) in self.keys.iter_mut().zip(["node", "edge"]) {
             keys.extend(applies_to(kind).then(|| (id.clone(), name.clone())));
         }

@@ -128,6 +128,14 @@ impl<'de> Visitor<'de> for &mut Reader<'_, '_> {
                     map.next_value_seed(List { reader: self, read: Reader::edge })?;
                 }
                 "directed" => directed = map.next_value()?,
+                "graph" => {
+                    let graph: Value = map.next_value()?;
+                    graph
+                        .as_object()
+                        .into_iter()
+                        .flatten()
+                        .for_each(|(name, _)| self.draft.graph_attribute(name));
+                }
                 _ => drop(map.next_value::<IgnoredAny>()?),
             }
         }

@@ -85,6 +85,9 @@ fn foreign_format(rows: Rows, ending: &str) -> Option<&'static str> {
     let marked = opening.map(|row| outline(row.text)).find_map(|outline| {
         MARKS.iter().find(|(_, marks)| marks.iter().any(|mark| outline.starts_with(mark)))
     });
+    if rows.take(1).any(|row| row.text.starts_with("% bip ")) {
+        return Some("a bipartite KONECT file, whose two columns give the same numbers to different nodes");
+    }
     let named = || ENDINGS.iter().find(|(_, endings)| endings.contains(&ending));
     marked.or_else(named).map(|&(what, _)| what).or(is_trivial_graph_format(rows).then_some(ENDINGS[0].0))
 }

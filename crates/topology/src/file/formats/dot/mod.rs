@@ -90,7 +90,10 @@ impl<'a> Reader<'a, '_> {
         if for_nodes || self.keyword("graph")? {
             return match self.tokens.current {
                 Token::Sign('[') => self.attributes(|reader, name, value| {
-                    reader.subgraphs[scope].node_defaults.extend(for_nodes.then_some((name, value)));
+                    match for_nodes {
+                        true => drop(reader.subgraphs[scope].node_defaults.insert(name, value)),
+                        false => reader.draft.graph_attribute(&name),
+                    }
                     Ok(())
                 }),
                 _ => self.expected("`[` after a keyword"),
@@ -98,7 +101,10 @@ impl<'a> Reader<'a, '_> {
         }
         let (first_listed, first_operand) = (self.listed.len(), self.chain.len());
         let first_id = self.node_id()?;
-        if first_id.is_some() && self.sign('=')? {
+        if let Some(name) = &first_id
+            && self.sign('=')?
+        {
+            self.draft.graph_attribute(name);
             return self.required_id().map(drop);
         }
         self.operand(first_id)?;

@@ -6,27 +6,41 @@ use foldhash::HashSet;
 
 use super::{
     cells::{Cells, Kind, kind, whole_number},
+    header::ends_recur,
     reading::Reading,
     rows::Row,
+    widths::Widths,
 };
 use crate::{
-    FileSpec,
-    file::formats::{Parsed, flaw_with_hint, recognize::unread, setting},
+    FileSpec, Graph,
+    file::{
+        draft::Draft,
+        formats::{Parsed, flaw_with_hint, recognize::unread, setting},
+        unused::suggests_a_value,
+        wanted::Wanted,
+    },
+    parts::Parts,
 };
 
-pub(super) fn check(reading: &Reading, spec: &FileSpec) -> Parsed<()> {
+/// The doubts that come first are those that explain why a row does not fit.
+pub(super) fn check(reading: &Reading, spec: &FileSpec, wanted: &Wanted) -> Parsed<()> {
+    let is_bare = reading.header.is_none();
     if reading.sample.len() < 2 {
         return Ok(());
     }
     nodes_before_edges(reading)?;
-    if reading.header.is_none() {
-        if spec.header.is_none() {
-            row_of_counts(reading)?;
-        }
+    if is_bare && spec.header.is_none() {
+        row_of_counts(reading)?;
+        unknown_header(reading)?;
+    }
+    if is_bare {
         broken_matrix(reading)?;
     }
-    other_columns(reading)?;
-    table_of_values(reading)
+    reading.check_sample()?;
+    let heading = reading.header.as_ref().and_then(|header| header.headings.get(reading.ends[1] + 1));
+    let next_is_a_value = heading.is_some_and(|heading| suggests_a_value(heading))
+        || wanted.columns.iter().any(|&(column, _)| column == reading.ends[1] + 1);
+    if next_is_a_value { Ok(()) } else { other_columns(reading) }
 }
 
 fn ends_setting([from, to]: [usize; 2]) -> String {
@@ -113,7 +127,9 @@ fn broken_matrix(reading: &Reading) -> Parsed<()> {
     let width = rows().map(Vec::len).max().unwrap_or(0);
     let is_zero =
         |(index, cells): (usize, &Cells)| cells.get(index).is_none_or(|cell| whole_number(cell) == Some(0));
-    let has_diagonal = width > 3 && reading.sample.len() > 2 && rows().enumerate().take(width).all(is_zero);
+    let could_be_ids = width < 4 || reading.sample.len() < 3;
+    let has_diagonal = (!could_be_ids || kinds(reading, 1)[Kind::Fraction as usize])
+        && rows().enumerate().take(width).all(is_zero);
     let is_wide = rows().all(|cells| cells.len() > WIDEST_EDGE);
     if (has_diagonal || is_wide) && rows().flatten().all(|cell| kind(cell) != Kind::Word) {
         let message = format!(
@@ -138,17 +154,23 @@ pub(super) fn has_row_numbers(reading: &Reading) -> bool {
             .into_iter()
             .all(|(above, below)| above.is_some() && above.and_then(|n| n.checked_add(1)) == below)
     };
-    let next_are_better = match has_loops(reading, [0, 1]) || kinds(reading, 0) != kinds(reading, 1) {
-        true => !reading.column(2).any(|id| id.is_empty() || kind(id) == Kind::Fraction),
-        false => reading.overlap([1, 2]) > 0.0 && !has_loops(reading, [1, 2]),
+    let are_ids = !reading.column(2).any(|id| id.is_empty() || kind(id) == Kind::Fraction);
+    let next_are_edges = || reading.overlap([1, 2]) > 0.0 && !has_loops(reading, [1, 2]);
+    let next_are_better = || match kinds(reading, 0) == kinds(reading, 1) {
+        true => has_loops(reading, [0, 1]) || (!counts(1) && next_are_edges()),
+        false => next_are_edges() || is_constant(reading, 1) || is_constant(reading, 2),
     };
     let starts_low = reading.column(0).next().and_then(whole_number).is_some_and(|first| first <= 1);
     reading.sample.len() > 1
         && starts_low
         && counts(0)
-        && !counts(1)
         && kinds(reading, 1) == kinds(reading, 2)
-        && next_are_better
+        && are_ids
+        && next_are_better()
+}
+
+fn is_constant(reading: &Reading, column: usize) -> bool {
+    reading.column(column).all(|id| Some(id) == reading.column(column).next())
 }
 
 fn has_loops(reading: &Reading, [from, to]: [usize; 2]) -> bool {
@@ -165,10 +187,16 @@ fn kinds(reading: &Reading, column: usize) -> [bool; 3] {
 fn other_columns(reading: &Reading) -> Parsed<()> {
     let [from, to] = reading.ends;
     let (overlap, are_alike) = (reading.overlap(reading.ends), kinds(reading, from) == kinds(reading, to));
+    if are_alike && is_constant(reading, from) && reading.is_unique(to) && !has_loops(reading, reading.ends) {
+        // A star, whose columns rightly have nothing in common.
+        return Ok(());
+    }
+    // As in `a uses b`, where the middle column is a relation.
+    let is_relation = is_constant(reading, to) && kinds(reading, to)[Kind::Word as usize];
     let is_rival = |&other: &[usize; 2]| {
         let theirs = reading.overlap(other);
-        let is_better =
-            (theirs >= 0.5 && theirs > 2.0 * overlap) || (theirs > 0.0 && overlap == 0.0 && !are_alike);
+        let is_better = (theirs >= 0.5 && theirs > 2.0 * overlap)
+            || (theirs > 0.0 && overlap == 0.0 && (!are_alike || is_relation));
         is_better && !has_loops(reading, other) && !reading.column(other[1]).any(str::is_empty)
     };
     let numbered = (from == 0 && has_row_numbers(reading)).then_some([1, 2]);
@@ -178,6 +206,13 @@ fn other_columns(reading: &Reading) -> Parsed<()> {
     else {
         return Ok(());
     };
+    // Other columns would make a wrong graph of a list of neighbours too.
+    let mut widths = Widths::default();
+    reading
+        .sample
+        .iter()
+        .filter(|_| reading.header.is_none())
+        .try_for_each(|(row, cells)| widths.check(*row, cells))?;
     let [ours, theirs] = [reading.ends, rival].map(|[from, to]| format!("{} and {}", from + 1, to + 1));
     flaw_with_hint(
         reading.sample[0].0.at,
@@ -186,26 +221,50 @@ fn other_columns(reading: &Reading) -> Parsed<()> {
     )
 }
 
-/// Rows that each start with a new id and go on to a value, as in a table of nodes or of samples, join into no network.
-fn table_of_values(reading: &Reading) -> Parsed<()> {
-    let [from, to] = reading.ends;
-    let is_star = reading.column(to).all(|id| Some(id) == reading.column(to).next());
-    let [whole, fractions, _] = kinds(reading, to);
-    let are_alike = kinds(reading, from) == kinds(reading, to) && !fractions && reading.header.is_none();
-    let is_keyed = reading.is_unique(from) && !is_star && !are_alike;
-    let is_measure = fractions && (whole || !kinds(reading, from)[1]);
-    if reading.overlap(reading.ends) == 0.0
-        && (is_keyed || is_measure)
-        && reading.sample.iter().all(|(_, cells)| cells.len() > to)
+/// A first row of words that no other row has: a header, or an edge apart from the rest.
+fn unknown_header(reading: &Reading) -> Parsed<()> {
+    let (row, cells) = &reading.sample[0];
+    let is_word = |cell: &str| cell.len() > 2 && !cell.contains(|c: char| c.is_numeric());
+    if reading.sample.len() > 2
+        && cells.len() > 1
+        && cells.iter().all(|cell| is_word(cell))
+        && reading.check_sample().is_ok()
+        && !ends_recur(*row, reading.separator, reading.ends, reading.edges())
     {
+        let hint = format!(
+            "if so, set {}; if it is an edge, set {}",
+            setting("header", true),
+            setting("header", false)
+        );
+        return flaw_with_hint(row.at, "this row may be a header, since no other row has its ends", hint);
+    }
+    Ok(())
+}
+
+/// The wrong two columns, or those of a table of nodes or of samples, have few ids in common and join into no network.
+pub(super) fn check_joined(reading: &Reading, draft: &Draft) -> Parsed<()> {
+    let [from, to] = reading.ends;
+    let (overlap, are_alike) = (reading.overlap(reading.ends), kinds(reading, from) == kinds(reading, to));
+    let is_plain =
+        are_alike && reading.header.is_none() && reading.sample.iter().all(|(_, cells)| cells.len() == 2);
+    let (nodes, edges) = (draft.ids.count, &draft.edges.ends);
+    // A large file with more rows than ids is no table of nodes, and is not worth a second search.
+    let is_dense = edges.len() > nodes.max(100_000) as usize;
+    if is_dense || (is_plain && !kinds(reading, to)[Kind::Fraction as usize]) || overlap > 0.25 {
+        return Ok(());
+    }
+    let members = Parts::of(&Graph::from_edges(nodes, edges.iter().copied())).members;
+    let (parts, largest) = (members.len(), members[0].len());
+    if parts > 1 && (2 * largest <= nodes as usize || (overlap == 0.0 && !are_alike)) {
         return flaw_with_hint(
             reading.sample[0].0.at,
             format!(
-                "columns {} and {} have no id in common, so this looks like a table of nodes or of values",
+                "columns {} and {} do not look like the ends of edges: they make {parts} separate parts",
                 from + 1,
                 to + 1
             ),
-            "use the file that lists the edges; if this is it, name the columns of their two ends in `ends` (`--ends`)",
+            "this may be a table of nodes or of values, or have ids with blanks and no quotes; \
+             if it lists edges, name the columns of their ends in `ends` (`--ends`)",
         );
     }
     Ok(())

@@ -5,18 +5,18 @@ use std::mem::take;
 use faultgap_settings::Problem;
 
 use super::{
-    cells::{Cells, kind, python_pairs, whole, with_decimal_point},
-    header,
+    cells::{python_pairs, whole, with_decimal_point},
+    doubts, header,
     reading::Reading,
-    rows::{Row, Rows},
+    rows::Rows,
+    widths::Widths,
 };
 use crate::{
     FileSpec,
     file::{
-        counted,
         draft::Draft,
         excerpt,
-        formats::{At, Parsed, flaw, flaw_with_hint, setting},
+        formats::{At, Parsed, flaw, flaw_with_hint},
         meaning::Meaning,
         wanted::Entries,
     },
@@ -24,8 +24,12 @@ use crate::{
 };
 
 pub(in crate::file) fn read<'a>(rows: Rows<'a>, spec: &FileSpec, draft: &mut Draft<'a>) -> Parsed<()> {
-    let mut widths = Widths::default();
     let reading = Reading::choose(rows, spec)?;
+    let ends_are_known = spec.ends.is_some() || reading.names_ends();
+    if !ends_are_known {
+        doubts::check(&reading, spec, &draft.wanted)?;
+    }
+    reading.check_sample()?;
     let columns = value_columns(rows, &reading, draft)?;
     if let Some(header) = &reading.header {
         draft.notes.push(format!(
@@ -40,7 +44,7 @@ pub(in crate::file) fn read<'a>(rows: Rows<'a>, spec: &FileSpec, draft: &mut Dra
         draft.notes.push(format!("took columns {} and {} as the ends", from + 1, to + 1));
     }
     let columns_are_known = reading.header.is_some() || spec.ends.is_some() || !columns.is_empty();
-    let mut cells = Vec::new();
+    let (mut cells, mut widths) = (Vec::new(), Widths::default());
     for row in reading.edges() {
         let attributes = row.split(reading.separator, &mut cells)?;
         reading.check(row, &cells)?;
@@ -60,38 +64,7 @@ pub(in crate::file) fn read<'a>(rows: Rows<'a>, spec: &FileSpec, draft: &mut Dra
         draft.edge(ends, false, values).at(row.at)?;
     }
     draft.edges.are_rows = true;
-    Ok(())
-}
-
-/// Rows that differ in length and have more than two ids list neighbours, or hold ids with blanks in them.
-#[derive(Default)]
-pub(super) struct Widths {
-    first: usize,
-    /// Where the first row of another length is, and that length.
-    other: Option<(usize, usize)>,
-    any_third_id: bool,
-}
-
-impl Widths {
-    #[inline]
-    pub fn check(&mut self, row: Row, cells: &Cells) -> Parsed<()> {
-        if self.first == 0 {
-            self.first = cells.len();
-        } else if cells.len() != self.first {
-            self.other.get_or_insert((row.at, cells.len()));
-        }
-        self.any_third_id = self.any_third_id || (cells.len() > 2 && kind(&cells[2]) == kind(&cells[1]));
-        let Some((at, width)) = self.other.filter(|_| self.any_third_id) else { return Ok(()) };
-        flaw_with_hint(
-            at,
-            format!("this row has {}, but the first has {}", counted(width, "cell"), self.first),
-            format!(
-                "an edge list has the same columns in each row, and quotes around ids with blanks; \
-                 if each row is a node and all its neighbours, set {}",
-                setting("format", "adjacency-list")
-            ),
-        )
-    }
+    if ends_are_known || reading.sample.is_empty() { Ok(()) } else { doubts::check_joined(&reading, draft) }
 }
 
 /// The columns that the scenario or the header gives a meaning.

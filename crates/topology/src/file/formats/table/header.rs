@@ -151,7 +151,9 @@ fn is_unusual_header(
         first == "V1" || (first != "a" && stem_of_pair(headings, ends[0]).is_some_and(|stem| stem.is_empty()))
     };
     let likely = are_words && below.take(1).count() == 1 && (words_over_numbers || reads_like_one());
-    has_blank_corner(headings) || (likely && !ends_recur(row, separator, ends, below))
+    let heads_row_numbers =
+        has_blank_corner(headings) && below.take(1).any(|row| !row.first_cell(separator).is_empty());
+    heads_row_numbers || (likely && !ends_recur(row, separator, ends, below))
 }
 
 /// The first of `rows` gives units if it has no number, its ends are in no other row, and either they are the same
@@ -165,7 +167,7 @@ fn units(mut rows: Rows<'_>, separator: Separator, ends: [usize; 2]) -> Option<R
     (likely && !ends_recur(first, separator, ends, rows)).then_some(first)
 }
 
-fn ends_recur<'a>(
+pub(super) fn ends_recur<'a>(
     row: Row,
     separator: Separator,
     columns: [usize; 2],

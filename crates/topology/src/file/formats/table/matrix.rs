@@ -72,9 +72,9 @@ fn parse(
         row.split(layout.separator, &mut cells)?;
         check_width(row, cells.len(), first + size)?;
         // Blanks cannot mark an empty cell, so only a row that stops at the diagonal may be short.
-        if layout.separator == Separator::Space
-            && ![size, place, place + 1].contains(&(cells.len().saturating_sub(first)))
-        {
+        let by_blanks = layout.separator == Separator::Space
+            || (layout.separator == Separator::Tab && !row.text.contains('\t'));
+        if by_blanks && ![size, place, place + 1].contains(&(cells.len().saturating_sub(first))) {
             return flaw(
                 row.at,
                 format!("this row has {}, not {}", counted(cells.len(), "cell"), first + size),

@@ -1,9 +1,11 @@
 //! Whether a table is a square matrix, and where its labels are.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 
 use super::{
-    cells::{Cells, Kind, kind, starts_as_number, whole_number},
+    cells::{Cells, Kind, kind, starts_as_number, whole, whole_number},
     header::{TITLE_ROWS, named_ends},
     rows::{Row, Rows, SEPARATORS},
 };
@@ -31,10 +33,7 @@ pub(super) fn find(rows: Rows<'_>, given: Option<Separator>, is_known: bool) -> 
             let opening: Vec<(Row, Cells)> =
                 rows.take(TITLE_ROWS + SAMPLE_ROWS).map(|row| (row, row.cells(separator))).collect();
             let is_title = |cells: &Cells| {
-                named_ends(cells).is_none()
-                    && (cells.len() < 2
-                        || !cells[1..].iter().any(|cell| kind(cell) != Kind::Word)
-                        || !mostly_entries(cells))
+                cells.len() < 2 || (named_ends(cells).is_none() && !mostly_entries(&cells[1..]))
             };
             let titles = opening.iter().take(TITLE_ROWS).take_while(|(_, cells)| is_title(cells)).count();
             // Counting stops once there are too many rows for a square.
@@ -52,10 +51,6 @@ pub(super) fn find(rows: Rows<'_>, given: Option<Separator>, is_known: bool) -> 
         })
     };
     search(false).or_else(|| is_known.then(|| search(true))?)
-}
-
-fn mostly_entries(cells: &[std::borrow::Cow<str>]) -> bool {
-    2 * cells.iter().filter(|cell| starts_as_number(cell) || is_missing(cell)).count() > cells.len()
 }
 
 /// The first rows of a table, below any titles.
@@ -89,32 +84,44 @@ impl<'a> Table<'_, 'a> {
 
     /// As many rows as columns, with or without labels on either side, and a diagonal like that of distances.
     fn by_shape(&self, is_known: bool) -> Option<Layout<'a>> {
-        [(false, false), (false, true), (true, true), (true, false)].into_iter().find_map(
+        [(true, true), (false, false), (false, true), (true, false)].into_iter().find_map(
             |(headed, labelled)| {
                 let (top, body) = (&self.rows[0].1, &self.rows[usize::from(headed)..]);
                 let (size, labels) = (self.height - usize::from(headed), usize::from(labelled));
                 let entries: Vec<_> =
                     body.iter().map(|(_, cells)| cells.get(labels..).unwrap_or_default()).collect();
                 let is_square = entries.iter().map(|row| row.len()).max() == Some(size)
-                    && mostly_entries(&entries.concat());
-                let is_word = |cell: Option<&std::borrow::Cow<str>>| {
-                    cell.is_some_and(|cell| !starts_as_number(cell) || is_address(cell))
-                };
-                let counts = || top.iter().map(|cell| whole_number(cell)).eq((0..size as u64).map(Some));
-                let has_labels = match (headed, labelled) {
-                    (false, false) => {
-                        !entries[0].iter().any(|cell| !starts_as_number(cell) && !is_missing(cell))
-                            || entries[0].len() > 3 && !top[0].is_empty()
+                    && mostly_entries(entries.iter().copied().flatten());
+                let has_labels = || match (headed, labelled) {
+                    (true, true) => self.has_both_labels(size),
+                    (false, false) => mostly_entries(top),
+                    (false, true) => {
+                        body.iter().all(|(_, cells)| cells.first().is_some_and(|label| is_name(label)))
                     }
-                    (false, true) => body.iter().all(|(_, cells)| is_word(cells.first())),
-                    (true, true) => top.len() == size || (top.len() == size + 1 && is_word(top.first())),
-                    (true, false) => top.len() == size && (is_word(top.first()) || counts()),
+                    (true, false) => top.len() == size && (is_name(&top[0]) || counts(top)),
                 };
                 let looks_like_one = || size > 2 && named_ends(top).is_none() && has_diagonal(&entries, size);
-                (is_square && has_labels && (is_known || looks_like_one()))
+                (size > 0 && is_square && has_labels() && (is_known || looks_like_one()))
                     .then(|| self.layout(headed.then(|| top.len() - size), labelled))
             },
         )
+    }
+
+    /// Whether the first row and column are labels. If they are numbers, a symmetric matrix with no labels and a blank
+    /// diagonal looks just the same, but for the fact that labels count up or stand over a diagonal that is filled in.
+    fn has_both_labels(&self, size: usize) -> bool {
+        let (top, body) = (&self.rows[0].1, &self.rows[1..]);
+        let Some(corner @ 0..=1) = top.len().checked_sub(size) else { return false };
+        let labels = &top[corner..];
+        let agree = body.iter().zip(labels).all(|((_, cells), label)| {
+            cells.first().is_some_and(|own| whole(own.clone()) == whole(label.clone()))
+        });
+        let has_diagonal = body[0].1.get(1).is_some_and(|entry| !is_missing(entry));
+        match corner {
+            0 => is_name(&labels[0]) || agree,
+            _ if is_missing(&top[0]) => is_name(&labels[0]) || counts(labels) || (agree && has_diagonal),
+            _ => is_name(&top[0]),
+        }
     }
 
     /// `corner` is how many cells of the header come before its labels, if there is a header.
@@ -126,24 +133,40 @@ impl<'a> Table<'_, 'a> {
     }
 }
 
-/// Such as `10.0.0.1` or `10.0.0.1:80`, which starts like a number.
-fn is_address(cell: &str) -> bool {
-    cell.matches(['.', ':']).count() > 1
+/// A word, or an address such as `10.0.0.1`.
+fn is_name(cell: &str) -> bool {
+    !is_missing(cell) && (!starts_as_number(cell) || cell.matches(['.', ':']).count() > 1)
 }
 
-/// The diagonal is zero or blank, or is the least entry of each row. Three edges with weights may be that by chance,
-/// so a matrix so small must also be symmetric.
-fn has_diagonal(entries: &[&[std::borrow::Cow<str>]], size: usize) -> bool {
+/// Whether the labels count up from 0 or 1.
+fn counts(labels: &[Cow<str>]) -> bool {
+    (0..2).any(|first| labels.iter().zip(first..).all(|(label, number)| whole_number(label) == Some(number)))
+}
+
+fn mostly_entries<'c>(cells: impl IntoIterator<Item = &'c Cow<'c, str>>) -> bool {
+    cells.into_iter().map(|cell| if is_name(cell) { -1 } else { 1 }).sum::<i64>() > 0
+}
+
+/// The diagonal is zero or blank, or is the least entry of each row, or the matrix is symmetric about it.
+/// Three edges with weights may be one of the last two by chance, so a matrix so small must be both.
+fn has_diagonal(entries: &[&[Cow<str>]], size: usize) -> bool {
     let value = |row: usize, column: usize| {
         let number = entries[row].get(column)?.trim_end_matches(char::is_alphabetic).trim().replace(',', ".");
         number.parse::<f64>().ok().filter(|&number| number > 0.0)
     };
     let rows = || 0..entries.len();
-    let is_least = |row| {
-        (0..size).all(|column| {
-            column == row || value(row, column).is_none_or(|other| value(row, row) < Some(other))
+    let is_empty =
+        |row: usize| value(row, row).is_none() && !entries[row].get(row).is_some_and(|cell| is_name(cell));
+    let is_least = |row: usize| {
+        let own = value(row, row).unwrap_or(0.0);
+        let is_less = |column| column == row || value(row, column).is_none_or(|other| own < other);
+        entries[row].len() > row && (own > 0.0 || is_empty(row)) && (0..size).all(is_less)
+    };
+    let is_symmetric = || {
+        rows().all(|row| {
+            entries[row].len() == size && rows().all(|column| value(row, column) == value(column, row))
         })
     };
-    let is_symmetric = || rows().all(|row| rows().all(|column| value(row, column) == value(column, row)));
-    rows().all(|row| value(row, row).is_none()) || (rows().all(is_least) && (size > 3 || is_symmetric()))
+    let signs = usize::from(rows().all(is_least)) + usize::from(is_symmetric());
+    rows().all(is_empty) || signs >= if size > 3 { 1 } else { 2 }
 }

@@ -11,6 +11,7 @@ pub(super) mod matrix;
 mod matrix_layout;
 mod reading;
 mod rows;
+mod widths;
 
 use std::mem::take;
 

@@ -20,6 +20,10 @@ use crate::{
 /// How many rows decide between readings. Every later row must still fit the one that is chosen.
 const SAMPLE_ROWS: usize = 1000;
 
+const SIGNS: [char; 3] = [',', ';', '|'];
+
+const SHAPE: &str = "an edge list has two node ids in each row, with the same separator throughout";
+
 pub(super) struct Reading<'a> {
     pub separator: Separator,
     pub header: Option<Header<'a>>,
@@ -34,7 +38,7 @@ pub(super) struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    /// The only reading that fits.
+    /// The only reading that fits. If none does, the likeliest, whose [`Self::check_sample`] says what is wrong.
     pub fn choose(rows: Rows<'a>, spec: &FileSpec) -> Parsed<Self> {
         let numbers = spec.ends.as_ref().and_then(|[from, to]| whole_number(from).zip(whole_number(to)));
         let columns = match numbers {
@@ -58,6 +62,9 @@ impl<'a> Reading<'a> {
         }
         if prefer(&mut readings, |reading| reading.check_sample().is_ok()) {
             readings.dedup_by(|later, earlier| later.sampled_ends().eq(earlier.sampled_ends()));
+            prefer(&mut readings, |reading| {
+                reading.header.as_ref().is_some_and(|header| header.headings[0].is_empty())
+            });
             // A wrong separator cuts ids up, so that the pieces in the two columns have nothing in common.
             prefer(&mut readings, |reading| reading.overlap(reading.ends) > 0.0);
             prefer(&mut readings, |reading| reading.separator == Separator::Tab);
@@ -68,15 +75,11 @@ impl<'a> Reading<'a> {
                 return first.refuse_beside(second);
             }
         }
-        // If none fits, the one that fits the most rows is the likeliest, and gets to say what is wrong.
+
         let fitting_rows = |reading: &Self| {
             reading.sample.iter().filter(|(row, cells)| reading.check(*row, cells).is_ok()).count()
         };
-        let reading = readings.into_iter().max_by_key(fitting_rows).expect("there is always a separator");
-        if spec.ends.is_none() && !reading.names_ends() {
-            doubts::check(&reading, spec)?;
-        }
-        reading.check_sample().map(|()| reading)
+        Ok(readings.into_iter().rev().max_by_key(fitting_rows).expect("there is always a separator"))
     }
 
     fn new(rows: Rows<'a>, separator: Separator, spec: &FileSpec, columns: Option<[usize; 2]>) -> Self {
@@ -115,7 +118,7 @@ impl<'a> Reading<'a> {
                 || (self.sample.iter().all(is_quoted_number) && self.is_unique(0)))
     }
 
-    fn names_ends(&self) -> bool {
+    pub fn names_ends(&self) -> bool {
         self.header.as_ref().is_some_and(|header| header.names_ends)
     }
 
@@ -131,13 +134,13 @@ impl<'a> Reading<'a> {
     }
 
     /// Beyond [`Self::check`], no id may look as if a separator were left in it.
-    fn check_sample(&self) -> Parsed<()> {
-        const SIGNS: [char; 3] = [',', ';', '|'];
+    pub fn check_sample(&self) -> Parsed<()> {
         let is_odd = |id: &str| {
             let is_several_numbers = id.contains(' ') && id.split_whitespace().all(starts_and_ends_in_digits);
             id.starts_with(SIGNS)
                 || id.ends_with(SIGNS)
                 || (id.ends_with(':') && !id.ends_with("::"))
+                || id.contains(" {")
                 || is_several_numbers
         };
         for (row, cells) in &self.sample {
@@ -148,8 +151,7 @@ impl<'a> Reading<'a> {
             if let Some(id) =
                 self.ends.iter().map(|&end| &cells[end]).find(|id| !self.separator_is_given && is_odd(id))
             {
-                let hint =
-                    format!("keep to one separator; if this is an id, set {}", self.separator_setting());
+                let hint = SHAPE;
                 return flaw_with_hint(row.at, format!("`{}` does not look like an id", excerpt(id)), hint);
             }
         }
@@ -160,14 +162,15 @@ impl<'a> Reading<'a> {
     fn refuse_without_ends(&self, row: Row, cells: &Cells) -> Parsed<()> {
         let is_first =
             self.header.is_none() && self.sample.first().is_some_and(|(first, _)| first.at == row.at);
+        let may_be_title = !row.text.contains(SIGNS)
+            && (cells.len() == 1 && !row.text.trim().contains(' ')
+                || row.text.starts_with(char::is_uppercase));
         let hint = match is_first
-            && cells.len() == 1
+            && may_be_title
             && self.sample.get(1).is_some_and(|(_, next)| next.len() > 1)
         {
             true => format!("if it is a title or a count, set {}", setting("skip", self.body.line_of(row))),
-            false => {
-                "an edge list has two node ids in each row, with the same separator throughout".to_owned()
-            }
+            false => SHAPE.to_owned(),
         };
         flaw_with_hint(row.at, format!("`{}` does not have two ends", excerpt(row.text.trim())), hint)
     }

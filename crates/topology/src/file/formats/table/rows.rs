@@ -69,8 +69,9 @@ impl<'a> Iterator for Rows<'a> {
     fn next(&mut self) -> Option<Row<'a>> {
         loop {
             let row = self.line()?;
-            // Spreadsheets save an empty row as its separators.
-            let is_blank = row.text.chars().all(|c| c.is_whitespace() || matches!(c, ',' | ';'));
+            // Spreadsheets save an empty row as its separators, and Markdown rules off a header with dashes.
+            let is_filler = |c: char| c.is_whitespace() || matches!(c, ',' | ';' | '|' | '-' | ':');
+            let is_blank = row.text.chars().all(is_filler);
             if !is_blank && (self.with_comments || row.comment().is_none()) {
                 return Some(row);
             }
@@ -119,7 +120,8 @@ impl<'a> Row<'a> {
         let is_stop = |c: char| sign.map_or(c.is_whitespace(), |sign| c == char::from(sign));
         let is_padding = |c: char| c.is_whitespace() && sign.is_none_or(|sign| c != char::from(sign));
         cells.clear();
-        let (mut rest, mut attributes) = (self.text.trim_start_matches(is_padding), None);
+        let text = self.text.strip_prefix('|').filter(|_| separator == Separator::Pipe).unwrap_or(self.text);
+        let (mut rest, mut attributes) = (text.trim_start_matches(is_padding), None);
         while let Some(&first) = rest.as_bytes().first() {
             match first {
                 b'#' if cells.len() >= 2 && (sign.is_none() || rest.starts_with("# ")) => break,

@@ -1,0 +1,3 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| faultgap_fuzz::read(faultgap_topology::Format::NodeLink, bytes));
