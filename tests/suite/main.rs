@@ -6,8 +6,9 @@ mod coordination;
 mod faults;
 mod links;
 mod live;
+mod measures;
 mod protocols;
-mod recount;
+
 mod reference;
 mod refusals;
 mod relay;

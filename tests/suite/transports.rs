@@ -155,16 +155,24 @@ fn a_detector_replaces_a_dead_leader_and_counts_its_mistakes() {
         faults: [{kind: crash, at: 1s, nodes: leader}]
         cases:
           none: {}
-          patient: {execution.detector: timeout}
-          hasty: {execution.detector: {kind: timeout, heartbeats: 3}, network.loss: 30%, faults: []}");
+          patient: {execution.detector: timeout}");
     assert!(cells[0].rows.iter().all(|row| row.outcome.name() == "stuck"));
     cells[0].assert_all("leaders", 0.0);
     cells[1].assert_all("leaders", 5.0);
     cells[1].assert_all("false_suspicions", 0.0);
     // The twentieth heartbeat without a word falls 19 to 20 periods after the last word, which is up to one before.
     assert_eq!(cells[1].share("detection_time_ms", |ms| (1800.0..=2015.0).contains(&ms)), 1.0);
-    // A frame that arrives, then two that are lost.
-    let expected = 0.7 * 0.3 * 0.3 * cells[2].sum("heartbeats");
-    let found = cells[2].sum("false_suspicions");
-    assert!((0.3 * expected..1.2 * expected).contains(&found), "{found} against {expected}");
+    // A heartbeat that arrives, then two that are lost, so that three of the receiver's own pass with no word. A rule
+    // that never fires, and one latency for all, keep other frames and near misses out of the count.
+    let quiet = &run("
+        trials: 40
+        horizon: 30s
+        protocol: colouring
+        topology: {kind: star, nodes: 6}
+        start: legitimate
+        network: {latency: 1us, loss: 30%}
+        execution: {kind: cached, heartbeat: 100ms, backoff: 1h, detector: {kind: timeout, heartbeats: 3}}")
+        [0];
+    quiet.assert_all("sent", 0.0);
+    quiet.assert_mean("false_suspicions", 0.7 * 0.3 * 0.3 * quiet.mean("heartbeats"), 0.0);
 }

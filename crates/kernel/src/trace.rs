@@ -31,6 +31,8 @@ pub enum Happening {
     },
     /// Whether the whole configuration is legitimate. This may repeat too.
     Legitimate(bool),
+    /// Whether the network is settled, at each change of that and after each step of a fault.
+    Settled(bool),
     /// One copy of a message has set out.
     Send {
         link: LinkId,

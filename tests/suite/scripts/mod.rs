@@ -13,7 +13,7 @@ use faultgap_kernel::{Outcome, trace::Trace};
 use faultgap_tests::{Trials, run_plan};
 
 /// Plans `yaml` beside `s.luau`, whose first line is a `require`. So `script` starts on line 2.
-fn try_plan(script: &str, yaml: &str) -> Result<Plan, String> {
+pub fn try_plan(script: &str, yaml: &str) -> Result<Plan, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("s.luau"), format!("local faultgap = require('./faultgap')\n{script}"))
         .unwrap();
@@ -22,12 +22,12 @@ fn try_plan(script: &str, yaml: &str) -> Result<Plan, String> {
 }
 
 #[track_caller]
-fn plan_of(script: &str, yaml: &str) -> Plan {
+pub fn plan_of(script: &str, yaml: &str) -> Plan {
     try_plan(script, yaml).unwrap_or_else(|error| panic!("{error}\n{script}"))
 }
 
 #[track_caller]
-fn run_script(script: &str, yaml: &str) -> Vec<Trials> {
+pub fn run_script(script: &str, yaml: &str) -> Vec<Trials> {
     run_plan(&plan_of(script, yaml))
 }
 
@@ -64,7 +64,7 @@ fn assert_same_rows(scripted: &[Trials], native: &[Trials]) {
 }
 
 /// A fault whose `strike` is `body`, from line 3.
-fn striking(body: &str) -> String {
+pub fn striking(body: &str) -> String {
     format!("return faultgap.fault({{ api = 1, strike = function(world)\n{body}\nend }})")
 }
 

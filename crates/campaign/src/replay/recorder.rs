@@ -135,7 +135,7 @@ impl Recorder {
                 }
                 What::Fault { fault: self.fault_names[fault].clone(), strike: episode, action, nodes }
             }
-            Happening::Misled(_) => return None,
+            Happening::Settled(_) | Happening::Misled(_) => return None,
             Happening::End => {
                 self.replay.about.end = time;
                 return None;

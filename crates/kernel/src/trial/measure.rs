@@ -99,6 +99,7 @@ impl Run<'_> {
         let now = self.system.now();
         self.stage.trace.note(now, || Happening::End);
         let complete = !matches!(outcome, Outcome::Limit | Outcome::Error(_));
+        let settled = self.trial.ongoing.is_none().then(|| self.has_settled(&outcome));
         let is_calm = complete && self.ledger.gaps.right_since().is_some() && now >= self.trusted_from();
         for thread in 0..self.ledger.threads.len() {
             if let Some(episode) = self.ledger.threads[thread].episode {
@@ -108,7 +109,6 @@ impl Run<'_> {
         }
 
         let mut record = Record { values: Vec::with_capacity(32), ..Record::default() };
-        let settled = self.trial.ongoing.is_none().then(|| self.has_settled(&outcome));
         settled.into_iter().for_each(|settled| record.count(&metrics::SETTLED, settled.into()));
         let misses = self.misses();
         let applied = self.ledger.strikes.iter().filter(|strike| strike.reach == Reach::Applied);

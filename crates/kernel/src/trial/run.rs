@@ -4,6 +4,7 @@ use super::{Stop, Trial, agenda::Agenda};
 use crate::{
     Halt, Outcome, Stage, Status, System, Time, Timeline,
     fault::{Ledger, World},
+    trace::Happening,
 };
 
 /// A fault that strikes whenever the network is settled, and does not unsettle it, would never let time pass.
@@ -83,6 +84,7 @@ impl<'a> Run<'a> {
             self.ledger.gaps.note_fault();
         }
         self.ledger.gaps.note(now, status == Status::Settled);
+        self.stage.trace.note(now, || Happening::Settled(status == Status::Settled));
         if status == Status::Settled {
             subject.note_settled();
         }
