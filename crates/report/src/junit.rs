@@ -1,9 +1,11 @@
 //! `junit.xml`: a test case for each expectation in each of its cells. One that is not shown fails like one that is
 //! broken, since CI systems take a skipped case for a pass. The failure's type tells them apart.
+//!
+//! A cell also has a case of its own if a limit cut its trials short, or if there would otherwise be no case at all.
 
 use std::io;
 
-use faultgap_results::{Summary, Verdict};
+use faultgap_results::{CellSummary, Outcome, Summary, Verdict};
 use quick_xml::{
     Writer,
     events::{BytesDecl, BytesText, Event},
@@ -14,6 +16,28 @@ use crate::{
     words::{label, name_of},
 };
 
+/// Some readers insist on a time. A true one would give each run other bytes.
+const TIME: (&str, &str) = ("time", "0");
+
+struct Case {
+    name: String,
+    problem: Option<Problem>,
+}
+
+struct Problem {
+    level: Level,
+    kind: &'static str,
+    message: String,
+    details: String,
+}
+
+/// JUnit calls a test that gave the wrong answer a failure, and one that gave none an error.
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Failure,
+    Error,
+}
+
 pub fn suites(summary: &Summary, document: &Document) -> Vec<u8> {
     let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
     write_suites(&mut xml, summary, &document.cautions).expect("writing to memory does not fail");
@@ -22,43 +46,62 @@ pub fn suites(summary: &Summary, document: &Document) -> Vec<u8> {
     bytes
 }
 
+fn of_expectation(summary: &Summary, verdict: &Verdict) -> Case {
+    let problem = (!verdict.passed).then(|| {
+        let kind = verdict.status.words();
+        let message = format!("{kind}: {}", cause(verdict));
+        let details = match verdict.trial.filter(|_| summary.reproducible) {
+            Some(trial) => format!("{message}. In the result folder, run: faultgap replay . --trial {trial}"),
+            None => message.clone(),
+        };
+        Problem { level: Level::Failure, kind, message, details }
+    });
+    Case { name: format!("{} [{}]", label(&verdict.claim), name_of(&summary.cells[verdict.cell].values)), problem }
+}
+
+fn of_limits(cell: &CellSummary) -> Case {
+    let problem = cell.outcomes.get(&Outcome::Limit).map(|trials| {
+        let message = format!("{trials} of {} trials were cut short by a limit on work", cell.trials);
+        let details = format!("{message}. Shorten `horizon`, or raise `limits`.");
+        Problem { level: Level::Error, kind: Outcome::Limit.name(), message, details }
+    });
+    Case { name: format!("every trial ends within the limits [{}]", name_of(&cell.values)), problem }
+}
+
 fn write_suites(xml: &mut Writer<Vec<u8>>, summary: &Summary, cautions: &[String]) -> io::Result<()> {
-    let (name, tests) = (label(&summary.name), summary.expectations.len().to_string());
-    let failures = summary.expectations.iter().filter(|verdict| !verdict.passed).count().to_string();
-    let totals = [("name", name.as_str()), ("tests", &tests), ("failures", &failures), ("errors", "0")];
+    let limits = summary.cells.iter().map(of_limits);
+    let limits = limits.filter(|case| case.problem.is_some() || summary.expectations.is_empty());
+    let claims = summary.expectations.iter().map(|verdict| of_expectation(summary, verdict));
+    let cases: Vec<Case> = claims.chain(limits).collect();
+    let count = |level| cases.iter().flat_map(|case| &case.problem).filter(|problem| problem.level == level).count();
+    let [tests, failures, errors] = [cases.len(), count(Level::Failure), count(Level::Error)].map(|n| n.to_string());
+    let name = label(&summary.name);
+    let totals = [("name", name.as_str()), ("tests", &tests), ("failures", &failures), ("errors", &errors), TIME];
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     xml.create_element("testsuites").with_attributes(totals).write_inner_content(|xml| {
         let suite = xml.create_element("testsuite").with_attributes(totals);
-        let cases = |xml: &mut Writer<_>| {
-            summary.expectations.iter().try_for_each(|verdict| write_case(xml, summary, verdict))?;
+        let content = |xml: &mut Writer<_>| {
+            cases.iter().try_for_each(|case| write_case(xml, &name, case))?;
             if !cautions.is_empty() {
                 xml.create_element("system-out").write_text_content(BytesText::new(&cautions.join("\n")))?;
             }
             Ok(())
         };
-        suite.write_inner_content(cases).map(drop)
+        suite.write_inner_content(content).map(drop)
     })?;
     Ok(())
 }
 
-fn write_case(xml: &mut Writer<Vec<u8>>, summary: &Summary, verdict: &Verdict) -> io::Result<()> {
-    let name = format!("{} [{}]", label(&verdict.claim), name_of(&summary.cells[verdict.cell].values));
-    let class = label(&summary.name);
-    let case =
-        xml.create_element("testcase").with_attributes([("name", name.as_str()), ("classname", &class)]);
-    if verdict.passed {
-        return case.write_empty().map(drop);
-    }
-    let status = verdict.status.words();
-    let message = format!("{status}: {}", cause(verdict));
-    let details = match verdict.trial.filter(|_| summary.reproducible) {
-        Some(trial) => format!("{message}. In the result folder, run: faultgap replay . --trial {trial}"),
-        None => message.clone(),
+fn write_case(xml: &mut Writer<Vec<u8>>, class: &str, case: &Case) -> io::Result<()> {
+    let attributes = [("name", case.name.as_str()), ("classname", class), TIME];
+    let element = xml.create_element("testcase").with_attributes(attributes);
+    let Some(Problem { level, kind, message, details }) = &case.problem else {
+        return element.write_empty().map(drop);
     };
-    case.write_inner_content(|xml| {
-        let failure =
-            xml.create_element("failure").with_attributes([("type", status), ("message", &message)]);
-        failure.write_text_content(BytesText::new(&details)).map(drop)
-    })
-    .map(drop)
+    let tag = if *level == Level::Error { "error" } else { "failure" };
+    let content = |xml: &mut Writer<_>| {
+        let problem = xml.create_element(tag).with_attributes([("type", *kind), ("message", message)]);
+        problem.write_text_content(BytesText::new(details)).map(drop)
+    };
+    element.write_inner_content(content).map(drop)
 }
