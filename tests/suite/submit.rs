@@ -178,7 +178,7 @@ fn a_merge_that_was_waited_for_in_vain_loses_nothing() {
     let cluster = Cluster::new();
     // As for a job that was cancelled while it waited: an id, and success.
     let output = cluster.submit(3, &["--out", "out", "--sbatch=--wait", "--sbatch=--quiet"]);
-    assert!(output.stdout.is_empty() && output.stderr.contains("did not finish"), "{output:?}");
+    assert!(output.stdout.is_empty() && output.stderr.contains("never ran"), "{output:?}");
     let has = |job, option: &str| cluster.arguments(job).iter().any(|argument| argument == option);
     assert!(!has(1, "--wait") && has(2, "--wait") && !has(1, "--quiet") && !has(2, "--quiet"));
     assert_eq!(cluster.start(1, 0).code, 0);

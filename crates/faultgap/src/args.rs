@@ -48,14 +48,18 @@ impl ScenarioArgs {
 
     fn open(&self) -> Result<Document, Failure> {
         if let Some(dir) = self.result_folder() {
-            let folder = faultgap_results::Folder::open(dir)?;
-            Document::from_inputs(folder.inputs()?, &folder.manifest().overrides)
+            let (manifest, inputs) = faultgap_results::campaign_in(dir)?;
+            Document::from_inputs(inputs, &manifest.overrides)
         } else if self.scenario == Path::new("-") {
             let text = io::read_to_string(io::stdin()).map_err(|cause| unreadable("-", cause))?;
             Document::from_text("scenario", &text, "")
         } else {
             Document::open(&self.scenario)
         }
+    }
+
+    pub fn has_overrides(&self) -> bool {
+        !self.set.is_empty() || self.seed.is_some() || self.trials.is_some()
     }
 
     /// The result that the scenario is taken from, if it is.
@@ -93,8 +97,8 @@ fn show_warnings(plan: &Plan) {
 pub struct OutArgs {
     /// The result folder. By default, reports/NAME.
     #[arg(short, long, value_name = "DIR")]
-    out: Option<PathBuf>,
-    /// Write into a folder that holds something else. Files that faultgap did not write stay.
+    pub out: Option<PathBuf>,
+    /// Write into a folder that holds something else, or discard an unfinished run of another campaign. Files that faultgap did not write stay.
     #[arg(long)]
     pub force: bool,
 }

@@ -41,7 +41,7 @@ impl Error {
         let failed = |why: &str| Self::could_not_finish(format!("cannot write `{}`: {why}", path.display()));
         match cause.kind() {
             StorageFull | QuotaExceeded => failed("the disk is full").hint(
-                "any earlier result is untouched; free some space, and `run --resume` will go on from here",
+                "any earlier result is untouched; free some space, and the same command will go on from here",
             ),
             PermissionDenied | ReadOnlyFilesystem => {
                 failed("the folder is read-only").hint("use a folder that you may write to")

@@ -22,7 +22,7 @@ pub use charts::{Chart, ChartKind, ReportSettings, Scale};
 pub use compare::{Change, CompareSettings, Comparison, Judgement, compare};
 pub use error::Error;
 pub use expect::{Expectation, Gap, Over, Stat, Verdict};
-pub use folder::{Folder, Inputs, Mode, SIMULATION, Writer, merge, slug};
+pub use folder::{Folder, Inputs, Mode, SIMULATION, Writer, campaign_in, is_litter, merge, slug};
 pub use manifest::Manifest;
 pub use picture::NetworkPicture;
 pub use quantity::TRAFFIC;

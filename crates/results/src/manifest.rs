@@ -168,8 +168,15 @@ impl Manifest {
 
     /// The first thing that tells two campaigns apart, whichever shards they are.
     pub(crate) fn difference(&self, other: &Self) -> Option<&'static str> {
+        self.difference_in_each_trial(other).or((self.trials != other.trials).then_some("number of trials"))
+    }
+
+    /// The same, leaving out how many trials a cell has, which changes none of them.
+    pub fn difference_in_each_trial(&self, other: &Self) -> Option<&'static str> {
         let neutral = |manifest: &Self| Self {
             program_version: String::new(),
+            trials: 0,
+            scenario: without_trials(&manifest.scenario),
             overrides: Vec::new(),
             notes: Vec::new(),
             shard: None,
@@ -179,10 +186,18 @@ impl Manifest {
             (self.results_version != other.results_version, "results version"),
             (self.name != other.name, "scenario name"),
             (self.seed != other.seed, "seed"),
-            (self.trials != other.trials, "number of trials"),
             (self.cells != other.cells, "sweep"),
             (neutral(self) != neutral(other), "scenario"),
         ];
         differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
     }
+}
+
+/// A scenario without its comments, its layout and its number of trials. Text that is no YAML map stays as it is.
+pub(crate) fn without_trials(scenario: &str) -> String {
+    let shortened = serde_yaml::from_str(scenario).and_then(|mut keys: serde_yaml::Mapping| {
+        keys.shift_remove("trials");
+        serde_yaml::to_string(&keys)
+    });
+    shortened.unwrap_or_else(|_| scenario.to_owned())
 }

@@ -5,7 +5,12 @@ mod locate;
 mod parse;
 mod refine;
 
-use std::{fs::File, io::Read, path::Path, sync::Arc};
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 pub(crate) use dotted::resolve;
 pub use dotted::{assign, lookup};
@@ -38,6 +43,8 @@ pub(crate) enum Origin {
 pub struct Document {
     /// The file's path, as errors show it.
     name: String,
+    /// Its canonical path, if it is a file.
+    source: Option<PathBuf>,
     bytes: Arc<[u8]>,
     text: Arc<str>,
     pub(crate) tree: Value,
@@ -57,7 +64,10 @@ impl Document {
                 &name,
                 Problem::new("is past the limit of 16 MiB").hint("put a large graph in a file of its own"),
             )),
-            Ok(_) => Self::new(name, bytes.into(), Files::in_folder(path.parent().unwrap_or(Path::new("")))),
+            Ok(_) => {
+                let files = Files::in_folder(path.parent().unwrap_or(Path::new("")));
+                Ok(Self { source: path.canonicalize().ok(), ..Self::new(name, bytes.into(), files)? })
+            }
         }
     }
 
@@ -69,6 +79,7 @@ impl Document {
     /// The scenario from which a result was made, with its overrides.
     pub fn from_inputs(inputs: Inputs, overrides: &[String]) -> Result<Self, Failure> {
         let document = Self::new(inputs.scenario_name, inputs.scenario, Files::from_copies(inputs.files))?;
+        let document = Self { source: inputs.source, ..document };
         overrides.iter().try_fold(document, |document, setting| document.set(setting))
     }
 
@@ -88,7 +99,7 @@ impl Document {
     /// A scenario that was put together rather than written.
     pub fn from_tree(tree: Value, files: Files) -> Self {
         let (name, overrides) = ("the derived scenario".to_owned(), Vec::new());
-        Self { name, bytes: [].into(), text: "".into(), tree, overrides, files: files.into() }
+        Self { name, source: None, bytes: [].into(), text: "".into(), tree, overrides, files: files.into() }
     }
 
     /// Replaces one dotted key, as `KEY=YAML`. On a swept key, it replaces that axis by the value.
@@ -116,7 +127,12 @@ impl Document {
     pub(crate) fn inputs(&self) -> Inputs {
         let scenario_name =
             Path::new(&self.name).file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Inputs { scenario_name, scenario: self.bytes.clone(), files: self.files.copies() }
+        Inputs {
+            scenario_name,
+            source: self.source.clone(),
+            scenario: self.bytes.clone(),
+            files: self.files.copies(),
+        }
     }
 
     /// The origin of a key that no sweep has touched.

@@ -46,7 +46,7 @@ pub struct Progress {
 impl Progress {
     fn interrupted(self) -> Failure {
         Failure::new(Exit::Interrupted, format!("interrupted after {} of {} trials", self.done, self.total))
-            .hint("run the same command with --resume to go on")
+            .hint("run the same command to go on")
     }
 }
 
@@ -65,7 +65,7 @@ pub fn workers(jobs: Option<NonZeroUsize>) -> usize {
 }
 
 impl Plan {
-    /// Runs every trial. The result takes the place of any earlier one when the writer is finished.
+    /// Runs every trial that `out` does not have yet. The result takes the place of any earlier one when the writer is finished.
     pub fn run(
         self: &Arc<Self>,
         out: &Path,
@@ -73,9 +73,10 @@ impl Plan {
         mut report: impl FnMut(Progress),
     ) -> Result<Writer, Failure> {
         let manifest = Manifest { shard: options.shard, ..self.manifest.clone() };
-        let (total, ids) = (manifest.trial_count(), manifest.trial_ids());
-        let mut writer = Writer::create(out, manifest, self.inputs.clone(), options.mode)?;
-        let mut ids = ids.skip(writer.done() as usize).peekable();
+        let total = manifest.trial_count();
+        let simulate = |trial| self.run_trial(trial, Trace::default()).0;
+        let mut writer = Writer::create_checked(out, manifest, &self.inputs, options.mode, &simulate)?;
+        let mut ids = writer.missing().peekable();
         let jobs = workers(options.jobs).min((total - writer.done()) as usize).max(1);
         tracing::info!(jobs, total, done = writer.done(), "running into {}", out.display());
 
@@ -103,7 +104,9 @@ impl Plan {
                     writer.done(),
                     writer.stage().display()
                 );
-                return Err(Failure::could_not_finish(format!("trial {trial} failed: {reason}")).hint(kept));
+                let message = format!("trial {trial} failed: {reason}");
+                writer.fail(&message);
+                return Err(Failure::could_not_finish(message).hint(kept));
             }
             let fitting = BATCH_TIME.div_duration_f64(finished.elapsed) * finished.batch.len() as f64;
             batch_size =

@@ -6,16 +6,14 @@
 
 use std::{
     collections::BTreeSet,
+    ffi::OsStr,
     fs::{self, File},
     io,
     path::Path,
 };
 
-use super::{
-    index::{INDEX, Index, stays_inside},
-    lock::LOCK,
-};
-use crate::{Error, error::Writing};
+use super::index::{INDEX, Index, stays_inside};
+use crate::{Error, error::Writing, table::JOURNAL};
 
 /// The stage of a run. It outlives an interruption, so that the run can be resumed.
 pub(super) const UNFINISHED: &str = "faultgap-unfinished";
@@ -23,12 +21,15 @@ pub(super) const UNFINISHED: &str = "faultgap-unfinished";
 pub(super) const REDRAWN: &str = ".faultgap-redrawn";
 const READY: &str = ".faultgap-ready";
 
-pub(super) fn is_scaffolding(name: &std::ffi::OsStr) -> bool {
-    [UNFINISHED, REDRAWN, READY, LOCK].iter().any(|ours| name == *ours)
+/// Whether a file is hidden, or of the kind that file managers and spreadsheets leave in any folder that they show.
+/// No part of a result has such a name.
+pub fn is_litter(name: &OsStr) -> bool {
+    let name = name.to_string_lossy().to_lowercase();
+    name.starts_with(['.', '~']) || ["thumbs.db", "desktop.ini"].contains(&name.as_str())
 }
 
 pub(super) fn is_pending(dir: &Path) -> bool {
-    dir.join(READY).exists()
+    dir.join(READY).join(INDEX).exists()
 }
 
 pub(super) fn write(dir: &Path, name: &str, bytes: &[u8]) -> Result<(), Error> {
@@ -114,19 +115,23 @@ fn move_in(dir: &Path, earlier: Option<&Index>, index: &Index) -> Result<(), Err
         make_parent(&path)?;
         fs::rename(ready.join(name), &path).writing(&path)?;
     }
-    fs::remove_dir_all(&ready).writing(&ready)
+    // The result is in place. If litter keeps this from going, the next writer removes it.
+    let _ = fs::remove_dir_all(&ready);
+    Ok(())
 }
 
-/// The files under `stage`, but for the manifest.
+/// The files under `stage` that belong in a result, but for the manifest.
 pub(super) fn list(stage: &Path) -> Result<Vec<String>, Error> {
     let (mut files, mut folders) = (Vec::new(), vec![String::new()]);
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(stage.join(&folder)).writing(stage)? {
             let entry = entry.writing(stage)?;
             let name = format!("{folder}{}", entry.file_name().to_string_lossy());
-            if entry.file_type().writing(stage)?.is_dir() {
+            if is_litter(&entry.file_name()) || name == INDEX || name == JOURNAL {
+                continue;
+            } else if entry.file_type().writing(stage)?.is_dir() {
                 folders.push(name + "/");
-            } else if name != INDEX {
+            } else {
                 files.push(name);
             }
         }

@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{inputs::Copies, migrate};
-use crate::{Error, Inputs, Manifest, error::Writing, manifest::FORMAT};
+use crate::{Error, Inputs, Manifest, error::Writing, manifest::FORMAT, table::Checkpoint};
 
 pub(super) const INDEX: &str = "manifest.json";
 
@@ -19,6 +19,9 @@ pub(super) struct Index {
     pub inputs: Copies,
     /// The only files that faultgap will ever replace or remove here, besides this one.
     pub files: Vec<String>,
+    /// What the tables held at some points of the run, and last at its end. Empty until then, and in format 1.
+    #[serde(default)]
+    pub checkpoints: Vec<Checkpoint>,
 }
 
 #[derive(Deserialize)]
@@ -28,9 +31,13 @@ struct Versions {
 }
 
 impl Index {
-    /// For a result that is yet to be written.
-    pub fn new(manifest: Manifest, inputs: &Inputs) -> Self {
-        Self { manifest, inputs: inputs.copies(), files: Vec::new() }
+    /// For a result that is yet to be written into `dir`.
+    pub fn new(dir: &Path, manifest: Manifest, inputs: &Inputs) -> Self {
+        Self { manifest, inputs: inputs.copies(dir), files: Vec::new(), checkpoints: Vec::new() }
+    }
+
+    pub fn verify_tables(&self, dir: &Path) -> Result<(), Error> {
+        self.checkpoints.last().map_or(Ok(()), |whole| whole.verify(dir, &self.manifest))
     }
 
     pub fn load(dir: &Path) -> Result<Option<Self>, Error> {

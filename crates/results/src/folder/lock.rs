@@ -8,7 +8,7 @@ use same_file::Handle;
 
 use crate::{Error, error::Writing};
 
-pub(super) const LOCK: &str = ".faultgap-lock";
+const LOCK: &str = ".faultgap-lock";
 
 /// The sole right to change a folder. The system releases it when its process dies, so it never goes stale.
 #[derive(Debug)]
@@ -22,19 +22,11 @@ impl Lock {
         let path = dir.join(LOCK);
         loop {
             let file = File::options().create(true).append(true).read(true).open(&path).writing(dir)?;
-            match file.try_lock() {
-                Err(TryLockError::WouldBlock) => {
-                    return Err(Error::bad_input(format!(
-                        "another faultgap is writing to `{}`",
-                        dir.display()
-                    ))
+            // Some cluster file systems have no locks, and each says so with an error of its own. Refusing them would
+            // leave no way to run there.
+            if let Err(TryLockError::WouldBlock) = file.try_lock() {
+                return Err(Error::bad_input(format!("another faultgap is writing to `{}`", dir.display()))
                     .hint("wait for it to end, or give each run a folder of its own with --out"));
-                }
-                // Some cluster file systems have no locks, and refusing them would leave no way to run there.
-                Err(TryLockError::Error(cause)) if cause.kind() != io::ErrorKind::Unsupported => {
-                    return Err(Error::writing(&path, cause));
-                }
-                _ => {}
             }
             // The last holder may have removed the file between our opening and locking it.
             let held = Handle::from_file(file).writing(&path)?;

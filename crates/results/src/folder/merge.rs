@@ -1,9 +1,7 @@
 use std::{collections::BTreeMap, path::Path};
 
-use super::{Folder, Mode, Writer};
+use super::{Folder, Mode, Writer, admit::Kept, is_litter, writer::ROWS_PER_BATCH};
 use crate::{Batch, Error, Manifest, Row, Shard};
-
-const ROWS_PER_BATCH: usize = 1024;
 
 /// Joins all the shards of a campaign into the result that one run would have given. `render` is as for
 /// [`Writer::finish`].
@@ -21,7 +19,11 @@ pub fn merge<T>(
     let manifest = Manifest { shard: None, ..first.manifest().clone() };
     // Shards are often kept in the folder that they are merged into, and those are not foreign files.
     let force = force || holds_only(out, &folders);
-    let mut writer = Writer::create(out, manifest, first.inputs()?, Mode { force, resume: false })?;
+    folders.iter().try_for_each(Folder::verify)?;
+    let (inputs, mode) = (first.inputs()?, Mode { force, resume: false });
+    // The shards have every row, so none is kept from the folder.
+    let mut writer =
+        Writer::begin(out, manifest, &inputs, mode, |request| request.admit().map(|_| Kept::default()))?;
     match copy_rows(&folders, &mut writer).and_then(|()| writer.store_pictures(&first.pictures()?)) {
         Ok(()) => writer.finish(render),
         Err(error) => {
@@ -33,8 +35,9 @@ pub fn merge<T>(
 
 fn holds_only(out: &Path, shards: &[Folder]) -> bool {
     let shards: Vec<_> = shards.iter().flat_map(|folder| folder.dir().canonicalize()).collect();
-    let leads_to_shard =
-        |entry: std::fs::DirEntry| shards.iter().any(|shard| shard.starts_with(entry.path()));
+    let leads_to_shard = |entry: std::fs::DirEntry| {
+        is_litter(&entry.file_name()) || shards.iter().any(|shard| shard.starts_with(entry.path()))
+    };
     out.canonicalize()
         .and_then(|out| out.read_dir())
         .is_ok_and(|entries| entries.flatten().all(leads_to_shard))

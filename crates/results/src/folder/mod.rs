@@ -2,6 +2,7 @@
 
 mod admit;
 mod commit;
+mod earlier;
 mod index;
 mod inputs;
 mod lock;
@@ -12,9 +13,12 @@ mod writer;
 use std::{
     fs, io,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
+pub use commit::is_litter;
 use commit::{REDRAWN, UNFINISHED};
+use earlier::Earlier;
 use index::Index;
 pub use inputs::{Inputs, slug};
 use lock::Lock;
@@ -36,6 +40,8 @@ pub struct Folder {
     dir: PathBuf,
     index: Index,
     access: Access,
+    /// Whether the tables are as they were written. Finding out takes a pass over them, which a single row is spared.
+    verified: OnceLock<Result<(), Error>>,
 }
 
 /// What it takes to add files to a folder.
@@ -49,7 +55,20 @@ enum Access {
     Shared,
 }
 
+/// The campaign of the result in `dir`, or else of the run that has not finished there.
+pub fn campaign_in(dir: &Path) -> Result<(Manifest, Inputs), Error> {
+    let (place, index) = match Folder::open(dir) {
+        Ok(folder) => (folder.dir, folder.index),
+        Err(error) => Earlier::unfinished(dir)?.map(|found| (found.place, found.index)).ok_or(error)?,
+    };
+    Ok((index.manifest, index.inputs.load(&place, dir)?))
+}
+
 impl Folder {
+    fn new(dir: PathBuf, index: Index, access: Access) -> Self {
+        Self { dir, index, access, verified: OnceLock::new() }
+    }
+
     /// Refuses anything but a whole result. A replacement that was cut short is completed first.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self, Error> {
         let dir = dir.as_ref();
@@ -58,10 +77,10 @@ impl Folder {
             commit::complete(dir)?;
         }
         match Index::load(dir)? {
-            Some(index) => Ok(Self { dir: dir.to_owned(), index, access: Access::Shared }),
+            Some(index) => Ok(Self::new(dir.to_owned(), index, Access::Shared)),
             None if dir.join(UNFINISHED).exists() => {
                 Err(Error::about(dir, "holds a run that has not finished")
-                    .hint("wait for it, or repeat its command with --resume"))
+                    .hint("wait for it, or repeat its command to go on"))
             }
             None if dir.exists() => Err(Error::about(dir, "is not a result folder")
                 .hint("name the folder that `faultgap run` wrote, which has a manifest.json")),
@@ -88,7 +107,7 @@ impl Folder {
 
     /// The copies of the scenario and of the files that it names.
     pub fn inputs(&self) -> Result<Inputs, Error> {
-        self.index.inputs.load(&self.dir)
+        self.index.inputs.load(&self.dir, &self.dir)
     }
 
     /// One trial, found by bisection.
@@ -102,9 +121,17 @@ impl Folder {
         if let Some(shard) = manifest.shard.filter(|shard| !shard.owns(trial, manifest.trials)) {
             return Err(absent().hint(format!("it holds only shard {shard}")));
         }
-        let mut row = Row::default();
-        Rows::open(&self.dir, manifest, trial)?.read(trial, &mut row)?;
-        Ok(row)
+        Rows::open(&self.dir, manifest, trial)?.into_row(trial)
+    }
+
+    /// Refuses tables that are not as they were written. A folder that began as format 1 has no record of that.
+    pub fn verify(&self) -> Result<(), Error> {
+        self.verified.get_or_init(|| self.index.verify_tables(&self.dir)).clone()
+    }
+
+    /// Whether both were written with the very same tables.
+    pub fn has_rows_of(&self, other: &Self) -> bool {
+        self.index.checkpoints.last().is_some_and(|whole| Some(whole) == other.index.checkpoints.last())
     }
 
     /// Whether `row` is exactly what is stored for its trial, episodes, outages and misses included.
@@ -115,11 +142,13 @@ impl Folder {
 
     /// A reader for the rows of [`Manifest::trial_ids`].
     pub(crate) fn rows(&self) -> Result<Rows, Error> {
+        self.verify()?;
         Rows::open(&self.dir, self.manifest(), 0)
     }
 
     /// A reader from the start of `cell`, for only some `tables` and only the `wanted` values of trials.
     pub(crate) fn rows_from(&self, cell: usize, tables: &[Table], wanted: Vec<usize>) -> Result<Rows, Error> {
+        self.verify()?;
         Rows::of_tables(&self.dir, self.manifest(), cell as u64 * self.manifest().trials, tables, wanted)
     }
 

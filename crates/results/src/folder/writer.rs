@@ -1,39 +1,46 @@
 use std::{
-    fs::{self, File},
-    io::{self, Read, Seek, SeekFrom, Write},
+    fs,
+    iter::Peekable,
     path::{Path, PathBuf},
 };
 
 use super::{
     Access, Folder, Inputs, PICTURES,
-    admit::{Kept, admit, check_not_a_file},
+    admit::{Kept, Request, check_not_a_file},
     commit::{self, UNFINISHED},
+    earlier::{FAILED, Shorter},
     index::Index,
     lock::Lock,
 };
 use crate::{
     Batch, Encoder, Error, Manifest, NetworkPicture, Row,
     error::Writing,
-    table::{Rows, Table, offset_of},
+    table::{Appender, Checkpoint, Table},
 };
 
-/// How to treat what is already in the folder.
+/// Rows that are copied from one folder to another go in batches of this many.
+pub(super) const ROWS_PER_BATCH: usize = 1024;
+
+/// How to treat what is already in the folder. In any mode, a run goes on from an unfinished one of the same campaign,
+/// and keeps the rows of a result that only has fewer trials.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Mode {
-    /// Write beside other people's files, or over the result of another scenario.
+    /// Write beside other people's files, or over a run of another scenario.
     pub force: bool,
-    /// Keep the trials of an earlier run of the very same campaign.
+    /// Keep a finished result of the same campaign too, and replace no other.
     pub resume: bool,
 }
 
 /// Streams rows to a stage inside the result folder. If it is dropped unfinished, the rows so far stay there for
-/// a later resume, and any earlier result stays as it was.
+/// a later run to go on from, and any earlier result stays as it was.
 pub struct Writer {
     dir: PathBuf,
     index: Index,
-    /// Empty if the folder already holds the whole result.
-    tables: Vec<(Table, File)>,
-    remaining: Box<dyn Iterator<Item = u64> + Send>,
+    /// `None` if the folder already holds the whole result.
+    tables: Option<Appender>,
+    /// The trials that are not in the tables yet.
+    unwritten: Peekable<Box<dyn Iterator<Item = u64> + Send>>,
+    shorter: Option<Shorter>,
     done: u64,
     lock: Option<Lock>,
     /// How many folders were made, from `dir` upwards.
@@ -48,89 +55,69 @@ impl Writer {
         inputs: Inputs,
         mode: Mode,
     ) -> Result<Self, Error> {
-        let dir = dir.as_ref();
+        Self::begin(dir.as_ref(), manifest, &inputs, mode, |request| request.admit())
+    }
+
+    /// As [`Self::create`], but rows that another build of the program wrote are kept only if `simulate` repeats a
+    /// sample of them.
+    pub fn create_checked(
+        dir: &Path,
+        manifest: Manifest,
+        inputs: &Inputs,
+        mode: Mode,
+        simulate: &dyn Fn(u64) -> Row,
+    ) -> Result<Self, Error> {
+        Self::begin(dir, manifest, inputs, mode, |request| {
+            Request { simulate: Some(simulate), ..request }.admit()
+        })
+    }
+
+    /// Refuses a folder that a new result could not go into, and changes nothing.
+    pub fn check(dir: &Path, manifest: Manifest, inputs: &Inputs, force: bool) -> Result<(), Error> {
+        check_not_a_file(dir)?;
+        let (index, mode) = (&Index::new(dir, manifest, inputs), Mode { force, resume: false });
+        Request { dir, index, inputs, mode, simulate: None }.admit().map(drop)
+    }
+
+    pub(super) fn begin(
+        dir: &Path,
+        manifest: Manifest,
+        inputs: &Inputs,
+        mode: Mode,
+        decide: impl FnOnce(Request) -> Result<Kept, Error>,
+    ) -> Result<Self, Error> {
         if let Some(flaw) = manifest.flaw() {
             return Err(Error::bad_input(format!("the campaign cannot be stored: {flaw}")));
         }
         check_not_a_file(dir)?;
         let made_dirs = dir.ancestors().take_while(|path| !path.exists()).count();
         fs::create_dir_all(dir).writing(dir)?;
-        let lock = Lock::take(dir)?;
+        let lock = Some(Lock::take(dir)?);
         commit::complete(dir)?;
-        let index = Index::new(manifest, &inputs);
-        let kept = admit(dir, &index, &inputs, mode)?;
-        let remaining = Box::new(index.manifest.trial_ids());
-        let mut writer = Self {
-            dir: dir.to_owned(),
-            index,
-            tables: Vec::new(),
-            remaining,
-            done: 0,
-            lock: Some(lock),
-            made_dirs,
+        let index = Index::new(dir, manifest, inputs);
+        let Kept { whole, start, shorter } =
+            decide(Request { dir, index: &index, inputs, mode, simulate: None })?;
+        let stage = dir.join(UNFINISHED);
+        let tables = match start.filter(|(_, checkpoints)| !checkpoints.is_empty()) {
+            _ if whole => None,
+            Some((source, checkpoints)) if source == stage => {
+                Some(reopen_stage(&stage, &index, inputs, checkpoints)?)
+            }
+            start => Some(
+                begin_stage(&stage, &index, inputs, start)
+                    .inspect_err(|_| drop(fs::remove_dir_all(&stage)))?,
+            ),
         };
-        match kept {
-            Kept::Nothing => {
-                writer.begin_stage(&inputs).inspect_err(|_| drop(fs::remove_dir_all(writer.stage())))?
-            }
-            Kept::Stage => writer.reopen_stage()?,
-            Kept::Whole => {
-                writer.done = writer.index.manifest.trial_count();
-                writer.remaining = Box::new(std::iter::empty());
-            }
+        let total = index.manifest.trial_count();
+        let done = tables.as_ref().map_or(total, Appender::trials);
+        let unwritten: Box<dyn Iterator<Item = u64> + Send> =
+            Box::new(index.manifest.trial_ids().skip(done as usize));
+        let (dir, unwritten) = (dir.to_owned(), unwritten.peekable());
+        let mut writer = Self { dir, index, tables, unwritten, shorter, done, lock, made_dirs };
+        if writer.shorter.is_some() {
+            writer.done = total - writer.missing().count() as u64;
         }
         Ok(writer)
-    }
-
-    /// Refuses a folder that a new result could not go into, and changes nothing.
-    pub fn check(dir: &Path, manifest: Manifest, inputs: &Inputs, force: bool) -> Result<(), Error> {
-        check_not_a_file(dir)?;
-        admit(dir, &Index::new(manifest, inputs), inputs, Mode { force, resume: false }).map(drop)
-    }
-
-    fn begin_stage(&mut self, inputs: &Inputs) -> Result<(), Error> {
-        let stage = self.stage();
-        commit::empty(&stage)?;
-        inputs.store(&stage)?;
-        for table in Table::of(&self.index.manifest) {
-            let path = stage.join(table.file());
-            let mut file = File::create(&path).writing(&path)?;
-            file.write_all(&table.header(&self.index.manifest)).writing(&path)?;
-            self.tables.push((table, file));
-        }
-        // Last, because it is what marks the stage as fit to resume.
-        self.index.save(&stage)
-    }
-
-    /// Cuts every table back to the last whole trial, and drops what an interrupted report left behind.
-    fn reopen_stage(&mut self) -> Result<(), Error> {
-        let (stage, manifest) = (self.stage(), &self.index.manifest);
-        for table in Table::of(manifest) {
-            let path = stage.join(table.file());
-            let mut file = File::options().read(true).write(true).open(&path).writing(&path)?;
-            drop_torn_line(&mut file).writing(&path)?;
-            self.tables.push((table, file));
-        }
-        let (mut rows, mut row) = (Rows::open(&stage, manifest, 0)?, Row::default());
-        let mut ids = manifest.trial_ids().peekable();
-        let mut done = 0;
-        while ids.next_if(|trial| rows.read(*trial, &mut row).is_ok()).is_some() {
-            done += 1;
-        }
-        let next = ids.peek().copied().unwrap_or(u64::MAX);
-        for (table, file) in self.tables.iter_mut().rev() {
-            let path = stage.join(table.file());
-            let end = offset_of(&path, next).writing(&path)?;
-            file.set_len(end).and_then(|()| file.seek(SeekFrom::End(0))).writing(&path)?;
-        }
-        for name in commit::list(&stage)? {
-            let is_table = Table::ALL.iter().any(|table| table.file() == name);
-            if !is_table && !self.index.inputs.stored_names().any(|input| *input == name) {
-                fs::remove_file(stage.join(name)).writing(&stage)?;
-            }
-        }
-        (self.done, self.remaining) = (done, Box::new(ids));
-        Ok(())
     }
 
     /// Where the rows are until the run is finished.
@@ -143,9 +130,16 @@ impl Writer {
         &self.index.manifest
     }
 
-    /// The number of rows so far, those of a resumed run included. They are the first of [`Manifest::trial_ids`].
+    /// The number of trials that need no more simulating, those of earlier runs included.
     pub fn done(&self) -> u64 {
         self.done
+    }
+
+    /// The trials that are still to be appended, in order.
+    pub fn missing(&self) -> impl Iterator<Item = u64> + use<> {
+        let written = self.tables.as_ref().map_or(self.done, Appender::trials);
+        let (trials, kept) = (self.manifest().trials, self.shorter.as_ref().map_or(0, Shorter::trials));
+        self.manifest().trial_ids().skip(written as usize).filter(move |trial| trial % trials >= kept)
     }
 
     /// Makes the batches for [`Self::append`].
@@ -156,21 +150,34 @@ impl Writer {
     /// Hands the rows to the system, so that they outlive this process however it ends.
     ///
     /// # Panics
-    /// If they are not the next of [`Manifest::trial_ids`].
+    /// If they are not the next of [`Self::missing`], or if a row that is kept belongs between two of them.
     pub fn append(&mut self, batch: &Batch) -> Result<(), Error> {
-        let expected = self.remaining.by_ref().take(batch.len());
+        self.copy_kept_rows()?;
+        let expected = self.unwritten.by_ref().take(batch.len());
         assert!(expected.eq(batch.trials.iter().copied()), "rows are appended in id order");
-        for (table, file) in &mut self.tables {
-            file.write_all(&batch.tables[*table as usize])
-                .map_err(|cause| Error::writing(&self.dir.join(UNFINISHED).join(table.file()), cause))?;
-        }
+        self.tables.iter_mut().try_for_each(|tables| tables.append(batch))?;
         self.done += batch.len() as u64;
         Ok(())
     }
 
+    /// Copies the rows of the shorter result that come next, if any do.
+    fn copy_kept_rows(&mut self) -> Result<(), Error> {
+        let (Some(shorter), Some(tables)) = (&mut self.shorter, &mut self.tables) else { return Ok(()) };
+        let (manifest, kept) = (&self.index.manifest, shorter.trials());
+        let (mut encoder, mut row, mut batch) = (None, Row::default(), Batch::default());
+        while let Some(trial) = self.unwritten.next_if(|trial| trial % manifest.trials < kept) {
+            shorter.read(trial, manifest, &mut row)?;
+            encoder.get_or_insert_with(|| Encoder::new(manifest)).push(&mut batch, &row);
+            if batch.len() == ROWS_PER_BATCH {
+                tables.append(&std::mem::take(&mut batch))?;
+            }
+        }
+        tables.append(&batch)
+    }
+
     /// Keeps networks for the report to draw. Every shard of a campaign must store the same ones.
     pub fn store_pictures(&mut self, pictures: &[NetworkPicture]) -> Result<(), Error> {
-        if pictures.is_empty() || self.tables.is_empty() {
+        if pictures.is_empty() || self.tables.is_none() {
             return Ok(());
         }
         commit::write(
@@ -185,48 +192,78 @@ impl Writer {
         let total = self.index.manifest.trial_count();
         if self.done < total {
             return Err(Error::could_not_finish(format!("only {} of {total} trials were run", self.done))
-                .hint("add --resume to go on"));
+                .hint("repeat the command to go on"));
         }
-        if self.tables.is_empty() {
+        let Some(tables) = self.tables.take() else {
             return render(&Folder { access: Access::Locked, ..Folder::open(&self.dir)? });
-        }
-        self.tables.clear();
-        let staged = Folder { dir: self.stage(), index: self.index.clone(), access: Access::Staged };
+        };
+        let index = Index { checkpoints: tables.close(), ..self.index.clone() };
+        let staged = Folder::new(self.stage(), index, Access::Staged);
+        staged.verify().map_err(|damage| damage.hint("repeat the command to simulate what is lost"))?;
         let rendered = render(&staged)?;
         commit::install(&self.dir, &staged.dir, staged.index)?;
         Ok(rendered)
     }
 
+    /// Notes that the next trial cannot be simulated. The rows so far stay, but a mended scenario may replace them.
+    pub fn fail(self, reason: &str) {
+        let _ = fs::write(self.stage().join(FAILED), format!("{reason}\n"));
+    }
+
     /// Gives up the rows so far, for work that cannot be resumed.
     pub fn abandon(mut self) {
-        self.done = 0;
+        self.discard_stage();
+    }
+
+    fn discard_stage(&mut self) {
+        if self.tables.take().is_some() {
+            let _ = fs::remove_dir_all(self.stage());
+        }
     }
 }
 
 impl Drop for Writer {
     /// A run that got nowhere leaves nothing behind.
     fn drop(&mut self) {
-        if self.done == 0 && !self.tables.is_empty() {
-            self.tables.clear();
-            let _ = fs::remove_dir_all(self.stage());
+        if self.tables.as_ref().is_some_and(|tables| tables.trials() == 0) {
+            self.discard_stage();
         }
         self.lock = None;
         let _ = self.dir.ancestors().take(self.made_dirs).try_for_each(fs::remove_dir);
     }
 }
 
-fn drop_torn_line(file: &mut File) -> io::Result<()> {
-    let mut end = file.metadata()?.len();
-    let mut block = [0; 4096];
-    while end > 0 {
-        let start = end.saturating_sub(block.len() as u64);
-        let block = &mut block[..(end - start) as usize];
-        file.seek(SeekFrom::Start(start))?;
-        file.read_exact(block)?;
-        if let Some(last) = block.iter().rposition(|byte| *byte == b'\n') {
-            return file.set_len(start + last as u64 + 1);
+/// A new stage, with no rows or with a copy of the `start` of other tables.
+fn begin_stage(
+    stage: &Path,
+    index: &Index,
+    inputs: &Inputs,
+    start: Option<(PathBuf, Vec<Checkpoint>)>,
+) -> Result<Appender, Error> {
+    commit::empty(stage)?;
+    index.inputs.store(stage, inputs)?;
+    let tables = match start {
+        Some((source, checkpoints)) => Appender::restore(stage, &index.manifest, &source, checkpoints)?,
+        None => Appender::create(stage, &index.manifest)?,
+    };
+    // Last, because it is what marks the stage as fit to resume.
+    index.save(stage).map(|()| tables)
+}
+
+/// Cuts every table back to the last of `checkpoints`, and drops what an interrupted report left behind.
+fn reopen_stage(
+    stage: &Path,
+    index: &Index,
+    inputs: &Inputs,
+    checkpoints: Vec<Checkpoint>,
+) -> Result<Appender, Error> {
+    for name in commit::list(stage)? {
+        let is_table = Table::ALL.iter().any(|table| table.file() == name);
+        if !is_table && !index.inputs.stored_names().any(|input| *input == name) {
+            fs::remove_file(stage.join(name)).writing(stage)?;
         }
-        end = start;
     }
-    Ok(())
+    let tables = Appender::restore(stage, &index.manifest, stage, checkpoints)?;
+    index.inputs.store(stage, inputs)?;
+    index.save(stage).map(|()| tables)
 }

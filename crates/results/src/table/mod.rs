@@ -1,11 +1,15 @@
 //! The CSV files of a result. Every record is one line that starts with its trial's id, and ids never fall, so a
 //! file can be searched by bisection and cut after any trial.
 
+mod append;
+mod checkpoint;
 mod encode;
 mod read;
 
+pub(crate) use append::{Appender, JOURNAL, journal};
+pub(crate) use checkpoint::{Checkpoint, borne_out};
 pub use encode::{Batch, Encoder};
-pub(crate) use read::{Rows, offset_of};
+pub(crate) use read::Rows;
 
 use faultgap_metrics::{FAULTS_MISSED, SETTLED};
 
@@ -20,7 +24,6 @@ pub(crate) enum Table {
 }
 
 impl Table {
-    /// In the order of writing. A trial's own line comes last, so that it vouches for the others.
     pub const ALL: [Self; 4] = [Self::Episodes, Self::Outages, Self::Misses, Self::Trials];
 
     pub fn of(manifest: &Manifest) -> impl Iterator<Item = Self> {

@@ -11,7 +11,7 @@ use super::Table;
 use crate::{Episode, Error, Manifest, Miss, MissCause, Outcome, Row};
 
 /// Where the first line of `trial`, or of a later one, starts. A torn last line counts as later than any.
-pub(crate) fn offset_of(path: &Path, trial: u64) -> io::Result<u64> {
+fn offset_of(path: &Path, trial: u64) -> io::Result<u64> {
     let mut file = BufReader::with_capacity(1024, File::open(path)?);
     let mut line = Vec::new();
     let (mut low, mut high) = (0, file.get_ref().metadata()?.len());
@@ -20,8 +20,7 @@ pub(crate) fn offset_of(path: &Path, trial: u64) -> io::Result<u64> {
         let start = position + file.skip_until(b'\n')? as u64;
         line.clear();
         file.read_until(b'\n', &mut line)?;
-        let id = line.split(|byte| *byte == b',').next().and_then(parse_number);
-        Ok((start, id.filter(|_| line.ends_with(b"\n")).map(|id| id as u64)))
+        Ok((start, trial_of(&line).filter(|_| line.ends_with(b"\n"))))
     };
     while low < high {
         let middle = low + (high - low) / 2;
@@ -31,6 +30,10 @@ pub(crate) fn offset_of(path: &Path, trial: u64) -> io::Result<u64> {
         }
     }
     Ok(line_after(low)?.0)
+}
+
+pub(super) fn trial_of(line: &[u8]) -> Option<u64> {
+    line.split(|byte| *byte == b',').next().and_then(parse_number).map(|id| id as u64)
 }
 
 /// NaN for an empty field. Most fields are short whole numbers, which skip the general parser.
@@ -230,6 +233,12 @@ impl Rows {
             })
         })?;
         Ok(row.values[self.settled] == 0.0 || matches!(row.outcome, Outcome::Limit | Outcome::Error))
+    }
+
+    /// The next row alone, which must be that of `trial`.
+    pub fn into_row(mut self, trial: u64) -> Result<Row, Error> {
+        let mut row = Row::default();
+        self.read(trial, &mut row).map(|_| row)
     }
 
     pub fn expect_end(&mut self) -> Result<(), Error> {

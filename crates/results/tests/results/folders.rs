@@ -54,7 +54,10 @@ fn a_checkout_with_other_line_endings_gives_the_same_summary() {
 fn damage_is_named() {
     let dir = tempdir().unwrap();
     run(dir.path(), &rich_manifest(3), Mode::default()).unwrap();
-    let sound = contents(dir.path());
+    let mut sound = contents(dir.path());
+    // Format 1 has no checkpoints, so these are found only by reading the rows.
+    sound.entry("manifest.json".into()).and_modify(|text| *text = text.replace("checkpoints", "unused"));
+    restore(dir.path(), &sound);
     let last_row = sound["trials.csv"].lines().last().unwrap().to_owned() + "\n";
     let twice = last_row.repeat(2);
     for (file, from, to, words) in [
@@ -119,6 +122,23 @@ fn force_never_overwrites_a_foreign_file() {
 }
 
 #[test]
+fn what_a_file_manager_leaves_behind_is_in_nobodys_way() {
+    let (dir, clean) = (tempdir().unwrap(), tempdir().unwrap());
+    let litter = [".DS_Store", "charts/.DS_Store", "Thumbs.db", "._trials.csv", "~$trials.csv", ".nfs0001"];
+    let litter = litter.map(|name| (name.to_owned(), String::new()));
+    restore(dir.path(), &litter.iter().filter(|(name, _)| !name.contains('/')).cloned().collect());
+    for _ in 0..2 {
+        let mut writer = Writer::create(&dir, rich_manifest(1), inputs(), Mode::default()).unwrap();
+        append(&mut writer, usize::MAX, rich_row);
+        [dir.path(), &writer.stage()].iter().for_each(|place| restore(place, &litter.clone().into()));
+        writer.finish(render).unwrap();
+    }
+    run(clean.path(), &rich_manifest(1), Mode::default()).unwrap();
+    restore(clean.path(), &litter.into());
+    assert_eq!(contents(dir.path()), contents(clean.path()));
+}
+
+#[test]
 fn two_runs_cannot_share_a_folder() {
     let dir = tempdir().unwrap();
     let out = dir.path().join("out");
@@ -135,7 +155,8 @@ fn the_earlier_result_outlives_a_failed_run() {
     let dir = tempdir().unwrap();
     run(dir.path(), &rich_manifest(2), Mode::default()).unwrap();
     let before = contents(dir.path());
-    let mut writer = Writer::create(&dir, rich_manifest(5), inputs(), Mode::default()).unwrap();
+    let other = Manifest { seed: 2, ..rich_manifest(5) };
+    let mut writer = Writer::create(&dir, other.clone(), inputs(), Mode::default()).unwrap();
     append(&mut writer, usize::MAX, rich_row);
     let full = |folder: &Folder| {
         render(folder).and(Err::<(), _>(Error::writing(Path::new("x"), io::ErrorKind::StorageFull.into())))
@@ -145,7 +166,7 @@ fn the_earlier_result_outlives_a_failed_run() {
     let mut after = contents(dir.path());
     after.retain(|name, _| !name.starts_with("faultgap-unfinished"));
     assert_eq!(after, before);
-    assert_eq!(Writer::create(&dir, rich_manifest(5), inputs(), RESUME).unwrap().done(), 15);
+    assert_eq!(Writer::create(&dir, other, inputs(), RESUME).unwrap().done(), 15);
 }
 
 #[test]

@@ -60,6 +60,7 @@ pub fn inputs() -> Inputs {
     let files = [("../../net works/é.gml", "graph []"), ("/abs/é.gml", "other"), ("..", "dots")];
     Inputs {
         scenario_name: "test.yaml".into(),
+        source: None,
         scenario: b"name: test\n".as_slice().into(),
         files: files.map(|(path, text)| (path.to_owned(), text.as_bytes().into())).into(),
     }
@@ -75,8 +76,7 @@ pub fn render(folder: &Folder) -> Result<Summary, Error> {
 }
 
 pub fn append(writer: &mut Writer, most: usize, row: impl FnMut(u64) -> Row) {
-    let rows: Vec<Row> =
-        writer.manifest().trial_ids().skip(writer.done() as usize).take(most).map(row).collect();
+    let rows: Vec<Row> = writer.missing().take(most).map(row).collect();
     writer.append(&writer.encoder().encode(&rows)).unwrap();
 }
 

@@ -120,7 +120,7 @@ impl Submit {
         match merge.status {
             // sbatch also exits with 1 if the job was killed, and with 0 if it was cancelled before it began.
             Some(status @ (0 | 1)) if submission::is_merged(work) => Ok(Exit::of(status == 0)),
-            _ => Err(Failure::could_not_finish(format!("job {merge}, the merge, did not finish"))
+            _ => Err(Failure::could_not_finish(format!("job {merge}, the merge, failed or never ran"))
                 .hint(format!("see `{}`; the same command goes on from the finished trials", log.display()))),
         }
     }
@@ -147,7 +147,8 @@ impl Submit {
         let refuse = |what: &str, hint: &str| {
             Err(Failure::bad_input(format!("`{}` was submitted with {what}", work.display())).hint(hint))
         };
-        if earlier != new || earlier.inputs(work)? != plan.inputs {
+        let has_other_options = (earlier.shards, &earlier.overrides) != (new.shards, &new.overrides);
+        if has_other_options || earlier.inputs(work)?.difference(&plan.inputs).is_some() {
             refuse(
                 "another scenario, other settings or another number of shards",
                 "repeat that command to go on, or start again with --force and without --resume",

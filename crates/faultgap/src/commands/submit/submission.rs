@@ -7,7 +7,7 @@ use std::{
 };
 
 use faultgap_campaign::Plan;
-use faultgap_results::{Error, Inputs};
+use faultgap_results::{Error, Inputs, is_litter};
 use serde::{Deserialize, Serialize};
 
 use super::queue::JOBS;
@@ -21,11 +21,13 @@ const INPUTS: &str = "inputs";
 const SHARDS: &str = "shards";
 const MERGED: &str = "merged";
 
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Submission {
     pub shards: u32,
     pub overrides: Vec<String>,
     scenario_name: String,
+    #[serde(default)]
+    source: Option<PathBuf>,
     /// The files that the scenario names. `inputs/0` is the scenario, and these follow in order.
     files: Vec<String>,
 }
@@ -36,13 +38,14 @@ impl Submission {
             shards,
             overrides: plan.manifest.overrides.clone(),
             scenario_name: plan.inputs.scenario_name.clone(),
+            source: plan.inputs.source.clone().filter(|file| file.to_str().is_some()),
             files: plan.inputs.files.keys().cloned().collect(),
         }
     }
 
     /// `None` if the folder is absent or empty.
     pub fn find(work: &Path) -> Result<Option<Self>, Error> {
-        let unused = !work.exists() || work.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        let unused = !work.exists() || is_empty(work).unwrap_or(false);
         (!unused).then(|| Self::load(work)).transpose()
     }
 
@@ -61,7 +64,7 @@ impl Submission {
             fs::create_dir_all(work)?;
             fs::write(work.join(RECORD), serde_json::to_vec_pretty(self)?)?;
             [INPUTS, LOGS, SHARDS].iter().try_for_each(|name| fs::create_dir(work.join(name)))?;
-            for (number, bytes) in [&inputs.scenario].into_iter().chain(inputs.files.values()).enumerate() {
+            for (number, bytes) in inputs.contents().enumerate() {
                 fs::write(input(work, number), bytes)?;
             }
             fs::copy(env::current_exe()?, work.join(PROGRAM))?;
@@ -79,8 +82,17 @@ impl Submission {
         };
         let files = self.files.iter().zip(1..).map(|(name, number)| Ok((name.clone(), read(number)?)));
         let files = files.collect::<Result<_, Error>>()?;
-        Ok(Inputs { scenario_name: self.scenario_name.clone(), scenario: read(0)?, files })
+        Ok(Inputs {
+            scenario_name: self.scenario_name.clone(),
+            source: self.source.clone(),
+            scenario: read(0)?,
+            files,
+        })
     }
+}
+
+fn is_empty(dir: &Path) -> io::Result<bool> {
+    Ok(dir.read_dir()?.flatten().all(|entry| is_litter(&entry.file_name())))
 }
 
 fn input(work: &Path, number: usize) -> PathBuf {
@@ -105,7 +117,7 @@ pub fn forget_merge(work: &Path) {
 }
 
 pub fn has_unmerged_work(work: &Path) -> bool {
-    !is_merged(work) && work.join(SHARDS).read_dir().is_ok_and(|mut shards| shards.next().is_some())
+    !is_merged(work) && !is_empty(&work.join(SHARDS)).unwrap_or(true)
 }
 
 pub fn has_this_program(work: &Path) -> bool {
