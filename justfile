@@ -69,7 +69,15 @@ browser *pages:
 slurm: build
     FAULTGAP="{{ faultgap }}" .ci/slurm
 
-# Install from outside the checkout, then run `new` and `run`. The ways are package and git; by default, both.
+# Build the wheel, install it outside the checkout, and check it with ruff, mypy and pytest.
+python profile="release":
+    .ci/python {{ profile }}
+
+# Build a wheel that also suits old systems, into target/wheels.
+wheel:
+    .ci/wheel
+
+# Install from outside the checkout, then run `new` and `run`. The ways are package, git and pip; by default, all.
 install-check *ways:
     .ci/install-check {{ ways }}
 

@@ -15,11 +15,11 @@ concurrency:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    # .ci/run installs Debian's packages, Chromium among them.
-    container: rust:1-bookworm
-    timeout-minutes: 30
+    # .ci/run installs Debian's packages. Debian 13 has Chromium, Slurm, and a Node that Playwright accepts.
+    container: rust:1-trixie
+    timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
 
@@ -38,7 +38,7 @@ jobs:
 
       - name: Upload the report
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: report
           path: |

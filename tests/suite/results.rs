@@ -210,7 +210,10 @@ fn merged_shards_are_the_bytes_of_one_run() {
 fn junit_has_cases_without_expectations_and_errors_for_limits() {
     let sandbox = sandbox();
     for (status, limit, errors) in [(0, "1e6", 0), (3, "2", 4)] {
-        sandbox.expect(status, &format!("run s.yaml --trials 2 --set expect=[] --set limits.events={limit} --out out"));
+        sandbox.expect(
+            status,
+            &format!("run s.yaml --trials 2 --set expect=[] --set limits.events={limit} --out out"),
+        );
         let junit = sandbox.read("out/junit.xml");
         assert!(junit.contains(&format!(r#"tests="4" failures="0" errors="{errors}" time="0""#)), "{junit}");
         assert_eq!((junit.matches("<testcase ").count(), junit.matches("<error ").count()), (4, errors));

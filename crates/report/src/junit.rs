@@ -56,7 +56,10 @@ fn of_expectation(summary: &Summary, verdict: &Verdict) -> Case {
         };
         Problem { level: Level::Failure, kind, message, details }
     });
-    Case { name: format!("{} [{}]", label(&verdict.claim), name_of(&summary.cells[verdict.cell].values)), problem }
+    Case {
+        name: format!("{} [{}]", label(&verdict.claim), name_of(&summary.cells[verdict.cell].values)),
+        problem,
+    }
 }
 
 fn of_limits(cell: &CellSummary) -> Case {
@@ -73,10 +76,13 @@ fn write_suites(xml: &mut Writer<Vec<u8>>, summary: &Summary, cautions: &[String
     let limits = limits.filter(|case| case.problem.is_some() || summary.expectations.is_empty());
     let claims = summary.expectations.iter().map(|verdict| of_expectation(summary, verdict));
     let cases: Vec<Case> = claims.chain(limits).collect();
-    let count = |level| cases.iter().flat_map(|case| &case.problem).filter(|problem| problem.level == level).count();
-    let [tests, failures, errors] = [cases.len(), count(Level::Failure), count(Level::Error)].map(|n| n.to_string());
+    let count =
+        |level| cases.iter().flat_map(|case| &case.problem).filter(|problem| problem.level == level).count();
+    let [tests, failures, errors] =
+        [cases.len(), count(Level::Failure), count(Level::Error)].map(|n| n.to_string());
     let name = label(&summary.name);
-    let totals = [("name", name.as_str()), ("tests", &tests), ("failures", &failures), ("errors", &errors), TIME];
+    let totals =
+        [("name", name.as_str()), ("tests", &tests), ("failures", &failures), ("errors", &errors), TIME];
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     xml.create_element("testsuites").with_attributes(totals).write_inner_content(|xml| {
         let suite = xml.create_element("testsuite").with_attributes(totals);
