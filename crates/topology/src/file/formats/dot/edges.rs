@@ -12,22 +12,23 @@ use crate::{
 
 /// The quantities that a list of attributes sets. A blank sets one too, to a missing value.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Settings([Option<f64>; 4]);
+pub(super) struct Settings {
+    is_set: [bool; 4],
+    values: Values,
+}
 
 impl Settings {
     pub fn set(&mut self, quantity: Quantity, value: f64) {
-        self.0[quantity as usize] = Some(value);
+        (self.is_set[quantity as usize], self.values[quantity]) = (true, value);
     }
 
-    pub fn over(self, under: Self) -> Self {
-        Self(std::array::from_fn(|quantity| self.0[quantity].or(under.0[quantity])))
-    }
-
-    fn applied_to(self, mut values: Values) -> Values {
-        for (quantity, set) in Quantity::ALL.into_iter().zip(self.0) {
-            values[quantity] = set.unwrap_or(values[quantity]);
+    #[inline]
+    pub fn over(self, mut under: Self) -> Self {
+        if self.is_set != [false; 4] {
+            let set = Quantity::ALL.into_iter().filter(|&quantity| self.is_set[quantity as usize]);
+            set.for_each(|quantity| under.set(quantity, self.values[quantity]));
         }
-        values
+        under
     }
 }
 
@@ -56,7 +57,7 @@ impl<'a> Edges<'a> {
         statement: &Statement<'a>,
     ) -> Result<(), Problem> {
         let &Statement { directed, defaults, settings, ref key } = statement;
-        let values = settings.over(defaults).applied_to(Values::default());
+        let values = settings.over(defaults).values;
         let is_tracked =
             if self.strict { !(values.is_empty() && self.known.is_empty()) } else { key.is_some() };
         if is_tracked {
@@ -70,7 +71,8 @@ impl<'a> Edges<'a> {
             if edge != new {
                 // Defaults apply only when an edge is made.
                 let values = &mut draft.edges.values;
-                values.set(edge, settings.applied_to(values.values(edge)));
+                let before = Settings { values: values.values(edge), ..Settings::default() };
+                values.set(edge, settings.over(before).values);
                 return Ok(());
             }
         }

@@ -206,6 +206,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// What the attributes set, and the edge's `key`.
+    #[inline]
     fn edge_attributes(&mut self) -> Parsed<(Settings, Option<Cow<'a, str>>)> {
         let (mut settings, mut key) = (Settings::default(), None);
         self.attributes(|reader, name, value| {

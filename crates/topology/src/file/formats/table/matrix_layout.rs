@@ -101,7 +101,7 @@ impl<'a> Table<'_, 'a> {
                     (true, false) => top.len() == size && (is_name(&top[0]) || counts(top)),
                 };
                 let looks_like_one = || size > 2 && named_ends(top).is_none() && has_diagonal(&entries, size);
-                (size > 0 && is_square && has_labels() && (is_known || looks_like_one()))
+                (size > 1 && is_square && has_labels() && (is_known || looks_like_one()))
                     .then(|| self.layout(headed.then(|| top.len() - size), labelled))
             },
         )
