@@ -8,17 +8,16 @@ use faultgap_kernel::{
 use faultgap_tests::{assert_near, plan};
 
 const MESSAGES: u32 = 40_000;
-const MS: Time = 1_000_000;
+pub const MS: Time = 1_000_000;
 const GARBLED: u32 = 1 << 31;
 
 /// The numbers that reach each node, with their times.
 type BothEnds = [Vec<(u32, Time)>; 2];
 type Cdf = fn(f64) -> f64;
 
-/// Both ends of an edge send the numbers from 0, `gap` apart, and note what arrives.
+/// Both ends of an edge send the numbers from 0, each followed by its gap, and note what arrives.
 struct Probe {
-    count: u32,
-    gap: Time,
+    gaps: Vec<Time>,
     next: [u32; 2],
     arrivals: Rc<RefCell<BothEnds>>,
 }
@@ -38,11 +37,11 @@ impl Process for Probe {
     }
 
     fn on_timer(&mut self, node: u32, _: Timer, network: &mut Network<u32>) {
-        while self.next[node as usize] < self.count {
+        while let Some(&gap) = self.gaps.get(self.next[node as usize] as usize) {
             network.broadcast(node, &self.next[node as usize]);
             self.next[node as usize] += 1;
-            if self.gap > 0 {
-                network.set_timer(node, 0, self.gap);
+            if gap > 0 {
+                network.set_timer(node, 0, gap);
                 break;
             }
         }
@@ -59,13 +58,18 @@ impl Process for Probe {
     }
 }
 
+pub fn arrivals(settings: &str, count: u32, gap: Time) -> BothEnds {
+    arrivals_after(settings, vec![gap; count as usize])
+}
+
 /// What reaches each node, in order. Every message must be accounted for.
-fn arrivals(settings: &str, count: u32, gap: Time) -> BothEnds {
+pub fn arrivals_after(settings: &str, gaps: Vec<Time>) -> BothEnds {
+    let count = gaps.len() as u32;
     let plan = plan(&format!(
         "protocol: {{kind: max-gossip, period: 1h}}\ntopology: {{kind: path, nodes: 2}}\n{settings}"
     ));
     let (cell, arrivals) = (&plan.cells[0], Rc::<RefCell<[Vec<_>; 2]>>::default());
-    let probe = Probe { count, gap, next: [0; 2], arrivals: arrivals.clone() };
+    let probe = Probe { gaps, next: [0; 2], arrivals: arrivals.clone() };
     let result = cell
         .trial
         .run(cell.graph(0), cell.key(0), Trace::default(), |stage| Box::new(Simulation::new(probe, stage)));
@@ -78,11 +82,11 @@ fn arrivals(settings: &str, count: u32, gap: Time) -> BothEnds {
     arrivals
 }
 
-fn one_way(settings: &str) -> Vec<(u32, Time)> {
+pub fn one_way(settings: &str) -> Vec<(u32, Time)> {
     arrivals(settings, MESSAGES, MS)[1].clone()
 }
 
-fn delays_ms(arrivals: &[(u32, Time)]) -> Vec<f64> {
+pub fn delays_ms(arrivals: &[(u32, Time)]) -> Vec<f64> {
     arrivals.iter().map(|&(number, time)| (time - Time::from(number) * MS) as f64 / 1e6).collect()
 }
 
@@ -205,7 +209,7 @@ fn a_hundred_messages_sent_at_once_arrive_at_once() {
 #[test]
 fn each_direction_has_its_own_settings() {
     let [back, forth] = arrivals(
-        "network: {latency: 1ms, links: [{between: [0, 1], latency: 3ms}, {from: 0, to: 1, loss: 50%}]}",
+        "network: {links: [{between: [0, 1], latency: 3ms}, {from: 0, to: 1, loss: 50%}]}",
         4000,
         MS,
     );

@@ -7,8 +7,8 @@ mod faults;
 mod links;
 mod live;
 mod measures;
+mod network;
 mod protocols;
-
 mod reference;
 mod refusals;
 mod relay;

@@ -45,7 +45,7 @@ fn each_slip_is_named_with_its_line_key_and_remedy() {
         ("  loss: 0\n", "\tloss: 0\n", "6:1", "a tab"),
         ("  loss: 0\n", "  links: [{between: [0, 5], loss: 1%}]\n", "6:12: network.links.0.between", "no edge joins 0 and 5"),
         ("start: legitimate", "execution: central", "4:1: network", "a daemon sends no messages"),
-        ("start: legitimate", "execution: {kind: cached, retry: 1s}", "7:27: execution.retry", "unknown key"),
+        ("start: legitimate", "execution: {kind: cached, retry: 1s}", "7:27: execution.retry", "has no effect"),
         ("start: legitimate", "execution: {kind: atomic, backoff: 0s}", "7:27: execution.backoff", "longer than zero"),
         ("start: legitimate", "start: {kind: states, states: [1]}", "7:23: start.states", "1 entries for 8 nodes"),
         ("at: 100ms", "at: 2h", "9:32: faults.0.at", "horizon"),
@@ -90,10 +90,10 @@ fn a_setting_needs_only_one_cell_that_uses_it() {
     plan(&swept("protocol: [xu-srimani, tree-contained], protocol.threshold: [0, 7]"));
     assert!(
         refusal(&swept("execution: [central, cached], execution.retry: [1s]"))
-            .contains("execution.retry: unknown key")
+            .contains("execution.retry: has no effect")
     );
     let stray = "protocol: [{kind: xu-srimani, threshold: 1}, {kind: tree-contained, threshold: 1}]";
-    assert!(refusal(&swept(stray)).contains("protocol.threshold: unknown key"));
+    assert!(refusal(&swept(stray)).contains("protocol.threshold: has no effect"));
 }
 
 #[test]

@@ -138,6 +138,7 @@ fn an_attempt_outlasts_a_very_slow_link() {
         protocol: tree-contained
         topology: {kind: path, nodes: 5}
         network: {latency: 5ms, links: [{between: [1, 2], latency: 700ms}]}
+        execution: {kind: atomic, backoff: 10ms, retry: 20ms, heartbeat: 50ms}
         start: legitimate
         faults: [{kind: corrupt, nodes: [2]}]")[0];
     trials.assert_all("settled", 1.0);

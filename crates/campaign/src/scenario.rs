@@ -6,7 +6,7 @@ use faultgap_kernel::{Stop, link::NetworkSettings};
 use faultgap_results::{CompareSettings, Over, ReportSettings, Stat};
 use faultgap_rules::{ExecutionSettings, Start};
 use faultgap_settings::{Anything, Duration, Mapping, ScriptLimits, Value};
-use faultgap_topology::Spec;
+use faultgap_topology::{GroupSettings, Spec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +33,8 @@ pub struct Scenario {
     pub protocol: Option<Value>,
     /// The network's graph.
     pub topology: Option<Spec>,
+    /// Named sets of nodes. A name stands wherever a node or a list of nodes can.
+    pub groups: Option<GroupSettings>,
     /// A transport or a daemon. By default `atomic`, or the daemon that the protocol needs.
     pub execution: Option<ExecutionSettings>,
     /// How links treat messages.
@@ -92,6 +94,7 @@ impl Default for Scenario {
             stop: None,
             protocol: None,
             topology: None,
+            groups: None,
             execution: None,
             network: None,
             start: None,

@@ -15,6 +15,17 @@ pub type Packing<M> = (fn(&M) -> u32, fn(u32) -> M);
 pub trait Message: Clone + Serialize + DeserializeOwned + 'static {
     /// For a message that fits in 32 bits, how to pack and unpack it. It then travels inside its event.
     const INLINE: Option<Packing<Self>> = None;
+
+    /// Its bytes on a link that has a bandwidth and no `message_size`. By default, as a live run would encode it.
+    fn size(&self) -> u64 {
+        encoded_size(self)
+    }
+}
+
+/// The bytes that `value` takes in a datagram, and at least one.
+pub fn encoded_size(value: &impl Serialize) -> u64 {
+    let size = postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default());
+    size.expect("a message that cannot be encoded needs `network.message_size`").max(1) as u64
 }
 
 impl Message for u32 {

@@ -263,6 +263,7 @@ impl<P: Process> System for Simulation<P> {
         record.count(&metrics::DUPLICATED, duplicated);
         record.count(&metrics::DELIVERED, delivered);
         record.count(&metrics::DROPPED, dropped);
+        self.network.wires.measure(record);
         record.count(&metrics::IN_FLIGHT, self.in_flight());
         record.count(&metrics::EVENTS, self.events);
         self.process.measure(ending, record, &self.network);

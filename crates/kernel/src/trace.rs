@@ -73,6 +73,7 @@ pub enum Happening {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     Loss,
+    QueueFull,
     /// A link rule of this episode.
     Fault(usize),
     SenderCrashed,

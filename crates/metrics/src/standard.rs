@@ -47,6 +47,12 @@ pub static SENT: Metric = Metric::count("sent", "messages sent").lower_is_better
 pub static DUPLICATED: Metric = Metric::count("duplicated", "messages duplicated");
 pub static DELIVERED: Metric = Metric::count("delivered", "messages delivered").higher_is_better();
 pub static DROPPED: Metric = Metric::count("dropped", "messages dropped").lower_is_better();
+pub static DROPPED_BY_QUEUE: Metric =
+    Metric::count("dropped_by_queue", "messages dropped at a full queue").lower_is_better();
+pub static DROPPED_BY_LOSS: Metric =
+    Metric::count("dropped_by_loss", "messages lost by chance").lower_is_better();
+pub static DROPPED_BY_FAULTS: Metric =
+    Metric::count("dropped_by_faults", "messages dropped by faults").lower_is_better();
 pub static IN_FLIGHT: Metric = Metric::count("in_flight", "messages in flight").at_the_end();
 pub static HEARTBEATS: Metric = Metric::count("heartbeats", "heartbeats").lower_is_better();
 pub static EVENTS: Metric = Metric::count("events", "events");
@@ -72,6 +78,9 @@ pub static OF_TRIALS: &[&Metric] = &[
     &FAULTS_APPLIED, &FAULTS_MISSED, &RESTORED, &LEADERS, &MOST_LEADERS,
     &SENT, &DUPLICATED, &DELIVERED, &DROPPED, &IN_FLIGHT, &HEARTBEATS, &EVENTS,
 ];
+
+/// The parts of [`DROPPED`]. A result has them if some link has a bandwidth.
+pub static DROPS_BY_CAUSE: &[&Metric] = &[&DROPPED_BY_QUEUE, &DROPPED_BY_LOSS, &DROPPED_BY_FAULTS];
 
 /// The columns of `episodes.csv`, in order.
 #[rustfmt::skip]

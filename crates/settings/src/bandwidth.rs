@@ -6,7 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{
-    Problem, parse_number,
+    Duration, Problem, parse_number,
     units::{number_hint, parse},
 };
 
@@ -23,6 +23,11 @@ const UNITS: [(&[&str], u64); 2] =
 
 impl Bandwidth {
     const MAX: Self = Self(1_000_000_000_000_000);
+
+    /// How long it takes to send this many bytes.
+    pub fn time_for(self, bytes: u64) -> Duration {
+        Duration((u128::from(bytes) * 8_000_000_000 / u128::from(self.0)).min(Duration::MAX.0.into()) as u64)
+    }
 }
 
 /// The bits a second in one `unit`, such as `Mbit/s`.

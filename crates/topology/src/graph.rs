@@ -1,6 +1,6 @@
 use std::{ops::Range, sync::OnceLock};
 
-use crate::Names;
+use crate::{Groups, Names};
 
 /// A node's index, from 0. Indices rise with the ids that users see.
 pub type NodeId = u32;
@@ -17,6 +17,7 @@ pub struct Graph {
     /// Built on first use: processes that never answer a sender do not pay for it.
     reverse: OnceLock<Vec<LinkId>>,
     names: Names,
+    pub(crate) groups: Groups,
 }
 
 impl Graph {
@@ -59,12 +60,27 @@ impl Graph {
 
     /// Takes the tables of [`Self::rows`]. Each row is in rising order, and each link has its reverse.
     pub(crate) fn from_rows(first_link: Vec<LinkId>, targets: Vec<NodeId>) -> Self {
-        Self { first_link, targets, reverse: OnceLock::new(), names: Names::Indices }
+        Self {
+            first_link,
+            targets,
+            reverse: OnceLock::new(),
+            names: Names::Indices,
+            groups: Groups::default(),
+        }
     }
 
     /// The same graph, with other ids for users to see.
     pub fn with_names(self, names: Names) -> Self {
         Self { names, ..self }
+    }
+
+    /// The same graph, with groups that can be named in place of nodes.
+    pub fn with_groups(self, groups: Groups) -> Self {
+        Self { groups, ..self }
+    }
+
+    pub fn groups(&self) -> &Groups {
+        &self.groups
     }
 
     pub fn names(&self) -> &Names {

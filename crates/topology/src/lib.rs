@@ -5,6 +5,7 @@
 mod file;
 mod generate;
 mod graph;
+mod groups;
 mod layout;
 mod links;
 mod names;
@@ -16,6 +17,7 @@ mod spec;
 
 pub use file::{Description, LatencyMatrix, MatrixSpec, Part, describe};
 pub use graph::{Graph, LinkId, NodeId, Port};
+pub use groups::{GroupSettings, Groups};
 pub use layout::layout;
 pub use links::{LinkTable, LinkTraits};
 pub use names::{Names, NodeName};

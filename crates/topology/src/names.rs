@@ -6,7 +6,7 @@ use faultgap_settings::Problem;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{Graph, LinkId, NodeId};
+use crate::{Graph, NodeId};
 
 /// Each node's id, in rising order.
 #[derive(Clone, Debug)]
@@ -60,6 +60,23 @@ impl Graph {
         })
     }
 
+    /// The node that has this id, or the only node of the group with this name.
+    pub fn find(&self, name: &NodeName) -> Result<NodeId, Problem> {
+        match (self.index_of(&name.0), self.groups().get(&name.0).map(|nodes| &nodes[..])) {
+            (Some(node), _) | (_, Some(&[node])) => Ok(node),
+            (_, Some(nodes)) => Err(Problem::new(format!(
+                "one node is needed here, and the group `{name}` has {}",
+                nodes.len()
+            ))),
+            _ => {
+                let ids =
+                    || format!("the ids run from {} to {}", self.name(0), self.name(self.node_count() - 1));
+                let hint = self.groups().hint(&name.0).unwrap_or_else(ids);
+                Err(Problem::new(format!("there is no node `{name}`")).hint(hint))
+            }
+        }
+    }
+
     pub(crate) fn index_of(&self, id: &str) -> Option<NodeId> {
         let index = match self.names() {
             Names::Indices => id.parse().ok().filter(|&index| index < self.node_count() as usize),
@@ -69,26 +86,13 @@ impl Graph {
         index.map(|index| index as NodeId)
     }
 
-    /// The node that has this id.
-    pub fn find(&self, name: &NodeName) -> Result<NodeId, Problem> {
-        self.index_of(&name.0).ok_or_else(|| {
-            let (first, last) = (self.name(0), self.name(self.node_count() - 1));
-            Problem::new(format!("there is no node `{name}`"))
-                .hint(format!("the ids run from {first} to {last}"))
-        })
-    }
-
-    /// The link from one named node to another.
-    pub fn find_link(&self, from: &NodeName, to: &NodeName) -> Result<LinkId, Problem> {
-        let source = self.find(from)?;
-        self.link(source, self.find(to)?).ok_or_else(|| {
-            let neighbours: Vec<String> =
-                self.neighbours(source).iter().take(8).map(|&n| self.name(n).0).collect();
-            Problem::new(format!("no edge joins {from} and {to}")).hint(format!(
-                "after any overlay, the neighbours of {from} include {}",
-                neighbours.join(", ")
-            ))
-        })
+    /// Says that no edge joins two nodes or groups.
+    pub fn no_edge(&self, from: &NodeName, to: &NodeName) -> Problem {
+        let problem = Problem::new(format!("no edge joins {from} and {to}"));
+        let Ok(source) = self.find(from) else { return problem };
+        let neighbours: Vec<String> =
+            self.neighbours(source).iter().take(8).map(|&n| self.name(n).0).collect();
+        problem.hint(format!("after any overlay, the neighbours of {from} include {}", neighbours.join(", ")))
     }
 }
 

@@ -9,7 +9,7 @@ use faultgap_settings::{Files, Problem, Within};
 use rand::Rng;
 
 use crate::{
-    Graph, LinkTable, NodeId, Overlay, Shape, Spec,
+    Graph, Groups, LinkTable, NodeId, Overlay, Shape, Spec,
     file::{self, Network, NodeAttributes},
     generate::{Fixed, Random},
 };
@@ -60,6 +60,8 @@ pub struct Source {
     supply: Supply,
     /// Laid over each generated graph. A graph that was read has its overlay already.
     overlay: Option<Overlay>,
+    /// Given to each graph that is generated.
+    groups: Groups,
     notes: Vec<String>,
     link_traits: LinkTable,
     attributes: NodeAttributes,
@@ -128,21 +130,39 @@ impl Spec {
 
 impl Source {
     fn generated(supply: Supply, overlay: Option<Overlay>) -> Result<Self, Problem> {
-        let (notes, link_traits, attributes) = Default::default();
-        let source = Self { supply, overlay, notes, link_traits, attributes };
+        let (groups, notes, link_traits, attributes) = Default::default();
+        let source = Self { supply, overlay, groups, notes, link_traits, attributes };
         overlay.map_or(Ok(()), |overlay| overlay.check(source.node_count()))?;
         Ok(source)
     }
 
     pub(crate) fn read(Network { graph, values, attributes, notes }: Network) -> Self {
-        Self { supply: Supply::Read(Arc::new(graph)), overlay: None, notes, link_traits: values, attributes }
+        Self {
+            supply: Supply::Read(Arc::new(graph)),
+            overlay: None,
+            groups: Groups::default(),
+            notes,
+            link_traits: values,
+            attributes,
+        }
+    }
+
+    /// The same, with `groups` in each of its graphs.
+    pub fn with_groups(mut self, groups: Groups) -> Self {
+        let built = match &mut self.supply {
+            Supply::Read(graph) => Some(graph),
+            Supply::Fixed(_, built) => built.get_mut(),
+            Supply::Random(_) => None,
+        };
+        built.into_iter().for_each(|graph| Arc::make_mut(graph).groups = groups.clone());
+        Self { groups, ..self }
     }
 
     /// A fixed graph is shared and draws nothing from `rng`.
     pub fn graph(&self, rng: &mut dyn Rng) -> Arc<Graph> {
-        let overlaid = |graph: Graph| match self.overlay {
-            Some(overlay) => Arc::new(overlay.lay(&graph, &LinkTable::default()).0),
-            None => Arc::new(graph),
+        let overlaid = |graph: Graph| {
+            let laid = self.overlay.map(|overlay| overlay.lay(&graph, &LinkTable::default()).0);
+            Arc::new(laid.unwrap_or(graph).with_groups(self.groups.clone()))
         };
         match &self.supply {
             Supply::Read(graph) => graph.clone(),

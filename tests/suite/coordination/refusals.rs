@@ -27,7 +27,7 @@ fn bad_options_are_refused_with_their_key() {
         ("group-program, program: [rebuild]", "program.0", "roll-call"),
         ("deadlock-breaking, wants: [[1, 1], [2]]", "wants.0.1", "twice"),
         ("deadlock-breaking, wants: {resources: 2, each: 3}", "wants.each", "from 1 to 2"),
-        ("deadlock-breaking, handling: {kind: none, patience: 1us}", "handling.patience", "unknown key"),
+        ("deadlock-breaking, handling: {kind: none, patience: 1us}", "handling.patience", "has no effect"),
         ("long-link-automaton, task: {kind: density, ones: 50%}", "task.ones", "no majority"),
         ("long-link-automaton, chain: {forwarding: store-and-forward}", "chain.forwarding", "no effect"),
         ("multipath-vote, paths: 0", "paths", "from 1 to"),

@@ -9,9 +9,7 @@ const FOUND: &str = "the key is here";
 
 /// The byte at which the dotted `key` is written, or else its nearest ancestor that is.
 pub fn locate(text: &str, key: &str) -> Option<usize> {
-    let mut ancestors =
-        std::iter::successors(Some(key), |key| key.rsplit_once('.').map(|(parent, _)| parent));
-    ancestors.find_map(|key| find(text, Seek { key, repeat: false }))
+    super::ancestors(key).find_map(|key| find(text, Seek { key, repeat: false }))
 }
 
 /// The byte at which `key` is written for the second time.

@@ -12,7 +12,7 @@ use std::{
     sync::Arc,
 };
 
-pub(crate) use dotted::resolve;
+pub(crate) use dotted::{ancestors, resolve};
 pub use dotted::{assign, lookup};
 use faultgap_results::Inputs;
 use faultgap_settings::{Files, Problem, Value, decode};
@@ -30,7 +30,7 @@ pub(crate) struct Override {
 }
 
 /// Where a setting was written.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Origin {
     /// At this dotted key of the file.
     File(String),
@@ -50,6 +50,8 @@ pub struct Document {
     pub(crate) tree: Value,
     pub(crate) overrides: Vec<Override>,
     pub(crate) files: Arc<Files>,
+    /// A program put it together, so nobody is misled by a setting that has no effect.
+    pub(crate) is_derived: bool,
 }
 
 impl Document {
@@ -85,7 +87,8 @@ impl Document {
 
     fn new(name: String, bytes: Arc<[u8]>, files: Files) -> Result<Self, Failure> {
         let text = decode(&bytes).into();
-        let mut document = Self { name, bytes, text, ..Self::from_tree(Value::Null, files) };
+        let mut document =
+            Self { name, bytes, text, is_derived: false, ..Self::from_tree(Value::Null, files) };
         document.tree =
             parse::parse(&document.text).map_err(|(problem, index)| document.at_byte(problem, index))?;
         if !document.tree.is_mapping() {
@@ -99,7 +102,16 @@ impl Document {
     /// A scenario that was put together rather than written.
     pub fn from_tree(tree: Value, files: Files) -> Self {
         let (name, overrides) = ("the derived scenario".to_owned(), Vec::new());
-        Self { name, source: None, bytes: [].into(), text: "".into(), tree, overrides, files: files.into() }
+        Self {
+            name,
+            source: None,
+            bytes: [].into(),
+            text: "".into(),
+            tree,
+            overrides,
+            files: files.into(),
+            is_derived: true,
+        }
     }
 
     /// Replaces one dotted key, as `KEY=YAML`. On a swept key, it replaces that axis by the value.

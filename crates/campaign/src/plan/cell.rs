@@ -1,12 +1,13 @@
 //! One cell: a scenario with nothing left to sweep.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use faultgap_kernel::{Key, Stage, Trial, TrialResult, trace::Trace};
 use faultgap_rules::{Protocol, Setup, Start};
-use faultgap_settings::{Problem, Value, Within};
-use faultgap_topology::{Graph, Source};
+use faultgap_settings::{Problem, Value, Within, canonical_except};
+use faultgap_topology::{Graph, Names, NodeName, Source};
 
+use super::{inert::Inert, shared::SharedValue};
 use crate::scenario::CheckSettings;
 
 /// Everything needed to run any trial of one cell.
@@ -21,9 +22,10 @@ pub struct Cell {
     /// Its links, faults and stop.
     pub trial: Trial,
     /// Its settings, with every default filled in.
-    pub resolved: Value,
+    pub resolved: SharedValue,
     /// Its settings as the scenario gives them.
-    pub written: Value,
+    pub written: SharedValue,
+    pub(super) inert: Inert,
     /// Why the protocol is not meant to work here, if it is not.
     pub outside: Option<Problem>,
     pub check: CheckSettings,
@@ -43,6 +45,11 @@ impl Cell {
     /// Runs one trial on that replicate's [`graph`](Self::graph).
     pub fn run(&self, graph: Arc<Graph>, replicate: u64, trace: Trace) -> TrialResult {
         self.trial.run(graph, self.key(replicate), trace, |stage| self.protocol.build(stage, &self.setup))
+    }
+
+    /// Takes out of `tree`, which is like [`written`](Self::written), the settings that this cell does not heed.
+    pub fn remove_unheeded(&self, tree: &mut Value) {
+        self.inert.remove_unheeded(tree);
     }
 
     /// Runs one replicate with no trace.
@@ -66,6 +73,18 @@ impl Cell {
         let window =
             window.ok_or_else(|| Problem::unused("check", "a plain process has no rules to check"))?;
         window.start_values(&self.check.domain).within("check.domain").map(drop)
+    }
+}
+
+/// Gives a value its one spelling, in which the id of a node of any of the `cells` stays as it is.
+pub fn spelling(cells: &[Cell]) -> impl Fn(&Value) -> Value + use<> {
+    let mut seen = HashSet::new();
+    let distinct =
+        cells.iter().filter(|cell| cell.source.is_fixed() && seen.insert(Arc::as_ptr(&cell.source)));
+    let graphs: Vec<_> =
+        distinct.map(|cell| cell.graph(0)).filter(|graph| matches!(graph.names(), Names::Words(_))).collect();
+    move |value| {
+        canonical_except(value, &|text| graphs.iter().any(|graph| graph.find(&NodeName(text.into())).is_ok()))
     }
 }
 

@@ -66,6 +66,7 @@ impl Columns {
     pub fn of(cells: &[Cell]) -> Self {
         let of_executions =
             cells.iter().flat_map(|cell| &cell.setup.execution).flat_map(|execution| execution.columns());
+        let of_links = cells.iter().flat_map(|cell| cell.trial.links.columns()).copied();
         let of_protocols: Vec<_> = cells.iter().flat_map(|cell| cell.protocol.describe().columns).collect();
         Self {
             of_protocols: Table::new(of_protocols.iter().copied())
@@ -73,7 +74,9 @@ impl Columns {
                 .iter()
                 .map(|own| own.name.to_owned())
                 .collect(),
-            trial: Table::new(OF_TRIALS.iter().copied().chain(of_executions).chain(of_protocols)),
+            trial: Table::new(
+                OF_TRIALS.iter().copied().chain(of_links).chain(of_executions).chain(of_protocols),
+            ),
             episode: Table::new(OF_EPISODES.iter().copied()),
         }
     }

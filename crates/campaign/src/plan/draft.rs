@@ -1,6 +1,6 @@
 //! One cell's tree of settings, which remembers where each was written.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use faultgap_settings::{Problem, ProblemKind, Value, canonical, inline};
 
@@ -9,7 +9,7 @@ use super::{
     maker::CellMaker,
     sweep::{Edit, Sweep},
 };
-use crate::document::{Origin, assign, is_within, lookup, resolve};
+use crate::document::{Origin, ancestors, assign, is_within, lookup, resolve};
 
 const MOST_DROPPED: usize = 64;
 
@@ -18,15 +18,16 @@ pub type Blamed = (Origin, Problem);
 
 pub struct Draft<'a> {
     sweep: &'a Sweep,
+    /// Null once the cell is made, which then has it.
     tree: Value,
     /// Those that were made, with indices in place of entries' names.
     edits: Vec<Edit>,
-    /// The cell's value on each axis.
-    pub labels: Vec<Value>,
+    /// The cell's value on each axis, in no particular spelling.
+    labels: Vec<Value>,
     /// An edit that changed a label, and the name of that axis.
-    relabelled: Option<(Edit, &'a str)>,
-    /// Settings that were left out because this cell has no use for them.
-    dropped: Vec<Blamed>,
+    pub relabelled: Option<(Edit, &'a str)>,
+    /// Settings that this cell has no use for.
+    pub unused: Vec<Blamed>,
 }
 
 impl<'a> Draft<'a> {
@@ -42,13 +43,13 @@ impl<'a> Draft<'a> {
             edits: Vec::new(),
             labels: points.iter().map(|point| point.value.clone()).collect(),
             relabelled: None,
-            dropped: Vec::new(),
+            unused: Vec::new(),
         };
         for edit in edits {
             let key = resolve(&draft.tree, &edit.key);
             match assign(&mut draft.tree, &edit.key, &edit.value) {
                 Ok(()) => draft.record(Edit { key, ..edit }),
-                Err(problem) => draft.dropped.push((edit.key_origin, problem)),
+                Err(problem) => draft.unused.push((edit.key_origin, problem)),
             }
         }
         draft
@@ -60,13 +61,12 @@ impl<'a> Draft<'a> {
         let step = edit.key.rsplit('.').next().unwrap_or_default();
         let is_option = step != "kind" && step.parse::<usize>().is_err();
         let varies = self.sweep.overrides.iter().all(|fixed| fixed.key_origin != edit.key_origin);
-        let shown = if is_option && varies { &Value::Null } else { &edit.value };
+        let shown = if is_option && varies { &Value::Null } else { &*edit.value };
         for (axis, label) in self.sweep.axes.iter().zip(&mut self.labels) {
             if let Some(below) = edit.key.strip_prefix(&(resolve(&self.tree, &axis.name) + "."))
                 && lookup(label, below).is_some()
                 && assign(label, below, shown).is_ok()
             {
-                *label = canonical(label);
                 self.relabelled = Some((edit.clone(), &axis.name));
             }
         }
@@ -77,16 +77,16 @@ impl<'a> Draft<'a> {
     pub fn make(&mut self, maker: &mut CellMaker) -> Result<Cell, Blamed> {
         loop {
             let (origin, problem) = match maker.make(&self.tree) {
-                Ok(cell) => return Ok(cell),
+                Ok(cell) => return Ok(self.finish(cell)),
                 Err(problem) => self.blame(problem),
             };
             let before = self.tree.clone();
             if problem.is_unused()
-                && self.dropped.len() < MOST_DROPPED
+                && self.unused.len() < MOST_DROPPED
                 && assign(&mut self.tree, &problem.key(), &Value::Null).is_ok()
                 && self.tree != before
             {
-                self.dropped.push((origin, problem));
+                self.unused.push((origin, problem));
                 continue;
             }
             // A misspelt key, once left out, makes its neighbours look wrong.
@@ -94,14 +94,31 @@ impl<'a> Draft<'a> {
                 matches!(slip.kind, ProblemKind::UnknownKey { .. })
                     && problem.path.starts_with(&slip.path[..slip.path.len() - 1])
             };
-            return Err(self.dropped.iter().find(is_cause).cloned().unwrap_or((origin, problem)));
+            return Err(self.unused.iter().find(is_cause).cloned().unwrap_or((origin, problem)));
         }
+    }
+
+    fn finish(&mut self, cell: Cell) -> Cell {
+        let tree = std::mem::take(&mut self.tree);
+        let written = cell.inert.unheeded.iter().filter(|problem| lookup(&tree, &problem.key()).is_some());
+        let blamed: Vec<Blamed> = written.map(|problem| self.blame(problem.clone())).collect();
+        self.unused.extend(blamed);
+        cell
+    }
+
+    /// The cell's value on each axis. A case's label stays as it is written.
+    pub fn labels(&self, spelling: &dyn Fn(&Value) -> Value) -> Vec<Value> {
+        let pairs = self.sweep.axes.iter().zip(&self.labels);
+        pairs.map(|(axis, label)| if axis.is_swept() { spelling(label) } else { label.clone() }).collect()
     }
 
     /// Its labels, each with the name of its axis.
     pub fn describe(&self) -> String {
-        let pairs = self.sweep.axes.iter().zip(&self.labels);
-        pairs.map(|(axis, label)| format!("{} = {}", axis.name, inline(label))).collect::<Vec<_>>().join(", ")
+        let pairs = self.sweep.axes.iter().zip(self.labels(&canonical));
+        pairs
+            .map(|(axis, label)| format!("{} = {}", axis.name, inline(&label)))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     fn blame(&self, problem: Problem) -> Blamed {
@@ -113,7 +130,7 @@ impl<'a> Draft<'a> {
     fn origin(&self, key: &str) -> Origin {
         let assigned = self.edits.iter().rev().find(|edit| is_within(key, &edit.key));
         let (written, below) = assigned.map_or((&self.sweep.base, key), |edit| {
-            (&edit.value, key[edit.key.len()..].trim_start_matches('.'))
+            (&*edit.value, key[edit.key.len()..].trim_start_matches('.'))
         });
         let is_written = below.is_empty() || lookup(written, below).is_some();
         match (assigned, self.edits.iter().find(|edit| is_within(&edit.key, key))) {
@@ -126,15 +143,17 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Whether this cell keeps the setting that another cell dropped.
-    fn uses(&self, origin: &Origin, key: &str) -> bool {
+    /// Whether this cell heeds the setting at `key` that was written at `origin`. `tree` is the cell's, and has the
+    /// `unheeded` keys to no effect.
+    pub fn uses(&self, tree: &Value, unheeded: &HashSet<String>, origin: &Origin, key: &str) -> bool {
         let same = |mine: &Origin| match (mine, origin) {
-            // Any value of an axis vouches for the axis.
+            // A swept key is in use if any one of its values is.
             (Origin::File(mine), Origin::File(theirs)) => is_within(mine, theirs),
             _ => mine == origin,
         };
-        let is_kept = |key: &str| lookup(&self.tree, key).is_some();
-        is_kept(key) && same(&self.origin(&resolve(&self.tree, key)))
+        let is_kept =
+            |key: &str| !ancestors(key).any(|key| unheeded.contains(key)) && lookup(tree, key).is_some();
+        is_kept(key) && same(&self.origin(&resolve(tree, key)))
             || self.edits.iter().any(|edit| edit.key_origin == *origin && is_kept(&edit.key))
     }
 }
@@ -150,36 +169,6 @@ pub fn check_replaced_values(sweep: &Sweep, maker: &CellMaker) -> Result<(), Bla
             && problem.kind != ProblemKind::Missing
         {
             return Err(draft.blame(problem));
-        }
-    }
-    Ok(())
-}
-
-/// Refuses a key that replaces all that told two cells apart.
-pub fn check_distinct(drafts: &[Draft]) -> Result<(), Blamed> {
-    let mut seen = HashMap::new();
-    for draft in drafts {
-        if let Some(twin) = seen.insert(&draft.labels, draft)
-            && let Some((edit, axis)) = draft.relabelled.as_ref().or(twin.relabelled.as_ref())
-        {
-            let problem = Problem::at(&edit.key, format!("makes values of the swept key `{axis}` the same"))
-                .hint(format!("sweep only one of them; `--set {axis}=...` replaces the axis"));
-            return Err((edit.key_origin.clone(), problem));
-        }
-    }
-    Ok(())
-}
-
-/// Refuses a setting that every cell has dropped.
-pub fn check_all_used(drafts: &[Draft]) -> Result<(), Blamed> {
-    let mut used = Vec::new();
-    for (origin, problem) in drafts.iter().flat_map(|draft| &draft.dropped) {
-        let key = problem.key();
-        if !used.contains(&(origin, key.clone())) {
-            if !drafts.iter().any(|draft| draft.uses(origin, &key)) {
-                return Err((origin.clone(), problem.clone()));
-            }
-            used.push((origin, key));
         }
     }
     Ok(())

@@ -14,11 +14,14 @@ pub fn resolve(
     manifest: &Manifest,
 ) -> Result<Expectation, Problem> {
     let mut picked: Vec<usize> = (0..cells.len()).collect();
+    let canonical = super::cell::spelling(cells);
     for (key, wanted) in expect.cells.iter().flatten() {
         let key = inline(key);
         let values: Vec<Option<Value>> = match manifest.axes.iter().position(|axis| *axis == key) {
             Some(axis) => labels.iter().map(|cell| Some(canonical(&cell[axis]))).collect(),
-            None => cells.iter().map(|cell| lookup(&cell.resolved, &key).map(canonical)).collect(),
+            None => {
+                cells.iter().map(|cell| lookup(&cell.resolved.to_value(), &key).map(&canonical)).collect()
+            }
         };
         let matching = match values.iter().all(Option::is_none) {
             true => Err(Problem::unknown("swept key", &key, &manifest.axes)),

@@ -4,13 +4,24 @@ use std::{collections::HashMap, sync::Arc};
 
 use faultgap_kernel::{
     Budget, Key, Trial,
-    link::{Links, NetworkSettings},
+    fault::{Carrier, Fault},
+    link::{LinkCache, Links, Review},
 };
-use faultgap_rules::{ExecutionSettings, Protocol, Setup, Start};
-use faultgap_settings::{Duration, Files, Problem, Value, Within, choose, read, split_choice, write};
-use faultgap_topology::{Graph, Source, Spec};
+use faultgap_rules::{Description, Execution, ExecutionSettings, Protocol, Setup, Start};
+use faultgap_settings::{
+    Duration, Files, Problem, ProblemKind, Value, Within, choose, read, split_choice, write,
+};
+use faultgap_topology::{Graph, GroupSettings, Source, Spec};
 
-use super::{Cell, cell::draw_graph, columns, ending, faults, fit, sweep::split_off_campaign, wiring};
+use super::{
+    Cell,
+    cell::draw_graph,
+    columns, ending, faults, fit,
+    inert::{Facts, Inert},
+    shared::ValuePool,
+    sweep::split_off_campaign,
+    wiring,
+};
 use crate::{Catalogue, Scenario};
 
 /// Makes the cells of one campaign.
@@ -21,9 +32,17 @@ pub struct CellMaker<'a> {
     pub campaign: &'a Scenario,
     /// Protocols may be outside their assumptions without `watch_failure`.
     pub lenient: bool,
-    /// Each topology met so far, with its first graph, so that cells share them.
-    pub topologies: HashMap<Value, (Arc<Source>, Arc<Graph>)>,
+    pub shared: Shared,
     pub warnings: Vec<Problem>,
+}
+
+/// What the cells so far have made, for later ones to share.
+#[derive(Default)]
+pub struct Shared {
+    /// Each topology with its groups, and its first graph.
+    topologies: HashMap<[Value; 2], (Arc<Source>, Arc<Graph>)>,
+    links: LinkCache,
+    settings: ValuePool,
 }
 
 impl CellMaker<'_> {
@@ -39,7 +58,8 @@ impl CellMaker<'_> {
     }
 
     pub fn make(&mut self, tree: &Value) -> Result<Cell, Problem> {
-        let missing = |key: &str, hint: &str| Problem::at(key, "is missing").hint(hint);
+        let missing =
+            |key: &str, hint: &str| Problem::at(key, "is missing").hint(hint).of_kind(ProblemKind::Missing);
         let Some(choice) = tree.get("protocol").filter(|choice| !choice.is_null()) else {
             read::<Scenario>(tree)?;
             return Err(missing("protocol", "`faultgap list` shows the choices"));
@@ -55,14 +75,18 @@ impl CellMaker<'_> {
             .topology
             .as_ref()
             .ok_or_else(|| missing("topology", "add `topology: {kind: ring, nodes: 16}`, for example"))?;
-        let (source, graph) = self.topology(spec, scenario.seed).within("topology")?;
+        let (source, graph) = self.topology(spec, &scenario.groups)?;
         fit::check_shape(&name, &description, &source)?;
         let meant = fit::settle_execution(&name, &description, &mut scenario)?
             .and(protocol.assumptions(&graph, scenario.execution.as_ref()));
         self.check_assumptions(meant.clone(), scenario.watch_failure)?;
-        let links = self.links(&scenario, &source, &graph).within("network")?;
-        let prepare = |execution: &mut ExecutionSettings| execution.prepare(&links, &mut self.warnings);
-        let execution = scenario.execution.as_mut().map(prepare).transpose().within("execution")?;
+        let (mut links, review) = self.links(&scenario, &description, &source, &graph).within("network")?;
+        if let Some(gap) = review.as_ref().and_then(|review| review.gap_in_matrix.clone())
+            && tree["network"]["latency"].is_null()
+        {
+            return Err(gap.within("network"));
+        }
+        let execution = self.execution(&mut scenario, &links)?;
 
         let start = scenario.start.clone().unwrap_or_default();
         if matches!(start, Start::States { .. }) && !source.is_fixed() {
@@ -89,6 +113,11 @@ impl CellMaker<'_> {
             horizon,
         };
         let (faults, resolved_faults) = context.prepare(parsed_faults, &variables)?;
+        let edges_appear = faults.iter().any(|fault| adds_edges(fault, &graph, Key::new(scenario.seed, 0)));
+        if edges_appear {
+            links.admit_new_edges();
+            setup.execution = self.execution(&mut scenario, &links)?;
+        }
 
         let nodes = graph.node_count();
         let ending = ending::Context {
@@ -107,6 +136,16 @@ impl CellMaker<'_> {
         (scenario.protocol, scenario.faults, scenario.stop) = (Some(choice), resolved_faults, Some(stop));
         let (_, mut resolved) = split_off_campaign(&write(&scenario));
         wiring::trim(&mut resolved, &description);
+        let inert = Inert::of(Facts {
+            resolved: &resolved,
+            graph: &graph,
+            setup: &setup,
+            links: review,
+            edges_appear,
+            can_skip_heartbeats: links.independent_within().is_some()
+                && !setup.execution.as_ref().is_some_and(Execution::has_detector),
+        });
+        inert.hide_overruled(&mut resolved);
         let budget = Budget { events: limits.events, in_flight: limits.in_flight };
         let trial = Trial {
             links: links.into(),
@@ -126,8 +165,9 @@ impl CellMaker<'_> {
             source,
             setup,
             trial,
-            resolved,
-            written: tree.clone(),
+            resolved: self.shared.settings.share(&resolved),
+            written: self.shared.settings.share(tree),
+            inert,
             outside: meant.err(),
             check: scenario.check.unwrap_or_default(),
         };
@@ -149,26 +189,44 @@ impl CellMaker<'_> {
         }
     }
 
-    fn topology(&mut self, spec: &Spec, seed: u64) -> Result<(Arc<Source>, Arc<Graph>), Problem> {
-        let written = write(spec);
-        if !self.topologies.contains_key(&written) {
-            let source = spec.prepare(self.files, self.campaign.limits.of_graphs())?;
+    fn topology(
+        &mut self,
+        spec: &Spec,
+        groups: &Option<GroupSettings>,
+    ) -> Result<(Arc<Source>, Arc<Graph>), Problem> {
+        let written = [write(spec), write(groups)];
+        if !self.shared.topologies.contains_key(&written) {
+            let mut source = spec.prepare(self.files, self.campaign.limits.of_graphs()).within("topology")?;
             self.warnings.extend(source.notes().iter().map(|note| Problem::at("topology", note)));
-            let graph = draw_graph(&source, Key::new(seed, 0));
-            self.topologies.insert(written.clone(), (source.into(), graph));
+            // Timers may follow from this graph, so it must not depend on which cell's seed comes first.
+            let first_graph = |source: &Source| draw_graph(source, Key::new(Scenario::default().seed, 0));
+            if let Some(groups) = groups {
+                let groups = groups.prepare(&source, &first_graph(&source)).within("groups")?;
+                source = source.with_groups(groups);
+            }
+            let graph = first_graph(&source);
+            self.shared.topologies.insert(written.clone(), (source.into(), graph));
         }
-        Ok(self.topologies[&written].clone())
+        Ok(self.shared.topologies[&written].clone())
     }
 
-    fn links(&self, scenario: &Scenario, source: &Source, graph: &Graph) -> Result<Links, Problem> {
-        let Some(network) = &scenario.network else {
-            return NetworkSettings::default().prepare(graph, &Default::default(), self.files);
-        };
-        if !network.links.is_empty() && !source.is_fixed() {
-            return Err(Problem::at("links", "the topology is random, so a named link may not be an edge")
-                .hint("use a topology that is the same in every trial"));
-        }
-        network.prepare(graph, source.link_traits(), self.files)
+    /// There is a review only if messages cross the links.
+    fn links(
+        &mut self,
+        scenario: &Scenario,
+        description: &Description,
+        source: &Source,
+        graph: &Arc<Graph>,
+    ) -> Result<(Links, Option<Review>), Problem> {
+        let Some(network) = &scenario.network else { return Ok((Links::usual(graph), None)) };
+        let source = (description.carrier == Carrier::Links).then_some(source);
+        let (links, review) = network.prepare(graph, source, self.files, &mut self.shared.links)?;
+        Ok((links, source.map(|_| review)))
+    }
+
+    fn execution(&mut self, scenario: &mut Scenario, links: &Links) -> Result<Option<Execution>, Problem> {
+        let prepare = |execution: &mut ExecutionSettings| execution.prepare(links, &mut self.warnings);
+        scenario.execution.as_mut().map(prepare).transpose().within("execution")
     }
 
     fn window(&self, horizon: u64) -> Result<Option<(u64, u64)>, Problem> {
@@ -184,4 +242,9 @@ impl CellMaker<'_> {
             to => Ok(Some((window.from.0, to))),
         }
     }
+}
+
+/// Whether `fault` adds an edge that the topology does not have.
+fn adds_edges(fault: &Fault, graph: &Graph, key: Key) -> bool {
+    fault.model.withhold(graph, key).is_ok_and(|edges| edges.iter().any(|&(a, b)| graph.link(a, b).is_none()))
 }

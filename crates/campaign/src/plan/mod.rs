@@ -7,16 +7,17 @@ mod ending;
 mod expect;
 mod faults;
 mod fit;
+mod inert;
 mod maker;
 mod manifest;
+mod notes;
 mod resolved;
+mod shared;
 mod sweep;
+mod usage;
 mod wiring;
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 pub use cell::Cell;
 use columns::Columns;
@@ -29,8 +30,6 @@ use maker::CellMaker;
 use sweep::{Sweep, is_campaign_key, split_off_campaign};
 
 use crate::{Catalogue, Document, Failure, Limits, Scenario, document::assign, scenario::Measure};
-
-const MOST_WARNINGS: usize = 20;
 
 /// A campaign, ready to run, check or search.
 pub struct Plan {
@@ -65,7 +64,7 @@ impl Plan {
     }
 
     fn make(document: Document, catalogue: &Catalogue, lenient: bool) -> Result<Self, Failure> {
-        let explain = |(origin, problem)| document.explain_at(&origin, problem);
+        let explain = |(origin, problem)| document.explain_at(&origin, catalogue.name_other_kinds(problem));
         let campaign = campaign_settings(&document).map_err(|problem| document.explain(problem))?;
         document.files.limit_scripts(campaign.limits.of_scripts());
         let sweep = Sweep::new(&document, &campaign).map_err(|problem| document.explain(problem))?;
@@ -74,33 +73,40 @@ impl Plan {
             files: &document.files,
             campaign: &campaign,
             lenient,
-            topologies: HashMap::new(),
+            shared: Default::default(),
             warnings: Vec::new(),
         };
         draft::check_replaced_values(&sweep, &maker).map_err(explain)?;
         let (mut cells, mut drafts) = (Vec::new(), Vec::new());
         for index in 0..sweep.cell_count() {
             let mut draft = Draft::new(&sweep, index, |_| true);
-            cells.push(draft.make(&mut maker).map_err(|(origin, mut problem)| {
+            cells.push(draft.make(&mut maker).map_err(|(origin, problem)| {
+                let mut problem = catalogue.name_other_kinds(problem);
                 // An error in the first cell may well be in all of them.
                 if index > 0 {
                     problem.message += &format!(" (in the cell with {})", draft.describe());
                 }
-                explain((origin, problem))
+                document.explain_at(&origin, problem)
             })?);
             drafts.push(draft);
         }
-        draft::check_distinct(&drafts).and_then(|()| draft::check_all_used(&drafts)).map_err(explain)?;
-
-        let mut seen = HashSet::new();
-        let distinct = maker.warnings.into_iter().filter(|warning| seen.insert(warning.to_string()));
         // A result must not depend on where its scenario lies, so its notes name no file.
-        let with_and_without_place = |warning: Problem| {
-            (document.explain(warning.clone()).to_string(), Failure::from(warning).to_string())
-        };
-        let (warnings, notes) = distinct.take(MOST_WARNINGS).map(with_and_without_place).unzip();
+        let with_and_without_place =
+            |note: Problem| (document.explain(note.clone()).to_string(), Failure::from(note).to_string());
+        let (warnings, notes) = notes::select(maker.warnings).into_iter().map(with_and_without_place).unzip();
+        drop(maker.shared);
+        let spelling = cell::spelling(&cells);
+        sweep.check_no_repeats(&spelling).map_err(|problem| document.explain(problem))?;
+        let labels: Vec<_> = drafts.iter().map(|draft| draft.labels(&spelling)).collect();
+        if document.is_derived {
+            let is_unheeded = |problem: &Problem| cells[0].inert.unheeded.contains(problem);
+            drafts[0].unused.retain(|(_, problem)| !is_unheeded(problem));
+        }
+        usage::check_distinct(&drafts, &labels)
+            .and_then(|()| usage::check_all_used(&drafts, &cells))
+            .and_then(|()| usage::check_axes(&sweep, &drafts, &cells))
+            .map_err(explain)?;
         let columns = Columns::of(&cells);
-        let labels: Vec<_> = drafts.into_iter().map(|draft| draft.labels).collect();
         let manifest = manifest::make(&document, &campaign, &sweep, &labels, &cells, &columns, notes)
             .map_err(|problem| document.explain(problem))?;
         tracing::info!(cells = cells.len(), trials = campaign.trials, "planned `{}`", manifest.name);

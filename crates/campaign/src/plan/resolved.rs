@@ -5,11 +5,12 @@ use faultgap_settings::{Mapping, Value, write};
 use super::{Cell, sweep::is_campaign_key};
 use crate::Scenario;
 
+/// Of a list this long, a cell shows only the entries that set it apart, by their indices.
+const LONG_LIST: usize = 16;
+
 pub fn describe(campaign: &Scenario, cells: &[Cell]) -> String {
-    let shared = cells
-        .iter()
-        .map(|cell| &cell.resolved)
-        .fold(cells[0].resolved.clone(), |shared, cell| common(&shared, cell));
+    let each = || cells.iter().map(|cell| cell.resolved.to_value());
+    let shared = each().reduce(|shared, cell| common(shared, &cell)).unwrap_or_default();
     let campaign = write(campaign);
     let pairs = |value: &Value| value.as_mapping().cloned().unwrap_or_default();
     let (heading, rest): (Mapping, Mapping) = pairs(&campaign)
@@ -18,27 +19,42 @@ pub fn describe(campaign: &Scenario, cells: &[Cell]) -> String {
         .partition(|(key, _)| key == "name" || key == "description" || key == "trials");
     let mut plan: Mapping = heading.into_iter().chain(pairs(&shared)).chain(rest).collect();
     if cells.len() > 1 {
-        plan.insert("cells".into(), cells.iter().map(|cell| without(&cell.resolved, &shared)).collect());
+        plan.insert("cells".into(), each().map(|cell| without(&cell, &shared)).collect());
     }
     serde_yaml::to_string(&plan).expect("a tree of values can be written")
 }
 
-/// What two maps agree on, or null.
-fn common(a: &Value, b: &Value) -> Value {
+/// What two values agree on, or null.
+fn common(a: Value, b: &Value) -> Value {
     match (a, b) {
-        _ if a == b => a.clone(),
+        (a, b) if a == *b => a,
         (Value::Mapping(a), Value::Mapping(b)) => {
-            let shared = a.iter().filter_map(|(key, value)| Some((key.clone(), common(value, b.get(key)?))));
-            shared.filter(|(_, value)| !value.is_null()).collect::<Mapping>().into()
+            let shared = a.into_iter().filter_map(|(key, value)| {
+                let value = common(value, b.get(&key)?);
+                (!value.is_null()).then_some((key, value))
+            });
+            Value::Mapping(shared.collect())
+        }
+        (Value::Sequence(a), Value::Sequence(b)) if a.len() == b.len() && a.len() >= LONG_LIST => {
+            a.into_iter().zip(b).map(|(a, b)| common(a, b)).collect()
         }
         _ => Value::Null,
     }
 }
 
 fn without(value: &Value, shared: &Value) -> Value {
-    let (Value::Mapping(pairs), Value::Mapping(shared)) = (value, shared) else { return value.clone() };
-    let own = pairs.iter().filter(|(key, value)| shared.get(key) != Some(value));
-    own.map(|(key, value)| (key.clone(), without(value, shared.get(key).unwrap_or(&Value::Null))))
-        .collect::<Mapping>()
-        .into()
+    let own =
+        |key: Value, value: &Value, shared: &Value| (value != shared).then(|| (key, without(value, shared)));
+    match (value, shared) {
+        (Value::Mapping(pairs), Value::Mapping(_)) => Value::Mapping(
+            pairs.iter().filter_map(|(key, value)| own(key.clone(), value, &shared[key])).collect(),
+        ),
+        (Value::Sequence(items), Value::Sequence(_)) => {
+            let items = items.iter().enumerate();
+            Value::Mapping(
+                items.filter_map(|(index, item)| own(index.into(), item, &shared[index])).collect(),
+            )
+        }
+        _ => value.clone(),
+    }
 }

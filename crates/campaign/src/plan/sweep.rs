@@ -1,19 +1,22 @@
 //! From `sweep`, `cases` and overrides to the edits that make each cell.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
-use faultgap_settings::{Mapping, Problem, Value, Within, canonical, inline, read};
+use faultgap_settings::{Mapping, Problem, Value, Within, canonical_except, inline, parse_number, read};
 
 use crate::{
     Document, Scenario,
     document::{Origin, Override, is_within, resolve},
 };
 
+/// The name of the axis that `cases` makes.
+const CASES: &str = "case";
+
 /// One change to the scenario's tree.
 #[derive(Clone)]
 pub struct Edit {
     pub key: String,
-    pub value: Value,
+    pub value: Arc<Value>,
     /// Where the key is written, and where the value is.
     pub key_origin: Origin,
     pub value_origin: Origin,
@@ -21,6 +24,7 @@ pub struct Edit {
 
 /// One value of an axis.
 pub struct Point {
+    /// As it is written.
     pub value: Value,
     pub edits: Vec<Edit>,
 }
@@ -28,6 +32,13 @@ pub struct Point {
 pub struct Axis {
     pub name: String,
     pub points: Vec<Point>,
+}
+
+impl Axis {
+    /// It comes from `sweep`, and not from `cases`.
+    pub fn is_swept(&self) -> bool {
+        self.name != CASES
+    }
 }
 
 pub struct Sweep {
@@ -62,12 +73,12 @@ impl Sweep {
         let mut overrides = Vec::new();
         for (index, Override { key, value, .. }) in document.overrides.iter().enumerate() {
             let (key_origin, value_origin) = (Origin::Override(index), Origin::Override(index));
-            let edit = Edit { key: key.clone(), value: value.clone(), key_origin, value_origin };
+            let edit = Edit { key: key.clone(), value: value.clone().into(), key_origin, value_origin };
             let is_its_axis =
-                |axis: &&mut Axis| axis.name != "case" && resolve(&base, &axis.name) == resolve(&base, key);
+                |axis: &&mut Axis| axis.is_swept() && resolve(&base, &axis.name) == resolve(&base, key);
             match axes.iter_mut().find(is_its_axis) {
                 _ if is_campaign_key(key) => {}
-                Some(axis) => axis.points = vec![Point { value: canonical(&edit.value), edits: vec![edit] }],
+                Some(axis) => axis.points = vec![Point { value: value.clone(), edits: vec![edit] }],
                 None => overrides.push(edit),
             }
         }
@@ -77,7 +88,29 @@ impl Sweep {
             return Err(Problem::at("sweep", format!("{cells} cells are past the limit of {most}"))
                 .hint("sweep fewer values, or raise `limits.cells`"));
         }
+        // Until the graphs are known, any number may be a node's id.
+        sweep.check_no_repeats(&|value| canonical_except(value, &|text| parse_number(text).is_some()))?;
         Ok(sweep)
+    }
+
+    /// Refuses an axis on which two values have the same `spelling`.
+    pub fn check_no_repeats(&self, spelling: &dyn Fn(&Value) -> Value) -> Result<(), Problem> {
+        for axis in self.axes.iter().filter(|axis| axis.is_swept()) {
+            let mut seen = HashSet::new();
+            let mut labels = axis.points.iter().map(|point| spelling(&point.value)).enumerate();
+            if let Some((index, label)) = labels.find(|(_, label)| !seen.insert(label.clone())) {
+                let message = format!("`{}` is in the list twice", inline(&label));
+                return Err(Problem::at(&format!("sweep.{}.{index}", axis.name), message)
+                    .hint("a comma separates values, so write decimals with a point"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The cell that is like `cell`, but has the first value of the axis with this number.
+    pub fn first_along(&self, axis: usize, cell: usize) -> usize {
+        let stride: usize = self.axes[axis + 1..].iter().map(|later| later.points.len()).product();
+        cell - cell / stride % self.axes[axis].points.len() * stride
     }
 
     pub fn cell_count(&self) -> u64 {
@@ -108,7 +141,7 @@ fn edit(
     }
     Ok(Edit {
         key: key.to_owned(),
-        value: value.clone(),
+        value: value.clone().into(),
         key_origin: document.origin(key_place),
         value_origin: document.origin(value_place),
     })
@@ -120,15 +153,9 @@ fn swept_axis(document: &Document, key: &str, values: &Value) -> Result<Axis, Pr
         return Err(Problem::at(&place, "expected a list of values")
             .hint("write a dotted key and a list: network.loss: [0, 10%]"));
     };
-    let mut seen = HashSet::new();
     let point = |(index, value): (usize, &Value)| {
         let value_place = format!("{place}.{index}");
-        let label = canonical(value);
-        if !seen.insert(label.clone()) {
-            return Err(Problem::at(&value_place, format!("`{}` is in the list twice", inline(&label)))
-                .hint("a comma separates values, so write decimals with a point"));
-        }
-        Ok(Point { value: label, edits: vec![edit(document, key, value, &place, &value_place)?] })
+        Ok(Point { value: value.clone(), edits: vec![edit(document, key, value, &place, &value_place)?] })
     };
     Ok(Axis { name: key.to_owned(), points: values.iter().enumerate().map(point).collect::<Result<_, _>>()? })
 }
@@ -149,7 +176,7 @@ fn case_axis(document: &Document, cases: &Mapping) -> Result<Axis, Problem> {
     if cases.is_empty() {
         return Err(Problem::at("cases", "there are none").hint("remove it"));
     }
-    Ok(Axis { name: "case".to_owned(), points: cases.iter().map(point).collect::<Result<_, Problem>>()? })
+    Ok(Axis { name: CASES.to_owned(), points: cases.iter().map(point).collect::<Result<_, Problem>>()? })
 }
 
 fn not_twice(axis: Axis, earlier: &[Axis], base: &Value) -> Result<Axis, Problem> {

@@ -146,6 +146,7 @@ impl Recorder {
     fn cause(&self, cause: trace::Cause) -> Cause {
         match cause {
             trace::Cause::Loss => Cause::Loss,
+            trace::Cause::QueueFull => Cause::QueueFull,
             trace::Cause::Fault(strike) => {
                 Cause::Fault { fault: self.fault_names[self.link_rules[&strike]].clone(), strike }
             }

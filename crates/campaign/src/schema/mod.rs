@@ -1,6 +1,7 @@
 //! The JSON Schema of a scenario, made from the types that read one, and the reference of keys made from that.
 
 mod dotted;
+mod options;
 mod reference;
 
 use faultgap_kernel::fault::Timing;
@@ -20,6 +21,16 @@ use crate::{Catalogue, Scenario};
 impl Catalogue {
     /// A JSON Schema for scenarios that use this catalogue. It is of draft 7, which most editors know.
     pub fn schema(&self) -> Json {
+        let mut root = self.schema_of_settings();
+        dotted::describe_keys(&mut root);
+        let mut whole =
+            json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "faultgap scenario"});
+        pairs(&root).for_each(|(keyword, value)| whole[keyword] = value.clone());
+        whole
+    }
+
+    /// The part of [`Self::schema`] that the types give, without the dotted keys.
+    fn schema_of_settings(&self) -> Json {
         let mut generator = SchemaSettings::draft07().into_generator();
         let mut root = Scenario::json_schema(&mut generator).to_value();
         let timing = Timing::json_schema(&mut generator).to_value();
@@ -34,12 +45,7 @@ impl Catalogue {
         let mut root = Schema::try_from(root).expect("a scenario's schema is an object");
         conventional(&mut root, &definitions);
         ReplacePrefixItems::default().transform(&mut root);
-        let mut root = root.to_value();
-        dotted::describe_keys(&mut root);
-        let mut whole =
-            json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "faultgap scenario"});
-        pairs(&root).for_each(|(keyword, value)| whole[keyword] = value.clone());
-        whole
+        root.to_value()
     }
 
     /// Every key of [`Self::schema`], as a Markdown page.

@@ -18,9 +18,10 @@ const INTRODUCTION: &str = "\
 |---|---|
 | choice | `{kind: NAME, option: value}`, or `NAME` alone. Some choices have short forms, which name no kind |
 | duration | a number and a unit: `250us`, `1.5ms`, `2 s`, `10min` |
+| bandwidth | a number and a unit: `250kbit/s`, `1 Gbps`, or in bytes `10MB/s` |
 | probability, fraction | `0.05` or `5%`. A fraction may exceed 1 |
 | whole number | `1000`, `1_000` or `1e3` |
-| node id | the id in the graph file, or else 0 to n - 1 |
+| node id | the id in the graph file, or else 0 to n - 1. The name of a group stands for its nodes |
 | dotted key | a path such as `network.loss` or `faults.0.nodes.random`. A list's entry goes by its `name` or index |
 
 A required key may come from `sweep`, `cases` or `--set` instead.
@@ -31,7 +32,8 @@ names and types. `faultgap validate` also checks that nothing is missing and tha
 ";
 
 /// The definitions that the introduction explains.
-const WORDS: [(&str, &str); 7] = [
+const WORDS: [(&str, &str); 8] = [
+    ("Bandwidth", "bandwidth"),
     ("Duration", "duration"),
     ("Probability", "probability"),
     ("Fraction", "fraction"),

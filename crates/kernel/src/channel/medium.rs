@@ -53,7 +53,7 @@ impl Errors {
 
 impl Medium {
     pub(super) fn new(stage: &Stage) -> Self {
-        let (nodes, profile) = (stage.graph.node_count() as usize, &stage.links.profiles[0]);
+        let (nodes, profile) = (stage.graph.node_count() as usize, stage.links.default_profile());
         let errors = Errors {
             loss: profile.loss,
             corrupt: profile.corrupt,

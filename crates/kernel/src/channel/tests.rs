@@ -1,16 +1,14 @@
 use std::{cell::RefCell, sync::Arc};
 
-use faultgap_settings::Files;
 use faultgap_topology::Graph;
 use rand::RngExt;
 
 use super::{Channel, Job, Medium};
-use crate::{Budget, Halt, Key, Record, Stage, System, Time, link::NetworkSettings, trace::Trace};
+use crate::{Budget, Halt, Key, Record, Stage, System, Time, link::Links, trace::Trace};
 
 fn stage(nodes: u32, events: u64) -> Stage {
     let graph = Arc::new(Graph::from_edges(nodes, std::iter::empty()));
-    let links =
-        NetworkSettings::default().prepare(&graph, &Default::default(), &Files::default()).unwrap().into();
+    let links = Links::usual(&graph).into();
     let budget = Budget { events, in_flight: 0 };
     Stage { graph, links, absent: Vec::new(), key: Key::new(1, 0), budget, trace: Trace::default() }
 }

@@ -117,7 +117,7 @@ pub struct Target<'a> {
     pub has_leaders: bool,
     /// The protocol's variables, each with whether it is a level: an integer that corruption shifts.
     pub variables: &'a [(&'static str, bool)],
-    /// The mean of `network.latency`.
+    /// The mean latency over all links.
     pub unit: crate::Time,
     /// The protocol with these options in place of its own.
     pub mode: &'a dyn Fn(&Value) -> Result<Mode, Problem>,

@@ -40,6 +40,7 @@ impl Chance {
                 )
                 .hint("lower `rate` or raise `burst`"))
             }
+            _ if self.rate() == 0.0 => Ok(Self::NEVER),
             _ => Ok(self),
         }
     }

@@ -3,11 +3,16 @@
 use std::sync::Arc;
 
 use faultgap_settings::{Duration, Files, Problem, Within, decode};
+use faultgap_topology::TimeUnit;
 use rand::{Rng, RngExt};
 use rand_distr::{Distribution, Exp1, LogNormal, Normal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{
+    jitter::Jitter,
+    samples::{Reading, Samples},
+};
 use crate::{Stream, Time};
 
 /// From here on, floats are one apart.
@@ -64,13 +69,19 @@ pub enum Latency {
     Empirical {
         /// The delays.
         samples: Option<Vec<Duration>>,
-        /// Or a file with one delay, unit included, on each line.
+        /// Or a file of them: the output of `ping`, a table with headings, or one on each line.
         path: Option<String>,
+        /// The heading of the table's column. By default, the only one with `rtt`, `ping`, `latency` or `delay` in it.
+        column: Option<String>,
+        /// The unit of the file's bare numbers. By default, the one in the heading.
+        unit: Option<TimeUnit>,
+        /// Whether they are round trips, which are halved. By default, those of `ping` and of a column such as `rtt` are.
+        round_trip: Option<bool>,
     },
 }
 
 /// A checked [`Latency`]. Every draw is at least one tick.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Delay {
     sampler: Sampler,
     pub mean: Time,
@@ -79,7 +90,7 @@ pub struct Delay {
 }
 
 /// A tag of its own is quicker to test than one packed into a variant.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[repr(u8)]
 enum Sampler {
     Uniform { min: Time, values: u64 },
@@ -87,13 +98,14 @@ enum Sampler {
     Other(Other),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 enum Other {
     Exponential { base: Time, mean: f64 },
     Normal(Normal<f64>),
     LogNormal(LogNormal<f64>),
     Pareto { min: f64, shape: f64 },
     Empirical(Arc<[Time]>),
+    Jittered(Arc<(Delay, Jitter)>),
 }
 
 impl Latency {
@@ -141,26 +153,28 @@ impl Latency {
                 }
                 unbounded(Other::Pareto { min, shape }, min * shape / (shape - 1.0))
             }
-            Self::Empirical { ref samples, ref path } => match (samples, path) {
-                (Some(samples), None) => Delay::empirical(samples).within("samples")?,
-                (None, Some(path)) => {
-                    read_samples(path, files).and_then(|s| Delay::empirical(&s)).within("path")?
-                }
-                _ => return Err(Problem::new("give either `samples` or `path`")),
-            },
+            Self::Empirical { ref samples, ref path, ref column, unit, round_trip } => {
+                let Samples { delays, are_round_trips } = match (samples, path) {
+                    (Some(_), None) if column.is_some() || unit.is_some() => {
+                        let key = if column.is_some() { "column" } else { "unit" };
+                        return Err(Problem::unused(key, "the samples are not in a file"));
+                    }
+                    (Some(samples), None) => Samples { delays: samples.clone(), are_round_trips: false },
+                    (None, Some(path)) => {
+                        let bytes = files.read(path).within("path")?;
+                        Reading { path, column: column.as_deref(), unit }.read(&decode(&bytes))?
+                    }
+                    _ => return Err(Problem::new("give either `samples` or `path`")),
+                };
+                let trips = if round_trip.unwrap_or(are_round_trips) { 2 } else { 1 };
+                Delay::empirical(delays.iter().map(|delay| delay.0 / trips)).within(if path.is_some() {
+                    "path"
+                } else {
+                    "samples"
+                })?
+            }
         })
     }
-}
-
-fn read_samples(path: &str, files: &Files) -> Result<Vec<Duration>, Problem> {
-    let bytes = files.read(path)?;
-    let text = decode(&bytes);
-    let lines = text.lines().map(|line| line.split('#').next().unwrap_or_default().trim()).zip(1..);
-    let parse = |(line, number): (&str, usize)| {
-        line.parse()
-            .map_err(|bad: Problem| Problem { message: format!("{path}:{number}: {}", bad.message), ..bad })
-    };
-    lines.filter(|(line, _)| !line.is_empty()).map(parse).collect()
 }
 
 impl Delay {
@@ -184,8 +198,19 @@ impl Delay {
         Self::uniform(0, 10 * unit)
     }
 
-    fn empirical(samples: &[Duration]) -> Result<Self, Problem> {
-        let samples: Arc<[Time]> = samples.iter().map(|sample| sample.0.max(1)).collect();
+    pub(super) fn with(&self, jitter: &Jitter) -> Self {
+        let sampler = Sampler::Other(Other::Jittered(Arc::new((self.clone(), jitter.clone()))));
+        let longest = self.longest.zip(jitter.most()).map(|(longest, most)| longest + most);
+        Self { sampler, mean: jitter.mean(self.mean), longest }
+    }
+
+    /// Its only value, if it is a constant.
+    pub(super) fn constant(&self) -> Option<Time> {
+        if let Sampler::Uniform { min, values: 1 } = self.sampler { Some(min) } else { None }
+    }
+
+    fn empirical(samples: impl Iterator<Item = Time>) -> Result<Self, Problem> {
+        let samples: Arc<[Time]> = samples.map(|sample| sample.max(1)).collect();
         let longest = *samples.iter().max().ok_or_else(|| Problem::new("there are no samples"))?;
         let mean = ticks(samples.iter().map(|&sample| sample as f64).sum::<f64>() / samples.len() as f64);
         Ok(Self { sampler: Sampler::Other(Other::Empirical(samples)), mean, longest: Some(longest) })
@@ -194,9 +219,7 @@ impl Delay {
     #[inline(always)]
     pub fn sample(&self, draws: &mut Stream) -> Time {
         match self.sampler {
-            Sampler::Uniform { min, values } => {
-                min + ((u128::from(draws.next_u64()) * u128::from(values)) >> 64) as Time
-            }
+            Sampler::Uniform { min, values } => min + below(values, draws),
             Sampler::Exponential { base, mean } => {
                 // The low bits of this sum are the draw, rounded. A cast would take ten instructions.
                 let draw: f64 = Exp1.sample(draws);
@@ -218,8 +241,18 @@ impl Other {
             // Its logarithm is exponential, which is several times quicker to draw than a power.
             Self::Pareto { min, shape } => ticks(min * (draws.sample::<f64, _>(Exp1) / shape).exp()),
             Self::Empirical(samples) => samples[draws.random_range(0..samples.len())],
+            Self::Jittered(parts) => {
+                let (latency, jitter) = &**parts;
+                jitter.sample(draws, |draws| latency.constant().unwrap_or_else(|| latency.sample(draws)))
+            }
         }
     }
+}
+
+/// Any number below `bound`, from exactly one draw.
+#[inline(always)]
+pub(super) fn below(bound: u64, draws: &mut Stream) -> u64 {
+    ((u128::from(draws.next_u64()) * u128::from(bound)) >> 64) as u64
 }
 
 fn ticks(nanoseconds: f64) -> Time {

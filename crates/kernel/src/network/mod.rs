@@ -10,6 +10,7 @@ mod fate;
 mod rules;
 mod sending;
 mod timers;
+mod transmitter;
 
 use std::sync::Arc;
 

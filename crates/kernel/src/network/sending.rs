@@ -60,7 +60,7 @@ impl<M: Message> Network<M> {
 
     /// Puts a message in a link as though it had been there all along. The message counts leave it out.
     pub fn plant(&mut self, link: LinkId, message: &M, draws: &mut Stream) {
-        let arrival = self.now + self.wires.profile(link).latency.sample(draws);
+        let arrival = self.now + self.wires.profiles.of(link).delay(draws);
         self.enqueue(link, arrival, UNCOUNTED, || message.clone());
     }
 
@@ -95,7 +95,7 @@ impl<M: Message> Network<M> {
         {
             return copies;
         }
-        let copies = self.wires.full_fate(sending, ruling, &self.graph, &describe);
+        let copies = self.wires.full_fate(sending, ruling, &self.graph, &describe, &|| message.size());
         let mut queued = Copies::default();
         for &(arrival, flags) in &copies {
             let copy = self.enqueue(link, arrival, flags, || message.clone());

@@ -111,6 +111,7 @@ impl Trial {
             let edges: Vec<(NodeId, NodeId)> = graph.edges().chain(absent.iter().copied()).collect();
             graph = Graph::from_edges(graph.node_count(), edges.into_iter())
                 .with_names(graph.names().clone())
+                .with_groups(graph.groups().clone())
                 .into();
         }
         (Stage { graph, links: self.links.clone(), absent, key, budget: self.budget, trace }, withheld)

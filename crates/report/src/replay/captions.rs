@@ -128,6 +128,7 @@ pub fn event(replay: &Replay, what: &What) -> Option<String> {
         What::Drop { from, to, heartbeat: false, cause } => {
             let fate = match cause {
                 Cause::Loss => "is lost".into(),
+                Cause::QueueFull => "finds its link's queue full".into(),
                 Cause::Fault { fault, .. } => format!("is dropped by fault “{}”", words::label(fault)),
                 Cause::SenderCrashed => "never leaves its crashed sender".into(),
                 Cause::ReceiverCrashed => "finds its receiver crashed".into(),

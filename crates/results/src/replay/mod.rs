@@ -156,7 +156,12 @@ pub struct Marks {
 #[serde(tag = "cause", rename_all = "kebab-case")]
 pub enum Cause {
     Loss,
-    Fault { fault: String, strike: usize },
+    /// The link's queue had no room.
+    QueueFull,
+    Fault {
+        fault: String,
+        strike: usize,
+    },
     SenderCrashed,
     ReceiverCrashed,
     LinkAbsent,

@@ -1,4 +1,4 @@
-//! The transports' options. Default timers are multiples of the mean latency.
+//! The transports' options. Default timers are multiples of the mean latency over all links.
 
 use faultgap_kernel::{Time, link::Links};
 use faultgap_settings::{Duration, Problem};
@@ -16,7 +16,7 @@ pub const STALL_DOUBLINGS: u32 = 6;
 pub struct AtomicSettings {
     /// The longest that an enabled node waits before it tries to move. By default, 2 mean latencies.
     backoff: Option<Duration>,
-    /// How often an unanswered frame is sent again. By default, 4 mean latencies.
+    /// How often an unanswered frame is sent again. By default, 4 mean latencies, or more if one link is far slower.
     retry: Option<Duration>,
     /// How often each node repeats its state. By default, 10 mean latencies.
     heartbeat: Option<Duration>,
@@ -119,8 +119,10 @@ impl AtomicSettings {
             return Err(Problem::at("audit", "a false suspicion would fail the audit")
                 .hint("with a detector, watch the column `wrong_moves` instead"));
         }
-        let retry = timer(&mut self.retry, "retry", 4, links)?;
         let round_trip = Duration(2 * links.slowest_mean());
+        // One slow link among many fast ones hardly moves the mean, and attempts must still get across it.
+        let usual = Duration((4 * links.unit()).max(round_trip.0.div_ceil(STALL.into())));
+        let retry = self.retry.get_or_insert(usual.min(Duration::MAX)).positive("retry")?.0;
         let slow = |verdict: &str| {
             Problem::at(
                 "retry",

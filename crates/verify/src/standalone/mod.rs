@@ -55,6 +55,7 @@ impl Standalone {
         let (mut alone, graph) = (Self::new(plan, cell, replicate), machine.graph());
         if !(cell.source.is_fixed() && Arc::ptr_eq(graph, &cell.graph(replicate))) {
             alone.set("topology", edges(graph, graph.edges()));
+            alone.set("groups", Value::Null);
         }
         let (before, victims) =
             case.fault.as_ref().map_or((&case.start, &[][..]), |(row, victims)| (row, victims));
@@ -103,11 +104,12 @@ impl Standalone {
         self.set("description", description);
         let plan =
             self.plan(catalogue).map_err(|failure| Failure { exit: Exit::CouldNotFinish, ..failure })?;
+        plan.cells[0].remove_unheeded(&mut self.tree);
         self.set("watch_failure", write(&plan.cells[0].outside.as_ref().map(|_| true)));
         self.files.clone_from(&plan.inputs.files);
         // A script's default for a file is only among the resolved settings.
         let mut suspects = BTreeMap::new();
-        for tree in [&plan.cells[0].resolved, &self.tree] {
+        for tree in [&*plan.cells[0].resolved, &self.tree] {
             self.find_paths(tree, "", &mut suspects);
         }
         suspects.retain(|key, path| self.reads_file(key, path, catalogue));
