@@ -110,6 +110,18 @@ export type Actor = {
 	[string]: any,
 }
 
+--- A column of `trials.csv`, with what its values mean. A bare function is a plain number, or a time if its name ends in `_ms`.
+export type Column = {
+	value: (nodes: { Actor }) -> any,
+	--- What reports call it.
+	words: string?,
+	kind: ("number" | "count" | "time" | "share" | "flag")?,
+	unit: string?,
+	better: ("lower" | "higher" | "unknown")?,
+	--- Whether `value` tells how things stand at the end, the most at any time, or a total.
+	taken: ("start" | "end" | "most" | "total")?,
+}
+
 export type Process = {
 	api: number,
 	options: { [string]: Option }?,
@@ -126,7 +138,7 @@ export type Process = {
 	on_timer: ((node: Actor, timer: number) -> ())?,
 	on_link: ((node: Actor, port: number, up: boolean) -> ())?,
 	is_leader: ((node: Actor) -> boolean)?,
-	columns: { [string]: (nodes: { Actor }) -> any }?,
+	columns: { [string]: ((nodes: { Actor }) -> any) | Column }?,
 }
 
 -- Faults ------------------------------------------------------------------------------------------------------

@@ -25,12 +25,17 @@ return faultgap.process({
 	end,
 
 	columns = {
-		informed = function(nodes: { faultgap.Actor }): number
-			local count = 0
-			for _, node in nodes do
-				count += if node.max == node.nodes - 1 then 1 else 0
-			end
-			return count
-		end,
+		informed = {
+			words = "nodes informed",
+			kind = "count",
+			better = "higher",
+			value = function(nodes: { faultgap.Actor }): number
+				local count = 0
+				for _, node in nodes do
+					count += if node.max == node.nodes - 1 then 1 else 0
+				end
+				return count
+			end,
+		},
 	},
 })

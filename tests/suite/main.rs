@@ -19,6 +19,7 @@ mod shipped;
 mod small_commands;
 mod submit;
 mod transports;
+mod verdicts;
 
 use faultgap_tests::Sandbox;
 

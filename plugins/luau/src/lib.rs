@@ -3,6 +3,7 @@
 //! A script is compiled and checked when its scenario is planned. Each trial then runs it in a virtual machine of
 //! its own, so nothing that ran earlier can change a result or move a limit.
 
+mod columns;
 mod constants;
 mod data;
 mod fault;

@@ -1,7 +1,7 @@
 //! The numeric columns of a result, and the way from a trial's records to its row.
 
 use faultgap_kernel::{Outcome, Record, TrialResult};
-use faultgap_metrics::{Metric, OF_EPISODES, OF_TRIALS};
+use faultgap_metrics::{MOST_LEADERS, Metric, OF_EPISODES, OF_TRIALS};
 use faultgap_results::{Episode, Row};
 use faultgap_settings::{Duration, Problem};
 use faultgap_topology::{Graph, NodeId};
@@ -9,17 +9,22 @@ use foldhash::HashMap;
 
 use super::Cell;
 
+/// Standard columns that came after protocols could add their own. A protocol's column by such a name keeps its place.
+static DISPLACEABLE: [&Metric; 1] = [&MOST_LEADERS];
+
 /// An episode lists this many of its victims, and then says how many more there are.
 const LISTED_VICTIMS: usize = 32;
 
 pub struct Table {
     pub metrics: Vec<Metric>,
     places: HashMap<&'static str, usize>,
+    /// Standard metrics whose columns a protocol has taken for its own.
+    displaced: Vec<&'static Metric>,
 }
 
 impl Table {
     fn new(declared: impl IntoIterator<Item = &'static Metric>) -> Self {
-        let mut table = Self { metrics: Vec::new(), places: HashMap::default() };
+        let mut table = Self { metrics: Vec::new(), places: HashMap::default(), displaced: Vec::new() };
         for &metric in declared {
             let place = *table.places.entry(metric.name).or_insert(table.metrics.len());
             match table.metrics.get_mut(place) {
@@ -33,7 +38,9 @@ impl Table {
 
     fn values(&self, record: &Record) -> Vec<f64> {
         let mut values = vec![f64::NAN; self.metrics.len()];
-        for &(Metric { name, .. }, value) in &record.values {
+        let is_kept =
+            |(metric, _): &&(&Metric, f64)| !self.displaced.iter().any(|other| std::ptr::eq(*other, *metric));
+        for &(Metric { name, .. }, value) in record.values.iter().filter(is_kept) {
             values[*self
                 .places
                 .get(name)
@@ -53,7 +60,7 @@ pub struct Columns {
 /// Refuses a protocol's column that has the name of a standard one, whose values it would replace.
 pub fn check_names(columns: &[&Metric]) -> Result<(), Problem> {
     let is_taken = |own: &&&Metric| {
-        OF_TRIALS.iter().any(|standard| standard.is(own))
+        OF_TRIALS.iter().any(|standard| standard.is(own) && !DISPLACEABLE.contains(standard))
             || ["trial", "replicate", "outcome", "case"].contains(&own.name)
     };
     columns.iter().find(is_taken).map_or(Ok(()), |Metric { name, .. }| {
@@ -68,15 +75,19 @@ impl Columns {
             cells.iter().flat_map(|cell| &cell.setup.execution).flat_map(|execution| execution.columns());
         let of_links = cells.iter().flat_map(|cell| cell.trial.links.columns()).copied();
         let of_protocols: Vec<_> = cells.iter().flat_map(|cell| cell.protocol.describe().columns).collect();
+        let is_taken =
+            |standard: &&Metric| of_protocols.iter().any(|own| own.is(standard) && own != standard);
+        let (displaced, standard): (Vec<_>, Vec<_>) = OF_TRIALS.iter().copied().chain(of_links).partition(is_taken);
         Self {
             of_protocols: Table::new(of_protocols.iter().copied())
                 .metrics
                 .iter()
                 .map(|own| own.name.to_owned())
                 .collect(),
-            trial: Table::new(
-                OF_TRIALS.iter().copied().chain(of_links).chain(of_executions).chain(of_protocols),
-            ),
+            trial: Table {
+                displaced,
+                ..Table::new(standard.into_iter().chain(of_executions).chain(of_protocols))
+            },
             episode: Table::new(OF_EPISODES.iter().copied()),
         }
     }

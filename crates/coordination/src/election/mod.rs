@@ -21,7 +21,7 @@ use crate::{
 static NO_WINNER: Metric = Metric::flag("no_winner", "trials with no winner").lower_is_better();
 static TWO_WINNERS: Metric = Metric::flag("two_winners", "trials with several winners").lower_is_better();
 static WRONG_WINNER: Metric = Metric::flag("wrong_winner", "trials with the wrong winner").lower_is_better();
-static INFORMED: Metric = Metric::count("informed", "stations informed").at_the_end().higher_is_better();
+static INFORMED: Metric = Metric::count("informed", "nodes informed").at_the_end().higher_is_better();
 static WINNER: Metric = Metric::number("winner", "winner");
 
 /// One bit is left for the start of an echo.

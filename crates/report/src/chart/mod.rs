@@ -46,7 +46,7 @@ pub fn figures(view: &View, manifest: &Manifest, pictures: &[NetworkPicture]) ->
     }
     for chart in manifest.report.charts.clone().unwrap_or_else(|| choose::charts(view, manifest)) {
         let plot = Plot::new(view, &chart);
-        let name = if slug(plot.metric.name).is_empty() { "metric" } else { plot.metric.name };
+        let name = chart.y.as_deref().filter(|name| !slug(name).is_empty()).unwrap_or("metric");
         match chart.kind {
             ChartKind::Line => add(name, statistic(&plot)),
             ChartKind::Box => add(&format!("{name}-box"), rows::boxes(&plot)),

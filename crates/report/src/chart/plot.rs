@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use faultgap_metrics::{AVAILABILITY, CONTAMINATION_NUMBER, Kind, Metric};
-use faultgap_results::{CellSummary, Chart, ChartKind, Scale, Stat, Stats};
+use faultgap_metrics::{AVAILABILITY, CONTAMINATION_NUMBER, Kind, Metric, SENT};
+use faultgap_results::{CellSummary, Chart, ChartKind, Scale, Stat, Stats, TRAFFIC};
 
 use super::{
     canvas::{self, Canvas},
@@ -66,6 +66,9 @@ impl<'a> Plot<'a> {
         let (x, series) = roles(view, chart);
         let within: Vec<usize> = x.into_iter().chain(series).collect();
         let metric = chart.y.as_deref().and_then(|name| view.summary.metric(name)).unwrap_or(&AVAILABILITY);
+        let compares_traffic =
+            metric.is(&SENT) && view.summary.cells.len() > 1 && view.summary.has_heartbeats();
+        let metric = if compares_traffic { &TRAFFIC } else { metric };
         let (x, series) = (x.map(|axis| &view.axes[axis]), series.map(|axis| &view.axes[axis]));
         let (mut panels, mut left_out) = (view.groups(&within), Vec::new());
         if panels.len() > MOST_PANELS {

@@ -1,3 +1,4 @@
+use faultgap_metrics::{Conclusion, Metric, SETTLED, STABILIZATION_TIME};
 use faultgap_results::{Comparison, Judgement, Manifest, Row, compare};
 use rand::{RngExt, SeedableRng};
 use rand_distr::Exp1;
@@ -98,7 +99,8 @@ fn a_rare_spread_is_caught_although_the_median_stands() {
     );
     assert!(!found.passed && !found.too_few_trials);
     let few = between(&manifest(1, 3), |id| row(id, 1.0, 1.0), |id| row(id, 200.0, 1.0));
-    assert!(few.too_few_trials);
+    assert!(few.too_few_trials && few.status == Conclusion::NotShown && !few.passed);
+    assert!(between(&manifest(1, 3), |id| row(id, 1.0, 1.0), |id| row(id, 1.0, 1.0)).passed);
 }
 
 #[test]
@@ -126,4 +128,47 @@ fn cells_are_matched_by_value_and_none_may_go_missing() {
         compare(&old.1, &by_name(&Manifest { shard: "0/2".parse().ok(), ..manifest(3, 20) }).1),
         "only a shard",
     );
+}
+
+/// The column that is usually `moves` is a protocol's own.
+fn with_own(metric: Metric, trials: u64, yaml: &str) -> Manifest {
+    let metrics = vec![metric, SETTLED, STABILIZATION_TIME];
+    Manifest { metrics, protocol_metrics: vec![metric.name.into()], ..gated(1, trials, yaml) }
+}
+
+#[test]
+fn a_protocols_own_column_is_tested_the_way_that_it_declares() {
+    let plain = Metric::undeclared("score");
+    for (metric, rise, fall) in [
+        (plain, Judgement::Changed, Judgement::Changed),
+        (plain.lower_is_better(), Judgement::Regressed, Judgement::Improved),
+        (plain.higher_is_better(), Judgement::Improved, Judgement::Regressed),
+    ] {
+        for (to, expected) in [(-4.0, rise), (-6.0, fall)] {
+            let found = between(&with_own(metric, 30, "{}"), |id| row(id, -5.0, 1.0), |id| row(id, to, 1.0));
+            let change = found.changes.iter().find(|change| change.metric.name == "score").unwrap();
+            assert_eq!((change.judgement, found.passed), (expected, expected == Judgement::Improved));
+        }
+    }
+}
+
+#[test]
+fn false_alarms_stay_below_alpha_when_either_way_fails() {
+    let manifest = with_own(Metric::undeclared("score"), 200, "{alpha: 20%, metrics: {score: {}}}");
+    assert!(failures(&manifest, 200, 1.0, f64::INFINITY) <= 0.285);
+}
+
+#[test]
+fn losing_values_is_no_way_to_pass() {
+    let manifest = with_own(Metric::undeclared("score").higher_is_better(), 40, "{}");
+    let found =
+        between(&manifest, |id| row(id, 5.0, 1.0), |id| row(id, if id < 4 { 5.0 } else { f64::NAN }, 1.0));
+    assert_eq!(found.status, Conclusion::Broken);
+}
+
+#[test]
+fn trials_that_are_censored_on_both_sides_show_nothing() {
+    let censored = |moves: f64| move |id| row(id, moves, f64::INFINITY);
+    assert_eq!(between(&manifest(1, 40), censored(5.0), censored(500.0)).status, Conclusion::NotShown);
+    assert_eq!(between(&manifest(1, 40), censored(5.0), censored(5.0)).status, Conclusion::Holds);
 }

@@ -1,5 +1,5 @@
-use faultgap_metrics::Conclusion;
-use faultgap_results::{Expectation, Gap, Manifest, Outcome, Row, Stat, Verdict};
+use faultgap_metrics::{Conclusion, FAULTS_MISSED};
+use faultgap_results::{Expectation, Gap, Manifest, Miss, MissCause, Outcome, Row, Stat, Verdict};
 
 use crate::support::*;
 
@@ -97,4 +97,52 @@ fn a_censored_count_is_higher_than_its_pair_only_once_it_has_passed_it() {
     });
     let moves = summary.contrasts.iter().find(|contrast| contrast.metric == "moves").unwrap();
     assert_eq!((moves.pairs, moves.lower, moves.higher), (3, 1, 1));
+}
+
+#[test]
+fn only_a_statistic_may_leave_out_trials_that_have_no_value() {
+    let trials = [(3.0, 1.0), (f64::NAN, 1.0), (5.0, 1.0)];
+    let every = judge("moves", Stat::All, (None, Some(9.0)), &trials);
+    assert_eq!((every.cause, every.trial), (Some(Gap::WithoutValue { count: 1 }), Some(1)));
+    let mean = judge("moves", Stat::Mean, (None, Some(9.0)), &trials);
+    assert_eq!((mean.status, mean.observed, mean.without_value), (Conclusion::Holds, Some(4.0), 1));
+    let times = [(1.0, 1.0), (1.0, f64::NAN)];
+    assert_eq!(judge(TIME, Stat::Mean, (None, Some(9.0)), &times).status, Conclusion::NotShown);
+}
+
+#[test]
+fn a_missed_strike_leaves_a_claim_not_shown_unless_it_is_optional_or_broken() {
+    let verdict = |at_most: f64, optional: bool| {
+        let bound = Expectation {
+            metric: "moves".into(),
+            at_most: Some(at_most),
+            cells: vec![0, 1],
+            ..Expectation::default()
+        };
+        let mut manifest = Manifest { expectations: vec![bound], ..manifest(2, 3) };
+        manifest.metrics.push(FAULTS_MISSED);
+        let summary = summary(&manifest, |trial| {
+            let miss = Miss { fault: "late".into(), cause: MissCause::NeverCame, optional, strikes: trial };
+            let mut row =
+                Row { misses: Vec::from_iter((trial >= 4).then_some(miss)), ..row(trial, 5.0, 1.0) };
+            row.values.push(0.0);
+            row
+        });
+        let missed = &summary.cells[1].missed[0];
+        assert_eq!((missed.miss.strikes, missed.trials, missed.first_trial), (9, 2, 4));
+        [0, 1].map(|cell| summary.expectations[cell].status)
+    };
+    assert_eq!(verdict(5.0, false), [Conclusion::Holds, Conclusion::NotShown]);
+    assert_eq!(verdict(5.0, true), [Conclusion::Holds; 2]);
+    assert_eq!(verdict(4.0, false), [Conclusion::Broken; 2]);
+}
+
+#[test]
+fn a_trial_that_hit_a_limit_is_censored_even_if_it_is_ongoing() {
+    let row = |trial| {
+        let outcome = [Outcome::Horizon, Outcome::Limit][trial as usize];
+        Row { trial, outcome, values: vec![4.0, f64::NAN, f64::NAN], ..Row::default() }
+    };
+    let cell = summary(&manifest(1, 2), row).cells.remove(0);
+    assert_eq!((cell.censored, cell.first_censored, cell.metrics["moves"].max), (1, Some(1), None));
 }

@@ -6,3 +6,4 @@ mod settings;
 mod shards;
 mod statistics;
 mod support;
+mod unknowns;

@@ -8,18 +8,18 @@ mod radio;
 use std::{collections::BTreeMap, sync::Arc};
 
 use faultgap_kernel::{Key, Simulation, Stage, System, fault::Mode};
-use faultgap_metrics::Metric;
 use faultgap_rules::{Description, Protocol, Setup, Variable};
-use faultgap_settings::{Mapping, Problem, Within};
+use faultgap_settings::{Mapping, Problem, Value};
 use faultgap_topology::Graph;
 use handlers::Scripted;
 use nodes::Nodes;
 use serde::Deserialize;
 
 use crate::{
+    columns,
     constants::Needs,
     data::Callable,
-    script::{Loaded, Script, check_name},
+    script::{Loaded, Script},
     variables::{Checked, Declared, Purpose, variables},
 };
 
@@ -41,7 +41,7 @@ struct Declaration {
     on_timer: Option<Callable>,
     on_link: Option<Callable>,
     is_leader: Option<Callable>,
-    columns: BTreeMap<String, Callable>,
+    columns: BTreeMap<String, Value>,
 }
 
 struct Definition {
@@ -56,14 +56,13 @@ pub fn protocol(loaded: Loaded) -> Result<(Arc<dyn Protocol>, Mapping), Problem>
         loaded.declare(|declaration: Declaration| {
             declaration.check()?;
             let variables = Purpose::Process.check(&declaration.variables, radio::METHODS)?;
-            Ok((declaration.describe(), variables, Purpose::Message.check(&declaration.message, &[])?))
+            Ok((declaration.describe()?, variables, Purpose::Message.check(&declaration.message, &[])?))
         })?;
     Ok((Arc::new(Shared(Arc::new(Definition { script, description, variables, message }))), resolved))
 }
 
 impl Declaration {
     fn check(&self) -> Result<(), Problem> {
-        self.columns.keys().try_for_each(|name| check_name(name, &[]).within(name)).within("columns")?;
         if self.start.is_none() {
             Err(Problem::new("`start` is missing").hint("without it, no node would ever send or set a timer"))
         } else if self.message.len() > MOST_FIELDS {
@@ -73,14 +72,14 @@ impl Declaration {
         }
     }
 
-    fn describe(&self) -> Description {
-        Description {
+    fn describe(&self) -> Result<Description, Problem> {
+        Ok(Description {
             models: &[],
             silent: self.silent.unwrap_or(true),
             has_leaders: self.is_leader.is_some(),
-            columns: self.columns.keys().map(|name| Metric::undeclared(name).interned()).collect(),
+            columns: columns::declare(&self.columns)?,
             ..self.shape.describe(self.least_nodes)
-        }
+        })
     }
 }
 

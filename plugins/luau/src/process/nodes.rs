@@ -13,6 +13,7 @@ use super::{
     radio::{Dice, METHODS, Radio},
 };
 use crate::{
+    columns,
     constants::Constants,
     data::frozen,
     numbers::Numbers,
@@ -74,7 +75,7 @@ impl Nodes {
 
         let handler = |name| vm.handler(&declaration, name);
         let column = |&metric: &&'static Metric| {
-            Ok((metric, vm.required_handler(&declaration.raw_get("columns")?, metric.name)?))
+            Ok((metric, columns::handler(&vm, &declaration.raw_get("columns")?, metric)?))
         };
         Ok(Self {
             constants: Constants::new(graph, definition.description.shape, key),
@@ -217,13 +218,7 @@ impl Nodes {
         let list = self.vm.keep(frozen(list))?;
         for (metric, column) in &self.columns {
             self.vm.call(column, [Argument::Kept(&list)], &mut NoHost, |results| {
-                match results.get(0) {
-                    Seen::Nil => {}
-                    Seen::Flag(flag) => record.count(metric, flag.into()),
-                    Seen::Number(number) if number.is_finite() => record.set(metric, number),
-                    other => return Err(other.is_not("a column", "a finite number, true, false or nil")),
-                }
-                Ok(())
+                columns::record(metric, results.get(0), record)
             });
         }
         Ok(())
