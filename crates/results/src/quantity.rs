@@ -134,10 +134,8 @@ impl Quantity {
     pub fn of_trial(&self, row: &Row, censored: bool) -> Sample {
         let (mut sum, mut count) = (0.0, 0.0);
         self.samples(row, censored, |sample| {
-            let so_far = sample.cut_after.filter(|_| self.metric.kind == Kind::Time && sample.value.is_nan());
-            let value = so_far.unwrap_or(sample.value);
-            if !value.is_nan() {
-                (sum, count) = (sum + value, count + 1.0);
+            if !sample.value.is_nan() {
+                (sum, count) = (sum + sample.value, count + 1.0);
             }
         });
         Sample { value: sum / count, censored, cut_after: None }

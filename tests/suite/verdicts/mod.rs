@@ -2,6 +2,7 @@
 
 mod columns;
 mod comparing;
+mod expectations;
 
 use faultgap_tests::Sandbox;
 use serde_json::Value as Json;

@@ -1,6 +1,6 @@
 //! The numeric columns of a result, and the way from a trial's records to its row.
 
-use faultgap_kernel::{Outcome, Record, TrialResult};
+use faultgap_kernel::{Miss, MissCause, Outcome, Record, TrialResult};
 use faultgap_metrics::{MOST_LEADERS, Metric, OF_EPISODES, OF_TRIALS};
 use faultgap_results::{Episode, Row};
 use faultgap_settings::{Duration, Problem};
@@ -120,8 +120,24 @@ impl Columns {
             values,
             episodes: episodes.collect(),
             outages: outages.collect(),
-            misses: Vec::new(),
+            misses: result.misses.iter().map(|miss| stored_miss(miss, cell)).collect(),
         }
+    }
+}
+
+fn stored_miss(miss: &Miss, cell: &Cell) -> faultgap_results::Miss {
+    use faultgap_results::MissCause as Stored;
+    let cause = match miss.cause {
+        MissCause::HitNothing => Stored::HitNothing,
+        MissCause::ChangedNothing => Stored::ChangedNothing,
+        MissCause::NeverCame => Stored::NeverCame,
+    };
+    let fault = &cell.trial.faults[miss.fault];
+    faultgap_results::Miss {
+        fault: fault.name.clone(),
+        cause,
+        optional: fault.optional,
+        strikes: miss.strikes,
     }
 }
 

@@ -46,6 +46,30 @@ pub fn resolve(
     expectation.check(manifest).map(|()| expectation)
 }
 
+/// Refuses an expectation on a metric that one of its cells can never have.
+pub fn check_provable(manifest: &Manifest, cells: &[Cell]) -> Result<(), Problem> {
+    for (index, expectation) in manifest.expectations.iter().enumerate() {
+        let metric = manifest.column(expectation.over, &expectation.metric)?;
+        let check = |cell: usize| cells[cell].check_has(metric, expectation.over);
+        let Some((cell, mut problem)) =
+            expectation.cells.iter().find_map(|&cell| Some((cell, check(cell).err()?)))
+        else {
+            continue;
+        };
+        if expectation.cells.iter().any(|&cell| check(cell).is_ok()) {
+            let values = manifest
+                .axes
+                .iter()
+                .zip(&manifest.cells[cell])
+                .map(|(axis, value)| format!("{axis} = {value}"));
+            problem.message += &format!(" (in the cell with {})", values.collect::<Vec<_>>().join(", "));
+            problem = problem.hint("pick the other cells with `where`");
+        }
+        return Err(problem).within(format!("expect.{index}.metric"));
+    }
+    Ok(())
+}
+
 fn bound(metric: &Metric, written: &Value) -> Result<f64, Problem> {
     match canonical(written) {
         Value::Bool(flag) => Ok(f64::from(flag)),

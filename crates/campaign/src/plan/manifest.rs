@@ -21,11 +21,10 @@ pub fn make(
         return Err(Problem::at("trials", format!("{trials} trials in all are past the limit of {most}"))
             .hint("run fewer, or raise `limits.trials`"));
     }
-    let window = campaign.measure.map(|measure| measure.window);
-    if window.is_some() && cells.iter().all(|cell| cell.setup.execution.is_none()) {
+    if campaign.measure.is_some() && !cells.iter().any(Cell::has_outputs) {
         return Err(Problem::unused(
             "measure",
-            "a plain process has no output whose availability could be measured",
+            "the protocol has no output whose availability could be measured",
         ));
     }
     let mut manifest = Manifest {
@@ -39,6 +38,7 @@ pub fn make(
         metrics: columns.trial.metrics.clone(),
         episode_metrics: columns.episode.metrics.clone(),
         protocol_metrics: columns.of_protocols.clone(),
+        ongoing: ongoing(cells),
         notes,
         window_ms: shared_window(cells),
         compare: campaign.compare.clone(),
@@ -56,9 +56,15 @@ pub fn make(
     Ok(manifest)
 }
 
+fn ongoing(cells: &[Cell]) -> Vec<Option<String>> {
+    let causes: Vec<_> =
+        cells.iter().map(|cell| cell.trial.ongoing.as_ref().map(ToString::to_string)).collect();
+    if causes.iter().any(Option::is_some) { causes } else { Vec::new() }
+}
+
 /// The span, in ms, that every cell which measures availability covers.
 fn shared_window(cells: &[Cell]) -> Option<(f64, f64)> {
-    let windows = cells.iter().filter_map(|cell| cell.setup.window);
+    let windows = cells.iter().filter_map(|cell| cell.setup.window.filter(|_| cell.has_outputs()));
     let (from, to) = windows.reduce(|a, b| (a.0.max(b.0), a.1.min(b.1)))?;
     Some((Duration(from).as_millis(), Duration(to).as_millis()))
 }

@@ -1,5 +1,6 @@
 //! A scenario with every cell checked, ready to run.
 
+mod absent;
 mod cell;
 mod columns;
 mod draft;
@@ -108,6 +109,14 @@ impl Plan {
             .map_err(explain)?;
         let columns = Columns::of(&cells);
         let manifest = manifest::make(&document, &campaign, &sweep, &labels, &cells, &columns, notes)
+            // A check says for itself what it cannot show.
+            .and_then(|manifest| {
+                if lenient {
+                    Ok(manifest)
+                } else {
+                    expect::check_provable(&manifest, &cells).map(|()| manifest)
+                }
+            })
             .map_err(|problem| document.explain(problem))?;
         tracing::info!(cells = cells.len(), trials = campaign.trials, "planned `{}`", manifest.name);
         let Scenario { limits, measure, .. } = campaign;
