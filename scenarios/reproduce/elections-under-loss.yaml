@@ -25,4 +25,4 @@ expect:
 report:
   charts:
     - {x: case, y: stabilization_time_ms, series: network.loss, y_scale: log, title: Time to elect a leader}
-    - {x: case, y: sent, series: network.loss, y_scale: log, title: Messages to elect a leader}
+    - {x: case, y: sent_and_heartbeats, series: network.loss, y_scale: log, title: Messages to elect a leader}

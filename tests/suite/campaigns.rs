@@ -125,7 +125,7 @@ fn the_exit_status_says_how_it_went() {
     sandbox.write("s.yaml", HEADLINE);
     sandbox.expect(1, &format!("run s.yaml {SMALL} --set expect.1.where.protocol=xu-srimani"));
     sandbox.expect(1, &format!("run s.yaml {SMALL} --set horizon=101ms"));
-    sandbox.expect(1, &format!("run s.yaml {SMALL} --set expect.0.metric=availability"));
+    sandbox.expect(2, &format!("run s.yaml {SMALL} --set expect.0.metric=availability"));
     sandbox.expect(3, &format!("run s.yaml {SMALL} --set limits.events=10"));
     assert!(sandbox.read("reports/containment-under-loss/trials.csv").contains(",limit,"));
     assert!(sandbox.expect(0, &format!("run s.yaml {SMALL} -v")).stderr.contains("planned"));
