@@ -44,12 +44,17 @@ impl Cell {
             |why: &str| Problem::new(format!("no {} can have `{}`: {why}", over.noun(), metric.name));
         let is_in = |group: &[&Metric]| group.contains(&metric);
         let of_execution = execution.map(Execution::columns).unwrap_or_default();
-        let is_added = description.columns.iter().chain(&of_execution).any(|own| own.is(metric));
+        let is_added = description
+            .columns
+            .iter()
+            .chain(&of_execution)
+            .chain(self.trial.links.columns())
+            .any(|own| own.is(metric));
         let (has_faults, under_daemon) =
             (!self.trial.faults.is_empty(), matches!(execution, Some(Execution::Daemon(_))));
         Err(match (over, &self.trial.ongoing) {
             (Over::Trials, _) if is_added => return Ok(()),
-            (Over::Trials, _) if !is_in(OF_TRIALS) => absent("neither its protocol nor its execution measures that"),
+            (Over::Trials, _) if !is_in(OF_TRIALS) => absent("its protocol, execution and links do not measure that"),
             (Over::Episodes, _) if !has_faults => absent("there are no faults"),
             (_, Some(cause @ Ongoing::Protocol)) if is_in(&OF_SETTLING) => absent(&format!("{cause}, so its trials are ongoing")),
             (Over::Trials, Some(cause)) if is_in(&OF_SETTLING) => absent(&format!("{cause}, so its trials are ongoing"))

@@ -77,7 +77,8 @@ impl Columns {
         let of_protocols: Vec<_> = cells.iter().flat_map(|cell| cell.protocol.describe().columns).collect();
         let is_taken =
             |standard: &&Metric| of_protocols.iter().any(|own| own.is(standard) && own != standard);
-        let (displaced, standard): (Vec<_>, Vec<_>) = OF_TRIALS.iter().copied().chain(of_links).partition(is_taken);
+        let (displaced, standard): (Vec<_>, Vec<_>) =
+            OF_TRIALS.iter().copied().chain(of_links).partition(is_taken);
         Self {
             of_protocols: Table::new(of_protocols.iter().copied())
                 .metrics
