@@ -20,7 +20,7 @@ mod trial;
 
 pub use network::{Copies, Network};
 pub use prefetch_index::prefetch_index as prefetch;
-pub use process::{Message, Packing, Process, Timer};
+pub use process::{Message, Packing, Process, Timer, encoded_size};
 pub use random::{Key, Stream};
 pub use record::{Ending, Episode, Miss, MissCause, Outcome, Record, TrialResult};
 pub use relay::{Departure, Due, Parcel, Relay};

@@ -1,10 +1,12 @@
 //! What a trial measures.
 
+use std::sync::Arc;
+
 use faultgap_metrics::Metric;
 use faultgap_settings::Duration;
 use faultgap_topology::NodeId;
 
-use crate::Time;
+use crate::{Time, fault::Fault};
 
 /// The values of metrics. A value that does not apply, or is not known, is left out.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -92,8 +94,18 @@ pub enum MissCause {
 pub struct Episode {
     /// The fault's place in the scenario's list.
     pub fault: usize,
+    /// The name of the fault that it drew, if it is made of others.
+    pub drawn: Option<Arc<str>>,
     pub victims: Vec<NodeId>,
     pub record: Record,
+}
+
+impl Episode {
+    /// Such as `crash`, or `nemesis/crash`.
+    pub fn name(&self, faults: &[Fault]) -> String {
+        let name = &faults[self.fault].name;
+        self.drawn.as_ref().map_or_else(|| name.clone(), |drawn| format!("{name}/{drawn}"))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

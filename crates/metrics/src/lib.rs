@@ -5,12 +5,14 @@
 
 mod action;
 mod conclusion;
+mod effect;
 mod intern;
 mod metric;
 mod standard;
 
 pub use action::FaultAction;
 pub use conclusion::Conclusion;
+pub use effect::Effect;
 pub use intern::intern;
 pub use metric::{Better, Kind, Metric, Taken};
 pub use standard::*;

@@ -70,7 +70,7 @@ impl<'a> Evidence<'a> {
     /// Whether a daemon's longest run outlasts the horizon.
     fn is_cut_short(self) -> bool {
         let trial = &self.cell.trial;
-        let begins = match trial.faults.first().map(|fault| fault.schedule.at) {
+        let begins = match trial.faults.first().map(|fault| &fault.schedule.at) {
             Some(At::Time(at)) => at.0,
             _ => 0,
         };

@@ -4,15 +4,13 @@
 
 mod channel;
 mod link;
+mod nemesis;
 mod node;
+mod span;
 mod state;
 mod topology;
 
-use faultgap_kernel::{
-    Time,
-    fault::{FaultEntry, RuleId, Victims, World, entry},
-};
-use faultgap_settings::{Duration, Problem};
+use faultgap_kernel::fault::{FaultEntry, Victims, entry};
 
 pub fn faults() -> Vec<FaultEntry> {
     vec![
@@ -20,9 +18,9 @@ pub fn faults() -> Vec<FaultEntry> {
         entry::<state::BitFlip>("bit-flip", "Flips one bit of one variable"),
         entry::<state::Wipe>("wipe", "Returns variables to their initial values"),
         entry::<state::Garbage>("garbage", "Puts garbage messages in the links into some nodes"),
-        entry::<link::Cut>("cut", "Drops everything sent on a link, in one direction or both"),
+        entry::<link::Cut>("cut", "Drops everything sent on some links, in one direction or both"),
         entry::<link::Partition>("partition", "Drops everything sent between groups of nodes"),
-        entry::<link::Flap>("flap", "Cuts and mends a link, over and over"),
+        entry::<link::Flap>("flap", "Cuts and mends links, over and over"),
         entry::<link::Spike>("spike", "Adds to the latency of links"),
         entry::<link::Degrade>("degrade", "Makes links lose, duplicate, reorder or corrupt messages"),
         entry::<node::Crash>("crash", "Stops nodes, for a time or for ever"),
@@ -31,35 +29,15 @@ pub fn faults() -> Vec<FaultEntry> {
         entry::<node::Drift>("drift", "Makes clocks run fast or slow"),
         entry::<node::Malicious>("malicious", "Makes nodes change state at will and lie to their neighbours"),
         entry::<node::ModeChange>("mode-change", "Switches nodes to other protocol options, one by one"),
-        entry::<topology::LinkDown>("link-down", "Removes an edge, and its ends know"),
+        entry::<topology::LinkDown>("link-down", "Removes edges, and their ends know"),
         entry::<topology::LinkUp>("link-up", "Adds an edge that was missing from the start"),
         entry::<topology::Leave>("leave", "Removes nodes with their edges, and their neighbours know"),
         entry::<topology::Join>("join", "Links nodes that were on their own from the start"),
         entry::<channel::Noise>("noise", "Flips bits on a channel at random"),
         entry::<channel::Glitch>("glitch", "Flips the next bit that some stations read"),
         entry::<channel::Stuck>("stuck", "Holds transmitters on a channel at 1, or at 0"),
+        entry::<nemesis::Nemesis>("nemesis", "Draws one of several faults for each strike"),
     ]
-}
-
-/// Refuses `for: 0s`.
-fn check_span(span: Option<Duration>) -> Result<(), Problem> {
-    span.map_or(Ok(()), |span| span.positive("for").map(drop))
-}
-
-/// Ends a fault after its `for`. Without one, it never ends.
-fn end_after(world: &mut World, span: Option<Duration>, end: impl FnOnce(&mut World) + 'static) {
-    if let Some(span) = span {
-        world.after(span.0, end);
-    }
-}
-
-fn lift_after(world: &mut World, span: Option<Duration>, rule: RuleId) {
-    end_after(world, span, move |world| world.lift(rule));
-}
-
-/// When a fault that begins now is over.
-fn end_of(world: &World, span: Option<Duration>) -> Time {
-    span.map_or(Time::MAX, |span| world.now() + span.0)
 }
 
 fn every_node() -> Victims {

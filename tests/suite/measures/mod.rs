@@ -1,5 +1,6 @@
 //! Each number means what `docs/metrics.md` says, for any protocol and any mix of faults.
 
+mod aims;
 mod endings;
 mod generated;
 mod laws;

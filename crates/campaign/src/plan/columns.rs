@@ -106,7 +106,7 @@ impl Columns {
         let mut values = self.trial.values(&result.record);
         values[..2].copy_from_slice(&[graph.node_count().into(), graph.edge_count().into()]);
         let episodes = result.episodes.iter().map(|episode| Episode {
-            fault: cell.trial.faults[episode.fault].name.clone(),
+            fault: episode.name(&cell.trial.faults),
             victims: list(&episode.victims, graph),
             values: self.episode.values(&episode.record),
         });

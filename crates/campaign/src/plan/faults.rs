@@ -1,13 +1,10 @@
 //! The `faults` list: each entry's schedule, and its model's options.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use faultgap_kernel::{
     Time,
-    fault::{At, Carrier, Every, Fault, FaultModel, Mode, Schedule, Target, Timing},
+    fault::{At, Carrier, DefaultNames, Every, Fault, FaultModel, Mode, Schedule, Target, Timing},
     link::Links,
 };
 use faultgap_rules::{Description, Domain, Execution, Setup, Variable};
@@ -94,16 +91,22 @@ impl Context<'_> {
             variables: &variables,
             unit: self.links.unit(),
             mode: &|options| self.mode(options, declared),
+            fault: &|choice, target| {
+                let (mut model, _) = choose("fault", &self.maker.catalogue.faults, choice, self.maker.files)?;
+                model.prepare(target).map(|()| model)
+            },
         };
-        let names = names(&parsed)?;
+        let mut names =
+            DefaultNames::beside(parsed.iter().map(|fault| fault.timing.name.as_deref())).within("faults")?;
         let (mut faults, mut resolved, mut after_endless) = (Vec::<Fault>::new(), Vec::new(), false);
-        for ((index, mut fault), name) in parsed.into_iter().enumerate().zip(names) {
+        for (index, mut fault) in parsed.into_iter().enumerate() {
             let key = format!("faults.{index}");
             let schedule = fault.timing.prepare(self.horizon, self.maker.files).within(&key)?;
             self.check_schedule(&schedule, after_endless).within(&key)?;
             fault.model.prepare(&target).within(&key)?;
             let (kind, options) = split_choice(&fault.resolved)?;
             resolved.push(joined(&kind, [&fault.timing.resolved(&schedule), &options]));
+            let name = fault.timing.name.unwrap_or_else(|| names.next(&kind));
             let fault = Fault { name, optional: fault.timing.optional, schedule, model: fault.model };
             after_endless |= fault.is_endless();
             faults.push(fault);
@@ -170,34 +173,6 @@ impl Context<'_> {
             .mode()
             .ok_or_else(|| Problem::new(format!("`{kind}` cannot change its options while it runs")))
     }
-}
-
-/// Each fault's name. Those without one go by their kind, and their number among such faults of that kind, so that
-/// adding any other fault leaves their draws as they were.
-fn names(faults: &[ParsedFault]) -> Result<Vec<String>, Problem> {
-    let mut taken = HashSet::new();
-    for (index, name) in
-        faults.iter().enumerate().filter_map(|(index, fault)| Some((index, fault.timing.name.clone()?)))
-    {
-        if let Some(name) = taken.replace(name) {
-            return Err(Problem::at(
-                &format!("faults.{index}.name"),
-                format!("an earlier fault is also called `{name}`"),
-            ));
-        }
-    }
-    let mut counts: HashMap<String, u32> = HashMap::new();
-    let name = |fault: &ParsedFault| {
-        let (kind, _) = split_choice(&fault.resolved)?;
-        let count = counts.entry(kind.clone()).or_default();
-        let mut numbered = std::iter::repeat_with(|| {
-            *count += 1;
-            if *count == 1 { kind.clone() } else { format!("{kind}-{count}") }
-        });
-        let free = || numbered.find(|name| !taken.contains(name));
-        Ok(fault.timing.name.clone().or_else(free).expect("the numbers never run out"))
-    };
-    faults.iter().map(name).collect()
 }
 
 /// A choice with the options of both maps. The second's win.

@@ -9,11 +9,11 @@ mod repeat;
 
 use std::{cell::RefCell, rc::Rc};
 
-use faultgap_kernel::{Time, TrialResult, trace::Trace};
-use faultgap_metrics as metrics;
+use faultgap_kernel::{Episode, Time, TrialResult, trace::Trace};
+use faultgap_metrics::{self as metrics, Metric};
 use faultgap_results::{
     Folder,
-    replay::{About, Replay},
+    replay::{About, Drawn, Replay},
 };
 use faultgap_rules::Domain;
 use faultgap_settings::{Duration, Problem, Within, inline};
@@ -65,7 +65,7 @@ pub fn replay(
     let result = run(Trace::default())?;
     let first_fault = strikes(&result).next().map(|(time, _)| time);
     let aim = Aim::new(&result, around, options);
-    let faults = cell.trial.faults.iter().map(|fault| fault.name.clone()).collect();
+    let faults = result.episodes.iter().map(|episode| episode.name(&cell.trial.faults)).collect();
     let recorder = Rc::new(RefCell::new(Recorder::new(aim, faults, first_fault, options)));
     run(Trace::to(recorder.clone()))?;
 
@@ -77,6 +77,13 @@ pub fn replay(
     let (manifest, protocol) = (folder.manifest(), &cell.resolved["protocol"]);
     let variables = cell.protocol.check(&graph, &cell.setup).unwrap_or_default();
     let pointer = variables.iter().find(|variable| variable.domain == Domain::Pointer);
+    let drawn = result.episodes.iter().zip(&stored.episodes).filter(|(episode, _)| episode.drawn.is_some());
+    let drawn = drawn.map(|(episode, row)| Drawn {
+        fault: row.fault.clone(),
+        victims: row.victims.clone(),
+        at: time(episode, &metrics::AT),
+        duration: time(episode, &metrics::DURATION),
+    });
     replay.about = About {
         name: manifest.name.clone(),
         trial,
@@ -92,6 +99,7 @@ pub fn replay(
             .zip(stored.values)
             .filter(|(_, value)| !value.is_nan())
             .collect(),
+        drawn: drawn.collect(),
         ..replay.about
     };
     Ok(replay)
@@ -99,6 +107,9 @@ pub fn replay(
 
 /// The time and the victims of each strike, in order.
 fn strikes(result: &TrialResult) -> impl Iterator<Item = (Time, &[u32])> + Clone {
-    let time = |at_ms: Option<f64>| (at_ms.unwrap_or_default() * 1e6).round() as Time;
-    result.episodes.iter().map(move |episode| (time(episode.record.get(&metrics::AT)), &episode.victims[..]))
+    result.episodes.iter().map(|episode| (time(episode, &metrics::AT), &episode.victims[..]))
+}
+
+fn time(episode: &Episode, metric: &Metric) -> Time {
+    (episode.record.get(metric).unwrap_or_default() * 1e6).round() as Time
 }

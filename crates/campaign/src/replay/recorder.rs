@@ -1,7 +1,5 @@
 //! From the kernel's happenings to a replay's events, in bounded memory.
 
-use std::collections::HashMap;
-
 use faultgap_kernel::{
     Stage, Time,
     trace::{self, Happening},
@@ -31,9 +29,8 @@ pub struct Recorder {
     aim: Aim,
     /// Known once the trial begins.
     focus: Option<Focus>,
+    /// By episode.
     fault_names: Vec<String>,
-    /// For each strike that has a link rule, its fault.
-    link_rules: HashMap<usize, usize>,
     /// The last action of a fault that was kept, with its time and strike.
     last_action: Option<(Time, usize, FaultAction)>,
     /// The time to begin again from, if the events before it do not fit.
@@ -62,7 +59,6 @@ impl Recorder {
             aim,
             focus: None,
             fault_names,
-            link_rules: HashMap::new(),
             last_action: None,
             fallback: first_fault.filter(|_| from.is_none()),
             allowance: options.events,
@@ -122,10 +118,7 @@ impl Recorder {
             Happening::Bit { node, channel, span, drove, read } => {
                 What::Bit { node: focus.place(node)?, channel, span_ns: span, drove, read }
             }
-            Happening::Fault { fault, episode, action, nodes, .. } => {
-                if action == FaultAction::Intercept {
-                    self.link_rules.insert(episode, fault);
-                }
+            Happening::Fault { episode, action, effect, nodes, .. } => {
                 let nodes: Vec<u32> = nodes.into_iter().filter_map(|node| focus.place(node)).collect();
                 // A strike out of sight is told once, however many nodes it hits.
                 if self.last_action.replace((time, episode, action)) == Some((time, episode, action))
@@ -133,7 +126,13 @@ impl Recorder {
                 {
                     return None;
                 }
-                What::Fault { fault: self.fault_names[fault].clone(), strike: episode, action, nodes }
+                What::Fault {
+                    fault: self.fault_names[episode].clone(),
+                    strike: episode,
+                    action,
+                    effect,
+                    nodes,
+                }
             }
             Happening::Settled(_) | Happening::Misled(_) => return None,
             Happening::End => {
@@ -147,9 +146,7 @@ impl Recorder {
         match cause {
             trace::Cause::Loss => Cause::Loss,
             trace::Cause::QueueFull => Cause::QueueFull,
-            trace::Cause::Fault(strike) => {
-                Cause::Fault { fault: self.fault_names[self.link_rules[&strike]].clone(), strike }
-            }
+            trace::Cause::Fault(strike) => Cause::Fault { fault: self.fault_names[strike].clone(), strike },
             trace::Cause::SenderCrashed => Cause::SenderCrashed,
             trace::Cause::ReceiverCrashed => Cause::ReceiverCrashed,
             trace::Cause::LinkAbsent => Cause::LinkAbsent,

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use faultgap_kernel::fault::{Among, Victims};
+use faultgap_kernel::fault::Victims;
 use faultgap_topology::NodeId;
 
 use crate::Machine;
@@ -44,25 +44,23 @@ impl Faults {
     pub(crate) fn named(&self, machine: &Machine) -> Option<Vec<NodeId>> {
         let graph = machine.graph();
         match &self.victims {
-            Victims::Listed(names) => Some(names.iter().filter_map(|name| graph.find(name).ok()).collect()),
             Victims::Leader => {
                 Some(graph.nodes().filter(|&node| machine.window.marks(node).leader).collect())
             }
-            Victims::All => Some(graph.nodes().collect()),
-            Victims::Random { .. } => None,
+            victims => victims.fixed(graph),
         }
     }
 
     /// Every set of victims in the machine's configuration, as bits. They come one by one, since there may be many.
     pub(crate) fn victim_sets(&self, machine: &Machine) -> Box<dyn Iterator<Item = u64>> {
-        let &Victims::Random { random, among, distance } = &self.victims else {
+        let &Victims::Random { random, ref among, distance } = &self.victims else {
             return Box::new(
                 self.named(machine).map(|nodes| nodes.iter().map(|node| 1 << node).sum()).into_iter(),
             );
         };
         let graph = machine.graph().clone();
-        let is_eligible =
-            |&node: &NodeId| among == Among::All || (among == Among::Leaves) == (graph.degree(node) == 1);
+        let is_among = among.test(machine.graph()).expect("the victims were checked");
+        let is_eligible = |&node: &NodeId| is_among(node);
         let eligible: Vec<NodeId> = graph.nodes().filter(is_eligible).collect();
         let (wanted, count) = (random as usize, eligible.len());
         let next = move |places: &Vec<usize>| {

@@ -73,12 +73,13 @@ impl World<'_> {
 
     fn begin_episode(&mut self) -> usize {
         let (now, fault, episode) = (self.now(), self.strike().fault, self.ledger.episodes.len());
+        let drawn = self.strike().drawn.clone();
         let overlapped = self.ledger.harmful_open > 0 || self.system.status() != Status::Settled;
         let subject = self.system.subject();
         subject.begin_episode(now);
         self.ledger.threads[self.thread].episode = Some(episode);
         self.ledger.episodes.push(Entry {
-            row: Episode { fault, victims: Vec::new(), record: Record::default() },
+            row: Episode { fault, drawn, victims: Vec::new(), record: Record::default() },
             thread: self.thread,
             start: now,
             last_action: now,

@@ -4,7 +4,7 @@
 //! later ones. Most strikes have one thread, but each crash of a `churn` has its own. A thread's first action opens an
 //! *episode*, which closes once the thread is over and the network has settled.
 
-use std::{any::Any, collections::BTreeMap, rc::Rc};
+use std::{any::Any, collections::BTreeMap, rc::Rc, sync::Arc};
 
 use faultgap_topology::{Graph, NodeId};
 
@@ -19,6 +19,8 @@ pub struct Strike {
     /// How many keys it has used.
     pub draws: u64,
     pub reach: Reach,
+    /// The name of the fault that it has drawn, if it is made of others.
+    pub drawn: Option<Arc<str>>,
 }
 
 /// How far a strike has got.
@@ -65,6 +67,9 @@ pub struct Rule {
     pub garbles: bool,
 }
 
+/// A fault, and the one that it has drawn.
+type Owner = (usize, Option<Arc<str>>);
+
 #[derive(Default)]
 pub struct Ledger {
     pub strikes: Vec<Strike>,
@@ -95,7 +100,7 @@ pub struct Ledger {
     pub(super) serial: u64,
     pub(super) rules: BTreeMap<u64, Rule>,
     pub(super) holds: Holds,
-    pub(super) memories: BTreeMap<usize, Rc<dyn Any>>,
+    pub(super) memories: BTreeMap<Owner, Rc<dyn Any>>,
 }
 
 impl Ledger {

@@ -4,10 +4,10 @@
 
 mod books;
 mod disturbance;
-mod effect;
 mod holds;
 mod intercept;
 mod ledger;
+mod names;
 mod schedule;
 mod tap;
 mod victims;
@@ -16,11 +16,12 @@ mod world;
 use std::{any::Any, sync::Arc};
 
 pub use disturbance::{Corruption, Damage, Disturbance, Recovery, Scope};
-pub use effect::Effect;
+pub use faultgap_metrics::Effect;
 use faultgap_settings::{Problem, Value};
 use faultgap_topology::{Graph, NodeId, Shape};
 pub use intercept::{Intercept, Interference, Passage, Verdict};
 pub(crate) use ledger::{Ledger, Reach, Strike};
+pub use names::DefaultNames;
 pub use schedule::{At, Every, Schedule, Timing};
 pub use tap::{Bit, Side, Tap};
 pub use victims::{Among, Victims};
@@ -100,6 +101,9 @@ pub enum Carrier {
     Nothing,
 }
 
+/// Gives the model, prepared, that a kind and its options choose: for a fault that is made of others.
+pub type MakeFault<'a> = dyn Fn(&Value, &Target) -> Result<Box<dyn FaultModel>, Problem> + 'a;
+
 /// What a fault is aimed at.
 pub struct Target<'a> {
     /// For options that name files.
@@ -121,6 +125,7 @@ pub struct Target<'a> {
     pub unit: crate::Time,
     /// The protocol with these options in place of its own.
     pub mode: &'a dyn Fn(&Value) -> Result<Mode, Problem>,
+    pub fault: &'a MakeFault<'a>,
 }
 
 impl Target<'_> {
@@ -155,11 +160,5 @@ impl Target<'_> {
             return Ok(());
         }
         Err(Problem::unused("recover", "this protocol declares no variables to lose"))
-    }
-
-    /// Refuses to name an edge of a network that is drawn afresh for each trial.
-    pub fn need_fixed_edges(&self) -> Result<(), Problem> {
-        let problem = Problem::new("a link is named, but the topology is random, so it may not be an edge");
-        if self.fixed { Ok(()) } else { Err(problem.hint("use a topology that is the same in every trial")) }
     }
 }

@@ -16,10 +16,12 @@ pub struct Timing {
     /// A name for `sweep` and for the results. The fault's draws follow it. By default its kind, then `kind-2` and
     /// so on.
     pub name: Option<String>,
-    /// When it first strikes.
-    pub at: At,
+    /// When it first strikes: a time, a distribution of times, or by default `settled`, which is once the faults
+    /// before it in the list are over and the network has settled.
+    #[schemars(with = "Option<WhenSchema>")]
+    pub at: Option<Value>,
     /// The time from one strike to the next: a duration, a distribution or `settled`.
-    #[schemars(with = "Option<EverySchema>")]
+    #[schemars(with = "Option<WhenSchema>")]
     pub every: Option<Value>,
     /// How many times it strikes. By default once, or up to the horizon if `every` is given.
     pub count: Option<u64>,
@@ -27,22 +29,20 @@ pub struct Timing {
     pub optional: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum At {
     /// A time since the start.
-    #[serde(rename = "_scalar")]
     Time(Duration),
-    /// Once the faults before it in the list are over and the network has settled.
-    #[default]
+    /// One that each trial draws.
+    Drawn(Delay),
     Settled,
 }
 
-struct EverySchema;
+struct WhenSchema;
 
-impl JsonSchema for EverySchema {
+impl JsonSchema for WhenSchema {
     fn schema_name() -> std::borrow::Cow<'static, str> {
-        "Every".into()
+        "When".into()
     }
 
     fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
@@ -70,14 +70,13 @@ impl Timing {
     pub const KEYS: [&str; 5] = ["name", "at", "every", "count", "optional"];
 
     pub fn prepare(&self, horizon: Time, files: &Files) -> Result<Schedule, Problem> {
-        let gap = self.every.as_ref().filter(|every| read::<At>(every) != Ok(At::Settled));
-        let gap: Option<Latency> = gap.map(read).transpose().map_err(offer_settled).within("every")?;
+        let (at, gap) = (read_when(&self.at).within("at")?, read_when(&self.every).within("every")?);
         let count = self.count.or(self.every.is_none().then_some(1));
         let too_late = |key: &str, what: &str| {
             Problem::at(key, format!("{what} is not before the horizon, {}", Duration(horizon)))
                 .hint("strike earlier, or raise `horizon`")
         };
-        let first = if let At::Time(time) = self.at { time.0 } else { 0 };
+        let first = at.as_ref().map_or(0, |at| at.shortest().0);
         match (&gap, count) {
             _ if first >= horizon => return Err(too_late("at", &Duration(first).to_string())),
             (_, Some(0)) => {
@@ -92,13 +91,28 @@ impl Timing {
             _ => {}
         }
         let every = gap.map(|gap| gap.prepare(files)).transpose().within("every")?;
-        Ok(Schedule { at: self.at, every: every.map_or(Every::Settled, Every::Gap), count })
+        let at = match at {
+            Some(Latency::Constant(time)) => At::Time(time),
+            Some(times) => At::Drawn(times.prepare(files).within("at")?),
+            None => At::Settled,
+        };
+        Ok(Schedule { at, every: every.map_or(Every::Settled, Every::Gap), count })
     }
 
     /// The keys with their defaults filled in.
     pub fn resolved(&self, schedule: &Schedule) -> Value {
-        write(&Self { count: schedule.count, ..self.clone() })
+        write(&Self {
+            at: self.at.clone().or_else(|| Some("settled".into())),
+            count: schedule.count,
+            ..self.clone()
+        })
     }
+}
+
+/// `None` for `settled`.
+fn read_when(written: &Option<Value>) -> Result<Option<Latency>, Problem> {
+    let is_settled = |written: &Value| *written == "settled" || written["kind"] == "settled";
+    written.as_ref().filter(|written| !is_settled(written)).map(read).transpose().map_err(offer_settled)
 }
 
 fn offer_settled(problem: Problem) -> Problem {

@@ -15,9 +15,12 @@ use crate::{Key, Stream};
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Victims {
-    /// These nodes.
+    /// These nodes, and those of any groups among them.
     #[serde(rename = "_list")]
     Listed(Vec<NodeName>),
+    /// The nodes of this group.
+    #[serde(rename = "_name")]
+    Group(NodeName),
     /// Every live node that takes itself for leader.
     Leader,
     /// Every node.
@@ -35,7 +38,7 @@ pub enum Victims {
     },
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Among {
     /// Any node.
@@ -45,6 +48,23 @@ pub enum Among {
     Leaves,
     /// Nodes with more than one.
     Internal,
+    /// The nodes of this group.
+    #[serde(rename = "_name")]
+    Group(NodeName),
+}
+
+impl Among {
+    /// The test of whether a node is one of them.
+    pub fn test<'a>(&'a self, graph: &'a Graph) -> Result<impl Fn(NodeId) -> bool + 'a, Problem> {
+        let members =
+            if let Self::Group(name) = self { graph.find_all(name).within("among")? } else { [].into() };
+        Ok(move |node| match self {
+            Self::All => true,
+            Self::Leaves => graph.degree(node) == 1,
+            Self::Internal => graph.degree(node) > 1,
+            Self::Group(_) => members.binary_search(&node).is_ok(),
+        })
+    }
 }
 
 impl Default for Victims {
@@ -56,8 +76,15 @@ impl Default for Victims {
 impl Victims {
     /// Refuses victims that do not exist. Problems are under the key `nodes`.
     pub fn check(&self, target: &Target) -> Result<(), Problem> {
+        self.check_here(target).within("nodes")
+    }
+
+    /// The same, for victims that are written under another key.
+    pub fn check_here(&self, target: &Target) -> Result<(), Problem> {
         match *self {
-            Self::Listed(ref names) => check_list(names, target.graph),
+            Self::Listed(ref names) if names.is_empty() => {
+                Err(Problem::new("the list is empty").hint("name at least one node"))
+            }
             Self::Leader if !target.has_leaders => {
                 Err(Problem::new("this protocol has no leader").hint("list the nodes, or write {random: 1}"))
             }
@@ -67,9 +94,14 @@ impl Victims {
                 Err(Problem::unused("distance", "it is measured from the first victim to the others"))
             }
             Self::Random { distance: Some(0), .. } => Err(Problem::at("distance", "must be at least 1")),
-            Self::Random { .. } => self.pick(target.graph, &|_| true, Key::new(0, 0)).map(drop),
+            _ => self.pick(target.graph, &|_| true, Key::new(0, 0)).map(drop),
         }
-        .within("nodes")
+    }
+
+    /// The nodes, if every strike has the same ones. They must have been checked.
+    pub fn fixed(&self, graph: &Graph) -> Option<Vec<NodeId>> {
+        let is_fixed = !matches!(self, Self::Leader | Self::Random { .. });
+        is_fixed.then(|| self.pick(graph, &|_| true, Key::new(0, 0)).expect("the victims were checked"))
     }
 
     /// Any victims but the leaders, whom only the running system knows. Those for K are the first of those for K + 1.
@@ -80,16 +112,13 @@ impl Victims {
         key: Key,
     ) -> Result<Vec<NodeId>, Problem> {
         let (wanted, among, distance) = match *self {
-            Self::Listed(ref names) => return names.iter().map(|name| graph.find(name)).collect(),
+            Self::Listed(ref names) => return graph.find_each(names),
+            Self::Group(ref name) => return graph.find_all(name).map(|nodes| nodes.to_vec()),
             Self::Leader => return Ok(Vec::new()),
             Self::All => return Ok(graph.nodes().collect()),
-            Self::Random { random, among, distance } => (random as usize, among, distance),
+            Self::Random { random, ref among, distance } => (random as usize, among, distance),
         };
-        let fits = |node: NodeId| match among {
-            Among::All => true,
-            Among::Leaves => graph.degree(node) == 1,
-            Among::Internal => graph.degree(node) > 1,
-        };
+        let fits = among.test(graph)?;
         let eligible = |node: NodeId| fits(node) && is_up(node);
         let mut draws = key.stream();
         let Some(distance) = distance else {
@@ -123,20 +152,6 @@ impl Victims {
             Problem::at("distance", format!("found no node with {} more at {distance} hops", wanted - 1))
                 .hint("lower `distance` or `random`, or use a larger network")
         })
-    }
-}
-
-fn check_list(names: &[NodeName], graph: &Graph) -> Result<(), Problem> {
-    let mut seen = BTreeSet::new();
-    for (index, name) in names.iter().enumerate() {
-        if !seen.insert(graph.find(name).within(index)?) {
-            return Err(Problem::new(format!("node {name} is listed twice")).within(index));
-        }
-    }
-    if names.is_empty() {
-        Err(Problem::new("the list is empty").hint("name at least one node"))
-    } else {
-        Ok(())
     }
 }
 

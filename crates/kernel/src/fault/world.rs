@@ -6,8 +6,8 @@ use faultgap_settings::Problem;
 use faultgap_topology::{Graph, LinkId, NodeId};
 
 use super::{
-    Bit, Corruption, Damage, Disturbance, Effect, Intercept, Interference, Mode, Passage, Recovery, Side,
-    Tap, Verdict, Victims,
+    Bit, Corruption, Damage, Disturbance, Effect, FaultModel, Intercept, Interference, Mode, Passage,
+    Recovery, Side, Tap, Verdict, Victims,
     holds::Holds,
     ledger::{Ledger, Reach, Rule},
 };
@@ -70,8 +70,8 @@ impl<'a> World<'a> {
 
     /// A value that this fault keeps from one strike to the next, within one trial.
     pub fn memory<T: 'static>(&mut self, make: impl FnOnce() -> T) -> Rc<T> {
-        let fault = self.strike().fault;
-        let kept = self.ledger.memories.entry(fault).or_insert_with(|| Rc::new(make()));
+        let owner = (self.strike().fault, self.strike().drawn.clone());
+        let kept = self.ledger.memories.entry(owner).or_insert_with(|| Rc::new(make()));
         kept.clone().downcast().expect("a fault keeps one type of memory")
     }
 
@@ -83,6 +83,12 @@ impl<'a> World<'a> {
 
     pub fn try_pick(&mut self, victims: &Victims) -> Result<Vec<NodeId>, Problem> {
         self.pick_where(victims, |_, _, _| true)
+    }
+
+    /// The same, with random ones drawn only from those that are `eligible`.
+    pub fn pick_among(&mut self, victims: &Victims, eligible: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
+        let picked = self.pick_where(victims, |_, node, _| eligible(node));
+        self.or_fail(picked)
     }
 
     /// Chooses nodes to corrupt. Random values are not aimed at a node that can have no others, such as a fixed root.
@@ -145,6 +151,15 @@ impl<'a> World<'a> {
     pub fn new_episode(&mut self) {
         self.ledger.check_if_over(self.thread);
         self.thread = self.ledger.new_thread(self.ledger.threads[self.thread].strike);
+    }
+
+    /// Lets another model make this strike, under `name` and with a memory of its own. False if it has found nothing
+    /// to do, now or later.
+    pub fn delegate(&mut self, name: &Arc<str>, model: &dyn FaultModel) -> bool {
+        let steps = self.ledger.steps.len();
+        self.strike().drawn = Some(name.clone());
+        model.strike(self);
+        self.strike().reach >= Reach::LeftToChance || self.ledger.steps.len() > steps
     }
 
     /// Says that the strike waits for random times. If none comes soon enough, it has not missed.

@@ -25,11 +25,20 @@ impl LinkChoice<'_> {
     /// The chosen directions. None is named if all three keys are absent. It is a problem if no edge joins the ends.
     pub fn resolve(&self, graph: &Graph) -> Result<Vec<LinkId>, Problem> {
         let Some(([from, to], [_, key])) = self.names()? else { return Ok(Vec::new()) };
-        let links = self.ends(graph)?.map_or_else(Vec::new, |ends| ends.links(graph));
+        let links = self.links(graph)?;
         match links.is_empty() {
             true => Err(graph.no_edge(from, to).within(key)),
             false => Ok(links),
         }
+    }
+
+    /// The same, for a graph that is drawn at random, in which there may be none.
+    pub fn links(&self, graph: &Graph) -> Result<Vec<LinkId>, Problem> {
+        Ok(self.ends(graph)?.map_or_else(Vec::new, |ends| ends.links(graph)))
+    }
+
+    pub fn names_a_group(&self, graph: &Graph) -> bool {
+        self.ends(graph).is_ok_and(|ends| ends.is_some_and(|ends| ends.has_group))
     }
 
     pub fn incomplete() -> Problem {

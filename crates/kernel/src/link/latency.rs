@@ -110,7 +110,7 @@ enum Other {
 
 impl Latency {
     /// No draw is below this.
-    pub(crate) fn shortest(&self) -> Duration {
+    pub fn shortest(&self) -> Duration {
         match *self {
             Self::Constant(min)
             | Self::Uniform { min, .. }

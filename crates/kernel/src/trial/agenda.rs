@@ -36,8 +36,9 @@ impl<'a> Agenda<'a> {
     pub fn new(faults: &'a [Fault], key: Key, horizon: Time) -> Self {
         let turn = |fault: &Fault| Turn { key: fault.key(key), struck: 0, done: false, burst: (0, 0) };
         let turns = faults.iter().map(turn).collect();
-        let first_strike = |(index, fault): (usize, &Fault)| match fault.schedule.at {
+        let first_strike = |(index, fault): (usize, &Fault)| match &fault.schedule.at {
             At::Time(time) => Some((time.0, index)),
+            At::Drawn(delay) => Some((delay.sample(&mut fault.key(key).named("at").stream()), index)),
             At::Settled => None,
         };
         let timed = faults.iter().enumerate().filter_map(first_strike).collect();
@@ -100,7 +101,7 @@ impl<'a> Agenda<'a> {
             self.repeating.remove(&fault);
             self.left -= 1;
         }
-        (Strike { fault, number, key, draws: 0, reach: Reach::HitNothing }, turn.burst.1)
+        (Strike { fault, number, key, draws: 0, reach: Reach::HitNothing, drawn: None }, turn.burst.1)
     }
 
     /// Each fault with strikes that are yet to come, and how many. Of an endless schedule, only the first counts.

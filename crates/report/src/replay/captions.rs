@@ -2,7 +2,7 @@
 
 use faultgap_results::{
     Outcome,
-    replay::{Cause, FaultAction, Json, Replay, What},
+    replay::{Cause, Drawn, FaultAction, Json, Replay, What},
 };
 use faultgap_settings::Duration;
 use serde_json::Value;
@@ -12,6 +12,7 @@ use crate::words::{self, Unit, counted};
 /// The most nodes that a sentence lists, and the most characters of a node's variables.
 const LISTED_NODES: usize = 6;
 const LONGEST_STATE: usize = 240;
+const LISTED_DRAWS: usize = 100;
 
 /// A moment, with enough digits to tell it from those near it.
 pub fn moment(time: u64) -> String {
@@ -71,6 +72,19 @@ pub fn ending(replay: &Replay) -> String {
         (None, Outcome::Stuck) => format!("The network was stuck at {end}."),
         (None, Outcome::Limit | Outcome::Error) => format!("The trial was cut short at {end}."),
     }
+}
+
+/// A line for each fault that a nemesis drew, up to the most that anyone would read.
+pub fn drawn(replay: &Replay) -> Vec<String> {
+    let describe = |Drawn { fault, victims, at, duration }: &Drawn| {
+        let span = if *duration > 0 { format!(" for {}", moment(*duration)) } else { String::new() };
+        let nodes = if victims.contains(' ') { "nodes" } else { "node" };
+        format!("At {}, {}{span}: {nodes} {}.", moment(*at), words::label(fault), words::label(victims))
+    };
+    let all = &replay.about.drawn;
+    let more =
+        (all.len() > LISTED_DRAWS).then(|| format!("episodes.csv has {} more.", all.len() - LISTED_DRAWS));
+    all.iter().take(LISTED_DRAWS).map(describe).chain(more).collect()
 }
 
 /// A sentence for each way in which the replay is less than the trial.

@@ -29,7 +29,7 @@ pub fn files(replay: &Replay) -> Vec<(&'static str, Vec<u8>)> {
 
 /// What happened, and what is left out.
 pub fn terminal(replay: &Replay) -> String {
-    let lines =
-        [captions::headline(replay), captions::ending(replay)].into_iter().chain(captions::omissions(replay));
+    let opening = [captions::headline(replay), captions::ending(replay)];
+    let lines = opening.into_iter().chain(captions::drawn(replay)).chain(captions::omissions(replay));
     lines.map(|line| line + "\n").collect()
 }

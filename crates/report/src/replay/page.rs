@@ -43,6 +43,7 @@ pub fn write(story: &Story, diagram: &str, waveform: Option<&str>) -> String {
         headline => captions::headline(replay),
         origin => captions::origin(replay),
         ending => captions::ending(replay),
+        drawn => captions::drawn(replay),
         omissions => captions::omissions(replay),
         tones => tones.map(|tone| context!(name => tone.name(), colour => css(tone))).collect::<Vec<_>>(),
         has_faults => story.ever(|look| look.struck),

@@ -3,7 +3,7 @@
 mod lines;
 mod scene;
 
-pub use faultgap_metrics::FaultAction;
+pub use faultgap_metrics::{Effect, FaultAction};
 pub use scene::{NodeState, Scene};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -48,6 +48,18 @@ pub struct About {
     pub metrics: Vec<(String, f64)>,
     /// How many of the nodes that the contamination number counts are not shown.
     pub changed_unseen: u32,
+    /// In order of time.
+    pub drawn: Vec<Drawn>,
+}
+
+/// A fault that a nemesis has drawn.
+#[derive(Clone, Debug)]
+pub struct Drawn {
+    pub fault: String,
+    /// As `episodes.csv` lists them.
+    pub victims: String,
+    pub at: u64,
+    pub duration: u64,
 }
 
 impl About {
@@ -97,6 +109,7 @@ pub enum What {
         fault: String,
         strike: usize,
         action: FaultAction,
+        effect: Effect,
         nodes: Vec<u32>,
     },
     /// A node's variables have changed, but not by a move: by a fault, as a rule.

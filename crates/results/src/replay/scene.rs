@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{FaultAction, Json, Marks, What};
+use super::{Effect, FaultAction, Json, Marks, What};
 
 /// How the shown nodes stand at one moment.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +14,8 @@ pub struct Scene {
     pub legitimate: Option<bool>,
     /// A fault has struck, here or elsewhere.
     pub disturbed: bool,
+    /// It was more than a condition.
+    pub harmed: bool,
 }
 
 /// One node of a [`Scene`].
@@ -42,7 +44,7 @@ impl Scene {
     /// Moves on by one event.
     pub fn apply(&mut self, what: &What) {
         match what {
-            What::Fault { action, nodes, .. } => self.disturb(*action, nodes),
+            What::Fault { action, effect, nodes, .. } => self.disturb(*action, *effect, nodes),
             What::State { node, variables } => self.nodes[*node as usize].variables = Some(variables.clone()),
             What::Move { node, variables, primary, .. } => {
                 let state = &mut self.nodes[*node as usize];
@@ -55,8 +57,10 @@ impl Scene {
         }
     }
 
-    fn disturb(&mut self, action: FaultAction, nodes: &[u32]) {
-        if !std::mem::replace(&mut self.disturbed, true) {
+    fn disturb(&mut self, action: FaultAction, effect: Effect, nodes: &[u32]) {
+        // As the contamination number does, this counts afresh from the first fault that is more than a condition.
+        let is_first_harm = effect > Effect::Condition && !std::mem::replace(&mut self.harmed, true);
+        if !std::mem::replace(&mut self.disturbed, true) || is_first_harm {
             self.nodes.iter_mut().for_each(|state| state.changed = false);
         }
         for &node in nodes {

@@ -44,7 +44,12 @@ pub struct Frame<V> {
     pub garbled: bool,
 }
 
-impl<V: Clone + Serialize + DeserializeOwned + 'static> Message for Frame<V> {}
+impl<V: Clone + Serialize + DeserializeOwned + 'static> Message for Frame<V> {
+    /// What is there for the observer alone takes no room on a link.
+    fn size(&self) -> u64 {
+        faultgap_kernel::encoded_size(&(&self.content, self.poll))
+    }
+}
 
 /// The transport's variables at one node.
 #[derive(Clone, Default)]

@@ -5,16 +5,17 @@ mod noise;
 mod stuck;
 
 use faultgap_kernel::fault::{Bit, Effect, Side, Victims, World};
-use faultgap_settings::Duration;
 pub use glitch::Glitch;
 pub use noise::Noise;
 pub use stuck::Stuck;
+
+use crate::span::{self, Span};
 
 /// Shows `rule` the bits at the victims, for `span`.
 fn tap(
     world: &mut World,
     nodes: &Victims,
-    span: Option<Duration>,
+    span: &Option<Span>,
     (effect, side): (Effect, Side),
     mut rule: impl FnMut(&Bit) -> bool + 'static,
 ) {
@@ -28,5 +29,6 @@ fn tap(
     let tap = world.tap(effect, side, move |bit| {
         if everyone || victims.binary_search(&bit.node).is_ok() { rule(bit) } else { bit.level }
     });
-    crate::lift_after(world, span, tap);
+    let span = span::draw(span, world);
+    span::lift_after(world, span, tap);
 }

@@ -1,8 +1,10 @@
 use faultgap_kernel::fault::{Effect, FaultModel, Side, Target, Victims, World};
-use faultgap_settings::{Duration, Probability, Problem};
+use faultgap_settings::{Probability, Problem};
 use rand::RngExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::span::{self, Span};
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -17,7 +19,7 @@ pub struct Noise {
     nodes: Victims,
     /// How long it lasts. By default, for ever.
     #[serde(rename = "for")]
-    span: Option<Duration>,
+    span: Option<Span>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, Serialize, JsonSchema)]
@@ -33,13 +35,13 @@ enum Scope {
 impl FaultModel for Noise {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
         target.need_channel()?;
-        crate::check_span(self.span)?;
+        span::prepare(&mut self.span, target)?;
         self.nodes.check(target)
     }
 
     fn strike(&self, world: &mut World) {
         let Self { rate, scope, .. } = *self;
-        super::tap(world, &self.nodes, self.span, (Effect::Condition, Side::Receiver), move |bit| {
+        super::tap(world, &self.nodes, &self.span, (Effect::Condition, Side::Receiver), move |bit| {
             let mut draws = match scope {
                 Scope::Receiver => bit.draws(),
                 Scope::Channel => bit.slot_draws(),

@@ -1,7 +1,9 @@
 use faultgap_kernel::fault::{Effect, FaultModel, Side, Target, Victims, World};
-use faultgap_settings::{Duration, Problem};
+use faultgap_settings::Problem;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::span::{self, Span};
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -12,7 +14,7 @@ pub struct Stuck {
     level: u8,
     /// How long it lasts. By default, for ever.
     #[serde(rename = "for")]
-    span: Option<Duration>,
+    span: Option<Span>,
 }
 
 impl Default for Stuck {
@@ -27,12 +29,12 @@ impl FaultModel for Stuck {
         if self.level > 1 {
             return Err(Problem::at("level", "must be 0 or 1"));
         }
-        crate::check_span(self.span)?;
+        span::prepare(&mut self.span, target)?;
         self.nodes.check(target)
     }
 
     fn strike(&self, world: &mut World) {
         let level = self.level == 1;
-        super::tap(world, &self.nodes, self.span, (Effect::Block, Side::Transmitter), move |_| level);
+        super::tap(world, &self.nodes, &self.span, (Effect::Block, Side::Transmitter), move |_| level);
     }
 }

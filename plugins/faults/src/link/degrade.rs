@@ -7,7 +7,9 @@ use faultgap_kernel::{
 use faultgap_settings::{Problem, Within};
 use faultgap_topology::LinkId;
 
-super::link_options!("The two ends, for both directions. By default, every link.", Degrade {
+use crate::span;
+
+super::link_options!("The two ends, each a node or a group, for both directions. By default, every link.", Degrade {
     /// Which messages are lost, on top of `network.loss`.
     loss: Option<Chance>,
     /// Which messages are sent twice.
@@ -31,7 +33,9 @@ enum Harm {
 impl FaultModel for Degrade {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
         let hold = match (&self.reorder_delay, self.reorder) {
-            (Some(_), None) => return Err(Problem::unused("reorder_delay", "there is no `reorder`")),
+            (Some(_), reorder) if reorder.is_none_or(|reorder| reorder.rate() == 0.0) => {
+                return Err(Problem::unused("reorder_delay", "nothing is reordered"));
+            }
             (Some(delay), _) => delay.prepare(target.files).within("reorder_delay")?,
             (None, _) => Delay::holding_back(target.unit),
         };
@@ -49,10 +53,11 @@ impl FaultModel for Degrade {
             return Err(Problem::new("this fault does nothing")
                 .hint("add `loss`, `duplicate`, `reorder` or `corrupt`"));
         }
-        super::check(self.link(), self.span, target)
+        self.prepare_links(target)
     }
 
     fn strike(&self, world: &mut World) {
+        let (links, span) = (self.aim().links(world), span::draw(&self.span, world));
         for (chance, harm) in self.harms.clone() {
             let mut streaks: BTreeMap<LinkId, Streak> = BTreeMap::new();
             let is_total = matches!(harm, Harm::Always(Verdict::Drop)) && chance.rate() == 1.0;
@@ -60,7 +65,7 @@ impl FaultModel for Degrade {
             let interference = Interference {
                 garbles: matches!(harm, Harm::Always(Verdict::Garble)) && chance.rate() > 0.0,
                 each_copy: !matches!(harm, Harm::Always(Verdict::Duplicate)),
-                ..super::on(super::named(self.link(), world.graph()), effect)
+                ..super::on(links.clone(), effect)
             };
             let rule = super::impose(world, interference, move |passage| {
                 let streak =
@@ -72,7 +77,7 @@ impl FaultModel for Degrade {
                     Harm::Hold(delay) => Verdict::Delay(delay.sample(draws)),
                 }
             });
-            crate::lift_after(world, self.span, rule);
+            rule.into_iter().for_each(|rule| span::lift_after(world, span, rule));
         }
     }
 }

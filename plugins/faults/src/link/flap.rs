@@ -6,7 +6,9 @@ use faultgap_kernel::{
 use faultgap_settings::{Problem, Within};
 use faultgap_topology::LinkId;
 
-super::link_options!("The two ends, for both directions. By default, a random edge.", Flap {
+use crate::span::{self, Span};
+
+super::link_options!("The two ends, each a node or a group, for both directions. By default, a random edge.", Flap {
     /// How long each cut lasts: a duration or a distribution.
     down: Latency,
     /// How long the link works between cuts.
@@ -21,7 +23,13 @@ impl FaultModel for Flap {
             self.down.prepare(target.files).within("down")?,
             self.up.prepare(target.files).within("up")?,
         ]);
-        super::check(self.link(), self.span, target)
+        self.prepare_links(target)?;
+        match self.span.as_ref().and_then(Span::longest) {
+            Some(longest) if longest <= self.down.shortest().0 => {
+                Err(Problem::at("for", "ends before the first cut does, so nothing flaps").hint("use `cut`"))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn is_endless(&self) -> bool {
@@ -29,16 +37,16 @@ impl FaultModel for Flap {
     }
 
     fn strike(&self, world: &mut World) {
-        let links = super::named_or_random(self.link(), world);
-        let end = crate::end_of(world, self.span);
-        if let Some(spells) = self.spells.clone().filter(|_| !links.is_empty()) {
+        let links = self.aim().links_or_random(world);
+        let end = span::draw_end(&self.span, world);
+        if let Some(spells) = self.spells.clone() {
             cut(world, links, spells, end);
         }
     }
 }
 
 fn cut(world: &mut World, links: Vec<LinkId>, spells: [Delay; 2], end: Time) {
-    let rule = super::block(world, links.clone());
+    let Some(rule) = super::block(world, links.clone()) else { return };
     let [down, up] = spells.each_ref().map(|spell| spell.sample(&mut world.draws()));
     world.after(down.min(end - world.now()), move |world| {
         world.lift(rule);

@@ -1,25 +1,22 @@
 //! Faults of links, of which their ends are told nothing. All act on a message as it is sent.
 
+mod aim;
 mod cut;
 mod degrade;
 mod flap;
 mod partition;
 mod spike;
 
+pub use aim::{Aim, Direction};
 pub use cut::Cut;
 pub use degrade::Degrade;
-use faultgap_kernel::{
-    fault::{Effect, Interference, Passage, RuleId, Target, Verdict, World},
-    link::LinkChoice,
-};
-use faultgap_settings::{Duration, Problem};
-use faultgap_topology::{Graph, LinkId};
+use faultgap_kernel::fault::{Effect, Interference, Passage, RuleId, Verdict, World};
+use faultgap_topology::LinkId;
 pub use flap::Flap;
 pub use partition::Partition;
-use rand::RngExt;
 pub use spike::Spike;
 
-/// Declares the options of a link fault: the keys that name a link, the fault's own, and `for`.
+/// Declares the options of a link fault: the keys that aim it, the fault's own, and `for`.
 macro_rules! link_options {
     ($unnamed:literal, $name:ident { $($own:tt)* }) => {
         #[derive(serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
@@ -27,76 +24,56 @@ macro_rules! link_options {
         pub struct $name {
             #[doc = $unnamed]
             between: Option<[faultgap_topology::NodeName; 2]>,
-            /// The sender, for one direction.
+            /// The sender, or a group of them, for one direction.
             from: Option<faultgap_topology::NodeName>,
-            /// The receiver, for one direction.
+            /// The receiver, or a group of them, for one direction.
             to: Option<faultgap_topology::NodeName>,
+            /// Or the nodes whose links it hits.
+            nodes: Option<faultgap_kernel::fault::Victims>,
+            /// Which way, for `nodes`. By default, both.
+            direction: Option<super::Direction>,
             $($own)*
             /// How long it lasts. By default, for ever.
             #[serde(rename = "for")]
-            span: Option<faultgap_settings::Duration>,
+            span: Option<crate::span::Span>,
         }
 
         impl $name {
-            fn link(&self) -> faultgap_kernel::link::LinkChoice<'_> {
-                faultgap_kernel::link::LinkChoice { between: &self.between, from: &self.from, to: &self.to }
+            fn aim(&self) -> super::Aim<'_> {
+                let ends = faultgap_kernel::link::LinkChoice { between: &self.between, from: &self.from, to: &self.to };
+                super::Aim { ends, nodes: &self.nodes, direction: self.direction }
+            }
+
+            fn prepare_links(&mut self, target: &Target) -> Result<(), Problem> {
+                target.need_messages()?;
+                self.aim().check(target)?;
+                crate::span::prepare(&mut self.span, target)
             }
         }
     };
 }
 use link_options;
 
-fn check(link: LinkChoice, span: Option<Duration>, target: &Target) -> Result<(), Problem> {
-    target.need_messages()?;
-    check_link(link, target)?;
-    crate::check_span(span)
-}
-
-pub fn check_link(link: LinkChoice, target: &Target) -> Result<(), Problem> {
-    if link.between.is_some() || link.from.is_some() {
-        target.need_fixed_edges()?;
-    }
-    link.resolve(target.graph).map(drop)
-}
-
-fn named(link: LinkChoice, graph: &Graph) -> Vec<LinkId> {
-    link.resolve(graph).expect("the link was checked")
-}
-
-/// The directions named, or else both directions of a random edge that is there.
-pub fn named_or_random(link: LinkChoice, world: &mut World) -> Vec<LinkId> {
-    let (graph, mut draws) = (world.graph(), world.draws());
-    let named = named(link, graph);
-    if !named.is_empty() || graph.link_count() == 0 {
-        return named;
-    }
-    let guesses = (0..64 * graph.link_count() as u64).map(|_| draws.random_range(0..graph.link_count()));
-    guesses
-        .filter(|&link| world.is_linked(link))
-        .take(1)
-        .flat_map(|link| [link, graph.reverse(link)])
-        .collect()
-}
-
-/// What a rule on `links`, or on every link if that is empty, says of itself. It garbles nothing.
-fn on(links: Vec<LinkId>, effect: Effect) -> Interference {
-    let links = Some(links).filter(|links| !links.is_empty());
+/// What a rule on `links`, or on every link, says of itself. It garbles nothing.
+fn on(links: Option<Vec<LinkId>>, effect: Effect) -> Interference {
     Interference { effect, links, garbles: false, each_copy: false }
 }
 
-/// Puts a rule in force, and blames the ends of its links.
+/// Puts a rule in force, unless it has no links, and blames their ends.
 fn impose(
     world: &mut World,
     interference: Interference,
     rule: impl FnMut(&mut Passage) -> Verdict + 'static,
-) -> RuleId {
-    if interference.links.is_none() {
-        world.graph().nodes().for_each(|node| world.blame(node));
+) -> Option<RuleId> {
+    match &interference.links {
+        None => world.graph().nodes().for_each(|node| world.blame(node)),
+        Some(links) if links.is_empty() => return None,
+        Some(_) => {}
     }
-    world.interfere(interference, rule)
+    Some(world.interfere(interference, rule))
 }
 
 /// Drops all that is sent on `links`.
-fn block(world: &mut World, links: Vec<LinkId>) -> RuleId {
-    impose(world, on(links, Effect::Block), |_| Verdict::Drop)
+fn block(world: &mut World, links: Vec<LinkId>) -> Option<RuleId> {
+    impose(world, on(Some(links), Effect::Block), |_| Verdict::Drop)
 }

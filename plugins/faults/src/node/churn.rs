@@ -8,6 +8,8 @@ use faultgap_topology::NodeId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::span::{self, Span};
+
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Churn {
@@ -23,7 +25,7 @@ pub struct Churn {
     recover: Recovery,
     /// How long failures go on. Nodes that are down by then are still repaired. By default, for ever.
     #[serde(rename = "for")]
-    span: Option<Duration>,
+    span: Option<Span>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,7 +42,7 @@ impl FaultModel for Churn {
         self.mttf.positive("mttf")?;
         self.mttr.positive("mttr")?;
         target.allow_recovery(self.recover)?;
-        crate::check_span(self.span)?;
+        span::prepare(&mut self.span, target)?;
         self.nodes.check(target)
     }
 
@@ -49,8 +51,8 @@ impl FaultModel for Churn {
     }
 
     fn strike(&self, world: &mut World) {
-        let end = crate::end_of(world, self.span);
-        for node in world.pick(&self.nodes) {
+        let (nodes, end) = (world.pick(&self.nodes), span::draw_end(&self.span, world));
+        for node in nodes {
             world.leave_to_chance();
             work(world, Life { node, mttf: self.mttf.0, mttr: self.mttr.0, recovery: self.recover, end });
         }

@@ -1,7 +1,9 @@
 use faultgap_kernel::fault::{FaultModel, Recovery, Target, Victims, World};
-use faultgap_settings::{Duration, Problem};
+use faultgap_settings::Problem;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::span::{self, Span};
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -10,7 +12,7 @@ pub struct Crash {
     nodes: Victims,
     /// How long they are down. By default, for ever.
     #[serde(rename = "for")]
-    span: Option<Duration>,
+    span: Option<Span>,
     /// What they remember afterwards. By default, `stable`.
     recover: Option<Recovery>,
 }
@@ -22,15 +24,16 @@ impl FaultModel for Crash {
                 .hint("add `for: 500ms`, for example"));
         }
         target.allow_recovery(self.recover.unwrap_or_default())?;
-        crate::check_span(self.span)?;
+        span::prepare(&mut self.span, target)?;
         self.nodes.check(target)
     }
 
     fn strike(&self, world: &mut World) {
         let recovery = self.recover.unwrap_or_default();
-        for node in world.pick(&self.nodes) {
+        let (nodes, span) = (world.pick(&self.nodes), span::draw(&self.span, world));
+        for node in nodes {
             world.crash(node);
-            crate::end_after(world, self.span, move |world| world.recover(node, recovery));
+            span::end_after(world, span, move |world| world.recover(node, recovery));
         }
     }
 }

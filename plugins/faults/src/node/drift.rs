@@ -1,8 +1,10 @@
 use faultgap_kernel::fault::{FaultModel, Target, Victims, World};
-use faultgap_settings::{Duration, Probability, Problem};
+use faultgap_settings::{Probability, Problem};
 use rand::RngExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::span::{self, Span};
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -16,7 +18,7 @@ pub struct Drift {
     spread: Option<Probability>,
     /// How long it lasts. By default, for ever.
     #[serde(rename = "for")]
-    span: Option<Duration>,
+    span: Option<Span>,
 }
 
 impl FaultModel for Drift {
@@ -37,16 +39,17 @@ impl FaultModel for Drift {
             }
             _ => {}
         }
-        crate::check_span(self.span)?;
+        span::prepare(&mut self.span, target)?;
         self.nodes.check(target)
     }
 
     fn strike(&self, world: &mut World) {
         let spread = self.spread.unwrap_or_default().0;
-        for node in world.pick(&self.nodes) {
+        let (nodes, span) = (world.pick(&self.nodes), span::draw(&self.span, world));
+        for node in nodes {
             let rate = self.rate.unwrap_or(1.0) * (1.0 + spread * world.draws().random_range(-1.0..=1.0));
             world.drift(node, Some(rate));
-            crate::end_after(world, self.span, move |world| world.drift(node, None));
+            span::end_after(world, span, move |world| world.drift(node, None));
         }
     }
 }

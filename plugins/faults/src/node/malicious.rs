@@ -9,6 +9,8 @@ use faultgap_topology::NodeId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::span::{self, Span};
+
 /// Over a transport, each message that such a node sends carries a lie of its own.
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -18,22 +20,24 @@ pub struct Malicious {
     nodes: Victims,
     /// For how long.
     #[serde(rename = "for")]
-    span: Duration,
-    /// How often they take a new random state.
-    #[serde(default = "usual_period")]
-    period: Duration,
+    span: Span,
+    /// How often they take a new random state. By default, every 50 ms.
+    period: Option<Duration>,
     #[serde(skip)]
     lies: bool,
 }
 
-fn usual_period() -> Duration {
-    Duration::from_millis(50)
-}
+const USUAL_PERIOD: Duration = Duration::from_millis(50);
 
 impl FaultModel for Malicious {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
-        self.span.positive("for")?;
-        self.period.positive("period")?;
+        self.span.prepare(target)?;
+        if let Some(period) = self.period
+            && self.span.longest().is_some_and(|longest| longest < period.0)
+        {
+            return Err(Problem::unused("period", "the fault is over sooner"));
+        }
+        self.period.unwrap_or(USUAL_PERIOD).positive("period")?;
         self.lies = target.has_messages;
         crate::state::check_aim(&self.nodes, None, target)
     }
@@ -41,15 +45,18 @@ impl FaultModel for Malicious {
     fn strike(&self, world: &mut World) {
         let mut nodes = world.pick_for(&self.nodes, &Corruption::default());
         nodes.sort_unstable();
+        let span = self.span.draw(world);
         if self.lies && !nodes.is_empty() {
             let liars = nodes.clone();
             let rule = world.interfere(Interference::everywhere(Effect::Damage), move |passage| {
                 if liars.binary_search(&passage.sender()).is_ok() { Verdict::Garble } else { Verdict::Pass }
             });
-            crate::lift_after(world, Some(self.span), rule);
+            span::lift_after(world, Some(span), rule);
         }
-        let end = world.now() + self.span.0;
-        misbehave(world, nodes, self.period.0, end);
+        let end = world.now() + span;
+        if !nodes.is_empty() {
+            misbehave(world, nodes, self.period.unwrap_or(USUAL_PERIOD).0, end);
+        }
     }
 }
 

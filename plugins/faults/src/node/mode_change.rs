@@ -3,6 +3,8 @@ use faultgap_settings::{Anything, Duration, Problem, Value, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::span::{self, Span};
+
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ModeChange {
@@ -17,7 +19,7 @@ pub struct ModeChange {
     stagger: Duration,
     /// How long after its switch each node switches back. By default, never.
     #[serde(rename = "for")]
-    span: Option<Duration>,
+    span: Option<Span>,
     #[serde(skip)]
     mode: Option<Mode>,
 }
@@ -25,16 +27,26 @@ pub struct ModeChange {
 impl FaultModel for ModeChange {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
         self.mode = Some((target.mode)(&self.options).within("options")?);
-        crate::check_span(self.span)?;
-        self.nodes.check(target)
+        span::prepare(&mut self.span, target)?;
+        self.nodes.check(target)?;
+        let one = self
+            .nodes
+            .fixed(target.graph)
+            .map_or(matches!(self.nodes, Victims::Random { random: 1, .. }), |nodes| nodes.len() == 1);
+        if one && self.stagger.0 > 0 {
+            Err(Problem::unused("stagger", "only one node switches"))
+        } else {
+            Ok(())
+        }
     }
 
     fn strike(&self, world: &mut World) {
-        for (place, node) in (0..).zip(world.pick(&self.nodes)) {
-            let (mode, span) = (self.mode.clone(), self.span);
+        let (nodes, span) = (world.pick(&self.nodes), span::draw(&self.span, world));
+        for (place, node) in (0..).zip(nodes) {
+            let mode = self.mode.clone();
             world.after(self.stagger.0.saturating_mul(place), move |world| {
                 world.reconfigure(node, mode);
-                crate::end_after(world, span, move |world| world.reconfigure(node, None));
+                span::end_after(world, span, move |world| world.reconfigure(node, None));
             });
         }
     }

@@ -1,7 +1,9 @@
 use faultgap_kernel::fault::{FaultModel, Target, Victims, World};
-use faultgap_settings::{Duration, Problem};
+use faultgap_settings::Problem;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::span::Span;
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -11,20 +13,21 @@ pub struct Pause {
     nodes: Victims,
     /// For how long.
     #[serde(rename = "for")]
-    span: Duration,
+    span: Span,
 }
 
 impl FaultModel for Pause {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
         target.need_messages()?;
-        self.span.positive("for")?;
+        self.span.prepare(target)?;
         self.nodes.check(target)
     }
 
     fn strike(&self, world: &mut World) {
-        for node in world.pick(&self.nodes) {
+        let (nodes, span) = (world.pick(&self.nodes), self.span.draw(world));
+        for node in nodes {
             world.pause(node);
-            world.after(self.span.0, move |world| world.resume(node));
+            world.after(span, move |world| world.resume(node));
         }
     }
 }

@@ -1,7 +1,9 @@
 use faultgap_kernel::fault::{FaultModel, Recovery, Target, Victims, World};
-use faultgap_settings::{Duration, Problem};
+use faultgap_settings::Problem;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::span::{self, Span};
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -10,22 +12,23 @@ pub struct Leave {
     nodes: Victims,
     /// How long until they return, with their initial values. By default, they never do.
     #[serde(rename = "for")]
-    span: Option<Duration>,
+    span: Option<Span>,
 }
 
 impl FaultModel for Leave {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
         target.need_links()?;
-        crate::check_span(self.span)?;
+        span::prepare(&mut self.span, target)?;
         self.nodes.check(target)
     }
 
     fn strike(&self, world: &mut World) {
-        for node in world.pick(&self.nodes) {
+        let (nodes, span) = (world.pick(&self.nodes), span::draw(&self.span, world));
+        for node in nodes {
             let links = world.graph().links(node);
             world.crash(node);
             links.clone().for_each(|link| world.unlink(link));
-            crate::end_after(world, self.span, move |world| {
+            span::end_after(world, span, move |world| {
                 world.recover(node, Recovery::Reset);
                 links.for_each(|link| world.relink(link));
             });

@@ -1,39 +1,49 @@
 use faultgap_kernel::{
-    fault::{FaultModel, Target, World},
+    fault::{FaultModel, Target, Victims, World},
     link::LinkChoice,
 };
-use faultgap_settings::{Duration, Problem};
+use faultgap_settings::Problem;
 use faultgap_topology::NodeName;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::{
+    link::Aim,
+    span::{self, Span},
+};
+
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LinkDown {
-    /// The edge's ends. By default, a random edge.
+    /// The two ends, each a node or a group. By default, a random edge.
     between: Option<[NodeName; 2]>,
-    /// How long until it is back. By default, it never is.
+    /// Or the nodes whose edges go.
+    nodes: Option<Victims>,
+    /// How long until they are back. By default, they never are.
     #[serde(rename = "for")]
-    span: Option<Duration>,
+    span: Option<Span>,
 }
 
 impl LinkDown {
-    fn edge(&self) -> LinkChoice<'_> {
-        LinkChoice { between: &self.between, from: &None, to: &None }
+    fn aim(&self) -> Aim<'_> {
+        let ends = LinkChoice { between: &self.between, from: &None, to: &None };
+        Aim { ends, nodes: &self.nodes, direction: None }
     }
 }
 
 impl FaultModel for LinkDown {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
         target.need_links()?;
-        crate::link::check_link(self.edge(), target)?;
-        crate::check_span(self.span)
+        self.aim().check(target)?;
+        span::prepare(&mut self.span, target)
     }
 
     fn strike(&self, world: &mut World) {
-        if let Some(&link) = crate::link::named_or_random(self.edge(), world).first() {
+        let (graph, links) = (world.graph(), self.aim().links_or_random(world));
+        let span = span::draw(&self.span, world);
+        for link in links.into_iter().filter(|&link| link < graph.reverse(link)) {
             world.unlink(link);
-            crate::end_after(world, self.span, move |world| world.relink(link));
+            span::end_after(world, span, move |world| world.relink(link));
         }
     }
 }

@@ -2,11 +2,13 @@ use faultgap_kernel::{
     Key,
     fault::{FaultModel, Target, World},
 };
-use faultgap_settings::{Duration, Problem, Within};
+use faultgap_settings::{Problem, Within};
 use faultgap_topology::{Graph, NodeId, NodeName, Shape};
 use rand::{RngExt, seq::IndexedRandom};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::span::{self, Span};
 
 /// Every strike of one such fault adds the same edge.
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -17,7 +19,7 @@ pub struct LinkUp {
     between: Option<[NodeName; 2]>,
     /// How long until it goes again. By default, it stays.
     #[serde(rename = "for")]
-    span: Option<Duration>,
+    span: Option<Span>,
     #[serde(skip)]
     ends: Option<(NodeId, NodeId)>,
 }
@@ -40,7 +42,7 @@ impl FaultModel for LinkUp {
                 Err(Problem::at("kind", "a new edge would break the shape that the protocol needs")
                     .hint("name an edge of the topology with `between`: it is then missing until the fault"))
             }
-            _ => crate::check_span(self.span),
+            _ => span::prepare(&mut self.span, target),
         }
     }
 
@@ -60,7 +62,8 @@ impl FaultModel for LinkUp {
         };
         if world.strike_number() == 0 || self.span.is_some() {
             world.lend(link);
-            crate::end_after(world, self.span, move |world| world.take_back(link));
+            let span = span::draw(&self.span, world);
+            span::end_after(world, span, move |world| world.take_back(link));
         }
     }
 }

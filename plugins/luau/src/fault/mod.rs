@@ -74,10 +74,7 @@ impl FaultModel for Scripted {
             }
         }
         for (name, victims) in &self.script.options.victims {
-            victims.check(target).map_err(|mut problem| {
-                problem.path[0].clone_from(name);
-                problem
-            })?;
+            victims.check_here(target).within(name)?;
         }
         let mode = |(name, options): &(String, _)| Ok((name.clone(), (target.mode)(options).within(name)?));
         self.aim = Arc::new(Aim {
