@@ -1,3 +1,6 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| faultgap_fuzz::read(faultgap_topology::Format::AdjacencyList, bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| faultgap_fuzz::read(
+    faultgap_topology::Format::AdjacencyList,
+    bytes
+));

@@ -21,6 +21,7 @@ fn a_matrix_is_recognized_however_it_is_labelled() {
         ("Pings, last week\n\nms,a,b,c\na,9,3,4\nb,5,9,6\nc,4,6,9\n", ["a", "b", "c"]),
         (";c;a;b\nb;6;5,0;\nc;;4;6\na;4;;3\n", ["a", "b", "c"]),
         ("\"a\" \"b\" \"c\"\n\"a\" NA 3 4\n\"b\" 5 NA 6\n\"c\" 4 6 NA\n", ["a", "b", "c"]),
+        ("to, a, b, c\na, 0, 3, 4\nb, 5, 0, 6\nc, 4, 6, 0\n", ["a", "b", "c"]),
         ("a,b,c\n0,3,4\n5,0,6\n4,6,0\n", ["a", "b", "c"]),
         ("a 0 3 4\nb 5 0 6\nc 4 6 0\n", ["a", "b", "c"]),
         ("to\ta\tb\tc\na\t-\t3ms\t4 ms\nb\t5000us\t-\t6ms\nc\t4ms\t6ms\t-\n", ["a", "b", "c"]),
@@ -42,6 +43,7 @@ fn entries_count_only_once_the_scenario_says_what_they_are() {
     let halved = load("g", text, "latency: {kind: matrix, unit: s, round_trip: true}").unwrap();
     assert!(traits(&halved).starts_with("0>1 1.5s, 0>2 2s, "));
     assert_eq!(edges(&load("g", "0 1 0\n1 0 1\n0 1 0\n", "").unwrap()), "0-1 1-2");
+    assert_eq!(edges(&load("g", "NaN .1 .2\n.1 0 .3\n.2 .3 0\n", ONE_WAY).unwrap()), "0-1 0-2 1-2");
     assert_eq!(traits(&load("g", "0 7\n7 0\n", ONE_WAY).unwrap()), "0>1 7ms, 1>0 7ms");
 }
 

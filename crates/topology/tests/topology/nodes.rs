@@ -67,7 +67,7 @@ fn node_link_ids_are_those_of_python() {
     let tuples =
         r#"{"nodes": [{"id": [0, "a"]}, {"id": [1]}], "links": [{"source": [1], "target": [0, "a"]}]}"#;
     assert_eq!(edges(&load("g", tuples, "").unwrap()), "(0, 'a')-(1,)");
-    let by_place = r#"{"nodes": [{"name": "a"}, {"name": "b"}], "links": [{"source": 0, "target": 1}]}"#;
+    let by_place = r#"{"nodes": [{"name": "a"}, {"name": "b"}], "links": [{"source": 0.0, "target": 1}]}"#;
     assert_eq!(edges(&load("g", by_place, "ids: name").unwrap()), "a-b");
     for (text, cause) in [
         (

@@ -86,6 +86,7 @@ fn other_formats_are_refused_by_name() {
         ("id,name\n0,oak\n1,ash\n2,fir\n", "table of nodes"),
         ("seq,rtt\n1,20.5\n2,20.5\n3,20.5\n4,21\n", "table of nodes or of values"),
         ("Old Oak Big Ash\nBig Ash Red Fir\n", "ids with blanks"),
+        ("from,to\n1,2\n#N/A,2\n", "`#N/A` does not look like an id"),
         ("0: 1 2\n1: 0 2\n2: 0 1\n", "does not look like an id"),
         ("0 3 4 5\n3 0 6 7\n4 6 0 8\n", "looks like a matrix"),
     ] {

@@ -6,7 +6,7 @@ use faultgap_settings::Problem;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::{At, Flaw, Parsed, Roll, flaw, flaw_with_hint};
+use super::{At, Flaw, Parsed, Roll, flaw, flaw_with_hint, table::whole};
 use crate::{file::draft::Draft, links::Values};
 
 pub(super) fn read(text: &str, draft: &mut Draft) -> Parsed<()> {
@@ -33,18 +33,19 @@ pub(super) fn read(text: &str, draft: &mut Draft) -> Parsed<()> {
     }
 }
 
-/// Python's `json` writes `NaN` and `Infinity`, which JSON does not have. They become `null`.
+/// Python's `json` writes `NaN` and `Infinity`, which JSON does not have. They become `null` and text.
 fn without_python_numbers(text: &str) -> Cow<'_, str> {
-    const WORDS: [&str; 3] = ["NaN", "-Infinity", "Infinity"];
-    if !WORDS.iter().any(|word| text.contains(word)) {
+    const WORDS: [(&str, &str); 3] = [("NaN", "null"), ("-Infinity", "\"-inf\""), ("Infinity", "\"inf\"")];
+    if !WORDS.iter().any(|(word, _)| text.contains(word)) {
         return text.into();
     }
     let (mut standard, mut in_string) = (String::with_capacity(text.len()), false);
     for piece in text.split_inclusive('"') {
         match in_string {
             true => standard.push_str(piece),
-            false => standard
-                .push_str(&WORDS.iter().fold(piece.to_owned(), |piece, word| piece.replace(word, "null"))),
+            false => standard.push_str(
+                &WORDS.iter().fold(piece.to_owned(), |piece, (word, with)| piece.replace(word, with)),
+            ),
         }
         let backslashes = piece.bytes().rev().skip(1).take_while(|&byte| byte == b'\\').count();
         in_string ^= backslashes % 2 == 0;
@@ -94,7 +95,10 @@ impl Reader<'_, '_> {
 
 /// Tuples, which JSON holds as lists, read as Python prints them: `(0, 'a')`.
 fn id_of(id: &Value) -> String {
-    let Value::Array(parts) = id else { return text_of(id).into_owned() };
+    let Value::Array(parts) = id else {
+        // To Python, 7.0 and 7 are one node.
+        return if id.is_f64() { whole(text_of(id)) } else { text_of(id) }.into_owned();
+    };
     let part = |part: &Value| part.as_str().map_or_else(|| id_of(part), |text| format!("'{text}'"));
     format!(
         "({}{})",

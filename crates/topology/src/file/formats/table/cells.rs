@@ -32,7 +32,7 @@ pub(super) fn starts_as_number(cell: &str) -> bool {
 
 /// Tools that hold a table as floats write node 7 as `7.0` or `7.000e+00`, and R writes node 100000 as `1e+05`.
 #[inline]
-pub(super) fn whole(id: Cow<'_, str>) -> Cow<'_, str> {
+pub(in crate::file) fn whole(id: Cow<'_, str>) -> Cow<'_, str> {
     let is_float = id.bytes().any(|byte| byte == b'.' || byte == b'+') && !id.starts_with('+');
     match is_float.then(|| id.parse::<f64>()) {
         Some(Ok(number)) if number.fract() == 0.0 && number.abs() < 1e15 => {

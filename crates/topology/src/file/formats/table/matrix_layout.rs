@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use foldhash::HashSet;
 
 use super::{
-    cells::{Cells, Kind, kind, starts_as_number, whole, whole_number},
+    cells::{Cells, Kind, kind, starts_as_number, whole_number},
     header::{TITLE_ROWS, named_ends},
-    rows::{Row, Rows, SEPARATORS},
+    rows::{Row, Rows},
 };
 use crate::{Separator, file::meaning::is_missing};
 
@@ -25,32 +25,26 @@ pub(super) struct Layout<'a> {
 
 /// `is_known` says that the user calls the table a matrix, so that it need not look like one.
 pub(super) fn find(rows: Rows<'_>, given: Option<Separator>, is_known: bool) -> Option<Layout<'_>> {
-    let rows = rows.uncommented();
-    let separators =
-        || SEPARATORS.into_iter().filter(move |&separator| given.is_none_or(|given| given == separator));
     let search = |is_known| {
-        separators().find_map(|separator| {
-            let opening: Vec<(Row, Cells)> =
-                rows.take(TITLE_ROWS + SAMPLE_ROWS).map(|row| (row, row.cells(separator))).collect();
-            let is_title = |cells: &Cells| {
-                cells.len() < 2 || (named_ends(cells).is_none() && !mostly_entries(&cells[1..]))
-            };
-            let titles = opening.iter().take(TITLE_ROWS).take_while(|(_, cells)| is_title(cells)).count();
-            // Counting stops once there are too many rows for a square.
-            let widest = opening.iter().map(|(_, cells)| cells.len()).max()?;
-            let total = rows.take(widest + TITLE_ROWS + 2).count();
-            (0..=titles.min(opening.len() - 1)).find_map(|top| {
-                let table = Table {
-                    separator,
-                    rows: &opening[top..],
-                    height: total - top,
-                    from: rows.from(opening[top].0),
-                };
-                table.by_labels().or_else(|| table.by_shape(is_known))
-            })
-        })
+        rows.separators(given).find_map(|separator| find_with(rows.uncommented(), separator, is_known))
     };
     search(false).or_else(|| is_known.then(|| search(true))?)
+}
+
+fn find_with(rows: Rows<'_>, separator: Separator, is_known: bool) -> Option<Layout<'_>> {
+    let opening: Vec<(Row, Cells)> =
+        rows.take(TITLE_ROWS + SAMPLE_ROWS).map(|row| (row, row.cells(separator))).collect();
+    let is_title =
+        |cells: &Cells| cells.len() < 2 || (named_ends(cells).is_none() && !mostly_entries(&cells[1..]));
+    let titles = opening.iter().take(TITLE_ROWS).take_while(|(_, cells)| is_title(cells)).count();
+    // Counting stops once there are too many rows for a square.
+    let widest = opening.iter().map(|(_, cells)| cells.len()).max()?;
+    let total = rows.take(widest + TITLE_ROWS + SAMPLE_ROWS).count();
+    (0..=titles.min(opening.len() - 1)).find_map(|top| {
+        let table =
+            Table { separator, rows: &opening[top..], height: total - top, from: rows.from(opening[top].0) };
+        table.by_labels().or_else(|| table.by_shape(is_known))
+    })
 }
 
 /// The first rows of a table, below any titles.
@@ -113,14 +107,18 @@ impl<'a> Table<'_, 'a> {
         let (top, body) = (&self.rows[0].1, &self.rows[1..]);
         let Some(corner @ 0..=1) = top.len().checked_sub(size) else { return false };
         let labels = &top[corner..];
-        let agree = body.iter().zip(labels).all(|((_, cells), label)| {
-            cells.first().is_some_and(|own| whole(own.clone()) == whole(label.clone()))
-        });
+        let is_same = |((_, cells), label): (&(Row, Cells), &Cow<str>)| {
+            whole_number(label).is_some()
+                && cells.first().and_then(|own| whole_number(own)) == whole_number(label)
+        };
+        let (agree, are_names) = (body.iter().zip(labels).all(is_same), is_name(&labels[0]));
         let has_diagonal = body[0].1.get(1).is_some_and(|entry| !is_missing(entry));
         match corner {
-            0 => is_name(&labels[0]) || agree,
-            _ if is_missing(&top[0]) => is_name(&labels[0]) || counts(labels) || (agree && has_diagonal),
-            _ => is_name(&top[0]),
+            0 => are_names || agree,
+            _ => {
+                (is_name(&top[0]) || is_missing(&top[0]))
+                    && (are_names || counts(labels) || (agree && has_diagonal))
+            }
         }
     }
 

@@ -16,8 +16,11 @@ mod widths;
 use std::mem::take;
 
 pub(in crate::file) use self::matrix::Matrix;
-pub(super) use self::rows::{Row, Rows};
-use self::{cells::whole, rows::SEPARATORS};
+use self::rows::SEPARATORS;
+pub(super) use self::{
+    cells::whole,
+    rows::{Row, Rows},
+};
 use super::{At, Parsed, flaw, flaw_with_hint};
 use crate::{FileSpec, Separator, file::draft::Draft, links::Values};
 

@@ -7,7 +7,7 @@ use super::{
     cells::{Cells, Kind, kind, whole, whole_number},
     doubts,
     header::{self, Header},
-    rows::{Row, Rows, SEPARATORS},
+    rows::{Row, Rows, SPREADSHEET_ERRORS},
 };
 use crate::{
     FileSpec, Separator,
@@ -48,12 +48,7 @@ impl<'a> Reading<'a> {
             Some((0, _) | (_, 0)) => return flaw(0, "the columns in `ends` count from 1"),
             _ => numbers.map(|(from, to)| [from as usize - 1, to as usize - 1]),
         };
-        // Without tabs, reading by tabs is reading by blanks.
-        let has_tabs = rows.uncommented().take(SAMPLE_ROWS).any(|row| row.text.trim().contains('\t'));
-        let is_possible = |separator| {
-            spec.separator.map_or(has_tabs || separator != Separator::Tab, |given| given == separator)
-        };
-        let separators = SEPARATORS.into_iter().filter(|&separator| is_possible(separator));
+        let separators = rows.separators(spec.separator);
         let mut readings: Vec<Self> =
             separators.map(|separator| Self::new(rows, separator, spec, columns)).collect();
         let named = prefer(&mut readings, Self::names_ends);
@@ -141,6 +136,7 @@ impl<'a> Reading<'a> {
                 || id.ends_with(SIGNS)
                 || (id.ends_with(':') && !id.ends_with("::"))
                 || id.contains(" {")
+                || SPREADSHEET_ERRORS.contains(&id)
                 || is_several_numbers
         };
         for (row, cells) in &self.sample {

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::cells::{Cells, length_before};
+use super::{
+    cells::{Cells, length_before},
+    header::TITLE_ROWS,
+};
 use crate::{
     Separator,
     file::formats::{Parsed, flaw, line_at},
@@ -11,6 +14,9 @@ use crate::{
 /// Where two give the same ends, the earlier is the one that keeps blank cells in their columns.
 pub(super) const SEPARATORS: [Separator; 5] =
     [Separator::Tab, Separator::Semicolon, Separator::Comma, Separator::Pipe, Separator::Space];
+
+/// They start like a comment, and are none.
+pub(super) const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!"];
 
 /// A line that is not blank.
 #[derive(Clone, Copy)]
@@ -47,6 +53,14 @@ impl<'a> Rows<'a> {
 
     pub fn below(self, row: Row) -> Self {
         Self { next: row.at + row.text.len(), ..self }
+    }
+
+    /// The `given` separator, or those worth a try. Without tabs, reading by tabs would be reading by blanks.
+    pub fn separators(self, given: Option<Separator>) -> impl Iterator<Item = Separator> + Clone + use<> {
+        let has_tabs = self.uncommented().take(TITLE_ROWS + 2).any(|row| row.text.trim().contains('\t'));
+        SEPARATORS.into_iter().filter(move |&separator| {
+            given.map_or(has_tabs || separator != Separator::Tab, |given| given == separator)
+        })
     }
 
     pub fn line_of(self, row: Row) -> usize {
@@ -86,7 +100,8 @@ impl<'a> Row<'a> {
         let text = self.text.trim_start();
         let is_comment =
             matches!(text.as_bytes(), [b'#' | b'%', ..] | [b'/', b'/', ..] | [b's', b'e', b'p', b'=', _]);
-        is_comment.then(|| Self { text: text.trim_start_matches(['#', '%', '/', ' ']), ..self })
+        (is_comment && !SPREADSHEET_ERRORS.iter().any(|error| text.starts_with(error)))
+            .then(|| Self { text: text.trim_start_matches(['#', '%', '/', ' ']), ..self })
     }
 
     pub fn first_word(self) -> &'a str {
