@@ -19,6 +19,16 @@ fn topology_describes_and_draws_a_file_as_a_simple_graph() {
 }
 
 #[test]
+fn topology_takes_the_options_that_its_hints_offer() {
+    let sandbox = sandbox();
+    sandbox.write("g.txt", "saved today\n0;5;7\n1;5;6\n2;6;7\n");
+    sandbox.refuses("topology g.txt --skip 1", "--ends 2,3");
+    let options = "--skip 1 --ends 2,3 --separator semicolon --header false --format edge-list";
+    assert!(sandbox.expect(0, &format!("topology g.txt {options}")).stdout.contains("ring       yes"));
+    sandbox.refuses("topology g.txt --separator semi", "semicolon");
+}
+
+#[test]
 fn topology_refuses_bad_input_and_never_draws_over_a_graph() {
     let sandbox = sandbox();
     sandbox.write("g.txt", "0 1\n").write("bad.gml", "graph [\n node [ id");

@@ -5,10 +5,10 @@ use std::mem::take;
 use faultgap_settings::Problem;
 
 use super::{
-    cells::{python_pairs, whole, with_decimal_point},
+    cells::{Cells, python_pairs, whole, with_decimal_point},
     doubts, header,
     reading::Reading,
-    rows::Rows,
+    rows::{Row, Rows},
     widths::Widths,
 };
 use crate::{
@@ -18,6 +18,7 @@ use crate::{
         excerpt,
         formats::{At, Parsed, flaw, flaw_with_hint},
         meaning::Meaning,
+        unused::suggests_a_value,
         wanted::Entries,
     },
     links::Values,
@@ -25,12 +26,23 @@ use crate::{
 
 pub(in crate::file) fn read<'a>(rows: Rows<'a>, spec: &FileSpec, draft: &mut Draft<'a>) -> Parsed<()> {
     let reading = Reading::choose(rows, spec)?;
+    let shown = reading.header.as_ref().map(|header| (header.row, header.headings.clone()));
+    let headings = shown.or_else(|| header::in_comment(rows));
     let ends_are_known = spec.ends.is_some() || reading.names_ends();
     if !ends_are_known {
-        doubts::check(&reading, spec, &draft.wanted)?;
+        let suggestive = headings
+            .iter()
+            .flat_map(|(_, headings)| headings.iter().zip(0..))
+            .filter(|(heading, _)| suggests_a_value(heading));
+        let chosen = draft.wanted.columns.iter().map(|&(column, _)| column);
+        doubts::check(
+            &reading,
+            spec,
+            &suggestive.map(|(_, column)| column).chain(chosen).collect::<Vec<_>>(),
+        )?;
     }
     reading.check_sample()?;
-    let columns = value_columns(rows, &reading, draft)?;
+    let columns = value_columns(&reading, headings, draft)?;
     if let Some(header) = &reading.header {
         draft.notes.push(format!(
             "took line {} as the header, and the edges from below it",
@@ -68,10 +80,13 @@ pub(in crate::file) fn read<'a>(rows: Rows<'a>, spec: &FileSpec, draft: &mut Dra
 }
 
 /// The columns that the scenario or the header gives a meaning.
-fn value_columns(rows: Rows, reading: &Reading, draft: &mut Draft) -> Parsed<Vec<(usize, Meaning)>> {
+fn value_columns(
+    reading: &Reading,
+    headings: Option<(Row, Cells)>,
+    draft: &mut Draft,
+) -> Parsed<Vec<(usize, Meaning)>> {
     let mut columns = draft.wanted.columns.clone();
-    let shown = reading.header.as_ref().map(|header| (header.row, header.headings.clone()));
-    let Some((row, headings)) = shown.or_else(|| header::in_comment(rows)) else {
+    let Some((row, headings)) = headings else {
         let has_third = reading.sample.first().is_some_and(|(_, cells)| cells.len() > 2);
         if has_third && columns.is_empty() && matches!(draft.wanted.entries, Entries::Unstated) {
             let example = (0..3).find(|column| !reading.ends.contains(column)).unwrap_or(2) + 1;

@@ -57,6 +57,7 @@ impl<'a> Reading<'a> {
         }
         if prefer(&mut readings, |reading| reading.check_sample().is_ok()) {
             readings.dedup_by(|later, earlier| later.sampled_ends().eq(earlier.sampled_ends()));
+            // Blanks would swallow the empty heading above row numbers.
             prefer(&mut readings, |reading| {
                 reading.header.as_ref().is_some_and(|header| header.headings[0].is_empty())
             });
@@ -147,8 +148,7 @@ impl<'a> Reading<'a> {
             if let Some(id) =
                 self.ends.iter().map(|&end| &cells[end]).find(|id| !self.separator_is_given && is_odd(id))
             {
-                let hint = SHAPE;
-                return flaw_with_hint(row.at, format!("`{}` does not look like an id", excerpt(id)), hint);
+                return flaw_with_hint(row.at, format!("`{}` does not look like an id", excerpt(id)), SHAPE);
             }
         }
         Ok(())
@@ -202,6 +202,10 @@ impl<'a> Reading<'a> {
     /// A column of the sample. Short rows give blanks.
     pub fn column(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
         self.sample.iter().map(move |(_, cells)| cells.get(column).map_or("", |cell| &**cell))
+    }
+
+    pub fn has(&self, column: usize, wanted: Kind) -> bool {
+        self.column(column).any(|cell| kind(cell) == wanted)
     }
 
     pub fn is_unique(&self, column: usize) -> bool {

@@ -1,0 +1,138 @@
+//! Doubts that the rows are all edges.
+
+use foldhash::HashSet;
+
+use super::ends_setting;
+use crate::file::formats::{
+    Parsed, flaw_with_hint,
+    recognize::unread,
+    setting,
+    table::{
+        cells::{Cells, Kind, kind, whole_number},
+        header::ends_recur,
+        reading::Reading,
+        rows::Row,
+    },
+};
+
+/// Rows such as `id x y` or `id name`, one for each node, and then edges between just those ids.
+pub(super) fn nodes_before_edges(reading: &Reading) -> Parsed<()> {
+    let rows = || reading.edges().map(|row| (row, row.cells(reading.separator)));
+    // A row of counts may come first.
+    for above in 0..2 {
+        let (mut ids, mut last) = (HashSet::default(), None);
+        let mut declares = |(_, cells): &(Row, Cells)| {
+            let [id, next, more @ ..] = &cells[..] else { return false };
+            let number =
+                whole_number(id).filter(|&number| last.map_or(number <= 1, |last: u64| number == last + 1));
+            last = number;
+            (kind(id) != kind(next) || (number.is_some() && !more.is_empty())) && ids.insert(id.to_string())
+        };
+        let nodes = rows().skip(above).take_while(|row| declares(row)).count();
+        let is_edge =
+            |(_, cells): &(Row, Cells)| cells.len() > 1 && cells[..2].iter().all(|id| ids.contains(&**id));
+        let edges_among_nodes = rows().skip(above).take(nodes).filter(is_edge).count();
+        if let Some((first, _)) =
+            rows().nth(above + nodes).filter(|_| nodes > 2 && 2 * edges_among_nodes < nodes)
+            && rows().skip(above + nodes).all(|row| is_edge(&row))
+        {
+            let line = reading.body.line_of(first);
+            return flaw_with_hint(
+                reading.sample[above].0.at,
+                format!("these rows seem to list {nodes} nodes, and the edges to start on line {line}"),
+                format!("set {} to read the edges alone", setting("skip", line - 1)),
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The numbers of nodes and of edges, if the first row could give them: `4 5`, or `4 4 5` as for a matrix.
+fn announced(reading: &Reading) -> Option<(u64, u64)> {
+    let numbers: Option<Vec<u64>> = reading.sample[0].1.iter().map(|cell| whole_number(cell)).collect();
+    match numbers?[..] {
+        [nodes, again, edges] if nodes == again => Some((nodes, edges)),
+        [nodes, edges, ..] => Some((nodes, edges)),
+        _ => None,
+    }
+}
+
+fn rows_below_the_first(reading: &Reading) -> u64 {
+    reading.edges().count() as u64 - 1
+}
+
+/// The counts, and then the neighbours of node 1, of node 2, and so on.
+pub(super) fn metis(reading: &Reading) -> Parsed<()> {
+    let numbers = |(_, cells): &(Row, Cells)| cells.iter().map(|cell| whole_number(cell)).collect();
+    let lists: Option<Vec<Vec<u64>>> = reading.sample[1..].iter().map(numbers).collect();
+    let Some(((nodes, edges), lists)) = announced(reading).zip(lists) else { return Ok(()) };
+    let list_of = |node: u64| lists.get((node as usize).checked_sub(1)?);
+    let is_mutual = |(node, list): (u64, &Vec<u64>)| {
+        list.iter().all(|&other| other != node && list_of(other).is_some_and(|back| back.contains(&node)))
+    };
+    let is_ragged = lists.iter().any(|list| list.len() != lists[0].len());
+    let is_regular = || lists.concat().len() as u64 / 2 == edges && (1..).zip(&lists).all(is_mutual);
+    match (is_ragged || is_regular()) && rows_below_the_first(reading) == nodes {
+        true => unread("a METIS file, or something like it"),
+        false => Ok(()),
+    }
+}
+
+/// A first row that is shorter than the rest, or that rightly counts them. Edges may be listed both ways.
+pub(super) fn counts(reading: &Reading) -> Parsed<()> {
+    let Some((nodes, edges)) = announced(reading) else { return Ok(()) };
+    let ((row, cells), below) = (&reading.sample[0], &reading.sample[1..]);
+    let is_shortest = below.len() > 1 && below.iter().all(|(_, other)| other.len() > cells.len());
+    let ids: HashSet<&str> = reading.column(0).skip(1).chain(reading.column(1).skip(1)).collect();
+    let counts_nodes =
+        ids.len() as u64 <= nodes && ids.iter().all(|id| whole_number(id).is_none_or(|id| id <= nodes));
+    let counts_edges = |rows| rows == edges || (edges > 2 && rows == edges.saturating_mul(2));
+    if is_shortest || (counts_nodes && counts_edges(rows_below_the_first(reading))) {
+        let skip = setting("skip", reading.body.line_of(*row));
+        let hint = format!("if so, set {skip}; if it is an edge, set {}", setting("header", false));
+        return flaw_with_hint(row.at, "this row may count the nodes and edges", hint);
+    }
+    Ok(())
+}
+
+/// A first row of words that no other row has: a header, or an edge apart from the rest.
+pub(super) fn unknown_header(reading: &Reading) -> Parsed<()> {
+    let (row, cells) = &reading.sample[0];
+    let is_word = |cell: &str| cell.len() > 2 && !cell.contains(|c: char| c.is_numeric());
+    if reading.sample.len() > 2
+        && cells.len() > 1
+        && cells.iter().all(|cell| is_word(cell))
+        && reading.check_sample().is_ok()
+        && !ends_recur(*row, reading.separator, reading.ends, reading.edges())
+    {
+        let hint = format!(
+            "if so, set {}; if it is an edge, set {}",
+            setting("header", true),
+            setting("header", false)
+        );
+        return flaw_with_hint(row.at, "this row may be a header, since no other row has its ends", hint);
+    }
+    Ok(())
+}
+
+/// Rows of numbers that are very long, or have zeros down the diagonal.
+pub(super) fn broken_matrix(reading: &Reading) -> Parsed<()> {
+    const WIDEST_EDGE: usize = 12;
+    let rows = || reading.sample.iter().map(|(_, cells)| cells);
+    let width = rows().map(Vec::len).max().unwrap_or(0);
+    let is_zero =
+        |(index, cells): (usize, &Cells)| cells.get(index).is_none_or(|cell| whole_number(cell) == Some(0));
+    // A few short rows of whole numbers may have such zeros by chance.
+    let is_telling = (width > 3 && reading.sample.len() > 2) || reading.has(1, Kind::Fraction);
+    let has_diagonal = is_telling && rows().enumerate().take(width).all(is_zero);
+    let is_wide = rows().all(|cells| cells.len() > WIDEST_EDGE);
+    if (has_diagonal || is_wide) && rows().flatten().all(|cell| kind(cell) != Kind::Word) {
+        let message = format!(
+            "this looks like a matrix, but it has {} rows of up to {width} cells",
+            reading.edges().count()
+        );
+        let hint = format!("a matrix is square; if each row is an edge, set {}", ends_setting(reading.ends));
+        return flaw_with_hint(reading.sample[0].0.at, message, hint);
+    }
+    Ok(())
+}
