@@ -81,6 +81,6 @@ wheel:
 install-check *ways:
     .ci/install-check {{ ways }}
 
-# Test check and search at full size, with every exact value in tests/suite/check/exact.txt.
+# Test check and search at full size, with every value in tests/suite/check/exact.txt and many generated scripts.
 exact: build
     FAULTGAP_EXACT="{{ faultgap }}" cargo test --workspace --test suite check::

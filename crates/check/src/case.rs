@@ -72,6 +72,7 @@ impl Case {
         }
         let ending = match (self.loops_from, machine.standing().legitimate, machine.window.enabled()) {
             (Some(first), ..) => format!("steps {} to {} repeat for ever", first + 1, self.steps.len()),
+            (None, true, []) if !machine.silent => "legitimate, but no node is enabled".to_owned(),
             (None, true, _) => "legitimate".to_owned(),
             (None, false, []) => "not legitimate, and no node is enabled".to_owned(),
             (None, false, _) => "not legitimate".to_owned(),

@@ -6,21 +6,11 @@ use std::{
     sync::Arc,
 };
 
-use faultgap_rules::{Domain, Node, Role, Variable, Window};
+use faultgap_rules::{Domain, Input, Node, Role, Variable, Window};
 use faultgap_settings::{Problem, Value};
 use faultgap_topology::{Graph, NodeId};
-use serde::Serialize;
 
-use crate::{Unfinished, choices::Tape};
-
-/// Which sets of enabled nodes a daemon may move in one step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Adversary {
-    Central,
-    Distributed,
-    Synchronous,
-}
+use crate::{Adversary, Unfinished, choices::Tape, levels::Levels};
 
 /// One variable of one node. A row has a value for each slot.
 pub(crate) struct Slot {
@@ -42,7 +32,7 @@ impl Slot {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Standing {
     pub legitimate: bool,
-    /// Legitimate, and at rest if the protocol is meant to fall silent. Runs are measured up to here.
+    /// Legitimate, and at rest exactly if the protocol is meant to fall silent. Runs are measured up to here.
     pub settled: bool,
 }
 
@@ -52,8 +42,13 @@ pub struct Machine {
     pub(crate) silent: bool,
     pub(crate) slots: Vec<Slot>,
     first_slots: Vec<usize>,
-    /// The slots that are levels.
-    levels: Vec<usize>,
+    pub(crate) levels: Levels,
+    /// The nodes in the order of an adversary that has one.
+    pub(crate) order: Vec<NodeId>,
+    /// For round-robin, the last slot. It holds the place in `order` from which the daemon looks for a mover.
+    turn: Option<usize>,
+    /// How many rows have been loaded, as a measure of work.
+    pub(crate) loads: u64,
     /// The window's configuration.
     pub(crate) row: Vec<i64>,
     /// What the last attempt would make of it.
@@ -61,10 +56,13 @@ pub struct Machine {
     /// The nodes that the attempt wrote, each with the rule that did.
     pub(crate) written: Vec<(NodeId, &'static str)>,
     gifts: Vec<(NodeId, &'static str)>,
+    /// What the attempt had changed at a node by the time of each gift to it, which may change it back.
+    before_gifts: Vec<(NodeId, Role)>,
 }
 
 impl Machine {
-    pub fn new(window: Box<dyn Window>, adversary: Adversary, silent: bool) -> Self {
+    /// `order` matters only to an adversary that has one.
+    pub fn new(window: Box<dyn Window>, adversary: Adversary, order: Vec<NodeId>, silent: bool) -> Self {
         let graph = window.graph().clone();
         let (mut slots, mut first_slots, mut row) = (Vec::new(), vec![0], Vec::new());
         for node in graph.nodes() {
@@ -77,9 +75,28 @@ impl Machine {
             row.resize(slots.len(), 0);
             window.read(node, &mut row[first..]);
         }
-        let levels = (0..slots.len()).filter(|&slot| slots[slot].is_level()).collect();
-        let (written, gifts) = (Vec::new(), Vec::new());
-        Self { window, adversary, silent, slots, first_slots, levels, next: row.clone(), row, written, gifts }
+        let turn = (adversary == Adversary::RoundRobin).then_some(slots.len());
+        if turn.is_some() {
+            let variable = Variable::auxiliary("", Domain::below(graph.node_count()));
+            slots.push(Slot { node: NodeId::MAX, variable, declared: 0..=0, starts: 0..=0 });
+            row.push(0);
+        }
+        Self {
+            levels: Levels::new(&slots),
+            next: row.clone(),
+            loads: 0,
+            written: Vec::new(),
+            gifts: Vec::new(),
+            before_gifts: Vec::new(),
+            window,
+            adversary,
+            silent,
+            slots,
+            first_slots,
+            order,
+            turn,
+            row,
+        }
     }
 
     /// Gives the named variables other values to start from. Problems are under the variable's name.
@@ -87,6 +104,50 @@ impl Machine {
         let starts = self.window.start_values(domain)?;
         self.slots.iter_mut().zip(starts).for_each(|(slot, starts)| slot.starts = starts);
         Ok(())
+    }
+
+    /// Makes the configuration that it holds the only start.
+    pub fn start_only_here(&mut self) {
+        self.slots.iter_mut().zip(&self.row).for_each(|(slot, &value)| slot.starts = value..=value);
+    }
+
+    /// Whether the rules do without an input. If they turn out to need it after all, they fail.
+    pub fn do_without(&mut self, input: Input) -> bool {
+        self.window.do_without(input)
+    }
+
+    /// Each node's identifier, if each trial shuffles them.
+    pub fn identifiers(&self) -> Option<&[u32]> {
+        self.window.identifiers()
+    }
+
+    /// The configuration that it holds.
+    pub fn row(&self) -> &[i64] {
+        &self.row
+    }
+
+    /// Whether every variable has a fixed set of values.
+    pub fn is_bounded(&self) -> bool {
+        self.slots.iter().all(|slot| slot.variable.domain.is_bounded())
+    }
+
+    /// The variables that a check starts from fewer values of than a random start draws from.
+    pub fn narrowed(&self) -> impl Iterator<Item = &Variable> {
+        let is_narrowed = |slot: &&Slot| {
+            slot.starts.start() > slot.declared.start() || slot.starts.end() < slot.declared.end()
+        };
+        self.slots.iter().filter(is_narrowed).map(|slot| &slot.variable)
+    }
+
+    /// Whether a check starts from `row`.
+    pub fn starts_from(&self, row: &[i64]) -> bool {
+        self.slots.iter().zip(row).all(|(slot, value)| slot.starts.contains(value))
+    }
+
+    /// The mover of an adversary that has an order.
+    pub(crate) fn next_in_order(&self) -> Option<NodeId> {
+        let (passed, coming) = self.order.split_at(self.turn.map_or(0, |slot| self.row[slot] as usize));
+        coming.iter().chain(passed).copied().find(|&node| self.window.is_enabled(node))
     }
 
     pub fn graph(&self) -> &Arc<Graph> {
@@ -105,6 +166,7 @@ impl Machine {
 
     pub(crate) fn load(&mut self, row: &[i64]) {
         self.forget_attempt();
+        self.loads += 1;
         for node in self.graph().nodes() {
             let span = self.span(node);
             if differ(&self.row[span.clone()], &row[span.clone()]) {
@@ -118,7 +180,7 @@ impl Machine {
 
     pub(crate) fn standing(&self) -> Standing {
         let legitimate = self.window.verdicts().0;
-        Standing { legitimate, settled: legitimate && (!self.silent || self.window.enabled().is_empty()) }
+        Standing { legitimate, settled: legitimate && self.silent == self.window.enabled().is_empty() }
     }
 
     /// Whether the protocol's model allows `row`. This is much quicker than loading it.
@@ -130,8 +192,8 @@ impl Machine {
         self.window.is_possible()
     }
 
-    pub(crate) fn health(&self) -> Result<(), Unfinished> {
-        self.window.failure().map_or(Ok(()), |reason| Err(Unfinished::Failed(reason.to_owned())))
+    pub fn health(&self) -> Result<(), Unfinished> {
+        self.window.failure().map_or(Ok(()), |reason| Err(Unfinished::RulesFailed(reason.to_owned())))
     }
 
     fn forget_attempt(&mut self) {
@@ -155,7 +217,13 @@ impl Machine {
                 self.gifts.extend(recipient.map(|recipient| (recipient, rule)));
             }
         }
+        if let (Some(slot), [mover]) = (self.turn, movers) {
+            let place = self.order.iter().position(|node| node == mover).expect("the order has every node");
+            self.next[slot] = ((place + 1) % self.order.len()) as i64;
+        }
+        self.before_gifts.clear();
         while let Some((node, rule)) = self.gifts.pop() {
+            self.before_gifts.extend(self.change(node).map(|role| (node, role)));
             let span = self.span(node);
             self.window.receive(node, &mut self.next[span]);
             self.written.push((node, rule));
@@ -166,7 +234,8 @@ impl Machine {
     /// The most important role among the node's variables that the attempt changes.
     pub(crate) fn change(&self, node: NodeId) -> Option<Role> {
         let changed = self.span(node).filter(|&slot| self.row[slot] != self.next[slot]);
-        changed.map(|slot| self.slots[slot].variable.role).min()
+        let earlier = self.before_gifts.iter().filter(|(other, _)| *other == node).map(|&(_, role)| role);
+        changed.map(|slot| self.slots[slot].variable.role).chain(earlier).min()
     }
 
     /// Takes the attempted step.
@@ -175,6 +244,9 @@ impl Machine {
             let span = self.span(node);
             self.window.write(node, &self.next[span.clone()]);
             self.row[span.clone()].copy_from_slice(&self.next[span]);
+        }
+        if let Some(slot) = self.turn {
+            self.row[slot] = self.next[slot];
         }
         self.window.refresh();
     }
@@ -190,12 +262,6 @@ impl Machine {
             self.window.enabled().len()
         });
         after
-    }
-
-    /// Shifts all levels together so that the lowest is zero. Only their differences matter.
-    pub(crate) fn normalize(&self, row: &mut [i64]) {
-        let lowest = self.levels.iter().map(|&slot| row[slot]).min().unwrap_or(0);
-        self.levels.iter().for_each(|&slot| row[slot] -= lowest);
     }
 }
 

@@ -1,5 +1,6 @@
 //! What can be maximized over a daemon's choices.
 
+use faultgap_metrics::{self as metrics, Metric};
 use faultgap_rules::Role;
 
 use crate::Case;
@@ -10,9 +11,9 @@ pub enum Measure {
     Steps,
     Moves,
     Rounds,
-    /// Steps until the configuration is legitimate for good.
+    /// Steps until the configuration is legitimate for good or, after a fault, in the longest stretch when it is not.
     StabilizationTime,
-    /// Steps until the outputs are right for good.
+    /// The same for the outputs being right.
     ContainmentTime,
     /// Nodes that change a variable with this role or a more important one.
     Number(Role),
@@ -20,28 +21,28 @@ pub enum Measure {
     Radius(Role),
 }
 
-pub const COLUMNS: [(&str, Measure); 12] = [
-    ("contamination_number", Measure::Number(Role::Primary)),
-    ("contamination_radius", Measure::Radius(Role::Primary)),
-    ("contamination_number_all", Measure::Number(Role::Auxiliary)),
-    ("contamination_radius_all", Measure::Radius(Role::Auxiliary)),
-    ("contamination_number_output", Measure::Number(Role::Output)),
-    ("contamination_radius_output", Measure::Radius(Role::Output)),
-    ("steps", Measure::Steps),
-    ("moves", Measure::Moves),
-    ("rounds", Measure::Rounds),
-    ("containment_time_ms", Measure::ContainmentTime),
-    ("stabilization_time_ms", Measure::StabilizationTime),
-    ("fault_gap_ms", Measure::Steps),
+pub static COLUMNS: [(&Metric, Measure); 12] = [
+    (&metrics::CONTAMINATION_NUMBER, Measure::Number(Role::Primary)),
+    (&metrics::CONTAMINATION_RADIUS, Measure::Radius(Role::Primary)),
+    (&metrics::CONTAMINATION_NUMBER_ALL, Measure::Number(Role::Auxiliary)),
+    (&metrics::CONTAMINATION_RADIUS_ALL, Measure::Radius(Role::Auxiliary)),
+    (&metrics::CONTAMINATION_NUMBER_OUTPUT, Measure::Number(Role::Output)),
+    (&metrics::CONTAMINATION_RADIUS_OUTPUT, Measure::Radius(Role::Output)),
+    (&metrics::STEPS, Measure::Steps),
+    (&metrics::MOVES, Measure::Moves),
+    (&metrics::ROUNDS, Measure::Rounds),
+    (&metrics::CONTAINMENT_TIME, Measure::ContainmentTime),
+    (&metrics::STABILIZATION_TIME, Measure::StabilizationTime),
+    (&metrics::FAULT_GAP, Measure::Steps),
 ];
 
 impl Measure {
-    pub fn of_column(name: &str) -> Option<Self> {
-        COLUMNS.iter().find(|(column, _)| *column == name).map(|&(_, measure)| measure)
+    pub fn of(metric: &Metric) -> Option<Self> {
+        COLUMNS.iter().find(|(column, _)| column.is(metric)).map(|&(_, measure)| measure)
     }
 
     /// It has no value in a run that is stuck.
-    pub(crate) fn is_time(self) -> bool {
+    pub fn is_time(self) -> bool {
         matches!(self, Self::StabilizationTime | Self::ContainmentTime)
     }
 

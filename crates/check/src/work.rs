@@ -13,6 +13,13 @@ pub struct Limits {
     pub transitions: u64,
 }
 
+/// One of the [`Limits`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    States,
+    Transitions,
+}
+
 /// Why there is no verdict.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Unfinished {
@@ -20,10 +27,16 @@ pub enum Unfinished {
     TooLarge(String),
     /// Also known at once: the network has more nodes than this.
     TooManyNodes(u32),
-    /// The limit with this name was reached part-way.
-    RanOut(&'static str),
-    /// The rules failed, or are beyond the checker.
+    /// A limit was reached part-way.
+    RanOut(Limit),
+    /// The rules gave an error.
+    RulesFailed(String),
+    /// The rules are beyond the checker.
     Failed(String),
+    /// All levels have left the start values far behind. A [`Question`](crate::Question) deals with this and the next.
+    LevelsDrift,
+    /// The rules tell apart rows that differ by a shift of the levels.
+    LevelsMatter,
     Interrupted,
 }
 

@@ -16,7 +16,7 @@ mod transport;
 mod variables;
 mod window;
 
-pub use daemon::{Daemon, Order, STEP};
+pub use daemon::{Daemon, Order, STEP, Scheduled};
 pub use execution::{Execution, ExecutionSettings, Model, usual_hold};
 pub use neighbours::{Neighbour, Neighbours};
 pub use observer::columns;

@@ -34,6 +34,8 @@ pub struct Description {
     pub runs_once: bool,
     pub has_clocks: bool,
     pub has_leaders: bool,
+    /// About how many times longer an event takes than in a built-in protocol. Default budgets allow for it.
+    pub slowness: u64,
     /// The columns that it adds to `trials.csv`.
     pub columns: Vec<&'static Metric>,
 }
@@ -63,6 +65,7 @@ impl Default for Description {
             runs_once: false,
             has_clocks: true,
             has_leaders: false,
+            slowness: 1,
             columns: Vec::new(),
         }
     }

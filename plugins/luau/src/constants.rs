@@ -29,13 +29,18 @@ impl Needs {
             Self::Tree => (Shape::Tree, 2),
             Self::Ring => (Shape::Ring, 3),
         };
-        Description { shape, least_nodes: least_nodes.unwrap_or(fewest), ..Description::default() }
+        Description {
+            shape,
+            least_nodes: least_nodes.unwrap_or(fewest),
+            slowness: 10,
+            ..Description::default()
+        }
     }
 }
 
 pub struct Constants {
     pub graph: Arc<Graph>,
-    ids: Vec<u32>,
+    pub ids: Vec<u32>,
     /// Empty unless the protocol is for rings.
     left: Vec<u8>,
 }

@@ -74,7 +74,7 @@ fn a_space_past_the_limit_is_refused_and_one_that_outgrows_it_claims_nothing() {
 fn what_cannot_be_checked_is_refused() {
     let sandbox = sandbox();
     sandbox.write("s.yaml", "protocol: xu-srimani\ntopology: {kind: path, nodes: 3}\n");
-    assert!(sandbox.expect(0, "check s.yaml").stdout.contains("`atomic` is checked as the central daemon"));
+    assert!(sandbox.expect(0, "check s.yaml").stdout.contains("in place of the transport"));
     for (arguments, cause) in [
         ("--set execution=cached", "stale"),
         ("--set protocol=max-gossip", "plain process"),

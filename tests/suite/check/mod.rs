@@ -3,10 +3,12 @@
 mod claims;
 mod commands;
 mod exact;
+mod law;
 mod planted;
 mod readings;
 mod rotations;
 mod search;
+mod shortcuts;
 mod shrink;
 
 use faultgap_tests::Sandbox;

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 /// The verdict, and the trial of its counterexample if it has one.
 pub fn check(catalogue: &Catalogue, yaml: &str, containment_only: bool) -> (Verdict, Option<Trials>) {
     let plan = |yaml: &str| Plan::new(&Document::from_text("s.yaml", yaml, ".").unwrap(), catalogue).unwrap();
-    let options = CheckOptions { containment_only, all_trees: None };
+    let options = CheckOptions { containment_only, ..CheckOptions::default() };
     let verdict = faultgap_verify::check(&plan(yaml), catalogue, options, &|_, _| true).unwrap().remove(0);
     let trial = verdict.counterexample.as_ref().map(|found| {
         let (_, text) = found.scenario.files_at("c.yaml".as_ref()).remove(0);
@@ -201,6 +201,7 @@ fn each_class_is_told_apart() {
         ("[[0, 2], [1], [0]]", false, Class::None),
         ("[[1], [0], [3], [2]]", true, Class::None),
         ("[[1], [0], [3, 0], []]", true, Class::None),
+        ("[[1], []]", false, Class::None),
     ] {
         let (verdict, trial) = walk(arcs, by_coin);
         let found = verdict.findings.stabilization.unwrap();
@@ -219,7 +220,6 @@ fn starvation_and_separate_legitimate_parts_are_found() {
         ("[[1], [0]]", false, "", true),
         ("[[0, 1], [0]]", false, "1", true),
         ("[[0, 1], [0]]", true, "", true),
-        ("[[1], []]", false, "0", false),
         ("[[0], [1]]", false, "01", false),
     ] {
         let found = walk(arcs, by_coin).0.findings.stabilization.unwrap();

@@ -6,7 +6,8 @@ use faultgap::{
     Catalogue,
     kernel::Key,
     rules::{
-        Choices, Description, Domain, Marks, Move, Neighbours, Node, Pointer, Rules, Variable, entry, state,
+        Choices, Description, Domain, Input, Marks, Move, Neighbours, Node, Pointer, Rules, Variable, entry,
+        state,
     },
     topology::{Graph, Port},
 };
@@ -85,6 +86,10 @@ impl Rules for Variant {
 
     fn new(options: &Options, _: &Arc<Graph>, _: Key) -> Self {
         Self(options.reading)
+    }
+
+    fn do_without(&mut self, _: Input) -> bool {
+        true
     }
 
     fn variables(&self, _: Node) -> impl IntoIterator<Item = Variable> {

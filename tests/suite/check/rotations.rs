@@ -45,7 +45,7 @@ impl Rules for Tables {
 
     fn describe(_: &Self) -> Description {
         let models = &[Model::Central, Model::Distributed, Model::Synchronous];
-        Description { silent: false, models, ..Description::default() }
+        Description { models, ..Description::default() }
     }
 
     fn new(options: &Self, _: &Arc<Graph>, _: Key) -> Self {

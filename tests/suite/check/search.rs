@@ -29,16 +29,15 @@ fn search_reaches_the_exact_worst_case_with_and_without_the_checker() {
 }
 
 #[test]
-fn search_comes_near_the_worst_case_of_a_ring_that_is_too_large_to_check() {
+fn search_finds_the_worst_case_of_a_ring_that_is_too_large_to_check() {
     let (sandbox, nodes, budget) = match super::optimized() {
         Some(sandbox) => (sandbox, 12, ""),
-        None => (sandbox(), 6, "--budget 5e5 --set limits.states=1"),
+        None => (sandbox(), 6, "--budget 2e6 --set limits.states=1"),
     };
     sandbox.write("s.yaml", ring("dijkstra", nodes, "central"));
     let best =
         json(&sandbox, 0, &format!("search s.yaml --maximize steps {budget}"))["best"].as_f64().unwrap();
-    let worst = f64::from(3 * nodes * (nodes - 1) / 2 - nodes - 1);
-    assert!((0.9 * worst..=worst).contains(&best), "{best}");
+    assert_eq!(best, f64::from(3 * nodes * (nodes - 1) / 2 - nodes - 1));
 }
 
 #[test]

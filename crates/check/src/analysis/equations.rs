@@ -1,7 +1,7 @@
 //! The expected number of steps within a set of configurations, given the values of those outside it.
 
 use crate::{
-    Unfinished,
+    Limit, Unfinished,
     space::{Id, Space, Steps},
 };
 
@@ -79,7 +79,7 @@ impl Equations {
             self.ends.push(self.equations.len() as u32);
             // A term takes about as much memory as a state.
             if self.places.len() as u64 > (space.limits.states * 4).min(1 << 31) {
-                return Err(Unfinished::RanOut("states"));
+                return Err(Unfinished::RanOut(Limit::States));
             }
         }
         Ok(has_choices)

@@ -11,7 +11,7 @@ pub use tokens::Tokens;
 pub(crate) use values::Values;
 
 use crate::{
-    Case, Limits, Machine, Unfinished, Watch, Worst,
+    Adversary, Case, Limits, Machine, Unfinished, Watch, Worst,
     space::{Id, Space, Steps},
 };
 
@@ -39,6 +39,7 @@ pub enum Class {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Flaw {
+    /// No node is enabled in a configuration that is not legitimate, or in a protocol that must not fall silent.
     Deadlock,
     Cycle,
     /// A step leads out of the legitimate configurations.
@@ -67,7 +68,7 @@ pub struct Census {
     /// The starts, and those of them that are settled.
     pub configurations: u64,
     pub legitimate: u64,
-    /// All that were reached, counting once those that differ by a shift of the levels.
+    /// All that were reached.
     pub explored: u64,
     /// The steps from those, counting each set of movers and choices.
     pub transitions: u64,
@@ -80,6 +81,11 @@ pub struct Census {
 }
 
 impl Census {
+    /// Its verdicts alone.
+    pub fn uncounted(self) -> Self {
+        Self { configurations: 0, legitimate: 0, explored: 0, transitions: 0, ..self }
+    }
+
     /// For two networks together: counts are summed, and verdicts are the worse.
     pub fn merge(self, other: Self) -> Self {
         Self {
@@ -117,6 +123,7 @@ pub fn stabilization(
     let space = &mut Space::of_starts(machine, limits, watch)?;
     let (values, settled, escape) = explore(space)?;
     let (explored, transitions) = (space.done, space.transitions);
+    space.test_merged_shifts()?;
 
     let (mut configurations, mut legitimate, mut mean, mut expected) = (0, 0, 0.0, 0.0_f64);
     let mut longest = [(0, 0); 2];
@@ -141,9 +148,9 @@ pub fn stabilization(
     let (closure, converges) = (escape.is_none(), !matches!(flaw, Some((Flaw::Deadlock | Flaw::Cycle, _))));
     let worst_steps = values.longest(space, longest[0].1, false)?;
     let class = match closure {
-        true if worst_steps.value.is_some() => Class::Deterministic,
+        true if converges && worst_steps.value.is_some() => Class::Deterministic,
         true if converges => Class::Probabilistic,
-        true if mean.is_finite() => Class::Weak,
+        true if mean.is_finite() && values.deadlock.is_none() => Class::Weak,
         false if converges && leaves_finitely_often(space)? => Class::Pseudo,
         _ => Class::None,
     };
@@ -153,9 +160,11 @@ pub fn stabilization(
     }
     let worst_moves = values.longest(space, longest[1].1, true)?;
     let (deadlock, randomized) = (values.deadlock.is_some(), values.has_coins);
-    let mean_steps = Estimate::new(mean, values.residuals[0]);
+    // A run's locally central daemon does not pick evenly among its choices.
+    let is_uniform = space.machine.adversary != Adversary::LocallyCentral;
+    let mean_steps = Estimate::new(mean, values.residuals[0]).filter(|_| is_uniform);
     drop(values);
-    let circulates = closure && !space.machine.silent;
+    let circulates = closure && !deadlock && !space.machine.silent;
     Ok(Stabilization {
         census: Census {
             configurations,
@@ -188,13 +197,11 @@ fn explore(space: &mut Space) -> Result<Explored, Unfinished> {
         components.walk(space, id, |space, component| values.visit(space, component))?;
         let standing = space.standing(id);
         if standing.legitimate {
-            space.expand(id, &mut steps)?;
+            escape = escape.or(space.way_out(id, &mut steps)?);
             if standing.settled {
                 settled.push(id);
                 space.count_steps(id, &steps);
             }
-            let way_out = steps.outcomes.iter().position(|outcome| !space.standing(outcome.to).legitimate);
-            escape = escape.or(way_out.map(|outcome| (id, outcome)));
         }
         id += 1;
     }

@@ -4,7 +4,7 @@ use faultgap_topology::NodeId;
 
 use super::{components::Components, equations::Equations};
 use crate::{
-    Unfinished,
+    Adversary, Unfinished,
     space::{Id, Space},
 };
 
@@ -12,24 +12,20 @@ use crate::{
 pub struct Tokens {
     /// The nodes that a daemon can keep from the token for ever, whatever the coins.
     pub starving: Vec<NodeId>,
-    /// Every legitimate configuration can reach every other.
-    pub connected: bool,
+    /// Every legitimate configuration can reach every other. Not asked of a daemon that has a state of its own.
+    pub connected: Option<bool>,
 }
 
-/// `legitimate` is closed, and in rising order. `None` if nobody holds a token there.
+/// `legitimate` is closed, has no deadlock, and is in rising order. `None` if nobody holds a token there.
 pub fn tokens(space: &mut Space, legitimate: Vec<Id>) -> Result<Option<Tokens>, Unfinished> {
     // Who holds the token is just what rotations forget.
     let legitimate = &space.unfold(legitimate);
     let nodes = space.machine.graph().nodes();
     let mut without = vec![Vec::new(); nodes.len()];
-    let mut starving = vec![false; nodes.len()];
     for &id in legitimate {
         space.machine.load(&space.row(id));
-        let window = &space.machine.window;
         for node in nodes.clone() {
-            let lacks = window.marks(node).tokens == 0;
-            without[node as usize].push(lacks);
-            starving[node as usize] |= lacks && window.enabled().is_empty();
+            without[node as usize].push(space.machine.window.marks(node).tokens == 0);
         }
     }
     if without.iter().flatten().all(|&lacks| lacks) {
@@ -37,16 +33,14 @@ pub fn tokens(space: &mut Space, legitimate: Vec<Id>) -> Result<Option<Tokens>, 
     }
     let mut equations = Equations::default();
     equations.set_up(space, legitimate, false, |id| legitimate.binary_search(&id).map_err(|_| 0.0))?;
-    for (starves, mut inside) in starving.iter_mut().zip(without) {
-        equations.trap(&mut inside);
-        *starves |= inside.contains(&true);
-    }
+    without.iter_mut().for_each(|inside| equations.trap(inside));
     // The first component to be finished is closed, so it holds everything only if all reach each other.
     let mut first_size = None;
     Components::new(true).walk(space, legitimate[0], |_, component| {
         first_size.get_or_insert(component.members.len());
         Ok(())
     })?;
-    let starving = nodes.filter(|&node| starving[node as usize]).collect();
-    Ok(Some(Tokens { starving, connected: first_size == Some(legitimate.len()) }))
+    let starving = nodes.filter(|&node| without[node as usize].contains(&true)).collect();
+    let is_asked = space.machine.adversary != Adversary::RoundRobin;
+    Ok(Some(Tokens { starving, connected: is_asked.then_some(first_size == Some(legitimate.len())) }))
 }

@@ -9,8 +9,8 @@ use super::{
     equations::{Equations, larger},
 };
 use crate::{
-    Adversary, Case, Unfinished, Worst,
-    space::{Id, Path, Space, Steps},
+    Case, Unfinished, Worst,
+    space::{Id, Outcome, Path, Space, Steps},
 };
 
 const UNBOUNDED: u32 = u32::MAX;
@@ -19,7 +19,7 @@ const UNBOUNDED: u32 = u32::MAX;
 pub struct Values {
     /// The most steps.
     steps: Vec<u32>,
-    /// The most moves. Empty under the central daemon, where they are the steps.
+    /// The most moves. Empty for as long as each step has been one move.
     moves: Vec<u32>,
     /// The expected steps under a uniform daemon.
     pub mean: Vec<f64>,
@@ -79,7 +79,7 @@ impl Values {
     fn grow(&mut self, space: &Space) {
         self.steps.resize(space.len(), 0);
         self.mean.resize(space.len(), 0.0);
-        if space.machine.adversary != Adversary::Central {
+        if !self.moves.is_empty() {
             self.moves.resize(space.len(), 0);
         }
         if !self.expected.is_empty() {
@@ -90,6 +90,9 @@ impl Values {
     #[inline]
     fn note(&mut self, steps: &Steps) {
         self.has_choices |= steps.actions.len() > 1;
+        if self.moves.is_empty() && steps.outcomes.iter().any(|outcome| outcome.moves != 1) {
+            self.moves = self.steps.clone();
+        }
         if !self.has_coins && steps.has_coins() {
             self.has_coins = true;
             self.expected = (0..self.steps.len()).map(|id| self.expected(id as Id)).collect();
@@ -114,6 +117,9 @@ impl Values {
             self.note(&steps);
         }
         members.iter().for_each(|&member| self.never_settles(member));
+        if let [only] = *members {
+            self.bound_moves_of_retries(space, only)?;
+        }
         let mut equations = std::mem::take(&mut self.equations);
         for uniform in [false, true] {
             let outside = |id| if uniform { self.mean[id as usize] } else { self.expected(id) };
@@ -146,6 +152,21 @@ impl Values {
         Ok(())
     }
 
+    /// A coin that changes nothing is no move. So where that is the only cycle, the moves still have a bound.
+    fn bound_moves_of_retries(&mut self, space: &mut Space, id: Id) -> Result<(), Unfinished> {
+        let mut steps = Steps::default();
+        space.expand(id, &mut steps)?;
+        self.note(&steps);
+        let (staying, leaving): (Vec<Outcome>, Vec<Outcome>) =
+            steps.outcomes.iter().partition(|made| made.to == id);
+        let can_stay = steps.each().any(|(_, all)| all.iter().all(|made| made.to == id));
+        if !can_stay && staying.iter().all(|made| made.moves == 0) {
+            let moves = leaving.iter().map(|made| self.moves[made.to as usize].saturating_add(made.moves));
+            self.moves[id as usize] = moves.max().unwrap_or(0);
+        }
+        Ok(())
+    }
+
     pub fn expected(&self, id: Id) -> f64 {
         let most_steps = || self.most(id, false).map_or(f64::INFINITY, |steps| steps as f64);
         self.expected.get(id as usize).copied().unwrap_or_else(most_steps)
@@ -160,7 +181,19 @@ impl Values {
 
     /// The longest run from `start`. If there is no bound, a run that never settles.
     pub fn longest(&self, space: &mut Space, start: Id, of_moves: bool) -> Result<Worst, Unfinished> {
-        let (mut id, mut outcomes, mut steps) = (start, Vec::new(), Steps::default());
+        let case = self.finish(space, (start, Vec::new()), start, of_moves)?;
+        Ok(Worst { value: self.most(start, of_moves), case })
+    }
+
+    /// A path that has led to `id`, and then the longest run from there.
+    pub fn finish(
+        &self,
+        space: &mut Space,
+        (start, mut outcomes): Path,
+        mut id: Id,
+        of_moves: bool,
+    ) -> Result<Case, Unfinished> {
+        let mut steps = Steps::default();
         let mut seen = HashMap::default();
         while !space.standing(id).settled && !seen.contains_key(&id) {
             seen.insert(id, outcomes.len());
@@ -170,7 +203,7 @@ impl Values {
                 let rest = self
                     .most(outcome.to, of_moves)
                     .map(|rest| rest + u64::from(outcome.moves) * u64::from(of_moves));
-                (rest.unwrap_or(u64::MAX), self.expected(outcome.to).is_infinite())
+                (rest.unwrap_or(u64::MAX), self.expected(outcome.to).is_infinite(), outcome.to != id)
             };
             let Some(best) = (0..steps.outcomes.len()).max_by_key(length) else {
                 seen.clear();
@@ -179,8 +212,7 @@ impl Values {
             outcomes.push(best);
             id = steps.outcomes[best].to;
         }
-        let case = space.case(&(start, outcomes), seen.get(&id).copied())?;
-        Ok(Worst { value: self.most(start, of_moves), case })
+        space.case(&(start, outcomes), seen.get(&id).copied())
     }
 
     /// A short cycle that no coin could have left for good, if there is one.

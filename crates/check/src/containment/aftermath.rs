@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::{
-    Measure, Unfinished,
+    Limit, Measure, Unfinished,
     space::{Detail, Id, Path, Space, Steps},
 };
 
@@ -37,14 +37,18 @@ impl Aftermath {
         space.machine.load(&space.row(id));
         let (legitimate, output_ok) = space.machine.window.verdicts();
         let (first, enabled) =
-            (self.edges.len(), steps.details.iter().fold(0, |all, detail| all | detail.movers));
+            (self.edges.len(), space.machine.window.enabled().iter().map(|node| 1 << node).sum());
         self.edges.extend(steps.outcomes.iter().map(|outcome| outcome.to).zip(steps.details.iter().copied()));
         self.places.resize(space.len(), Place::default());
         self.places[id as usize] = Place { edges: first..self.edges.len(), enabled, legitimate, output_ok };
-        if self.edges.len() as u64 > space.limits.states { Err(Unfinished::RanOut("states")) } else { Ok(()) }
+        if self.edges.len() as u64 > space.limits.states {
+            Err(Unfinished::RanOut(Limit::States))
+        } else {
+            Ok(())
+        }
     }
 
-    /// The largest value of a measure over the runs from `starts`, and a path that has it. `hops` are each node's
+    /// The largest value of a measure over the runs from `starts`, and a path that has it with its end. `hops` are each node's
     /// from the victims. Any measure but a spread needs every run to end.
     pub fn largest(
         &self,
@@ -52,7 +56,7 @@ impl Aftermath {
         measure: Measure,
         starts: &[Id],
         hops: &[u32],
-    ) -> Result<(u64, Path), Unfinished> {
+    ) -> Result<(u64, Path, Id), Unfinished> {
         let mut runs: Vec<Run> =
             starts.iter().map(|&id| Run { id, nodes: 0, count: 0, came_by: None }).collect();
         let mut counts = HashMap::<(Id, u64), u32>::default();
@@ -81,7 +85,8 @@ impl Aftermath {
                             run.count + u32::from(run.nodes == 0),
                         )
                     }
-                    _ => (0, run.count + 1),
+                    // Here `count` is the steps of the repair that is under way.
+                    _ => (0, if place.legitimate { 0 } else { run.count + 1 }),
                 };
                 if counts.get(&(id, nodes)).is_none_or(|&known| known < count) {
                     counts.insert((id, nodes), count);
@@ -90,7 +95,7 @@ impl Aftermath {
             }
             space.spend(place.edges.len() as u64)?;
             if runs.len() as u64 > space.limits.states {
-                return Err(Unfinished::RanOut("states"));
+                return Err(Unfinished::RanOut(Limit::States));
             }
             next += 1;
         }
@@ -100,6 +105,6 @@ impl Aftermath {
             run = runs[earlier as usize];
         }
         outcomes.reverse();
-        Ok((best.0.into(), (run.id, outcomes)))
+        Ok((best.0.into(), (run.id, outcomes), runs[best.1].id))
     }
 }

@@ -1,43 +1,154 @@
 //! The faults that a check or a search may choose from.
 
-use std::ops::RangeInclusive;
-
-use faultgap_kernel::fault::Victims;
+use faultgap_kernel::{
+    Key, Stream,
+    fault::{Among, Corruption, Damage, Victims},
+};
+use faultgap_rules::{Domain, Redraw, Variable};
 use faultgap_topology::NodeId;
+use rand::{RngExt, seq::IndexedRandom};
 
-use crate::Machine;
+use crate::{
+    Machine, Unfinished,
+    machine::{count_up, firsts, width},
+};
 
-/// Corruption of some nodes' variables. The default is any values at any one node.
-#[derive(Clone, Debug, Default)]
+/// A draw that has to change something gives up after this many tries, since `check.domain` may leave it no way to.
+const MOST_TRIES: usize = 64;
+
+/// Corruption of some nodes' variables.
+#[derive(Clone, Debug)]
 pub struct Faults {
-    pub victims: Victims,
-    /// Empty means all.
-    pub variables: Vec<String>,
-    /// What may be added to a level. By default, up to the number of nodes either way.
-    pub offset: Option<(i64, i64)>,
+    victims: Victims,
+    corruption: Corruption,
+    /// Unlike a trial's corruption, it may leave the primary variables as they are.
+    may_spare_primaries: bool,
+}
+
+/// The states in which a fault can leave one victim.
+pub(crate) enum Outcomes {
+    Drawn { old: Vec<i64>, redraw: Redraw },
+    Listed(Vec<Vec<i64>>),
+}
+
+impl Outcomes {
+    /// At least as many as there are.
+    pub fn most(&self) -> u64 {
+        match self {
+            Self::Drawn { redraw, .. } => redraw.ranges.iter().map(width).fold(1, u64::saturating_mul),
+            Self::Listed(states) => states.len() as u64,
+        }
+    }
+
+    pub fn contains(&self, state: &[i64]) -> bool {
+        match self {
+            Self::Drawn { old, redraw: Redraw { ranges, watched } } => {
+                ranges.iter().zip(state).all(|(range, value)| range.contains(value))
+                    && (watched.is_empty() || watched.iter().any(|&slot| state[slot] != old[slot]))
+            }
+            Self::Listed(states) => states.iter().any(|listed| listed == state),
+        }
+    }
+
+    pub fn all(self) -> Vec<Vec<i64>> {
+        let ranges = match &self {
+            Self::Drawn { redraw, .. } => &redraw.ranges,
+            Self::Listed(states) => return states.clone(),
+        };
+        let next = |last: &Vec<i64>| {
+            let mut state = last.clone();
+            count_up(&mut state, ranges).then_some(state)
+        };
+        std::iter::successors(Some(firsts(ranges)), next).filter(|state| self.contains(state)).collect()
+    }
+
+    pub fn draw(&self, draws: &mut Stream) -> Option<Vec<i64>> {
+        let ranges = match self {
+            Self::Drawn { redraw, .. } => &redraw.ranges,
+            Self::Listed(states) => return states.choose(draws).cloned(),
+        };
+        let draw = |_| ranges.iter().map(|range| draws.random_range(range.clone())).collect::<Vec<_>>();
+        (0..MOST_TRIES).map(draw).find(|state| self.contains(state))
+    }
 }
 
 impl Faults {
-    /// The slots that a fault at `victim` can write, each with its values.
-    pub(crate) fn damage(
+    /// Just what a trial's fault can do.
+    pub fn new(victims: Victims, corruption: Corruption) -> Self {
+        Self { victims, corruption, may_spare_primaries: false }
+    }
+
+    /// Any change to any one node.
+    pub fn at_one_node() -> Self {
+        Self { may_spare_primaries: true, ..Self::new(Victims::default(), Corruption::default()) }
+    }
+
+    /// Whether the victims are given by the names of nodes or groups.
+    pub fn names_victims(&self) -> bool {
+        matches!(
+            self.victims,
+            Victims::Listed(_) | Victims::Group(_) | Victims::Random { among: Among::Group(_), .. }
+        )
+    }
+
+    /// Whether it draws this variable from the values that a check starts from.
+    pub fn draws(&self, variable: &Variable) -> bool {
+        let Corruption { damage, variables, .. } = &self.corruption;
+        matches!(damage, Damage::Redraw | Damage::Shift(..))
+            && !matches!(variable.domain, Domain::Level(_))
+            && (variables.is_empty() || variables.iter().any(|name| name == variable.name))
+    }
+
+    pub(crate) fn outcomes(
         &self,
         machine: &Machine,
         before: &[i64],
         victim: NodeId,
-    ) -> Vec<(usize, RangeInclusive<i64>)> {
-        let nodes = i64::from(machine.graph().node_count());
-        let (least, most) = self.offset.unwrap_or((-nodes, nodes));
-        let is_hit = |name: &str| self.variables.is_empty() || self.variables.iter().any(|hit| hit == name);
-        let values = |index: usize| {
-            let slot = &machine.slots[index];
-            let values = if slot.is_level() {
-                before[index] + least..=before[index] + most
-            } else {
-                slot.starts.clone()
-            };
-            is_hit(slot.variable.name).then_some((index, values))
-        };
-        machine.span(victim).filter_map(values).collect()
+    ) -> Result<Outcomes, Unfinished> {
+        let (layout, old) = (machine.window.layout(victim), before[machine.span(victim)].to_vec());
+        Ok(match self.corruption.damage {
+            Damage::Redraw | Damage::Shift(..) => {
+                let mut redraw = layout.redraw(&old, &self.corruption);
+                let slots = redraw.ranges.iter_mut().zip(&machine.slots[machine.span(victim)]);
+                for (range, slot) in slots.filter(|(_, slot)| self.draws(&slot.variable)) {
+                    range.clone_from(&slot.starts);
+                }
+                if self.may_spare_primaries {
+                    redraw.watched = (0..old.len()).collect();
+                }
+                Outcomes::Drawn { old, redraw }
+            }
+            Damage::FlipBit(bit) => {
+                let flip = |(slot, value): (usize, i64)| [&old[..slot], &[value], &old[slot + 1..]].concat();
+                let flipped: Vec<_> =
+                    layout.flips(&old, &self.corruption, bit).into_iter().map(flip).collect();
+                Outcomes::Listed(if flipped.is_empty() { vec![old] } else { flipped })
+            }
+            Damage::Wipe | Damage::Write(_) | Damage::Set(_) => {
+                let written = layout.damage(&old, &self.corruption, &mut Key::new(0, 0).stream());
+                let name = machine.graph().name(victim);
+                let failure =
+                    |problem| Unfinished::Failed(format!("a fault wrote to node {name}: {problem}"));
+                Outcomes::Listed(vec![written.map_err(failure)?])
+            }
+        })
+    }
+
+    /// Random values are not aimed at a node that can have no others.
+    fn can_aim_at(&self, machine: &Machine, before: &[i64], node: NodeId) -> bool {
+        !matches!(self.corruption.damage, Damage::Redraw | Damage::Shift(..))
+            || !machine
+                .window
+                .layout(node)
+                .redraw(&before[machine.span(node)], &self.corruption)
+                .watched
+                .is_empty()
+    }
+
+    /// Victims as a trial would draw them.
+    pub(crate) fn draw_victims(&self, machine: &Machine, before: &[i64], draws: &mut Stream) -> Vec<NodeId> {
+        let is_fit = &|node| self.can_aim_at(machine, before, node);
+        self.victims.pick(machine.graph(), is_fit, Key::new(draws.random(), 0)).unwrap_or_default()
     }
 
     /// The victims, if the machine's configuration leaves no choice of them.
@@ -61,8 +172,10 @@ impl Faults {
         let graph = machine.graph().clone();
         let is_among = among.test(machine.graph()).expect("the victims were checked");
         let is_eligible = |&node: &NodeId| is_among(node);
-        let eligible: Vec<NodeId> = graph.nodes().filter(is_eligible).collect();
-        let (wanted, count) = (random as usize, eligible.len());
+        let is_fit = |&node: &NodeId| self.can_aim_at(machine, &machine.row, node);
+        let eligible: Vec<NodeId> = graph.nodes().filter(is_eligible).filter(is_fit).collect();
+        let count = eligible.len();
+        let wanted = if distance.is_some() { random as usize } else { count.min(random as usize) };
         let next = move |places: &Vec<usize>| {
             let grows = (0..wanted).rfind(|&index| places[index] < count - wanted + index)?;
             Some(places[..grows].iter().copied().chain(places[grows] + 1..).take(wanted).collect())

@@ -1,17 +1,18 @@
 //! Every settled configuration, found without visiting the others.
 //!
 //! Values are given node by node, and a partial row is dropped as soon as a node whose whole neighbourhood has its
-//! values is marked wrong, or is enabled in a silent protocol. Primary variables go first, since they alone decide
-//! what is wrong.
+//! values is marked wrong, or is enabled in a silent protocol.
 
 use std::ops::RangeInclusive;
 
 use faultgap_rules::Role;
 use faultgap_topology::{Graph, NodeId};
+use foldhash::{HashMap, HashSet};
 
+use super::Shortcuts;
 use crate::{
-    Unfinished,
-    machine::{count_up, firsts},
+    Limit, Machine, Unfinished,
+    machine::{Standing, count_up, firsts},
     space::{RULE_COST, Space},
 };
 
@@ -24,25 +25,32 @@ struct Stage {
     not_enabled: Vec<NodeId>,
 }
 
-/// Rows that differ by a shift of the levels count once.
-pub fn settled_rows(space: &mut Space) -> Result<Vec<Vec<i64>>, Unfinished> {
+/// Those whose unbounded variables have start values, and those of `known` that are settled.
+pub fn settled_rows(
+    space: &mut Space,
+    known: &[Vec<i64>],
+    shortcuts: Shortcuts,
+) -> Result<Vec<Vec<i64>>, Unfinished> {
     let machine = &space.machine;
     let graph = machine.graph();
     let order = order(graph);
     let mut stages: Vec<Stage> = (0..2 * order.len()).map(|_| Stage::default()).collect();
+    let auxiliary_stages = if shortcuts.primaries_first { order.len() } else { 0 };
     let (mut row, mut has_anchor) = (vec![0; machine.slots.len()], false);
     for (place, &node) in order.iter().enumerate() {
         for index in machine.span(node) {
             let slot = &machine.slots[index];
             let span = slot.declared.end() - slot.declared.start();
             let range = match slot.is_level() {
+                true if !shortcuts.one_shift => slot.declared.clone(),
                 true if std::mem::replace(&mut has_anchor, true) => -span..=span,
                 true => 0..=0,
                 false if slot.variable.domain.is_bounded() => slot.declared.clone(),
                 false => slot.starts.clone(),
             };
             row[index] = 0.clamp(*range.start(), *range.end());
-            let stage = &mut stages[place + order.len() * usize::from(slot.variable.role == Role::Auxiliary)];
+            let stage =
+                &mut stages[place + auxiliary_stages * usize::from(slot.variable.role == Role::Auxiliary)];
             stage.slots.push(index);
             stage.ranges.push(range);
         }
@@ -50,13 +58,39 @@ pub fn settled_rows(space: &mut Space) -> Result<Vec<Vec<i64>>, Unfinished> {
         let last_within =
             |hops| order.iter().rposition(|&other| depth[other as usize] <= hops).unwrap_or(place);
         stages[last_within(1)].not_wrong.push(node);
-        stages[order.len() + last_within(machine.window.reach())]
+        stages[auxiliary_stages + last_within(machine.window.reach())]
             .not_enabled
             .extend(machine.silent.then_some(node));
     }
+    stages.truncate(auxiliary_stages + order.len());
     let mut found = Vec::new();
     extend(space, &stages, &mut row, &mut found)?;
+    add_known(space.machine, known, shortcuts.one_shift, &mut found);
     space.machine.health().map(|()| found)
+}
+
+/// A known row takes the place of one that was found only as a stand-in for its shifts.
+fn add_known(machine: &mut Machine, known: &[Vec<i64>], one_shift: bool, found: &mut Vec<Vec<i64>>) {
+    let class = |machine: &Machine, row: &Vec<i64>| {
+        let mut row = row.clone();
+        machine.levels.normalize(&mut row);
+        row
+    };
+    let mut present: HashSet<Vec<i64>> = found.iter().cloned().collect();
+    let mut stand_ins = HashMap::default();
+    if one_shift {
+        stand_ins.extend(found.iter().enumerate().map(|(place, row)| (class(machine, row), place)));
+        present.clear();
+    }
+    for row in known {
+        machine.load(row);
+        if machine.standing().settled && present.insert(row.clone()) {
+            match stand_ins.remove(&class(machine, row)) {
+                Some(place) => found[place].clone_from(row),
+                None => found.push(row.clone()),
+            }
+        }
+    }
 }
 
 fn extend(
@@ -66,9 +100,12 @@ fn extend(
     found: &mut Vec<Vec<i64>>,
 ) -> Result<(), Unfinished> {
     let Some((stage, later)) = stages.split_first() else {
-        found.extend((space.machine.standing().settled && space.machine.allows(row)).then(|| row.to_vec()));
+        // A deadlock in a protocol that must not fall silent is kept, for the check to find.
+        let Standing { legitimate, settled } = space.machine.standing();
+        let is_wanted = settled || (legitimate && !space.machine.silent);
+        found.extend((is_wanted && space.machine.allows(row)).then(|| row.to_vec()));
         let held = (found.len() * row.len()) as u64;
-        return if held > 4 * space.limits.states { Err(Unfinished::RanOut("states")) } else { Ok(()) };
+        return if held > 4 * space.limits.states { Err(Unfinished::RanOut(Limit::States)) } else { Ok(()) };
     };
     let before: Vec<i64> = stage.slots.iter().map(|&slot| row[slot]).collect();
     let mut values = firsts(&stage.ranges);

@@ -1,6 +1,6 @@
 //! A guess at a bad run, and the small changes that make other guesses of it.
 
-use faultgap_kernel::{Key, Stream};
+use faultgap_kernel::Stream;
 use faultgap_topology::NodeId;
 use rand::{
     RngExt,
@@ -79,14 +79,17 @@ impl Stock<'_> {
                 slots.for_each(|(value, slot)| *value = draws.random_range(slot.starts.clone()));
             }
             Origin::Fault(faults) => {
-                let drawn = || faults.victims.pick(machine.graph(), &|_| true, Key::new(draws.random(), 0));
-                candidate.victims = self.named.clone().or_else(|| { drawn }().ok()).unwrap_or_default();
+                candidate.victims =
+                    self.named.clone().unwrap_or_else(|| faults.draw_victims(machine, &self.given, draws));
                 candidate.start.clone_from(&self.given);
                 for &victim in &candidate.victims {
-                    for (slot, values) in faults.damage(machine, &self.given, victim) {
-                        candidate.start[slot] = draws.random_range(values);
+                    let outcomes = faults.outcomes(machine, &self.given, victim);
+                    if let Some(state) = outcomes.ok().and_then(|outcomes| outcomes.draw(draws)) {
+                        candidate.start[machine.span(victim)].copy_from_slice(&state);
                     }
                 }
+                let span = |victim: &NodeId| machine.span(*victim);
+                candidate.victims.retain(|victim| candidate.start[span(victim)] != self.given[span(victim)]);
             }
         }
     }
@@ -96,15 +99,16 @@ impl Stock<'_> {
         match self.origin {
             Origin::Given => {}
             Origin::Fault(faults) => {
-                let damage = candidate
-                    .victims
-                    .choose(draws)
-                    .map(|&victim| faults.damage(machine, &self.given, victim));
-                match damage.unwrap_or_default().choose(draws) {
-                    Some((slot, values)) if draws.random() => {
-                        start[*slot] = draws.random_range(values.clone())
-                    }
-                    _ => self.restart(candidate, machine, draws),
+                let Some(&victim) = candidate.victims.choose(draws).filter(|_| draws.random()) else {
+                    return self.restart(candidate, machine, draws);
+                };
+                // One variable takes its value from another outcome.
+                let Ok(outcomes) = faults.outcomes(machine, &self.given, victim) else { return };
+                let Some(other) = outcomes.draw(draws) else { return };
+                let (state, slot) = (&mut start[machine.span(victim)], draws.random_range(0..other.len()));
+                state[slot] = other[slot];
+                if !outcomes.contains(state) {
+                    state.copy_from_slice(&other);
                 }
             }
             // Besides fresh values, those near a neighbour's, since rules mostly compare.

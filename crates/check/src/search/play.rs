@@ -8,7 +8,7 @@ use super::{
     candidate::{Candidate, Habit, Pick},
     memory::Memory,
 };
-use crate::{Adversary, Case, Machine, Measure, Purpose, Step, choices::Tape};
+use crate::{Adversary, Case, Machine, Measure, Purpose, Step, adversary::keep_apart, choices::Tape};
 
 /// Stirring tries at most this many nodes.
 const STIRRED: usize = 16;
@@ -63,13 +63,14 @@ impl Player {
         let mut planned = std::mem::take(&mut candidate.picks).into_iter();
         candidate.picks.reserve(planned.len());
         let mut luck = Key::new(candidate.luck, 0).stream();
-        let mut score = Score::default();
+        // After a fault, times count from the last step that began in a legitimate configuration.
+        let (mut score, mut last_legitimate) = (Score::default(), 0);
         // Brent's way to find a cycle: compare with the row at the last power of two, unless coins came since.
         let (mut landmark, mut landmark_step, mut by_coins) = (candidate.start.clone(), 0, false);
         loop {
             let (legitimate, output_ok) = self.machine.window.verdicts();
             let is_quiet = self.machine.window.enabled().is_empty();
-            if legitimate && (is_quiet || !self.machine.silent) || score.steps == self.most_steps {
+            if legitimate && is_quiet == self.machine.silent || score.steps == self.most_steps {
                 break;
             }
             let repeats = score.steps > landmark_step && !by_coins && self.machine.row.iter().eq(&landmark);
@@ -82,7 +83,15 @@ impl Player {
                 landmark.copy_from_slice(&self.machine.row);
                 (landmark_step, by_coins) = (score.steps, false);
             }
-            let pick = planned.find(|pick| self.machine.window.is_enabled(pick.node));
+            let forced = self.machine.adversary.has_order().then(|| self.machine.next_in_order()).flatten();
+            let pick = match forced {
+                Some(node) => Some(Pick {
+                    node,
+                    company: 0,
+                    luck: planned.next().map_or_else(|| luck.random(), |pick| pick.luck),
+                }),
+                None => planned.find(|pick| self.machine.window.is_enabled(pick.node)),
+            };
             let advice = || self.memory.as_ref().filter(|_| candidate.remembers)?.advice();
             let pick = pick.or_else(|| advice().filter(|pick| self.machine.window.is_enabled(pick.node)));
             let pick = pick.unwrap_or_else(|| self.by_habit(candidate, &mut luck));
@@ -94,7 +103,11 @@ impl Player {
                 case.steps.push(Step { movers: self.movers.clone(), draws: self.tape.draws.clone() });
             }
             score.steps += 1;
-            score.value = self.commit(score, moves, legitimate, output_ok);
+            let was_right = if self.measure == Measure::ContainmentTime { output_ok } else { legitimate };
+            if legitimate && !candidate.victims.is_empty() {
+                last_legitimate = score.steps;
+            }
+            score.value = self.commit(score, moves, (!was_right).then(|| score.steps - last_legitimate));
         }
         self.memory.iter_mut().for_each(|memory| memory.end(score.value));
         if let Measure::Radius(_) = self.measure {
@@ -105,12 +118,11 @@ impl Player {
     }
 
     /// Takes the attempted step, and gives the measure's value after it.
-    fn commit(&mut self, score: Score, moves: u32, was_legitimate: bool, output_was_ok: bool) -> u64 {
+    fn commit(&mut self, score: Score, moves: u32, wrong_for: Option<u64>) -> u64 {
         let value = match self.measure {
             Measure::Moves => score.value + u64::from(moves),
-            Measure::StabilizationTime if was_legitimate => score.value,
-            Measure::ContainmentTime if output_was_ok => score.value,
-            Measure::Steps | Measure::StabilizationTime | Measure::ContainmentTime => score.steps,
+            Measure::Steps => score.steps,
+            Measure::StabilizationTime | Measure::ContainmentTime => score.value.max(wrong_for.unwrap_or(0)),
             Measure::Number(role) | Measure::Radius(role) => {
                 for &(node, _) in &self.machine.written {
                     let counts = self.machine.change(node).is_some_and(|changed| changed <= role);
@@ -139,8 +151,8 @@ impl Player {
     fn attempt(&mut self, pick: Pick) -> u32 {
         let key = Key::new(pick.luck.into(), 0);
         let company = match self.machine.adversary {
-            Adversary::Central => 0,
-            Adversary::Distributed => pick.company,
+            Adversary::Central | Adversary::RoundRobin | Adversary::Priority => 0,
+            Adversary::Distributed | Adversary::LocallyCentral => pick.company,
             Adversary::Synchronous => 4,
         };
         self.movers.clear();
@@ -150,6 +162,10 @@ impl Player {
                 node != pick.node && key.at(node.into()).stream().random_ratio(company.into(), 4)
             };
             self.movers.extend(self.machine.window.enabled().iter().filter(joins));
+            if self.machine.adversary == Adversary::LocallyCentral {
+                self.movers[1..].sort_unstable();
+                keep_apart(&mut self.movers, self.machine.graph());
+            }
             self.movers.sort_unstable();
         }
         self.tape.draws.clear();

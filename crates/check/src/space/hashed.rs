@@ -10,7 +10,10 @@ use super::{
     Detail, Id, Steps,
     steps::{MOST_STEPS, too_many_steps},
 };
-use crate::{Adversary, Machine, Step, Unfinished, choices::Tape, machine::Standing};
+use crate::{
+    Adversary, Machine, Step, Unfinished, adversary::keep_apart, choices::Tape, levels::Shifts,
+    machine::Standing,
+};
 
 #[derive(Default)]
 pub struct Hashed {
@@ -40,7 +43,9 @@ impl Hashed {
     pub fn number(&mut self, machine: &Machine, row: &[i64]) -> Id {
         self.shifted.clear();
         self.shifted.extend(row);
-        machine.normalize(&mut self.shifted);
+        if machine.levels.shifts == Shifts::Merged {
+            machine.levels.normalize(&mut self.shifted);
+        }
         let first = self.bytes.len();
         let folded = self.shifted.iter().map(|&value| ((value << 1) ^ (value >> 63)) as u64);
         if folded.clone().fold(0, |all, bits| all | bits) < 0x80 {
@@ -103,11 +108,19 @@ impl Hashed {
     ) -> Result<(), Unfinished> {
         self.load(machine, id);
         machine.health()?;
+        if machine.levels.have_drifted(&machine.row) {
+            return Err(Unfinished::LevelsDrift);
+        }
         let mut enabled = std::mem::take(&mut self.enabled);
         enabled.clear();
         enabled.extend(machine.window.enabled());
         enabled.sort_unstable();
         let (adversary, mut details) = (machine.adversary, std::mem::take(&mut steps.details));
+        let graph = (adversary == Adversary::LocallyCentral).then(|| machine.graph().clone());
+        if adversary.has_order() {
+            enabled.clear();
+            enabled.extend(machine.next_in_order());
+        }
         let mut add = |movers: &[NodeId]| {
             steps.add(machine, movers, |machine: &Machine, tape: &Tape| {
                 named
@@ -119,19 +132,24 @@ impl Hashed {
         };
         match adversary {
             _ if enabled.is_empty() => {}
-            Adversary::Central => enabled.chunks(1).try_for_each(add)?,
+            Adversary::Central | Adversary::RoundRobin | Adversary::Priority => {
+                enabled.chunks(1).try_for_each(add)?
+            }
             Adversary::Synchronous => add(&enabled)?,
-            Adversary::Distributed if enabled.len() > MOST_STEPS.ilog2() as usize => {
+            _ if enabled.len() > MOST_STEPS.ilog2() as usize => {
                 return Err(too_many_steps());
             }
-            Adversary::Distributed => {
+            Adversary::Distributed | Adversary::LocallyCentral => {
                 let mut movers = Vec::new();
                 for set in 1..1 << enabled.len() {
                     movers.clear();
                     movers.extend(
                         (0..).zip(&enabled).filter(|(bit, _)| set >> bit & 1 == 1).map(|(_, &node)| node),
                     );
-                    add(&movers)?;
+                    graph.iter().for_each(|graph| keep_apart(&mut movers, graph));
+                    if movers.len() == u32::count_ones(set) as usize {
+                        add(&movers)?;
+                    }
                 }
             }
         }

@@ -12,11 +12,13 @@ mod steps;
 
 use dense::{Dense, Rotations};
 use hashed::Hashed;
-pub use steps::{Detail, Steps};
+pub use steps::{Detail, Outcome, Steps};
 
 use crate::{
-    Limits, Machine, Unfinished, Watch,
+    Limit, Limits, Machine, Unfinished, Watch,
+    levels::Shifts,
     machine::{Standing, count_up, firsts, width},
+    probe::shifts,
 };
 
 pub type Id = u32;
@@ -28,6 +30,8 @@ const WORK_BETWEEN_REPORTS: u64 = 1 << 18;
 
 /// A step for which the rules run counts as this many from a table.
 pub const RULE_COST: u64 = 16;
+/// Where levels are merged, a small space is tested at enough shifts to make this many tests.
+const SHIFT_TESTS: usize = 1 << 15;
 const MOST_STATES: u64 = Id::MAX as u64 - (1 << 26);
 
 /// Refuses a machine that has too many starts.
@@ -205,6 +209,28 @@ impl<'a> Space<'a> {
         self.spend(cost * (steps.outcomes.len() as u64 + 1))
     }
 
+    /// Expands a configuration, and gives an outcome that is not legitimate if it has one.
+    pub fn way_out(&mut self, id: Id, steps: &mut Steps) -> Result<Option<(Id, usize)>, Unfinished> {
+        self.expand(id, steps)?;
+        let outcome = steps.outcomes.iter().position(|outcome| !self.standing(outcome.to).legitimate);
+        Ok(outcome.map(|outcome| (id, outcome)))
+    }
+
+    /// If rows that differ by a shift of the levels were counted as one, tests on each row that the rules allow it.
+    pub fn test_merged_shifts(&mut self) -> Result<(), Unfinished> {
+        if self.machine.levels.shifts != Shifts::Merged {
+            return Ok(());
+        }
+        let count = (SHIFT_TESTS / self.len()).max(4);
+        for id in 0..self.len() as Id {
+            if self.machine.feels_shifts(&self.row(id), shifts().take(count)) {
+                return Err(Unfinished::LevelsMatter);
+            }
+            self.spend(RULE_COST * count as u64)?;
+        }
+        Ok(())
+    }
+
     /// Counts the steps from a configuration that is dealt with.
     #[inline]
     pub fn count_steps(&mut self, id: Id, steps: &Steps) {
@@ -217,9 +243,9 @@ impl<'a> Space<'a> {
         let reports_before = self.work / WORK_BETWEEN_REPORTS;
         self.work += work;
         if self.work > self.limits.transitions {
-            Err(Unfinished::RanOut("transitions"))
+            Err(Unfinished::RanOut(Limit::Transitions))
         } else if self.unfolded_len() as u64 > self.limits.states {
-            Err(Unfinished::RanOut("states"))
+            Err(Unfinished::RanOut(Limit::States))
         } else if self.work / WORK_BETWEEN_REPORTS > reports_before
             && !(self.watch)(self.done, self.unfolded_len() as u64)
         {

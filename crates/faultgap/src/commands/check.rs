@@ -1,6 +1,7 @@
 use clap::{Args, value_parser};
+use faultgap_metrics::Conclusion;
 use faultgap_settings::{inline, write};
-use faultgap_verify::{CheckOptions, Findings, Verdict};
+use faultgap_verify::{CheckOptions, Coverage, Findings, Verdict};
 use serde_json::json;
 
 use crate::{
@@ -15,7 +16,7 @@ use crate::{
 #[derive(Args)]
 #[command(after_help = "Examples:
   faultgap check scenario.yaml --set topology.nodes=6 --json
-  faultgap check scenario.yaml --containment --all-trees 8")]
+  faultgap check scenario.yaml --containment --all-trees 8 --no-expect")]
 pub struct Check {
     #[command(flatten)]
     scenario: ScenarioArgs,
@@ -25,6 +26,9 @@ pub struct Check {
     /// Check every tree of up to N nodes, in place of the scenario's network.
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(2..=14))]
     all_trees: Option<u32>,
+    /// Ask only about stabilization, and leave out the scenario's `expect`.
+    #[arg(long)]
+    no_expect: bool,
     /// Print the verdicts as JSON.
     #[arg(long)]
     json: bool,
@@ -37,7 +41,11 @@ impl Check {
         spare_memory();
         self.file.check()?;
         let plan = self.scenario.lenient_plan(catalogue)?;
-        let options = CheckOptions { containment_only: self.containment, all_trees: self.all_trees };
+        let options = CheckOptions {
+            containment_only: self.containment,
+            all_trees: self.all_trees,
+            no_expect: self.no_expect,
+        };
         let mut verdicts =
             watched("configurations", |watch| faultgap_verify::check(&plan, catalogue, options, watch))?;
         // A verdict is worth printing even if its counterexample cannot be written.
@@ -47,10 +55,11 @@ impl Check {
                     .save(&found.scenario, &plan.manifest.name, "counterexample")
                     .map(|file| found.file = Some(file))
             });
-        let passed = verdicts.iter().all(|verdict| verdict.passed);
+        let conclusion = Conclusion::of_all(verdicts.iter().map(|verdict| verdict.conclusion));
+        let passed = conclusion.holds();
         print(match &verdicts[..] {
             [only] if self.json => json(only),
-            all if self.json => json(json!({"passed": passed, "cells": all})),
+            all if self.json => json(json!({"passed": passed, "conclusion": conclusion, "cells": all})),
             all => all.iter().map(describe).collect::<Vec<_>>().join("\n"),
         })?;
         saved.map(|()| Exit::of(passed))
@@ -68,39 +77,35 @@ fn describe(verdict: &Verdict) -> String {
     let Findings { nodes, networks, .. } = verdict.findings;
     let place = match verdict.by_size.is_empty() {
         true => format!("{nodes} nodes"),
-        false => format!("all {networks} trees of up to {nodes} nodes"),
+        false => format!("{networks} trees of up to {nodes} nodes"),
     };
     let (protocol, daemon) = (inline(&verdict.protocol), inline(&write(&verdict.daemon)));
     let cell = if verdict.cell.is_empty() { String::new() } else { format!(" ({})", label(&verdict.cell)) };
     let mut text = format!("{protocol} on {place}, under the {daemon} daemon{cell}\n");
     text.extend(verdict.notes.iter().map(|note| format!("  note: {note}\n")));
     text.extend(facts(&verdict.findings).into_iter().map(|(name, value)| format!("  {name:<31}{value}\n")));
+    text += &describe_coverage(&verdict.covers);
     for claim in &verdict.expectations {
-        text += &format!("  {} {}\n", if claim.holds { "holds: " } else { "broken:" }, claim.claim);
+        let cause = claim.cause.as_ref().map_or(String::new(), |cause| format!(" ({cause})"));
+        text += &format!("  {}: {}{cause}\n", claim.conclusion.words(), claim.claim);
     }
-    text.extend(
-        verdict.not_judged.iter().map(|open| format!("  not judged: {} ({})\n", open.claim, open.reason)),
-    );
-    let Some(found) = &verdict.counterexample else { return text + &closing(verdict) };
-    text += &format!("Failed: {}.\n", found.reason);
-    text.extend(found.trace.iter().map(|line| format!("  {line}\n")));
-    text.extend(found.file.iter().map(|file| format!("Counterexample: {}\n", file.display())));
+    let cause = verdict.cause.as_deref().unwrap_or_default();
+    text += &match (verdict.conclusion, &verdict.proved_only_for[..]) {
+        (Conclusion::Holds, []) => "Passed.\n".to_owned(),
+        (Conclusion::Holds, restrictions) => format!("Passed, for {} only.\n", restrictions.join(" and ")),
+        (Conclusion::NotShown, _) => format!("Not shown: {cause}.\n"),
+        (Conclusion::Broken, _) => format!("Failed: {cause}.\n"),
+    };
+    if let Some(found) = &verdict.counterexample {
+        text.extend(found.trace.iter().map(|line| format!("  {line}\n")));
+        text.extend(found.file.iter().map(|file| format!("Counterexample: {}\n", file.display())));
+    }
     text
 }
 
-/// The last line, where nothing was refuted.
-fn closing(verdict: &Verdict) -> String {
-    let scope = match &verdict.proved_only_for[..] {
-        [] => String::new(),
-        restrictions => format!(", for {} only", restrictions.join(" and ")),
-    };
-    match verdict.not_judged.len() {
-        0 => format!("Passed{scope}.\n"),
-        open => format!(
-            "No flaw found{scope}. Expectations not judged: {open} of {}; `faultgap run` tests them.\n",
-            open + verdict.expectations.len()
-        ),
-    }
+pub(super) fn describe_coverage(covers: &Coverage) -> String {
+    let parts = covers.parts().map(|(name, what)| format!("    {name:<14}{what}\n"));
+    format!("  covers\n{}", parts.concat())
 }
 
 fn facts(findings: &Findings) -> Vec<(String, String)> {

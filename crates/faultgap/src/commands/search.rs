@@ -3,6 +3,7 @@ use faultgap_settings::inline;
 use faultgap_verify::{Found, Method};
 use serde_json::json;
 
+use super::check::describe_coverage;
 use crate::{
     Catalogue, Exit, Failure,
     args::{EffortArgs, ScenarioArgs},
@@ -62,5 +63,6 @@ fn describe(metric: &str, found: &Found) -> String {
         Method::Guided => "the worst found by steering starts, faults and schedules",
         Method::Sampled => "the worst found among sampled trials",
     };
-    format!("{cell}{metric} = {value}, {standing}\n")
+    let covers = found.covers.as_ref().filter(|_| !found.censored).map(describe_coverage).unwrap_or_default();
+    format!("{cell}{metric} = {value}, {standing}\n{covers}")
 }

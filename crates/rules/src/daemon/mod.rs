@@ -14,7 +14,7 @@ use faultgap_kernel::{
 use faultgap_settings::Duration;
 use faultgap_topology::{Graph, NodeId};
 pub use ranking::Order;
-pub use schedule::{MISSES, ScheduleSettings};
+pub use schedule::{MISSES, ScheduleSettings, Scheduled};
 
 use crate::{
     Domain, Move, Rules, State, configuration::Configuration, observer::Observer, rules::SampledChoices,

@@ -54,7 +54,7 @@ struct Turn {
 pub struct Schedule {
     steps: Vec<Vec<Turn>>,
     repeat_from: Option<usize>,
-    daemon: Scheduled,
+    pub daemon: Scheduled,
 }
 
 impl ScheduleSettings {

@@ -8,9 +8,8 @@ use std::sync::Arc;
 use faultgap_check::{Unfinished, in_parallel};
 use faultgap_kernel::TrialResult;
 use faultgap_metrics as metrics;
-use faultgap_results::{Expectation, Outcome, Row};
-use faultgap_rules::ExecutionSettings::{Central, Distributed, Synchronous};
-use faultgap_settings::{Value, canonical};
+use faultgap_results::{Expectation, Outcome, Over, Row};
+use faultgap_settings::{Value, canonical, write};
 use faultgap_topology::Graph;
 use serde::Serialize;
 
@@ -48,8 +47,8 @@ pub struct Shrunk {
     pub cut_short: bool,
 }
 
-/// How a trial fails an expectation.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// How a trial fails an expectation, the plainest way first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Symptom {
     Above,
     Below,
@@ -58,15 +57,21 @@ enum Symptom {
 }
 
 fn symptom(plan: &Plan, expectation: &Expectation, row: &Row) -> Option<(Symptom, Outcome)> {
-    let column = |metric| plan.manifest.metric_index(metric).map(|index| row.values[index]);
-    let (value, censored) = (column(&expectation.metric)?, column("settled")? == 0.0);
-    let symptom = match plan.manifest.metric(&expectation.metric)?.is_hidden_by_censoring() {
-        _ if value > expectation.most() => Symptom::Above,
-        true if censored => Symptom::Unknown,
-        _ if value < expectation.least() => Symptom::Below,
-        _ => return None,
+    let (over, manifest) = (expectation.over, &plan.manifest);
+    let columns = if over == Over::Trials { &manifest.metrics } else { &manifest.episode_metrics };
+    let metric = manifest.column(over, &expectation.metric).ok()?;
+    let place = |wanted| columns.iter().position(|column| column.is(wanted));
+    let (column, settled) = (place(metric)?, place(&metrics::SETTLED)?);
+    let of_values = |values: &Vec<f64>| match values[column] {
+        value if value > expectation.most() => Some(Symptom::Above),
+        _ if metric.is_hidden_by_censoring() && values[settled] == 0.0 => Some(Symptom::Unknown),
+        value => (value < expectation.least()).then_some(Symptom::Below),
     };
-    Some((symptom, row.outcome))
+    let symptom = match over {
+        Over::Trials => of_values(&row.values),
+        Over::Episodes => row.episodes.iter().filter_map(|episode| of_values(&episode.values)).min(),
+    };
+    Some((symptom?, row.outcome))
 }
 
 /// A trial that fails.
@@ -91,7 +96,8 @@ struct Shrinker<'a> {
 /// Shrinks the trial that gave `row`, which must break an expectation or fail to settle.
 pub fn shrink(plan: &Plan, row: &Row, effort: Effort) -> Result<Shrunk, Failure> {
     let (cell, replicate) = plan.locate(row.trial);
-    let settles = Expectation { metric: "settled".to_owned(), equals: Some(1.0), ..Expectation::default() };
+    let settles =
+        Expectation { metric: metrics::SETTLED.name.to_owned(), equals: Some(1.0), ..Expectation::default() };
     let broken = crate::expectations_of(plan, plan.manifest.cell_of(row.trial))
         .chain([&settles])
         .find_map(|expectation| Some((expectation, symptom(plan, expectation, row)?)));
@@ -113,11 +119,12 @@ pub fn shrink(plan: &Plan, row: &Row, effort: Effort) -> Result<Shrunk, Failure>
     let before = first.size;
     let Specimen { mut scenario, replicate, size: after, .. } = shrinker.shrink(first)?;
 
-    let Expectation { metric, at_most, at_least, equals, .. } = &shrinker.expectation;
+    let Expectation { metric, over, at_most, at_least, equals, .. } = &shrinker.expectation;
     let [at_most, at_least, equals] =
         [at_most, at_least, equals].map(|bound| bound.map_or(Value::Null, |bound| canonical(&bound.into())));
     let expect = [
         ("metric", metric.as_str().into()),
+        ("over", write(&Some(over).filter(|&&over| over != Over::Trials))),
         ("at_most", at_most),
         ("at_least", at_least),
         ("equals", equals),
@@ -158,8 +165,7 @@ impl Shrinker<'_> {
 
     /// A smaller network may pass a bound only under a rare schedule, which a search can find and chance cannot.
     fn steered(&mut self, best: &Specimen) -> Result<Option<Specimen>, Failure> {
-        let is_free =
-            matches!(crate::execution(&best.plan.cells[0]), Some(Central | Distributed | Synchronous));
+        let is_free = pin::free_daemon(&best.plan.cells[0]).is_some();
         let catalogue = self.effort.catalogue;
         let plans = smaller::networks(best).filter_map(|scenario| scenario.plan(catalogue).ok());
         let share = self.budget / 100;
@@ -168,7 +174,7 @@ impl Shrinker<'_> {
                 Effort { watch: &|_, _| (self.effort.watch)(self.spent, self.budget), ..self.effort };
             let steered =
                 crate::search::steer(&plan, &plan.cells[0], &self.expectation.metric, share, effort);
-            let Some((_, found)) = steered.map_err(|why| crate::unfinished(&plan, why))? else { break };
+            let Some((found, _)) = steered.map_err(|why| crate::unfinished(&plan, why))? else { break };
             self.spent += share;
             let replicate = found.tree["first_replicate"].as_u64().unwrap_or(0);
             let found =

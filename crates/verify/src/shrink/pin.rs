@@ -1,11 +1,13 @@
 //! Writes down what a trial drew, so that the scenario shows it, and then cuts the run short.
 
+use faultgap_campaign::Cell;
 use faultgap_check::Adversary;
 use faultgap_kernel::{
     Time,
     trace::{Happening, Trace},
 };
 use faultgap_metrics as metrics;
+use faultgap_rules::{Daemon, Execution};
 use faultgap_settings::Value;
 
 use super::Specimen;
@@ -20,6 +22,16 @@ const MOST_HAPPENINGS: usize = 100_000;
 const MOST_LISTED: usize = 256;
 
 pub const PINS: [fn(&Specimen) -> Option<Standalone>; 5] = [network, victims, start, corruptions, schedule];
+
+/// The cell's daemon, if it may take any steps of its class, so that an edited schedule is still one of its own.
+pub fn free_daemon(cell: &Cell) -> Option<Adversary> {
+    use Daemon::{Central, Distributed, Schedule, Synchronous};
+    let is_free = matches!(
+        cell.setup.execution,
+        Some(Execution::Daemon(Central | Distributed | Synchronous | Schedule(_)))
+    );
+    crate::cell::daemon(cell).map(|(adversary, _)| adversary).filter(|_| is_free)
+}
 
 fn happenings(best: &Specimen) -> Option<Vec<(Time, Happening)>> {
     let trace = Trace::keeping(MOST_HAPPENINGS);
@@ -101,7 +113,7 @@ fn steps(best: &Specimen, happenings: &[(Time, Happening)], adversary: Adversary
 
 pub fn schedule(best: &Specimen) -> Option<Standalone> {
     let adversary =
-        crate::adversary(&best.plan.cells[0]).filter(|&adversary| adversary != Adversary::Synchronous)?;
+        free_daemon(&best.plan.cells[0]).filter(|&adversary| adversary != Adversary::Synchronous)?;
     let steps = steps(best, &happenings(best)?, adversary).into_iter().map(|(_, step)| step);
     Some(best.scenario.with("execution", parts::schedule(adversary, steps.collect())))
 }
@@ -110,7 +122,7 @@ pub fn schedule(best: &Specimen) -> Option<Standalone> {
 pub fn shorter(best: &Specimen) -> impl Iterator<Item = Standalone> {
     let cell = &best.plan.cells[0];
     let (happenings, adversary) =
-        happenings(best).zip(crate::adversary(cell)).unwrap_or((Vec::new(), Adversary::Central));
+        happenings(best).zip(free_daemon(cell)).unwrap_or((Vec::new(), Adversary::Central));
     let steps = steps(best, &happenings, adversary);
     let count = steps.len();
     let lengths =

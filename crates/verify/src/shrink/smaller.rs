@@ -18,7 +18,6 @@ pub fn scenarios(best: &Specimen) -> impl Iterator<Item = Standalone> {
     let (mut lowered, mut dropped) = (Vec::new(), vec!["network".to_owned()]);
     for fault in (0..count("faults")).rev() {
         lowered.extend(["count", "nodes.random"].map(|key| format!("faults.{fault}.{key}")));
-        dropped.push(format!("faults.{fault}"));
         dropped.extend(
             (0..count(&format!("faults.{fault}.nodes"))).map(|node| format!("faults.{fault}.nodes.{node}")),
         );
@@ -29,10 +28,23 @@ pub fn scenarios(best: &Specimen) -> impl Iterator<Item = Standalone> {
 
     let dropped = dropped.into_iter().filter(|key| lookup(&scenario.tree, key).is_some());
     networks(best)
+        .chain((0..count("faults")).rev().map(|fault| without_fault(best, fault)))
         .chain(dropped.map(|key| scenario.with(&key, Value::Null)))
         .chain(lowered.into_iter().flat_map(|key| lower(best, key)))
         // Other replicates of the same scenario may fail sooner.
         .chain([scenario.clone()])
+}
+
+/// A fault's draws follow its name, so a later one keeps the numbered name that it would otherwise lose.
+fn without_fault(best: &Specimen, gone: usize) -> Standalone {
+    let (mut scenario, cell) = (best.scenario.clone(), &best.plan.cells[0]);
+    let kind = |fault: usize| &cell.resolved["faults"][fault]["kind"];
+    for (later, fault) in
+        cell.trial.faults.iter().enumerate().skip(gone + 1).filter(|(later, _)| kind(*later) == kind(gone))
+    {
+        scenario.set(&format!("faults.{later}.name"), fault.name.as_str());
+    }
+    scenario.with(&format!("faults.{gone}"), Value::Null)
 }
 
 pub fn networks(best: &Specimen) -> impl Iterator<Item = Standalone> {

@@ -16,7 +16,7 @@ use faultgap_settings::{Files, Value, inline, write};
 use faultgap_topology::NodeId;
 use parts::{corruption, edges, schedule, states, turns};
 
-use super::map;
+use crate::{cell::Instance, map};
 use faultgap_campaign::{Catalogue, Cell, Document, Exit, Failure, Limits, Plan, assign};
 
 /// Replicates in which to look for the draws that a schedule cannot fix.
@@ -51,7 +51,8 @@ impl Standalone {
     }
 
     /// A scenario in which the daemon makes exactly the steps of `case`.
-    pub(crate) fn of_case(plan: &Plan, cell: &Cell, replicate: u64, machine: &Machine, case: &Case) -> Self {
+    pub(crate) fn of_case(plan: &Plan, instance: &Instance, machine: &Machine, case: &Case) -> Self {
+        let Instance { cell, replicate, .. } = *instance;
         let (mut alone, graph) = (Self::new(plan, cell, replicate), machine.graph());
         if !(cell.source.is_fixed() && Arc::ptr_eq(graph, &cell.graph(replicate))) {
             alone.set("topology", edges(graph, graph.edges()));
@@ -142,11 +143,20 @@ impl Standalone {
         is_missed && moved.plan(catalogue).is_ok()
     }
 
-    /// Moves on to the first replicate whose run is `wanted`, if there is one near. `plan` is this scenario's.
-    pub(crate) fn draw_until(&mut self, plan: &Plan, wanted: impl Fn(&Record) -> bool) -> bool {
+    /// The record of its run, if that is `wanted`. If it `may_redraw`, it moves on to the first replicate nearby whose
+    /// run is. `plan` is this scenario's.
+    pub(crate) fn draw_until(
+        &mut self,
+        plan: &Plan,
+        may_redraw: bool,
+        wanted: impl Fn(&Record) -> bool,
+    ) -> Option<Record> {
         let cell = &plan.cells[0];
-        let found = (0..MOST_DRAWS).find(|&replicate| wanted(&cell.sample(replicate).1.record));
-        found.map(|replicate| self.set_replicate(cell.first_replicate + replicate)).is_some()
+        let mut runs = (0..if may_redraw { MOST_DRAWS } else { 1 })
+            .map(|replicate| (replicate, cell.sample(replicate).1.record));
+        let (replicate, record) = runs.find(|(_, record)| wanted(record))?;
+        self.set_replicate(cell.first_replicate + replicate);
+        Some(record)
     }
 
     /// The files to write so that the scenario runs from `path`: itself, then copies of those that it names.

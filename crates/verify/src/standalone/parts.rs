@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use faultgap_check::{Adversary, Case, Purpose, Step};
+use faultgap_rules::Scheduled;
 use faultgap_settings::{Duration, Mapping, Value, write};
 use faultgap_topology::{Graph, NodeId};
 
@@ -33,7 +34,12 @@ pub fn corruption(graph: &Graph, victim: NodeId, at: u64, values: Value) -> Valu
 }
 
 pub fn schedule(adversary: Adversary, steps: Vec<Value>) -> Value {
-    map([("kind", "schedule".into()), ("daemon", write(&adversary)), ("steps", steps.into())])
+    let daemon = match adversary {
+        Adversary::Central | Adversary::RoundRobin | Adversary::Priority => Scheduled::Central,
+        Adversary::LocallyCentral | Adversary::Distributed => Scheduled::Distributed,
+        Adversary::Synchronous => Scheduled::Synchronous,
+    };
+    map([("kind", "schedule".into()), ("daemon", write(&daemon)), ("steps", steps.into())])
 }
 
 /// A listed node moves, so the bit of one that does not can be listed only where the list picks no movers.
@@ -64,5 +70,5 @@ pub fn turns(graph: &Graph, step: &Step, adversary: Adversary) -> Value {
         false => [("node".into(), name(graph, node))].into_iter().chain(choices).collect::<Mapping>().into(),
     };
     let mut turns: Vec<Value> = nodes.into_iter().map(turn).collect();
-    if adversary == Adversary::Central && turns.len() == 1 { turns.remove(0) } else { turns.into() }
+    if adversary.moves_one_node() && turns.len() == 1 { turns.remove(0) } else { turns.into() }
 }

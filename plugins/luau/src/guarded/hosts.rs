@@ -51,6 +51,8 @@ impl Host for Chooser<'_> {
 pub struct Reader<'a> {
     pub slots: &'a [Slot],
     pub states: &'a [Numbers],
+    /// A node is read by its index, so none can be.
+    pub withholds_index: bool,
 }
 
 impl Reader<'_> {
@@ -59,7 +61,7 @@ impl Reader<'_> {
 
 impl Host for Reader<'_> {
     fn serve(&mut self, function: &'static str, arguments: Values) -> Result<Answer> {
-        if function != "read" {
+        if function != "read" || self.withholds_index {
             return Err(unavailable(function));
         }
         let arguments = arguments.of_method("all", function)?;

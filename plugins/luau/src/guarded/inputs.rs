@@ -16,6 +16,7 @@ use crate::{
 pub struct Inputs {
     pub slots: Vec<Slot>,
     pub constants: Constants,
+    withheld: Vec<&'static str>,
     me: Sheet,
     all: Sheet,
     /// One for each port, up to the largest degree.
@@ -50,7 +51,31 @@ impl Inputs {
         let keys = vm.keys(["id", "degree", "digest"].into_iter().chain(public))?;
         let ports =
             (0..lists.keys().copied().max().unwrap_or(0)).map(|_| vm.sheet(&vm.lua.create_table()?, &keys));
-        Ok(Self { ports: ports.collect::<Result<_>>()?, slots, constants, me, all, lists })
+        Ok(Self {
+            ports: ports.collect::<Result<_>>()?,
+            withheld: Vec::new(),
+            slots,
+            constants,
+            me,
+            all,
+            lists,
+        })
+    }
+
+    /// Makes it an error to read the constant with this name, or to go through all the fields of a node.
+    pub fn withhold(&mut self, vm: &Vm, name: &'static str) -> Result<()> {
+        self.withheld.push(name);
+        let withheld = self.withheld.clone();
+        let refuse = vm.lua.create_function(move |_, (_, key): (Value, Value)| {
+            let is_withheld = key.as_string().is_some_and(|key| withheld.iter().any(|name| key == name));
+            if is_withheld { Err(mlua::Error::runtime("this is withheld")) } else { Ok(()) }
+        })?;
+        let metatable = vm.lua.create_table_from([("__index", refuse)])?;
+        metatable.set_readonly(true);
+        [&mut self.me]
+            .into_iter()
+            .chain(&mut self.ports)
+            .try_for_each(|sheet| vm.withhold(sheet, name, &metatable))
     }
 
     #[inline]

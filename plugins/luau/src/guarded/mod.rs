@@ -11,7 +11,7 @@ use std::sync::Arc;
 use declaration::Guarded;
 use faultgap_kernel::Key;
 use faultgap_rules::{
-    Choices, Description, Marks, Move, Neighbours, Node, Protocol, Rules, Totals, Variable,
+    Choices, Description, Input, Marks, Move, Neighbours, Node, Protocol, Rules, Totals, Variable,
 };
 use faultgap_settings::{Mapping, Problem};
 use faultgap_topology::{Graph, NodeId, Port};
@@ -115,6 +115,14 @@ impl<const OVER_LINKS: bool> Rules for Scripted<OVER_LINKS> {
 
     fn on_link_up(&self, node: Node, state: &Numbers, neighbour: NodeId) -> Option<Move<Numbers>> {
         self.running()?.on_link_up(node, state, neighbour)
+    }
+
+    fn identifiers(&self) -> Option<&[u32]> {
+        Some(self.running()?.identifiers())
+    }
+
+    fn do_without(&mut self, input: Input) -> bool {
+        self.0.as_mut().is_ok_and(|running| running.withhold(input))
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use std::{
 
 use faultgap_kernel::Key;
 use faultgap_metrics::intern;
-use faultgap_rules::{Choices, Marks, Move, Neighbours, Node, State, Totals, random_rooting};
+use faultgap_rules::{Choices, Input, Marks, Move, Neighbours, Node, State, Totals, random_rooting};
 use faultgap_topology::{Graph, NodeId};
 
 use super::{
@@ -32,6 +32,7 @@ pub struct Running {
     pub vm: Vm,
     inputs: Inputs,
     pub largest_digest: Option<u32>,
+    withholds_index: bool,
     names: RefCell<Vec<&'static str>>,
     last_moves: Memo<Option<Move<Numbers>>>,
     rule: Handler,
@@ -55,6 +56,7 @@ impl Running {
         Ok(Self {
             inputs: Inputs::new(&vm, &options, slots, Constants::new(graph, guarded.description.shape, key))?,
             largest_digest: guarded.largest_digest,
+            withholds_index: false,
             names: RefCell::default(),
             last_moves: Memo::new(graph),
             rule: vm.required_handler(&declaration, "rule")?,
@@ -74,6 +76,22 @@ impl Running {
     #[inline]
     pub fn slots(&self) -> &[Slot] {
         &self.inputs.slots
+    }
+
+    pub fn identifiers(&self) -> &[u32] {
+        &self.inputs.constants.ids
+    }
+
+    /// From now on the script fails if it reads this input. False if that cannot be arranged.
+    pub fn withhold(&mut self, input: Input) -> bool {
+        let name = match input {
+            Input::DrawnConstants => "id",
+            Input::Index => "index",
+            Input::AuxiliaryInJudge => return false,
+        };
+        self.last_moves = Memo::new(&self.inputs.constants.graph);
+        self.withholds_index |= input == Input::Index;
+        self.inputs.withhold(&self.vm, name).is_ok()
     }
 
     pub fn rule(
@@ -181,7 +199,7 @@ impl Running {
         let Some(overall) = self.legitimate_overall.as_ref().filter(|_| totals.wrong == 0) else {
             return Some(totals.wrong == 0);
         };
-        let reader = &mut Reader { slots: self.slots(), states };
+        let reader = &mut Reader { slots: self.slots(), states, withholds_index: self.withholds_index };
         self.vm.call(overall, [self.inputs.all(&self.vm, totals)], reader, Values::yes_or_no)
     }
 

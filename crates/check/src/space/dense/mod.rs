@@ -4,10 +4,10 @@
 mod rotations;
 mod tabulate;
 
-use std::ops::RangeInclusive;
+use std::{ops::RangeInclusive, sync::Arc};
 
 use faultgap_rules::Marks;
-use faultgap_topology::NodeId;
+use faultgap_topology::{Graph, NodeId};
 pub use rotations::Rotations;
 
 use super::{
@@ -44,6 +44,8 @@ impl Table {
 
 pub struct Dense {
     adversary: Adversary,
+    graph: Arc<Graph>,
+    order: Vec<NodeId>,
     ranges: Vec<RangeInclusive<i64>>,
     /// Each node's number of states.
     radices: Vec<u32>,
@@ -59,7 +61,8 @@ pub struct Dense {
 }
 
 impl Dense {
-    /// `None` if the rules leave the start values, are too wide to tabulate, or cannot move apart from each other.
+    /// `None` if the rules leave the start values, are too wide to tabulate, or cannot move apart from each other, or
+    /// if the daemon has a state of its own.
     pub fn new(machine: &mut Machine, watch: Watch) -> Result<Option<Self>, Unfinished> {
         let graph = machine.graph().clone();
         let ranges: Vec<_> = machine.slots.iter().map(|slot| slot.starts.clone()).collect();
@@ -73,13 +76,16 @@ impl Dense {
         let entries = |nodes: &Vec<NodeId>| {
             nodes.iter().map(|&node| u64::from(radices[node as usize])).product::<u64>()
         };
-        if machine.slots.iter().any(|slot| slot.is_level())
+        if machine.adversary == Adversary::RoundRobin
+            || (machine.adversary == Adversary::LocallyCentral && graph.node_count() > u64::BITS)
             || reads.iter().map(entries).sum::<u64>() > MOST_ENTRIES
         {
             return Ok(None);
         }
         let mut dense = Self {
             adversary: machine.adversary,
+            graph: graph.clone(),
+            order: machine.order.clone(),
             len: radices.iter().product::<u32>() as usize,
             digits: vec![0; radices.len()],
             ranges,
@@ -133,8 +139,11 @@ impl Dense {
         for (digit, radix) in self.digits.iter_mut().zip(&self.radices) {
             (*digit, rest) = (rest % radix, rest / radix);
         }
-        let menus = self.tables.iter().map(|table| &self.menus[table.menu(&self.digits)].steps);
         let stay = [Outcome { to: id, moves: 0, chance: 1.0 }];
+        if !self.adversary.treats_nodes_alike() {
+            return self.expand_by_node(&stay, steps);
+        }
+        let menus = self.tables.iter().map(|table| &self.menus[table.menu(&self.digits)].steps);
         for menu in menus.filter(|menu| !menu.actions.is_empty()) {
             if self.adversary == Adversary::Central {
                 for (weight, outcomes) in menu.each() {
@@ -158,6 +167,34 @@ impl Dense {
                 join(1.0, &stay, menu, steps);
             }
             self.scratch.each().for_each(|(weight, outcomes)| join(weight, outcomes, menu, steps));
+        }
+        Ok(())
+    }
+
+    /// For the daemons to which it matters which node has which menu.
+    fn expand_by_node(&mut self, stay: &[Outcome], steps: &mut Steps) -> Result<(), Unfinished> {
+        let menu_of = |node: NodeId| {
+            let menu = &self.menus[self.tables[node as usize].menu(&self.digits)].steps;
+            (!menu.actions.is_empty()).then_some((node, menu))
+        };
+        if self.adversary == Adversary::Priority {
+            let first = self.order.iter().copied().find_map(menu_of);
+            first.into_iter().for_each(|(_, menu)| join(1.0, stay, menu, steps));
+            return Ok(());
+        }
+        // For each action, its movers as bits.
+        let mut movers = Vec::<u64>::new();
+        for (node, menu) in self.graph.nodes().filter_map(menu_of) {
+            if (steps.outcomes.len() + 1) * menu.outcomes.len() > MOST_STEPS {
+                return Err(too_many_steps());
+            }
+            let neighbours: u64 = self.graph.neighbours(node).iter().map(|other| 1 << other).sum();
+            self.scratch.clone_from(steps);
+            let earlier = self.scratch.each().zip(movers.clone()).chain([((1.0, stay), 0)]);
+            for ((weight, outcomes), others) in earlier.filter(|(_, others)| others & neighbours == 0) {
+                join(weight, outcomes, menu, steps);
+                movers.resize(steps.actions.len(), others | 1 << node);
+            }
         }
         Ok(())
     }

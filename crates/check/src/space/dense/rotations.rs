@@ -21,7 +21,10 @@ impl Dense {
     pub fn rotations(&self) -> Option<Rotations> {
         let nodes = self.radices.len();
         let is_uniform = self.radices.iter().all(|&radix| radix == self.radices[0]);
-        if !is_uniform || !(0..nodes).all(|node| self.moves_like_the_next(node)) {
+        if !is_uniform
+            || !self.adversary.treats_nodes_alike()
+            || !(0..nodes).all(|node| self.moves_like_the_next(node))
+        {
             return None;
         }
         let (mut class_of, mut firsts, mut sizes) = (vec![UNSEEN; self.len], Vec::new(), Vec::new());

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::{Dense, Menu, Table};
 use crate::{
-    Adversary, Machine, Purpose, Unfinished, Watch,
+    Machine, Purpose, Unfinished, Watch,
     machine::{Slot, count_up, firsts},
     space::{Id, Steps},
 };
@@ -36,7 +36,7 @@ impl Dense {
                 let here = self.number(&row).expect("the row is within its ranges");
                 steps.add(machine, &[node], |machine, tape| {
                     let there = self.number(&machine.next);
-                    let apart = machine.written.len() == 1 || self.adversary == Adversary::Central;
+                    let apart = machine.written.len() == 1 || self.adversary.moves_one_node();
                     fits &= there.is_some()
                         && apart
                         && tape.draws.iter().all(|draw| draw.purpose != Purpose::StepBit);
@@ -109,7 +109,7 @@ impl Dense {
             if !machine.window.is_possible() {
                 self.ruled_out.push(id as Id);
             } else if machine.window.accepts(&sums[0].0) {
-                let settled = !machine.silent || sums[0].1 == 0;
+                let settled = machine.silent == (sums[0].1 == 0);
                 self.standings[id / 4] |= (1 + 2 * u8::from(settled)) << (id % 4 * 2);
             }
             count_up(&mut row, &self.ranges);

@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, rc::Rc};
 
-use mlua::{RegistryKey, Table, ffi};
+use mlua::{RegistryKey, Table, Value, ffi};
 
 use super::{push_kept, push_plain};
 use crate::vm::{Plain, Result, Vm};
@@ -26,6 +26,23 @@ impl Vm {
         table.set_readonly(true);
         let shown = vec![Cell::new(Plain::Flag(false)); keys.len()].into();
         Ok(Sheet { table: self.keep(table)?, keys: keys.clone(), shown })
+    }
+
+    /// Moves a field to a key that is a table. `metatable` then hears of each look for it, and since the order of
+    /// such keys is not fixed, no loop or `next` may go through the sheet.
+    pub fn withhold(&self, sheet: &mut Sheet, name: &str, metatable: &Table) -> Result<()> {
+        let (table, hidden): (Table, _) = (self.lua.registry_value(&sheet.table)?, self.lua.create_table()?);
+        let rekey = |key| {
+            let key: Value = self.lua.registry_value(key)?;
+            if key.as_string().is_some_and(|key| key == name) { self.keep(&hidden) } else { self.keep(key) }
+        };
+        sheet.keys = sheet.keys.iter().map(rekey).collect::<Result<_>>()?;
+        table.set_readonly(false);
+        table.raw_set(hidden, table.raw_get::<Option<Value>>(name)?.unwrap_or(Value::Boolean(false)))?;
+        table.raw_set(name, Value::Nil)?;
+        table.set_metatable(Some(metatable.clone()))?;
+        table.set_readonly(true);
+        Ok(())
     }
 
     /// Sets the sheet's fields, in the order of its keys.

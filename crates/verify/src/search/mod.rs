@@ -1,25 +1,20 @@
 //! `faultgap search`: the best means that each cell allows.
 
-use faultgap_check::{
-    Measure, Unfinished, Worst, in_parallel,
-    search::{Hunt, Origin},
-};
-use faultgap_kernel::{Outcome, Record, TrialResult};
+mod steer;
+
+use faultgap_campaign::{Failure, Plan, workers};
+use faultgap_check::{Unfinished, in_parallel};
+use faultgap_kernel::{Outcome, TrialResult};
 use faultgap_metrics as metrics;
-use faultgap_rules::Start;
-use faultgap_settings::{Duration, Mapping, Problem, Value, canonical};
+use faultgap_settings::{Mapping, Problem, Value, canonical};
 use faultgap_topology::Graph;
 use serde::Serialize;
+pub(crate) use steer::steer;
 
-use super::{Effort, Standalone, map, standalone::parts::leaves_bits_to_chance, work_of};
-use faultgap_campaign::{Cell, Failure, Plan, workers};
+use crate::{Coverage, Effort, Standalone, map, work_of};
 
 /// About ten seconds on two cores.
 const USUAL_BUDGET: u64 = 120_000_000;
-/// A script's rules take about this many times longer.
-const SCRIPT_COST: u64 = 10;
-/// A longer schedule would not fit in a scenario file.
-const MOST_STEPS: u64 = 500_000;
 
 /// How a search went about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -43,6 +38,9 @@ pub struct Found {
     /// That run does not settle, so a count is a lower bound.
     pub censored: bool,
     pub method: Method,
+    /// What an exhaustive search ranged over.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub covers: Option<Coverage>,
     #[serde(skip)]
     pub scenario: Standalone,
     /// Orders the finds of several cells.
@@ -71,8 +69,7 @@ pub fn search(plan: &Plan, metric: &str, effort: Effort) -> Result<Vec<Found>, F
     }
     let mut found = Vec::new();
     for (index, cell) in plan.cells.iter().enumerate() {
-        let usual =
-            USUAL_BUDGET / if cell.resolved["protocol"]["kind"] == "script" { SCRIPT_COST } else { 1 };
+        let usual = USUAL_BUDGET / cell.protocol.describe().slowness;
         let budget = effort.budget.unwrap_or(usual) / plan.cells.len() as u64;
         let trial = index as u64 * plan.manifest.trials;
         let (graph, first) = cell.sample(0);
@@ -83,9 +80,10 @@ pub fn search(plan: &Plan, metric: &str, effort: Effort) -> Result<Vec<Found>, F
         {
             continue;
         }
-        let (method, mut scenario) = match crate::search::steer(plan, cell, metric, budget, effort) {
-            Ok(Some(steered)) => steered,
-            Ok(None) => (Method::Sampled, sample(plan, trial, metric, budget, effort)?),
+        let (method, covers, mut scenario) = match steer(plan, cell, metric, budget, effort) {
+            Ok(Some((scenario, None))) => (Method::Guided, None, scenario),
+            Ok(Some((scenario, covers))) => (Method::Exhaustive, covers, scenario),
+            Ok(None) => (Method::Sampled, None, sample(plan, trial, metric, budget, effort)?),
             Err(why) => return Err(crate::unfinished(plan, why)),
         };
         let name = format!("{}-worst-{metric}", plan.manifest.name);
@@ -104,6 +102,7 @@ pub fn search(plan: &Plan, metric: &str, effort: Effort) -> Result<Vec<Found>, F
             best,
             censored,
             method,
+            covers,
             scenario,
             rank,
         }));
@@ -111,81 +110,6 @@ pub fn search(plan: &Plan, metric: &str, effort: Effort) -> Result<Vec<Found>, F
     let empty = Problem::new(format!("`{metric}` is empty in this scenario's trials"))
         .hint("`steps` needs a daemon, and contamination needs a fault");
     if found.is_empty() { Err(empty.into()) } else { Ok(found) }
-}
-
-/// Plays the daemon and the fault, where the cell leaves nothing else to chance.
-pub(crate) fn steer(
-    plan: &Plan,
-    cell: &Cell,
-    metric: &str,
-    budget: u64,
-    effort: Effort,
-) -> Result<Option<(Method, Standalone)>, Unfinished> {
-    let origin = match (crate::lone_corruption(cell), &cell.setup.start) {
-        (Some(faults), _) => Origin::Fault(faults),
-        _ if !cell.trial.faults.is_empty() => return Ok(None),
-        (None, Start::Random { .. }) => Origin::Anywhere,
-        (None, _) => Origin::Given,
-    };
-    let Some(measure) = Measure::of_column(metric).filter(|_| crate::adversary(cell).is_some()) else {
-        return Ok(None);
-    };
-    let machine = |replicate| {
-        crate::machine(cell, cell.graph(replicate), replicate, &cell.setup.start)
-            .expect("the plan has checked the cell")
-    };
-    // Also says whether a run of the scenario has the value.
-    let scenario = |replicate, worst: &Worst| {
-        let machine = machine(replicate);
-        let mut alone = Standalone::of_case(plan, cell, replicate, &machine, &worst.case);
-        let reaches = |record: &Record| match worst.value {
-            Some(value) => record.named(metric) >= Some(value as f64),
-            None => record.get(&metrics::SETTLED) == Some(0.0),
-        };
-        let is_reached = !leaves_bits_to_chance(&worst.case, machine.adversary)
-            || alone.plan(effort.catalogue).is_ok_and(|plan| alone.draw_until(&plan, reaches));
-        (alone, is_reached)
-    };
-
-    // The number of starts rules a hopeless check out at once. One of faults must run out, so it gets less.
-    let generosity = if matches!(origin, Origin::Fault(_)) { 1 } else { 8 };
-    let mut limits = crate::check_limits(plan);
-    limits.states = limits.states.min(budget / 2);
-    limits.transitions = limits.transitions.min(budget.saturating_mul(generosity));
-    let exhaustive = match (&origin, measure) {
-        (Origin::Fault(faults), _) => {
-            faultgap_check::containment(&mut machine(0), faults, limits, effort.watch).map(|found| {
-                found.worst.into_iter().find(|(column, _)| *column == metric).map(|(_, worst)| worst)
-            })
-        }
-        (Origin::Anywhere, Measure::Steps | Measure::Moves) => {
-            faultgap_check::stabilization(&mut machine(0), limits, effort.watch).map(|found| {
-                Some(if measure == Measure::Moves { found.worst_moves } else { found.worst_steps })
-            })
-        }
-        _ => Ok(None),
-    };
-    // A run into a deadlock has no bound on its time, but may not be the longest.
-    let exhaustive = match exhaustive {
-        Err(Unfinished::Interrupted) => return Err(Unfinished::Interrupted),
-        found => {
-            found.ok().flatten().filter(|worst| worst.value.is_some() || worst.case.loops_from.is_some())
-        }
-    };
-    let trials_are_alike = cell.source.is_fixed() && !crate::draws_ids(plan, cell);
-    if let Some(worst) = exhaustive.as_ref().filter(|worst| trials_are_alike || worst.value.is_none())
-        && let (scenario, true) = scenario(0, worst)
-    {
-        return Ok(Some((Method::Exhaustive, scenario)));
-    }
-    let most_steps = MOST_STEPS.min(cell.trial.horizon / Duration::from_millis(1).0);
-    let key = cell.key(0).named("search");
-    let hunt =
-        Hunt { machine: &machine, origin, measure, most_steps, budget, key, jobs: workers(effort.jobs) };
-    let hunted = hunt.run(effort.watch)?;
-    let is_worse = |worst: &Worst| hunted.1.value.is_some_and(|value| worst.value > Some(value));
-    let (replicate, worst) = exhaustive.filter(is_worse).map_or(hunted, |worst| (0, worst));
-    Ok(Some((Method::Guided, scenario(replicate, &worst).0)))
 }
 
 /// Runs trials in batches whose sizes depend only on the work done, and keeps the worst. `trial` names the cell.

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use faultgap_check::{Adversary, Census, Estimate};
+use faultgap_check::{Adversary, Answer, Census, Estimate};
+use faultgap_metrics::Conclusion;
 use faultgap_settings::{Mapping, Value};
-use faultgap_topology::{Graph, NodeName};
+use faultgap_topology::NodeName;
 use serde::{Serialize, Serializer};
 
-use super::Standalone;
+use crate::{Coverage, Standalone};
 
 /// What was proved or refuted in one cell.
 #[derive(Clone, Serialize)]
@@ -17,8 +18,12 @@ pub struct Verdict {
     pub cell: Mapping,
     pub protocol: Value,
     pub daemon: Adversary,
-    /// Nothing was refuted.
+    /// The protocol stabilizes in all that the check `covers`, and every expectation holds.
     pub passed: bool,
+    pub conclusion: Conclusion,
+    /// Why it has not passed.
+    pub cause: Option<String>,
+    pub covers: Coverage,
     /// What the findings are restricted to, where the scenario's trials range over more.
     pub proved_only_for: Vec<String>,
     #[serde(flatten)]
@@ -27,7 +32,6 @@ pub struct Verdict {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub by_size: Vec<Findings>,
     pub expectations: Vec<Claim>,
-    pub not_judged: Vec<Unjudged>,
     pub counterexample: Option<Counterexample>,
     pub notes: Vec<String>,
 }
@@ -73,16 +77,12 @@ pub struct Containment {
 #[derive(Clone, Serialize)]
 pub struct Claim {
     pub claim: String,
+    pub conclusion: Conclusion,
+    pub holds: bool,
+    /// Why it does not hold.
+    pub cause: Option<String>,
     /// `None` if there is no bound, or if only a ceiling is known.
     pub worst: Option<u64>,
-    pub holds: bool,
-}
-
-/// An expectation that the check neither proves nor refutes.
-#[derive(Clone, Serialize)]
-pub struct Unjudged {
-    pub claim: String,
-    pub reason: String,
 }
 
 /// A run that goes wrong, in words and as a scenario.
@@ -92,6 +92,9 @@ pub struct Counterexample {
     /// Where the scenario has been written.
     pub file: Option<PathBuf>,
     pub trace: Vec<String>,
+    /// Why `run` may not follow the trace.
+    #[serde(skip)]
+    pub(crate) note: Option<String>,
     #[serde(skip)]
     pub scenario: Standalone,
 }
@@ -106,14 +109,12 @@ fn worse<T: PartialOrd>(a: Option<T>, b: Option<T>) -> Option<T> {
 }
 
 impl Findings {
-    pub(crate) fn new(
-        graph: &Graph,
-        stabilization: Option<&faultgap_check::Stabilization>,
-        containment: Option<&faultgap_check::Containment>,
-    ) -> Self {
+    /// Unless it `is_counted`, only its verdicts and worst values go into a sum.
+    pub(crate) fn new(answer: &Answer, is_counted: bool) -> Self {
+        let (graph, count) = (answer.machine.graph(), |count| if is_counted { count } else { 0 });
         let (value, error) = (|of: Estimate| of.value, |of: Estimate| of.error);
-        let stabilization = stabilization.map(|found| Stabilization {
-            census: found.census,
+        let stabilization = answer.stabilization.as_ref().map(|found| Stabilization {
+            census: if is_counted { found.census } else { found.census.uncounted() },
             worst_steps: found.worst_steps.value,
             worst_moves: found.worst_moves.value,
             max_expected_steps: found.max_expected_steps.map(value),
@@ -124,15 +125,15 @@ impl Findings {
                 .tokens
                 .as_ref()
                 .map(|tokens| tokens.starving.iter().map(|&node| graph.name(node)).collect()),
-            legitimate_connected: found.tokens.as_ref().map(|tokens| tokens.connected),
+            legitimate_connected: found.tokens.as_ref().and_then(|tokens| tokens.connected),
         });
-        let containment = containment.map(|found| Containment {
-            legitimate: found.legitimate,
-            cases: found.cases,
-            recovers: found.never_recovers.is_none(),
-            worst: found.worst.iter().map(|(column, worst)| (*column, worst.value)).collect(),
+        let containment = answer.containment.as_ref().map(|found| Containment {
+            legitimate: count(found.legitimate),
+            cases: count(found.cases),
+            recovers: found.flaw.is_none(),
+            worst: found.worst.iter().map(|(column, worst)| (column.name, worst.value)).collect(),
         });
-        Self { nodes: graph.node_count(), networks: 1, stabilization, containment }
+        Self { nodes: graph.node_count(), networks: is_counted.into(), stabilization, containment }
     }
 
     /// Counts are summed, and everything else is the worse of the two.

@@ -1,0 +1,128 @@
+//! What "passed" and "exact" speak of.
+
+use faultgap_campaign::Cell;
+use faultgap_check::{Answer, Machine};
+use faultgap_kernel::Stop;
+use faultgap_rules::Start;
+use faultgap_settings::{Duration, inline, write};
+use serde::Serialize;
+
+use crate::cell::{self, Fidelity};
+
+/// What a check or an exhaustive search ranged over, in words.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Coverage {
+    pub networks: String,
+    pub roots: String,
+    pub identifiers: String,
+    pub start_values: String,
+    pub daemon: String,
+    pub faults: String,
+    pub stop: String,
+}
+
+impl Coverage {
+    /// For the scenario's one network, with no identifiers to draw.
+    pub(crate) fn new(cell: &Cell, answer: &Answer) -> Self {
+        Self {
+            networks: "the scenario's".to_owned(),
+            roots: "as the scenario numbers the nodes".to_owned(),
+            identifiers: "the rules read none that are drawn".to_owned(),
+            start_values: start_values(cell, answer),
+            daemon: daemon(cell),
+            faults: match &answer.containment {
+                None => "none".to_owned(),
+                Some(_) if cell.trial.faults.is_empty() => "any change to any one node".to_owned(),
+                Some(_) => format!("all that one strike of `{}` can do", cell.trial.faults[0].name),
+            },
+            stop: match cell.protocol.describe().silent {
+                true => "runs end once they are legitimate and no node is enabled".to_owned(),
+                false => "runs are measured until they are legitimate, and must then stay so".to_owned(),
+            },
+        }
+    }
+
+    /// Each part with its name.
+    pub fn parts(&self) -> [(&'static str, &str); 7] {
+        [
+            ("networks", &self.networks),
+            ("roots", &self.roots),
+            ("identifiers", &self.identifiers),
+            ("start values", &self.start_values),
+            ("daemon", &self.daemon),
+            ("faults", &self.faults),
+            ("stop", &self.stop),
+        ]
+    }
+}
+
+fn start_values(cell: &Cell, answer: &Answer) -> String {
+    let of_starts = answer.stabilization.as_ref().map(|_| match cell.check.domain.is_empty() {
+        true => "all that a random start draws",
+        false => "all within `check.domain`",
+    });
+    let of_faults = answer.containment.as_ref().map(|found| match answer.machine.is_bounded() {
+        true => "faults strike in every legitimate configuration",
+        false if found.one_shift => {
+            "faults strike in the trials' legitimate starts, and in one shift of the levels of any other \
+             legitimate configuration within the start values"
+        }
+        false => "faults strike in the trials' legitimate starts, and in any other within the start values",
+    });
+    Vec::from_iter(of_starts.into_iter().chain(of_faults)).join("; ")
+}
+
+fn daemon(cell: &Cell) -> String {
+    let Some((adversary, fidelity)) = cell::daemon(cell) else { return String::new() };
+    let name = inline(&write(&adversary));
+    match fidelity {
+        Fidelity::Same if adversary.has_order() => format!("{name}, in the scenario's order"),
+        Fidelity::Same => format!("any {name} daemon, fair or not"),
+        Fidelity::Superset => format!("any {name} daemon, which can do more than the scenario's"),
+        Fidelity::StandIn => format!("any {name} daemon, in place of the transport and its links"),
+    }
+}
+
+/// A way in which the scenario's trials range over more than the check did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Restriction {
+    CentralDaemon,
+    Trees(u32),
+    FirstNetwork,
+    FirstIdentifiers,
+    Domain,
+    MergedShifts,
+}
+
+impl Restriction {
+    /// What the check was restricted to.
+    pub fn words(self) -> String {
+        match self {
+            Self::CentralDaemon => "the central daemon".to_owned(),
+            Self::Trees(most) => format!("the trees of up to {most} nodes that were checked"),
+            Self::FirstNetwork => "the first trial's network".to_owned(),
+            Self::FirstIdentifiers => "the first trial's identifiers".to_owned(),
+            Self::Domain => "the values in `check.domain`".to_owned(),
+            Self::MergedShifts => "the shifts of the levels that were tested".to_owned(),
+        }
+    }
+}
+
+/// Whether `check.domain` leaves out values that the scenario's start or fault can draw.
+pub fn is_narrowed(cell: &Cell, machine: &Machine) -> bool {
+    match cell::lone_corruption(cell) {
+        Some(faults) => machine.narrowed().any(|variable| faults.draws(variable)),
+        None => !matches!(cell.setup.start, Start::States { .. }) && machine.narrowed().next().is_some(),
+    }
+}
+
+/// The cell's stop and horizon, for where its expectations were judged.
+pub fn stop_of_trials(cell: &Cell) -> String {
+    let horizon = Duration(cell.trial.horizon);
+    match cell.trial.stop {
+        Stop::Held { span } => {
+            format!("; expectations allow for a hold of {span} and a horizon of {horizon}")
+        }
+        Stop::Settled | Stop::Horizon => format!("; expectations allow for a horizon of {horizon}"),
+    }
+}
