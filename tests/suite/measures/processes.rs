@@ -62,6 +62,9 @@ fn two_leaders_are_seen_even_if_one_is_left_at_the_end() {
     let expected =
         [("leaders", 1.0), ("most_leaders", 2.0), ("stabilization_time_ms", 60.0), ("settled", 1.0)];
     expected.into_iter().for_each(|(metric, value)| trials.assert_all(metric, value));
+    // A condition restarts no clock, so the repair runs from the takeover at 1,360 ms.
+    let delayed = yaml.replace("cut", "spike, delay: 1min");
+    run_script(STANDBY, &delayed)[0].assert_all("stabilization_time_ms", 1750.0);
     run_script(STANDBY, &yaml.replace(", for: 2s", ""))[0].assert_all("settled", 0.0);
 }
 

@@ -27,6 +27,9 @@ pub struct Timeline {
     legitimacy: Repairs,
     output: Repairs,
     relapses: u64,
+    /// Going wrong with no fault is part of the protocol's life, as a new election is, and no sign that it had yet to
+    /// converge.
+    pub relapses_are_repairs: bool,
     window: Option<(Time, Time)>,
     output_wrong_since: Time,
     outages: Vec<(Time, Time)>,

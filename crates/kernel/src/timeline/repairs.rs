@@ -62,8 +62,10 @@ impl Repairs {
         self.lengths.since(mark).max(self.clock.zip(now).map_or(0, |(began, now)| now - began))
     }
 
-    /// The same since the first fault, if all is right. With no fault, the time at which it last became so.
-    pub fn longest(&self) -> Option<Time> {
-        self.right_since().map(|since| self.first_fault.map_or(since, |mark| self.lengths.since(mark)))
+    /// The same since the first fault, if all is right. With no fault, the time at which it last became so, or the
+    /// longest stretch of all if `relapses_are_repairs`.
+    pub fn longest(&self, relapses_are_repairs: bool) -> Option<Time> {
+        let first = self.first_fault.or(relapses_are_repairs.then_some(0));
+        self.right_since().map(|since| first.map_or(since, |mark| self.lengths.since(mark)))
     }
 }

@@ -9,7 +9,6 @@ use crate::{
     Ending, Miss, MissCause, Outcome, Record, Time, TrialResult,
     fault::{Effect, Reach},
     record::distinct,
-    timeline::Repairs,
     trace::Happening,
 };
 
@@ -118,13 +117,15 @@ impl Run<'_> {
 
         let ending =
             Ending { now, recovered: settled == Some(true), complete, restarts: &self.ledger.restarts };
+        let mut relapses_are_repairs = false;
         let times = self.system.subject().timeline().map(|timeline| {
+            relapses_are_repairs = timeline.relapses_are_repairs;
             timeline.measure(&ending, &mut record);
-            timeline.repairs().map(Repairs::longest)
+            timeline.repairs().map(|repairs| repairs.longest(relapses_are_repairs))
         });
         self.system.measure(&ending, &mut record);
         if ending.recovered {
-            record_times(&mut record, times, self.ledger.gaps.longest().unwrap_or(0));
+            record_times(&mut record, times, self.ledger.gaps.longest(relapses_are_repairs).unwrap_or(0));
         }
         // Measuring can fail too, where it runs a script.
         let outcome = match outcome {

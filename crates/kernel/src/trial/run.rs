@@ -26,7 +26,7 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn advance(&mut self) -> Outcome {
-        let horizon = self.trial.horizon;
+        let mut horizon = self.trial.horizon;
         while self.next_action() == Some(0) && self.breakdown().is_none() && self.act(0, false) {}
         self.system.start();
         loop {
@@ -46,19 +46,24 @@ impl<'a> Run<'a> {
             let next_action = self.next_action().filter(|_| !is_over);
             let faults_over = is_over || (next_action.is_none() && self.agenda.is_empty());
             let can_relapse = self.trial.settling.can_relapse || self.ledger.garbling > 0;
-            let earliest_end = trusted_from.max(if can_relapse { self.trial.window_end } else { 0 });
+            let window_end = if can_relapse { self.trial.window_end } else { 0 };
             let end = match (self.trial.stop, self.ledger.gaps.right_since().filter(|_| faults_over)) {
                 (Stop::Horizon, _) => None,
-                (Stop::Settled, Some(_)) => Some((Outcome::Settled, earliest_end)),
+                (Stop::Settled, Some(_)) => Some((Outcome::Settled, trusted_from)),
                 (Stop::Held { span }, Some(since)) => {
-                    Some((Outcome::Held, earliest_end.max(since.max(self.ledger.last_action) + span.0)))
+                    Some((Outcome::Held, trusted_from.max(since.max(self.ledger.last_action) + span.0)))
                 }
-                _ if status == Status::Stuck && next_action.is_none() => Some((Outcome::Stuck, earliest_end)),
+                _ if status == Status::Stuck && next_action.is_none() => Some((Outcome::Stuck, trusted_from)),
                 _ => None,
             };
             let end_time = match end {
-                Some((outcome, time)) if time <= now => return outcome,
+                Some((outcome, time)) if time.max(window_end) <= now => return outcome,
                 _ if now >= horizon => return Outcome::Horizon,
+                Some((_, time)) if time <= now => {
+                    // Only the window keeps it going. If it relapses, it gets as long again to settle once more.
+                    horizon = horizon.min(window_end.saturating_mul(2));
+                    Some(window_end)
+                }
                 end => end.map(|(_, time)| time),
             };
             let pauses = [next_action, end_time, Some(trusted_from).filter(|&time| time > now)];
