@@ -72,7 +72,8 @@ fn a_window_is_watched_to_its_end_unless_nothing_can_change() {
         assert!(cells[0].mean("availability") < 0.9);
         assert_eq!(cells[0].column("availability"), cells[1].column("availability"));
     }
-    let (_, result, _) = plan(&format!("{}network: {{corrupt: 50%}}", common.replace("horizon: 10s", ""))).run_trial(0, Trace::default());
+    let (_, result, _) = plan(&format!("{}network: {{corrupt: 50%}}", common.replace("horizon: 10s", "")))
+        .run_trial(0, Trace::default());
     assert!((10_000_000_000..=20_000_000_000).contains(&result.end), "{}", result.end);
     run(&common)[0].assert_all("events", 0.0);
     assert!(refusal(&format!("{PATH}network: {{corrupt: 20%}}")).contains("would end at time 0"));

@@ -16,7 +16,12 @@ pub struct Election {
 
 impl Election {
     /// `leads` says which nodes do at time 0.
-    pub fn new(leads: impl Fn(NodeId) -> bool, silent: bool, stage: &Stage, window: Option<(Time, Time)>) -> Self {
+    pub fn new(
+        leads: impl Fn(NodeId) -> bool,
+        silent: bool,
+        stage: &Stage,
+        window: Option<(Time, Time)>,
+    ) -> Self {
         let (mut timeline, trace) = (Timeline::new(window, true), stage.trace.clone());
         timeline.relapses_are_repairs = !silent;
         let nobody = vec![false; stage.graph.node_count() as usize];

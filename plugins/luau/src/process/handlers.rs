@@ -40,7 +40,8 @@ impl Scripted {
         let absent: BTreeSet<LinkId> = stage.absent_links().collect();
         let untold = absent.iter().map(|&link| (link, false)).collect();
         let electing = nodes.as_ref().ok().filter(|nodes| nodes.is_leader.is_some());
-        let election = electing.map(|nodes| Election::new(|node| nodes.leads(node), silent, stage, setup.window));
+        let election =
+            electing.map(|nodes| Election::new(|node| nodes.leads(node), silent, stage, setup.window));
         let (crashed, unstarted) = Default::default();
         Self { nodes, crashed, absent, untold, unstarted, started: false, silent, election }
     }
