@@ -51,10 +51,11 @@ impl Network {
         }
         for quantity in Quantity::ALL {
             let (count, links, key) = (self.values.count(quantity), self.graph.link_count(), quantity.key());
-            let replaced =
-                if quantity == Quantity::Jitter { String::new() } else { format!(", not `network.{key}`") };
+
             if count > 0 {
-                self.notes.push(format!("{count} of {links} links take their {key} from the file{replaced}"));
+                self.notes.push(format!(
+                    "{count} of {links} links take their {key} from the file, not `network.{key}`"
+                ));
             }
         }
         Ok(Source::read(self))

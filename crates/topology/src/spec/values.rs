@@ -92,7 +92,7 @@ pub enum JitterFrom {
         /// The unit of values that have none.
         unit: Option<TimeUnit>,
     },
-    /// Nowhere: the file's latencies are constant.
+    /// Nowhere: `network.jitter` applies to every link.
     Ignore,
 }
 

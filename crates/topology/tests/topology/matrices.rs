@@ -22,6 +22,7 @@ fn a_matrix_is_recognized_however_it_is_labelled() {
         (";c;a;b\nb;6;5,0;\nc;;4;6\na;4;;3\n", ["a", "b", "c"]),
         ("\"a\" \"b\" \"c\"\n\"a\" NA 3 4\n\"b\" 5 NA 6\n\"c\" 4 6 NA\n", ["a", "b", "c"]),
         ("to, a, b, c\na, 0, 3, 4\nb, 5, 0, 6\nc, 4, 6, 0\n", ["a", "b", "c"]),
+        ("# In ms.\n , a, b, c\na,10, 3, 4\nb, 5,10, 6\nc, 4, 6,10\n", ["a", "b", "c"]),
         ("a,b,c\n0,3,4\n5,0,6\n4,6,0\n", ["a", "b", "c"]),
         ("a 0 3 4\nb 5 0 6\nc 4 6 0\n", ["a", "b", "c"]),
         ("to\ta\tb\tc\na\t-\t3ms\t4 ms\nb\t5000us\t-\t6ms\nc\t4ms\t6ms\t-\n", ["a", "b", "c"]),

@@ -41,6 +41,7 @@ fn the_separator_is_the_one_that_fits_every_row() {
         ("g", "(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}\n", "(0, 0)-(0, 1) (0, 1)-(1, 1)"),
         ("g", "99999,1e+05\n100000,3\n", "3-100000 99999-100000"),
         ("g", "1.1 1.2\n1.2 1.10\n", "1.1-1.2 1.2-1.10"),
+        ("g", "a {b}\n{b} c\n", "a-{b} c-{b}"),
         ("g.adjlist", "a b c\nb c\nc\n", "a-b a-c b-c"),
     ] {
         assert_eq!(read(name, text, ""), expected, "{text}");
@@ -87,6 +88,7 @@ fn other_formats_are_refused_by_name() {
         ("seq,rtt\n1,20.5\n2,20.5\n3,20.5\n4,21\n", "table of nodes or of values"),
         ("Old Oak Big Ash\nBig Ash Red Fir\n", "ids with blanks"),
         ("from,to\n1,2\n#N/A,2\n", "`#N/A` does not look like an id"),
+        ("0 2\n1 {}\n2 {'weight': 3}\n", "does not have two ends"),
         ("0: 1 2\n1: 0 2\n2: 0 1\n", "does not look like an id"),
         ("0 3 4 5\n3 0 6 7\n4 6 0 8\n", "looks like a matrix"),
     ] {

@@ -140,7 +140,9 @@ impl<'a> Row<'a> {
         while let Some(&first) = rest.as_bytes().first() {
             match first {
                 b'#' if cells.len() >= 2 && (sign.is_none() || rest.starts_with("# ")) => break,
-                b'{' if !cells.is_empty() && (cells.len() >= 2 || sign.is_none()) => {
+                b'{' if cells.len() >= 2
+                    || (cells.len() == 1 && (rest == "{}" || rest.starts_with("{'"))) =>
+                {
                     attributes = Some(rest[1..].rsplit_once('}').map_or(&rest[1..], |(inside, _)| inside));
                     break;
                 }
