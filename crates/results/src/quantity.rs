@@ -132,6 +132,9 @@ impl Quantity {
     /// One value for the trial, to set against its pair. Of episodes it is the mean, as far as they were observed.
     #[inline]
     pub fn of_trial(&self, row: &Row, censored: bool) -> Sample {
+        if let Source::Trials(place) = self.source {
+            return Sample { value: row.values[place], censored, cut_after: None };
+        }
         let (mut sum, mut count) = (0.0, 0.0);
         self.samples(row, censored, |sample| {
             if !sample.value.is_nan() {
@@ -157,6 +160,8 @@ impl Folder {
                 Source::Episodes { .. } => tables.push(Table::Episodes),
             }
         }
+        wanted.sort_unstable();
+        wanted.dedup();
         self.rows_from(cell, &tables, wanted)
     }
 }

@@ -1,7 +1,7 @@
 //! The numeric columns of a result, and the way from a trial's records to its row.
 
 use faultgap_kernel::{Miss, MissCause, Outcome, Record, TrialResult};
-use faultgap_metrics::{MOST_LEADERS, Metric, OF_EPISODES, OF_TRIALS};
+use faultgap_metrics::{EDGES, MOST_LEADERS, Metric, NODES, OF_EPISODES, OF_TRIALS};
 use faultgap_results::{Episode, Row};
 use faultgap_settings::{Duration, Problem};
 use faultgap_topology::{Graph, NodeId};
@@ -104,7 +104,9 @@ impl Columns {
             Outcome::Error(_) => Stored::Error,
         };
         let mut values = self.trial.values(&result.record);
-        values[..2].copy_from_slice(&[graph.node_count().into(), graph.edge_count().into()]);
+        for (metric, size) in [(&NODES, graph.node_count()), (&EDGES, graph.edge_count())] {
+            values[self.trial.places[metric.name]] = size.into();
+        }
         let episodes = result.episodes.iter().map(|episode| Episode {
             fault: episode.name(&cell.trial.faults),
             victims: list(&episode.victims, graph),

@@ -6,7 +6,7 @@ use super::{
     scale::Ruler,
     style::colour,
 };
-use crate::words::Unit;
+use crate::words::{Unit, capitalized};
 
 pub fn distributions(plot: &Plot) -> String {
     let ends: Vec<f64> = plot
@@ -16,10 +16,11 @@ pub fn distributions(plot: &Plot) -> String {
         .map(|(value, _)| value)
         .collect();
     let (x, y) = (plot.ruler(&ends, [].into_iter()), Ruler::linear(0.0, 1.0, Unit::Percent, false));
-    let title = format!("{}, trial by trial", plot.name());
+    let title = format!("{}, {noun} by {noun}", plot.name(), noun = plot.noun());
+    let counted = capitalized(plot.noun()) + "s";
     let method = format!("The share of {} at or below each value", plot.trials());
     plot.page(&title, &method, "A curve stops short of 100% by its share of censored trials.", |canvas| {
-        canvas.panels(plot, (&x, &plot.axis_title()), (&y, "Trials"), |canvas, frame, cells| {
+        canvas.panels(plot, (&x, &plot.axis_title()), (&y, &counted), |canvas, frame, cells| {
             for cell in cells {
                 let Some(stats) = cell.stats(plot.metric) else { continue };
                 let (mut steps, mut reached) = (Vec::new(), 0.0);

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use faultgap_metrics::{AVAILABILITY, CONTAMINATION_NUMBER, Kind, Metric, SENT};
-use faultgap_results::{CellSummary, Chart, ChartKind, Scale, Stat, Stats, TRAFFIC};
+use faultgap_results::{CellSummary, Chart, ChartKind, Over, Scale, Stat, Stats, TRAFFIC};
 
 use super::{
     canvas::{self, Canvas},
@@ -16,6 +16,8 @@ use crate::{
 };
 
 const MOST_PANELS: usize = 12;
+const OPEN_EPISODES: &str =
+    "Some episodes had not settled when their trial ended. They rank above all others.";
 
 pub struct Plot<'a> {
     pub view: &'a View<'a>,
@@ -160,17 +162,30 @@ impl<'a> Plot<'a> {
         }
     }
 
+    fn is_of_episodes(&self) -> bool {
+        self.view.summary.is_of_episodes(self.metric)
+    }
+
+    /// What each value comes from: a `trial` or an `episode`.
+    pub fn noun(&self) -> &'static str {
+        if self.is_of_episodes() { Over::Episodes } else { Over::Trials }.noun()
+    }
+
+    /// What a cell's values come from.
     pub fn trials(&self) -> String {
-        match self.view.summary.shard {
+        let trials = match self.view.summary.shard {
             Some(_) => "this shard's trials".into(),
             None => counted(self.view.summary.trials, "trial"),
-        }
+        };
+        if self.is_of_episodes() { format!("the episodes of {trials}") } else { trials }
     }
 
     /// Such as `Median of 200 trials, with 95% confidence bands`.
     pub fn method(&self, intervals: &str) -> String {
         let stat = match self.metric.kind {
-            _ if self.view.summary.trials == 1 => return "One trial in each cell".into(),
+            _ if self.view.summary.trials == 1 && !self.is_of_episodes() => {
+                return "One trial in each cell".into();
+            }
             Kind::Flag if self.stat == Stat::Mean => "Share".into(),
             _ => capitalized(words::stat_name(self.stat)),
         };
@@ -195,6 +210,7 @@ impl<'a> Plot<'a> {
             }
             canvas.note(method);
             paint(canvas);
+            let censoring = if self.is_of_episodes() { OPEN_EPISODES } else { censoring };
             let censoring = self.stats().any(|stats| stats.censored > 0).then_some(censoring);
             for note in censoring.into_iter().chain(self.left_out.iter().map(String::as_str)) {
                 canvas.note(note);

@@ -152,7 +152,7 @@ pub fn boxes(plot: &Plot) -> String {
         plot.trials()
     );
     let censoring = "A box or whisker that runs to the right edge ends among censored trials.";
-    plot.page(&format!("{}: the range over trials", plot.name()), &method, censoring, |canvas| {
+    plot.page(&format!("{}: the range over {}s", plot.name(), plot.noun()), &method, censoring, |canvas| {
         legend(canvas, plot);
         draw(canvas, &rows, &ruler, &plot.axis_title(), |canvas, lane, row| {
             let [least, lower, _, upper, most] = row.data.map(|value| value.unwrap_or(f64::INFINITY));

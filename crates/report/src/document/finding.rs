@@ -83,7 +83,10 @@ fn clause(view: &View, cells: &[&CellSummary], metric: &Metric) -> Option<String
     let known: Vec<f64> = stats.iter().filter_map(|stats| Some(stats.get(stat)?.value)).collect();
     let subject = subject(view, metric, stat);
     let Some((least, most)) = range(known.iter().copied()) else {
-        return (!stats.is_empty()).then(|| format!("{subject} is unknown"));
+        let floors: Option<Vec<f64>> = stats.iter().map(|stats| stats.mean_at_least).collect();
+        let floor = floors.and_then(range).filter(|(least, _)| *least > 0.0);
+        let value = floor.map_or("unknown".into(), |(least, _)| format!("at least {}", unit.show(least)));
+        return (!stats.is_empty()).then(|| format!("{subject} is {value}"));
     };
     let span = unit.span(least, most) + &words::unit_suffix(metric);
     if known.len() < stats.len() {

@@ -112,7 +112,7 @@ pub fn cause(verdict: &Verdict) -> String {
     match (&verdict.cause, value) {
         (Some(Gap::NoValues), _) => format!("no {noun} has a value"),
         (Some(Gap::Censored { count }), _) => {
-            format!("{} never settled, and so are censored", of_all(*count))
+            format!("{} never settled (censored)", of_all(*count))
         }
         (Some(Gap::WithoutValue { count }), _) => format!("{} ended with no value", of_all(*count)),
         (Some(Gap::MissedStrikes { faults }), _) => {

@@ -3,7 +3,7 @@
 //! If nothing changed, the two trials of a pair could as well be swapped, whether or not their seeds were the same.
 //! The rank and sign tests assume no more than that.
 
-use faultgap_metrics::Metric;
+use faultgap_metrics::{Better, Metric};
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, Normal, StudentsT};
 
 use super::settings::MetricGate;
@@ -24,6 +24,7 @@ pub(super) struct PairedTest {
     stat: Option<Stat>,
     /// Turns values so that higher is worse.
     sign: f64,
+    is_two_sided: bool,
     tolerance: f64,
     block: Vec<(f64, f64)>,
     pub counts: PairCounts,
@@ -58,6 +59,7 @@ impl PairedTest {
             metric: *metric,
             stat,
             sign,
+            is_two_sided: gate.better(metric) == Better::Unknown,
             tolerance: gate.tolerance.0,
             block: Vec::new(),
             counts: PairCounts::default(),
@@ -109,7 +111,11 @@ impl PairedTest {
             Some(Stat::Median) => (1.0, 2.0),
             _ => (1.0, 1.0),
         };
-        tries * 0.5f64.powf(telling * (self.counts.compared - self.counts.hidden) as f64)
+        let PairCounts { compared, worse, better, hidden, .. } = self.counts;
+        // Ties tell a test nothing. Where most pairs moved, all of them the same way, the ties are no sign of health.
+        let (known, moved) = (compared - hidden, worse + better);
+        let is_one_sided = 2 * moved > known && (better == 0 || (worse == 0 && self.is_two_sided));
+        tries * 0.5f64.powf(telling * if is_one_sided { moved } else { known } as f64)
     }
 
     /// For a regression, and for an improvement.

@@ -97,4 +97,15 @@ impl QuantileRanks {
             high: (high <= count).then_some(high),
         }
     }
+
+    /// The same, for `count` values that say no more than so many `independent` ones would.
+    pub fn among(count: u64, independent: u64, percent: u64) -> Self {
+        let Self { low, high, .. } = Self::new(independent, percent);
+        let scaled = |rank: u64| (u128::from(rank) * u128::from(count)).div_ceil(independent.into()) as u64;
+        Self {
+            value: Self::rank(count, percent),
+            low: low.map(|low| scaled(low - 1) + 1),
+            high: high.map(scaled),
+        }
+    }
 }

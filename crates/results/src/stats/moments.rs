@@ -38,7 +38,13 @@ impl Moments {
 
     /// The mean, with Student's interval.
     pub fn estimate(&self) -> Option<Estimate> {
-        let reach = (self.count > 1).then(|| student_quantile(self.count) * self.squared_error().sqrt());
+        self.estimate_from(self.count)
+    }
+
+    /// The same, for values that say no more than so many `independent` ones would.
+    pub fn estimate_from(&self, independent: u64) -> Option<Estimate> {
+        let squared_error = self.squared_error() * (self.count as f64 / independent as f64);
+        let reach = (independent > 1).then(|| student_quantile(independent) * squared_error.sqrt());
         let value = self.mean();
         (self.count > 0).then(|| Estimate {
             value,

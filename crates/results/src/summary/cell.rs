@@ -118,6 +118,8 @@ impl<'a> CellReader<'a> {
         let mut outcomes = [0; Outcome::ALL.len()];
         let (mut censored_by, mut missed) = (BTreeMap::new(), BTreeMap::new());
         let (mut row, mut hash) = (Row::default(), FixedState::default().build_hasher());
+        // A shard has other replicates in each cell.
+        let compares_rows = manifest.cells.len() > 1 && manifest.shard.is_none();
         for trial in manifest.trial_ids_in(cell) {
             let censored = self.rows.read(trial, &mut row)?;
             trials += 1;
@@ -134,8 +136,10 @@ impl<'a> CellReader<'a> {
                 so_far.miss.strikes += miss.strikes;
                 so_far.trials += 1;
             }
-            hash.write_u64(row.outcome as u64);
-            row.values.iter().for_each(|value| hash.write_u64(value.to_bits()));
+            if compares_rows {
+                hash.write_u64(row.outcome as u64);
+                row.values.iter().for_each(|value| hash.write_u64(value.to_bits()));
+            }
             columns.iter_mut().for_each(|column| column.add(&row, censored));
             downtime.iter_mut().for_each(|downtime| downtime.add(&row));
             visit(&row, censored)?;
@@ -156,8 +160,7 @@ impl<'a> CellReader<'a> {
             censored_by,
             outcomes: Outcome::ALL.into_iter().zip(outcomes).filter(|(_, count)| *count > 0).collect(),
             missed: missed.into_values().collect(),
-            // A shard has other replicates in each cell.
-            same_rows_as: (first_alike != cell && manifest.shard.is_none()).then_some(first_alike),
+            same_rows_as: (compares_rows && first_alike != cell).then_some(first_alike),
             metrics: columns
                 .into_iter()
                 .map(|column| (column.quantity.metric.name.to_owned(), column.finish()))

@@ -59,15 +59,17 @@ impl Stats {
     }
 }
 
-/// The ranks of the median, p95 and p99 by number of values, which most columns share.
+/// The ranks of the median, p95 and p99 by the numbers of values and of trials, which most columns share.
 #[derive(Default)]
-pub(super) struct Ranks(BTreeMap<u64, [QuantileRanks; 3]>);
+pub(super) struct Ranks(BTreeMap<(u64, u64), [QuantileRanks; 3]>);
 
 /// Takes in a metric's values.
 pub(super) struct Column<'a> {
     quantity: &'a Quantity,
     /// The trials or episodes so far.
     samples: u64,
+    /// The trials that gave any.
+    trials: u64,
     known: Moments,
     tally: Tally,
     hidden: u64,
@@ -83,6 +85,7 @@ impl<'a> Column<'a> {
         Self {
             quantity,
             samples: 0,
+            trials: 0,
             known: Moments::default(),
             tally: Tally::default(),
             hidden: 0,
@@ -95,8 +98,9 @@ impl<'a> Column<'a> {
 
     #[inline]
     pub fn add(&mut self, row: &Row, censored: bool) {
-        let quantity = self.quantity;
+        let (quantity, before) = (self.quantity, self.samples);
         quantity.samples(row, censored, |sample| self.add_sample(sample, row.trial));
+        self.trials += u64::from(self.samples > before);
     }
 
     #[inline]
@@ -126,24 +130,30 @@ impl<'a> Column<'a> {
 
     /// Nothing, if the metric does not apply to this cell.
     pub fn close(mut self, with_curve: bool, ranks: &mut Ranks) -> Option<Unfinished<'a>> {
-        let (kind, trials) = (self.quantity.metric.kind, self.samples);
+        let (kind, samples) = (self.quantity.metric.kind, self.samples);
         // A time that some trials have and others lack never came in those, even if they ran to their stop.
         if kind == Kind::Time && self.known.count() > 0 {
-            self.hidden = trials - self.known.count();
+            self.hidden = samples - self.known.count();
         }
         let (known, count) = (self.known.count(), self.known.count() + self.hidden);
-        let might_apply = kind == Kind::Time && self.hidden == trials && trials > 0;
+        let might_apply = kind == Kind::Time && self.hidden == samples && samples > 0;
         if known == 0 && self.reached.count() == 0 && !might_apply {
             return None;
         }
+        // The episodes of one trial share its network, so an interval counts only on the trials being independent.
+        let independent = count.min(self.trials);
         let total = self.known.mean() * known as f64;
         let least = if self.lowest.0 >= 0.0 { 0.0 } else { f64::NEG_INFINITY };
         let is_within_one = self.lowest.0 >= 0.0 && self.highest.0 <= 1.0;
-        let mean = self.known.estimate().filter(|_| self.hidden == 0).map(|mean| match kind {
-            Kind::Flag if is_within_one => share(total.round() as u64, known),
-            Kind::Share if is_within_one => mean.clamped(0.0, 1.0),
-            _ => mean.clamped(least, f64::INFINITY),
-        });
+        let mean =
+            self.known.estimate_from(independent).filter(|_| self.hidden == 0).map(|mean| match kind {
+                Kind::Flag if is_within_one => {
+                    let hits = (total * (independent as f64 / known as f64)).round() as u64;
+                    Estimate { value: total.round() / known as f64, ..share(hits, independent) }
+                }
+                Kind::Share if is_within_one => mean.clamped(0.0, 1.0),
+                _ => mean.clamped(least, f64::INFINITY),
+            });
         let total_reached = total + self.reached.mean() * self.reached.count() as f64;
         let mut stats = Stats {
             count,
@@ -164,8 +174,10 @@ impl<'a> Column<'a> {
             stats.curve.pop_if(|(last, _)| *last == value);
             stats.curve.push((value, rank as f64 / count as f64));
         }
-        let quantiles =
-            *ranks.0.entry(count).or_insert_with(|| [50, 95, 99].map(|p| QuantileRanks::new(count, p)));
+        let quantiles = *ranks
+            .0
+            .entry((count, independent))
+            .or_insert_with(|| [50, 95, 99].map(|p| QuantileRanks::among(count, independent, p)));
         let wanted = quantiles.iter().flat_map(|ranks| [Some(ranks.value), ranks.low, ranks.high]).flatten();
         let wanted = wanted.chain([5, 25, 75].map(|percent| QuantileRanks::rank(count, percent)));
         let brackets = wanted.filter_map(|rank| Some((rank, find(rank)?))).collect();

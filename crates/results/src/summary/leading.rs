@@ -69,7 +69,7 @@ impl Summary {
         metrics.extend(self.is_ever_nonzero(effort).then_some(effort));
         metrics.extend(self.telling_own_metrics().take(MOST_OWN_METRICS));
         // The work of a protocol that makes no moves is in its messages.
-        let counts_messages = self.cells.iter().any(|cell| cell.stats(&MOVES).is_none());
+        let counts_messages = self.cells.iter().any(|cell| cell.trials > 0 && cell.stats(&MOVES).is_none());
         let traffic: &[&Metric] = match (metrics.is_empty(), self.has_heartbeats()) {
             (false, _) if !counts_messages => &[],
             (_, true) => &[&TRAFFIC],

@@ -48,6 +48,8 @@ pub struct Summary {
     /// The columns that protocols added.
     #[serde(skip)]
     pub protocol_metrics: Vec<String>,
+    #[serde(skip)]
+    of_episodes: Vec<Metric>,
     /// See [`Manifest::contender_axis`].
     #[serde(skip)]
     pub contender_axis: Option<usize>,
@@ -65,7 +67,7 @@ impl Summary {
 
     /// Whether its statistics are of episodes, and not of trials.
     pub fn is_of_episodes(&self, metric: &Metric) -> bool {
-        !metric.is(&TRAFFIC) && self.metrics.iter().all(|name| name != metric.name)
+        self.of_episodes.iter().any(|own| own.is(metric))
     }
 
     /// The declaration of a metric that cells may have statistics of.
@@ -139,6 +141,11 @@ pub(crate) fn summarize_with(folder: &Folder, episodes: bool) -> Result<Summary,
         contrasts,
         simulation: simulation.map_or(Vec::new(), |simulation| simulation.cells),
         protocol_metrics: manifest.protocol_metrics.clone(),
+        of_episodes: quantities
+            .iter()
+            .filter(|quantity| quantity.is_of_episodes())
+            .map(|quantity| quantity.metric)
+            .collect(),
         contender_axis: manifest.contender_axis(),
     };
     // Traffic is compared once, and in full.

@@ -172,3 +172,11 @@ fn trials_that_are_censored_on_both_sides_show_nothing() {
     assert_eq!(between(&manifest(1, 40), censored(5.0), censored(500.0)).status, Conclusion::NotShown);
     assert_eq!(between(&manifest(1, 40), censored(5.0), censored(5.0)).status, Conclusion::Holds);
 }
+
+#[test]
+fn a_change_in_most_of_a_few_pairs_is_not_passed_for_its_ties() {
+    // Ten pairs that all moved could fail one of 20 tests, since 20 / 2^10 < 5%. Eight cannot.
+    let spread = |moved: u64| move |id| row(id, if id % 10 < moved { 46.0 } else { 1.0 }, 1.0);
+    let status = |moved| between(&manifest(20, 10), spread(0), spread(moved)).status;
+    assert_eq!([10, 8, 1].map(status), [Conclusion::Broken, Conclusion::NotShown, Conclusion::Holds]);
+}

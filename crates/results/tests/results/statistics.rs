@@ -1,5 +1,5 @@
-use faultgap_metrics::{OF_TRIALS, RESTORED};
-use faultgap_results::{Estimate, Manifest, Row};
+use faultgap_metrics::{OF_TRIALS, RESTORED, STABILIZATION_TIME};
+use faultgap_results::{Episode, Estimate, Manifest, Row};
 use rand::{RngExt, SeedableRng};
 use rand_distr::Exp1;
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
@@ -128,4 +128,27 @@ fn outages_add_up_to_availability_over_time() {
         summary(&manifest, |trial| Row { outages: outages[trial as usize].clone(), ..row(trial, 0.0, 0.0) });
     let slices = &summary.cells[0].availability_over_time;
     assert_eq!((&slices[..4], &slices[398..]), (&[0.5, 0.25, 0.75, 1.0][..], &[1.0, 0.5][..]));
+}
+
+#[test]
+fn episodes_that_repeat_their_trial_narrow_no_interval() {
+    let manifest = Manifest {
+        episode_metrics: vec![STABILIZATION_TIME],
+        ongoing: vec![Some("always".into())],
+        ..manifest(1, 40)
+    };
+    let summary = summary(&manifest, |trial| {
+        let time = (trial * trial) as f64;
+        Row {
+            episodes: vec![Episode { values: vec![time], ..Episode::default() }; 25],
+            ..row(trial, 1.0, time)
+        }
+    });
+    let [trials, episodes] =
+        [TIME, "episodes.stabilization_time_ms"].map(|name| &summary.cells[0].metrics[name]);
+    assert_eq!((episodes.count, episodes.median, episodes.p95), (1000, trials.median, trials.p95));
+    // The two variances divide by 39 of 40 and by 999 of 1,000.
+    let reach = |mean: Option<Estimate>| mean.map(|mean| mean.high.unwrap() - mean.value).unwrap();
+    let expected = reach(trials.mean) * (39.0f64 / 40.0 * 1000.0 / 999.0).sqrt();
+    assert!((reach(episodes.mean) - expected).abs() < 1e-9);
 }
