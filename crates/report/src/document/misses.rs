@@ -26,22 +26,22 @@ fn cause_words(cause: MissCause) -> &'static str {
 /// How many strikes each fault missed, if any did. `opening` begins the sentence.
 pub fn sentence<'a>(opening: &str, all: impl IntoIterator<Item = &'a Missed>) -> Option<String> {
     // Faults that must strike come first.
-    let mut totals: BTreeMap<_, u64> = BTreeMap::new();
+    let mut totals: BTreeMap<_, f64> = BTreeMap::new();
     for Missed { miss, .. } in all {
-        *totals.entry((miss.optional, &miss.fault, miss.cause)).or_default() += miss.strikes;
+        *totals.entry((miss.optional, &miss.fault, miss.cause)).or_default() += miss.strikes as f64;
     }
-    let part = |(&(optional, fault, cause), &strikes): (&(bool, &String, MissCause), &u64)| {
+    let part = |(&(optional, fault, cause), &strikes): (&(bool, &String, MissCause), &f64)| {
         let optional = if optional { "the optional fault " } else { "" };
         format!(
             "{} of {optional}“{}” {}",
-            counted(strikes, "strike"),
+            counted(strikes as u64, "strike"),
             words::label(fault),
             cause_words(cause)
         )
     };
     let mut parts: Vec<String> = totals.iter().take(MOST_NAMED).map(part).collect();
-    let others: u64 = totals.values().skip(MOST_NAMED).sum();
-    parts.extend((others > 0).then(|| format!("{} more were missed", number(others as f64))));
+    let others: f64 = totals.values().skip(MOST_NAMED).sum();
+    parts.extend((others > 0.0).then(|| format!("{} more were missed", number(others))));
     (!parts.is_empty()).then(|| format!("{opening}: {}.", parts.join("; ")))
 }
 

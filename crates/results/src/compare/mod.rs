@@ -2,6 +2,7 @@
 
 mod change;
 mod choose;
+mod one_sided;
 mod paired;
 mod settings;
 

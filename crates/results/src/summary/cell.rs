@@ -133,7 +133,7 @@ impl<'a> CellReader<'a> {
                 let none_yet =
                     || Missed { miss: Miss { strikes: 0, ..miss.clone() }, trials: 0, first_trial: trial };
                 let so_far = missed.entry((miss.fault.clone(), miss.cause)).or_insert_with(none_yet);
-                so_far.miss.strikes += miss.strikes;
+                so_far.miss.strikes = so_far.miss.strikes.saturating_add(miss.strikes);
                 so_far.trials += 1;
             }
             if compares_rows {
