@@ -16,7 +16,7 @@ pub fn distributions(plot: &Plot) -> String {
         .map(|(value, _)| value)
         .collect();
     let (x, y) = (plot.ruler(&ends, [].into_iter()), Ruler::linear(0.0, 1.0, Unit::Percent, false));
-    let title = format!("{}, {noun} by {noun}", plot.name(), noun = plot.noun());
+    let title = plot.name() + if plot.is_of_episodes() { ": its distribution" } else { ", trial by trial" };
     let counted = capitalized(plot.noun()) + "s";
     let method = format!("The share of {} at or below each value", plot.trials());
     plot.page(&title, &method, "A curve stops short of 100% by its share of censored trials.", |canvas| {

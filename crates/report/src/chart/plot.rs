@@ -162,7 +162,7 @@ impl<'a> Plot<'a> {
         }
     }
 
-    fn is_of_episodes(&self) -> bool {
+    pub fn is_of_episodes(&self) -> bool {
         self.view.summary.is_of_episodes(self.metric)
     }
 
