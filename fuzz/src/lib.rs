@@ -21,13 +21,13 @@ pub fn read(format: Format, bytes: &[u8]) {
     for (overlay, shape, latency) in
         [(Overlay::Ring, Shape::Ring, usual), (Overlay::SpanningTree, Shape::Tree, Some(coordinates))]
     {
-        let spec = Spec::File(FileSpec {
+        let spec = Spec::File(Box::new(FileSpec {
             format: Some(format),
             component: Some(Component::Largest),
             overlay: Some(overlay),
             latency,
             ..plain.clone()
-        });
+        }));
         if let Ok(source) = spec.prepare(&files, LIMITS) {
             assert!(source.guarantees(shape));
             let mut losses = source.link_traits().iter().filter_map(|link| link.loss);

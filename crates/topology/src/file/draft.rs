@@ -43,8 +43,11 @@ impl<'a> Draft<'a> {
         if !values.is_empty() {
             self.edges.values.set(self.edges.ends.len(), values);
         }
+        if directed {
+            self.edges.directed.resize(self.edges.ends.len(), false);
+            self.edges.directed.push(true);
+        }
         self.edges.ends.push(ends);
-        self.edges.directed.push(directed);
         self.expect_edges(0)
     }
 

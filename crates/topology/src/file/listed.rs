@@ -9,7 +9,7 @@ use crate::{
 #[derive(Default)]
 pub(super) struct ListedEdges {
     pub ends: Vec<(Met, Met)>,
-    /// By edge.
+    /// By edge, up to the last that is directed.
     pub directed: Vec<bool>,
     /// By edge.
     pub values: LinkTable,
@@ -19,13 +19,17 @@ pub(super) struct ListedEdges {
 }
 
 impl ListedEdges {
+    pub fn direct_all(&mut self) {
+        self.directed = vec![true; self.ends.len()];
+    }
+
     /// `index` gives each node its place in the graph.
     pub fn simplify(mut self, index: &[NodeId], notes: &mut Vec<String>) -> (Graph, LinkTable) {
         self.ends.iter_mut().for_each(|(a, b)| (*a, *b) = (index[*a as usize], index[*b as usize]));
         let graph = Graph::from_edges(index.len() as u32, self.ends.iter().copied());
         let loops = self.ends.iter().filter(|(a, b)| a == b).count();
         let repeats = self.ends.len() - loops - graph.edge_count() as usize;
-        if self.directed.contains(&true) {
+        if !self.directed.is_empty() {
             notes.push("ignored the direction of the edges: each carries messages both ways".to_owned());
         }
         if repeats > 0 {
@@ -65,7 +69,7 @@ impl ListedEdges {
             links.into_iter().enumerate().filter(|&(edge, _)| !self.values.values(edge).is_empty())
         {
             let Some(out) = out else { continue };
-            let one_way = self.are_rows || self.directed[edge];
+            let one_way = self.are_rows || self.directed.get(edge) == Some(&true);
             let back = Some(graph.reverse(out)).filter(|&back| !(one_way && listed[back as usize]));
             givers.extend(back.into_iter().chain([out]).map(|link| (edge as u32, link)));
         }

@@ -81,10 +81,19 @@ impl Network {
             let pair = |(node, label)| {
                 format!("node {} is the one labelled {}", excerpt(&self.graph.name(node).0), excerpt(label))
             };
+            let gap = |&(node, label): &(NodeId, &str)| {
+                label.parse::<i64>().ok()?.checked_sub(self.graph.name(node).0.parse().ok()?)
+            };
+            let is_everywhere = others.len() == self.graph.node_count() as usize;
+            let rule = match gap(&others[0])
+                .filter(|&first| is_everywhere && others.iter().all(|other| gap(other) == Some(first)))
+            {
+                Some(gap) => format!("each label is the id {gap:+}, so "),
+                None => String::new(),
+            };
             self.notes.push(format!(
-                "labels and ids disagree, and scenarios go by id unless `topology` has `ids: label`: {}",
-                first_few(others.into_iter().map(pair))
-            ));
+"labels and ids disagree, and scenarios go by id unless `topology` has `ids: label`: {rule}{}", first_few(others.into_iter().map(pair))
+));
         }
     }
 

@@ -122,7 +122,7 @@ pub enum Spec {
         overlay: Option<Overlay>,
     },
     /// A graph file.
-    File(FileSpec),
+    File(Box<FileSpec>),
 }
 
 /// The size of a mesh: `nodes` alone, for a shape close to a square, or any two of the keys.

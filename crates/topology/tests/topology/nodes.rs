@@ -51,6 +51,7 @@ fn a_table_of_nodes_gives_an_edge_list_attributes() {
 fn labels_that_are_other_nodes_ids_are_noted_and_can_be_the_ids() {
     let text = "graph { 0 [label=1] 1 [label=2] 2 [label=3] 0 -- 1 -- 2 }";
     assert!(load("g", text, "").unwrap().notes()[0].contains("node 1 is the one labelled 2"));
+    assert!(load("g", text, "").unwrap().notes()[0].contains("each label is the id +1"));
     let relabelled = load("g", text, "ids: label").unwrap();
     assert_eq!((edges(&relabelled).as_str(), relabelled.notes().len()), ("1-2 2-3", 0));
     assert!(

@@ -66,7 +66,7 @@ impl<'a> Reader<'a> {
             }
         }
         if directed {
-            draft.edges.directed.fill(true);
+            draft.edges.direct_all();
         }
         Ok(())
     }

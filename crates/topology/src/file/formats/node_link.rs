@@ -143,7 +143,9 @@ impl<'de> Visitor<'de> for &mut Reader<'_, '_> {
                 _ => drop(map.next_value::<IgnoredAny>()?),
             }
         }
-        self.draft.edges.directed.fill(directed);
+        if directed {
+            self.draft.edges.direct_all();
+        }
         Ok(())
     }
 }

@@ -40,12 +40,15 @@ pub(super) struct Statement<'a> {
     pub key: Option<Cow<'a, str>>,
 }
 
+/// An edge's ends and its key.
+type Identity<'a> = ((Met, Met), Option<Cow<'a, str>>);
+
 /// In a strict graph, or under the same `key`, naming an edge again changes it and makes no new one.
 #[derive(Default)]
 pub(super) struct Edges<'a> {
     pub strict: bool,
     /// Places in the draft's list. A strict graph fills this only once it has values, so a plain one costs nothing.
-    known: HashMap<((Met, Met), Option<Cow<'a, str>>), usize>,
+    known: HashMap<Identity<'a>, usize>,
 }
 
 impl<'a> Edges<'a> {

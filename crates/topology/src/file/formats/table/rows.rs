@@ -159,7 +159,11 @@ impl<'a> Row<'a> {
                         // A tuple is one id.
                         (b'(', _) => Some(length_before(rest, is_stop)),
                         (_, Some(sign)) => rest.bytes().position(|byte| byte == sign),
-                        (_, None) => rest.find(char::is_whitespace),
+                        (_, None) => {
+                            // Most ids are plain ASCII, which need not be decoded.
+                            let plain = rest.bytes().take_while(u8::is_ascii_graphic).count();
+                            rest[plain..].find(char::is_whitespace).map(|more| plain + more)
+                        }
                     };
                     let cell;
                     (cell, rest) = rest.split_at(length.unwrap_or(rest.len()));
