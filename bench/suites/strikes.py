@@ -1,4 +1,7 @@
-"""How the cost of a trial grows with the number of its faults. At ten times the size, linear growth is 10x."""
+"""How the cost of a trial grows with the number of its faults. At ten times the size, linear growth is 10x.
+
+`colouring` mends each fault where it struck, so that its own work is linear too.
+"""
 
 from collections.abc import Callable, Iterator
 
@@ -19,7 +22,7 @@ def spikes(nodes: int) -> Scenario:
 
 def listed(faults: int) -> Scenario:
     return {
-        "protocol": "tree-contained",
+        "protocol": "colouring",
         "topology": {"kind": "random-tree", "nodes": 1000},
         "start": "legitimate",
         "faults": [{"kind": "corrupt", "at": f"{index * 50}ms"} for index in range(faults)],
@@ -28,7 +31,7 @@ def listed(faults: int) -> Scenario:
 
 def overlapping(nodes: int) -> Scenario:
     return {
-        "protocol": "tree-contained",
+        "protocol": "colouring",
         "topology": {"kind": "random-tree", "nodes": nodes},
         "start": "legitimate",
         "faults": [{"kind": "corrupt", "at": "0s", "every": "1ms", "count": nodes}],
