@@ -14,12 +14,19 @@ use crate::{
 };
 
 /// The verdicts of several rules together. The default lets a message pass.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 pub struct Ruling {
     pub cut: Option<Cause>,
     pub held: Time,
     pub duplicates: u64,
     pub flags: u32,
+}
+
+impl Ruling {
+    #[inline(always)]
+    pub fn only_delays(&self) -> bool {
+        self.cut.is_none() && self.duplicates == 0 && self.flags == 0
+    }
 }
 
 /// A message is shown only to the rules for its link, so that a fault on each link costs no more than one on all.

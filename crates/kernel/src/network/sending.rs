@@ -89,9 +89,10 @@ impl<M: Message> Network<M> {
         if !self.wires.conditions.rules.calls.is_empty() {
             self.queue.end_batch();
         }
-        if ruling == [Ruling::default(); 2]
+        let held = Sending { time: time + ruling[0].held + ruling[1].held, ..sending };
+        if ruling.iter().all(Ruling::only_delays)
             && !self.wires.trace.is_on()
-            && let Some(copies) = self.transmit_simply(sending, || message.clone())
+            && let Some(copies) = self.transmit_simply(held, || message.clone())
         {
             return copies;
         }
