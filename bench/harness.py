@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -86,6 +87,8 @@ def command(verb: str, scenario: dict[str, object], *options: str) -> list[str]:
 def campaign(name: str, scenario: dict[str, object], units: str | None = "events", jobs: int = 1) -> Work:
     """`faultgap run`. Its units are the sum of a column of trials.csv, or else the run itself."""
     folder = SCRATCH / f"campaign-{next(_serial)}"
+    # A result that an earlier benchmark left here might spare this one some of its trials.
+    shutil.rmtree(folder, ignore_errors=True)
     run = command("run", {"trials": 1, **scenario}, "--jobs", str(jobs), "--out", str(folder), "--force")
     return Work(name, run, lambda _: total(folder, units) if units else 1.0)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from harness import FAULTGAP, ROOT, Row, Work, cost, python_with
+from suites.folders import folder_of
 from suites.report import cheap_trials
 
 
@@ -14,13 +15,9 @@ def python(name: str, code: str) -> Work:
     return Work(name, ["env", *variables, python_with("pandas", "pyarrow", "tqdm"), "-c", code])
 
 
-def scenario_and_folder(run: Work) -> tuple[str, str]:
-    return run.command[2], run.command[run.command.index("--out") + 1]
-
-
 def added_to_a_campaign(rounds: int) -> tuple[float, str]:
     run = cheap_trials(100)
-    scenario, folder = scenario_and_folder(run)
+    scenario, folder = run.command[2], str(folder_of(run))
     works = [
         python("faultgap.run", f"import faultgap; faultgap.run({scenario!r}, {folder!r}, jobs=1, force=True)"),
         replace(run, name="the command"),
@@ -36,7 +33,7 @@ def rows() -> Iterator[Row]:
     yield Row("Python's addition to a campaign, its import included", added_to_a_campaign, at_most=50, unit=" ms")
     run = replace(cheap_trials(1_000_000), name="run")
     run.run()
-    load = python("load", f"import faultgap; r = faultgap.load({scenario_and_folder(run)[1]!r}); r.trials, r.episodes")
+    load = python("load", f"import faultgap; r = faultgap.load({str(folder_of(run))!r}); r.trials, r.episodes")
     yield cost(
         "Loading 1,000,000 trials and their episodes, against running them", replace(load, units=run.units), run, 1
     )
