@@ -28,7 +28,7 @@ def checksums(rounds: int) -> tuple[float, str]:
         table.seek(-2, 2)
         table.write(b"x")
     show = shlex.join([FAULTGAP, "show", str(damaged)])
-    one_pass = Work("one pass", ["sh", "-c", f"{show} 2>&1 | grep -q 'its contents have changed'"])
+    one_pass = Work("one pass", ["sh", "-c", f"{show} 2>&1 | grep -q 'trials.csv. is damaged'"])
     times = [(one_pass.run().cpu_seconds, run.run().cpu_seconds) for _ in range(rounds)]
     summing, running = map(statistics.median, zip(*times, strict=True))
     share = statistics.median(2 * part / whole for part, whole in times)

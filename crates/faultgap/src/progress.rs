@@ -73,6 +73,17 @@ pub fn show_trials(unit: &'static str) -> impl Fn(Progress) {
     move |Progress { done, total, .. }| meter.show(done, total)
 }
 
+/// Also tells `start` of the first progress, which is what earlier runs have done.
+pub fn with_start(show: impl Fn(Progress), start: impl FnOnce(Progress)) -> impl FnMut(Progress) {
+    let mut start = Some(start);
+    move |progress| {
+        if let Some(start) = start.take() {
+            start(progress);
+        }
+        show(progress);
+    }
+}
+
 /// Does a check, a search or a shrinking.
 pub fn watched<T>(unit: &'static str, work: impl FnOnce(Watch) -> Result<T, Failure>) -> Result<T, Failure> {
     let (meter, interrupt) = (Meter::new(unit), on_interrupt());

@@ -1,7 +1,7 @@
 //! What the tables held after some number of trials, and whether they still do.
 //!
 //! A table that has lost rows still looks sound, since a trial may have no episode or outage. So each table's length
-//! and CRC-32 are recorded. Both leave out carriage returns and a byte-order mark, which a checkout may add.
+//! and CRC-32 are recorded. Both are of the bytes as written, whatever a checkout or an editor does to line endings.
 
 use std::{
     fmt,
@@ -87,21 +87,13 @@ impl Checkpoint {
     pub fn verify(&self, dir: &Path, manifest: &Manifest) -> Result<(), Error> {
         for table in Table::of(manifest) {
             let (path, written) = (dir.join(table.file()), self.tables[table as usize]);
-            let flaw = || {
+            let is_intact = || {
                 let mut reader = Summing::open(&path)?;
-                io::Result::Ok(match reader.reaches(written)? {
-                    false if reader.so_far.length < written.length => {
-                        Some("it is shorter than it was written")
-                    }
-                    false => Some("its contents have changed"),
-                    true => reader.has_more_lines()?.then_some("it has more rows than were written"),
-                })
+                io::Result::Ok(reader.reaches(written)? && !reader.has_more_lines()?)
             };
-            if let Some(flaw) = flaw().map_err(|cause| Error::reading(&path, cause))? {
-                return Err(Error::about(&path, format!("is damaged: {flaw}")).hint(format!(
-                    "restore the file, or simulate what is lost with `faultgap run {} --resume`",
-                    dir.display()
-                )));
+            if !is_intact().map_err(|cause| Error::reading(&path, cause))? {
+                return Err(Error::about(&path, "is damaged: it was cut, edited or saved again by another program")
+                    .hint("restore the file, or give its folder to `faultgap run --resume`, which simulates what is lost"));
             }
         }
         Ok(())
@@ -151,8 +143,11 @@ impl TryFrom<String> for Checkpoint {
     }
 }
 
-/// A table's bytes as faultgap wrote them.
-pub(crate) struct AsWritten(File);
+/// A table's bytes as faultgap wrote them: with no byte-order mark or carriage return, and with its last line ended.
+pub(crate) struct AsWritten {
+    file: File,
+    is_within_line: bool,
+}
 
 impl AsWritten {
     pub fn open(path: &Path) -> io::Result<Self> {
@@ -160,21 +155,25 @@ impl AsWritten {
         if file.read_exact(&mut start).is_err() || start != *"\u{feff}".as_bytes() {
             file.rewind()?;
         }
-        Ok(Self(file))
+        Ok(Self { file, is_within_line: false })
     }
 }
 
 impl Read for AsWritten {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            let length = self.0.read(buffer)?;
-            if !buffer[..length].contains(&b'\r') {
-                return Ok(length);
+            let mut length = self.file.read(buffer)?;
+            if length == 0 {
+                let ending = if std::mem::take(&mut self.is_within_line) { "\n" } else { "" };
+                return ending.as_bytes().read(buffer);
             }
-            let kept: Vec<u8> = buffer[..length].iter().copied().filter(|byte| *byte != b'\r').collect();
-            buffer[..kept.len()].copy_from_slice(&kept);
-            if !kept.is_empty() {
-                return Ok(kept.len());
+            if buffer[..length].contains(&b'\r') {
+                let kept: Vec<u8> = buffer[..length].iter().copied().filter(|byte| *byte != b'\r').collect();
+                length = kept.as_slice().read(buffer)?;
+            }
+            if let Some(last) = buffer[..length].last() {
+                self.is_within_line = *last != b'\n';
+                return Ok(length);
             }
         }
     }

@@ -10,7 +10,7 @@ use faultgap_metrics::SETTLED;
 use super::Table;
 use crate::{Episode, Error, Manifest, Miss, MissCause, Outcome, Row};
 
-/// Where the first line of `trial`, or of a later one, starts. A torn last line counts as later than any.
+/// Where the first line of `trial`, or of a later one, starts.
 fn offset_of(path: &Path, trial: u64) -> io::Result<u64> {
     let mut file = BufReader::with_capacity(1024, File::open(path)?);
     let mut line = Vec::new();
@@ -20,7 +20,7 @@ fn offset_of(path: &Path, trial: u64) -> io::Result<u64> {
         let start = position + file.skip_until(b'\n')? as u64;
         line.clear();
         file.read_until(b'\n', &mut line)?;
-        Ok((start, trial_of(&line).filter(|_| line.ends_with(b"\n"))))
+        Ok((start, trial_of(&line).filter(|_| !line.trim_ascii().is_empty())))
     };
     while low < high {
         let middle = low + (high - low) / 2;

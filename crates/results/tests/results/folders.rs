@@ -41,7 +41,7 @@ fn a_checkout_with_other_line_endings_gives_the_same_summary() {
     for (name, text) in &mut files {
         *text = text.replace('\n', "\r\n");
         if name.ends_with(".csv") || name == "manifest.json" {
-            text.insert(0, '\u{feff}');
+            *text = format!("\u{feff}{}", text.trim_end());
         }
     }
     restore(dir.path(), &files);

@@ -44,7 +44,7 @@ fn any_table_cut_or_zeroed_anywhere_resumes_from_the_last_whole_trial() {
     state.insert("faultgap-unfinished/charts/half-drawn.svg".into(), "<sv".into());
     for table in TABLES.map(|table| format!("faultgap-unfinished/{table}")) {
         let text = &state[&table];
-        for place in (0..text.len()).step_by(5).chain([text.len() - 1]) {
+        for place in (0..text.len()).step_by(5).filter(|place| text.as_bytes()[*place] != b'\n') {
             let mut bytes = text.as_bytes()[..place].to_vec();
             // A power cut can leave a file at its full length, with zeros for what never reached the disk.
             bytes.resize(if place % 2 == 0 { place } else { text.len() }, 0);

@@ -9,7 +9,7 @@ use faultgap_results::{Mode, Shard};
 use super::submission::{self, Submission};
 use crate::{
     Catalogue, Exit, Failure,
-    progress::on_interrupt,
+    progress::{on_interrupt, with_start},
     terminal::{conclude, remark},
 };
 
@@ -51,12 +51,9 @@ impl Job {
                 let mode = Mode { resume: true, ..Mode::default() };
                 let options =
                     RunOptions { jobs: Some(jobs), shard: Some(shard), mode, interrupt: on_interrupt() };
-                let mut first = true;
-                let log_start = |Progress { done, total }| {
-                    if std::mem::take(&mut first) {
-                        remark(format!("Shard {shard} starts with {done} of {total} trials done."));
-                    }
-                };
+                let log_start = with_start(drop, |Progress { done, total }| {
+                    remark(format!("Shard {shard} starts with {done} of {total} trials done."));
+                });
                 let folder = submission::shard(work, shard.index);
                 conclude(&plan.run(&folder, &options, log_start)?.finish(crate::render)?, &folder)
             }
