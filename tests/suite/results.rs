@@ -285,10 +285,18 @@ fn a_folder_of_format_1_still_opens() {
     assert!(row.episodes.len() == 2 && !row.outages.is_empty());
     assert!(folder.inputs().unwrap().files.contains_key("tree.csv"));
     assert_eq!(folder.pictures().unwrap().len(), 2);
-    // The first report stores the migrated manifest, and the second reads that.
+    // The manifest stays as its own release wrote it, which alone can replay the trials.
+    let manifest = || {
+        let mut manifest: serde_json::Value =
+            serde_json::from_str(&sandbox.read("old/manifest.json")).unwrap();
+        manifest["files"].take();
+        manifest
+    };
+    let before = manifest();
     for _ in 0..2 {
         assert!(sandbox.expect(0, "report old").stdout.contains("did not count missed strikes"));
     }
+    assert_eq!(manifest(), before);
     assert_eq!(
         sandbox.read("old/trials.csv"),
         files(&repository().join("tests/fixtures/format-1"))["trials.csv"]

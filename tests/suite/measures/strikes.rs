@@ -31,6 +31,8 @@ fn each_miss_is_counted_with_its_fault_and_its_cause() {
         "{PATH}horizon: 5s\nfaults: [{{kind: spike, delay: 1ms, at: 0s, for: 4s}}, {{kind: corrupt, every: 2s, count: 2}}]"
     );
     assert_eq!(misses(&late), [(1, MissCause::NeverCame, 1)]);
+    let untried = format!("{PATH}faults: [{{kind: degrade, corrupt: 20%}}]");
+    assert_eq!(misses(&untried), [(0, MissCause::ChangedNothing, 1)]);
     let after_the_job = "protocol: bitwise-arbitration\nfaults: [{kind: glitch, at: 1s}]";
     assert_eq!(misses(after_the_job), [(0, MissCause::NeverCame, 1)]);
 }

@@ -141,6 +141,17 @@ impl Ledger {
         self.ready_to_close.extend(episode.filter(|_| steps == 0));
     }
 
+    /// A rule that might have garbled messages, but came into force only as the trial ended, has shown nothing.
+    pub fn discount_untried_rules(&mut self, end: Time) {
+        for rule in self.rules.values().filter(|rule| rule.garbles) {
+            let Thread { strike, episode, .. } = self.threads[rule.thread];
+            let episode = episode.map(|episode| &self.episodes[episode]);
+            if episode.is_some_and(|entry| entry.start == end && entry.effect < Effect::Damage) {
+                self.strikes[strike].reach = Reach::ChangedNothing;
+            }
+        }
+    }
+
     /// Whether the thread has steps to come that may matter. The end of a condition does not.
     pub fn is_unfinished(&self, thread: usize) -> bool {
         let Thread { steps, episode, .. } = self.threads[thread];

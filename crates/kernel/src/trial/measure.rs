@@ -99,6 +99,7 @@ impl Run<'_> {
         self.stage.trace.note(now, || Happening::End);
         let complete = !matches!(outcome, Outcome::Limit | Outcome::Error(_));
         let settled = self.trial.ongoing.is_none().then(|| self.has_settled(&outcome));
+        self.ledger.discount_untried_rules(now);
         let is_calm = complete && self.ledger.gaps.right_since().is_some() && now >= self.trusted_from();
         for thread in 0..self.ledger.threads.len() {
             if let Some(episode) = self.ledger.threads[thread].episode {

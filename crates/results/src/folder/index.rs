@@ -22,6 +22,9 @@ pub(super) struct Index {
     /// What the tables held at some points of the run, and last at its end. Empty until then, and in format 1.
     #[serde(default)]
     pub checkpoints: Vec<Checkpoint>,
+    /// The file of an earlier format. It stays in that format, since only its own release can replay its trials.
+    #[serde(skip)]
+    pub as_stored: Option<serde_json::Value>,
 }
 
 #[derive(Deserialize)]
@@ -33,7 +36,13 @@ struct Versions {
 impl Index {
     /// For a result that is yet to be written into `dir`.
     pub fn new(dir: &Path, manifest: Manifest, inputs: &Inputs) -> Self {
-        Self { manifest, inputs: inputs.copies(dir), files: Vec::new(), checkpoints: Vec::new() }
+        Self {
+            manifest,
+            inputs: inputs.copies(dir),
+            files: Vec::new(),
+            checkpoints: Vec::new(),
+            as_stored: None,
+        }
     }
 
     pub fn verify_tables(&self, dir: &Path) -> Result<(), Error> {
@@ -66,7 +75,8 @@ impl Index {
             FORMAT => serde_json::from_str(&text),
             _ => migrate::from_format_1(&text).and_then(serde_json::from_value),
         };
-        let index: Self = index.map_err(|cause| unsound(&cause))?;
+        let mut index: Self = index.map_err(|cause| unsound(&cause))?;
+        index.as_stored = (format < FORMAT).then(|| serde_json::from_str(&text).expect("it has been read"));
         if let Some(flaw) = index.manifest.flaw() {
             return Err(unsound(&flaw));
         }
@@ -79,7 +89,14 @@ impl Index {
     /// Appears whole or not at all.
     pub fn save(&self, dir: &Path) -> Result<(), Error> {
         let draft = dir.join("manifest.draft");
-        let mut text = serde_json::to_vec_pretty(self).expect("a manifest is plain data");
+        let text = match self.as_stored.clone() {
+            Some(mut stored) => {
+                stored["files"] = self.files.clone().into();
+                serde_json::to_vec_pretty(&stored)
+            }
+            None => serde_json::to_vec_pretty(self),
+        };
+        let mut text = text.expect("a manifest is plain data");
         text.push(b'\n');
         fs::write(&draft, text).writing(&draft)?;
         fs::rename(&draft, dir.join(INDEX)).writing(&draft)
