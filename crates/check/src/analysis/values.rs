@@ -203,7 +203,9 @@ impl Values {
                 let rest = self
                     .most(outcome.to, of_moves)
                     .map(|rest| rest + u64::from(outcome.moves) * u64::from(of_moves));
-                (rest.unwrap_or(u64::MAX), self.expected(outcome.to).is_infinite(), outcome.to != id)
+                // A coin that changes nothing leaves as many moves to come, but leads nowhere.
+                let is_progress = rest.is_some() && outcome.to != id;
+                (rest.unwrap_or(u64::MAX), self.expected(outcome.to).is_infinite(), is_progress)
             };
             let Some(best) = (0..steps.outcomes.len()).max_by_key(length) else {
                 seen.clear();
