@@ -32,6 +32,13 @@ fn links_between_groups_are_the_links_between_their_nodes() {
 }
 
 #[test]
+fn a_group_stands_in_a_daemons_order() {
+    let cells = run(&format!("{SIX}{REGIONS}execution: priority\nsweep: {{execution.order: [[ap, 1, west], [4, 5, 1, 0, 2, 3], rising]}}"));
+    assert_eq!(rows(&cells[0]), rows(&cells[1]));
+    assert_ne!(rows(&cells[0]), rows(&cells[2]));
+}
+
+#[test]
 fn groups_reach_edges_that_are_drawn_or_added_later() {
     let gossip =
         "trials: 20\nprotocol: max-gossip\nhorizon: 100ms\ngroups: {left: {from: 0, to: 3}, right: rest}\n";

@@ -96,4 +96,12 @@ network: {{latency: 1ms, bandwidth: 1kbit/s, queue: 20}}"
     assert_eq!(rows(&usual), rows(&scenario(true)));
     usual.assert_all("settled", 1.0);
     usual.assert_all("dropped_by_queue", 0.0);
+
+    let one_narrow_link = &run("
+        trials: 5
+        protocol: xu-srimani
+        topology: {kind: path, nodes: 40}
+        network: {latency: 1ms, links: [{between: [20, 21], bandwidth: 1kbit/s, queue: 20}]}")[0];
+    one_narrow_link.assert_all("settled", 1.0);
+    one_narrow_link.assert_all("dropped_by_queue", 0.0);
 }

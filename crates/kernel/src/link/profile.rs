@@ -79,6 +79,13 @@ impl Profile {
         self.fifo || self.capacity.is_some() || chances.into_iter().any(Chance::has_memory)
     }
 
+    /// How long a usual message keeps the link busy.
+    pub(super) fn sending_time(&self) -> Time {
+        self.capacity.map_or(0, |Capacity { bandwidth, message_size, .. }| {
+            bandwidth.time_for(message_size.unwrap_or(USUAL_SIZE).into()).0
+        })
+    }
+
     pub(super) fn on(&self, own: Own) -> Link<'_> {
         Link { profile: self, constant: own.constant }
     }
@@ -115,11 +122,8 @@ impl Link<'_> {
 
     /// The mean time from a send on the idle link to its arrival.
     pub(super) fn mean(self) -> Time {
-        let Profile { latency, jitter, capacity, .. } = self.profile;
-        let sending = capacity.map_or(0, |Capacity { bandwidth, message_size, .. }| {
-            bandwidth.time_for(message_size.unwrap_or(USUAL_SIZE).into()).0
-        });
-        sending
+        let Profile { latency, jitter, .. } = self.profile;
+        self.profile.sending_time()
             + match self.constant {
                 0 => latency.mean,
                 constant => jitter.as_ref().map_or(constant, |jitter| jitter.mean(constant)),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use faultgap_metrics::{self as metrics, Metric};
-use faultgap_settings::{Duration, Files, Problem, Within};
+use faultgap_settings::{Files, Problem, Within};
 use faultgap_topology::{Graph, LinkId, Source};
 
 use super::{
@@ -67,10 +67,6 @@ impl NetworkSettings {
             (stack.finish(), Shown { entries, matrix, in_file, file })
         };
         let (resolved, shown) = resolve(graph);
-        let means = profiles_of(&resolved, &base);
-        let means = resolved.each().map(|own| means[own.class as usize].on(own).mean());
-        let unit = (means.clone().map(u128::from).sum::<u128>() / means.count() as u128) as Time;
-        let reorder_delay = reorder_delay.unwrap_or_else(|| Delay::holding_back(unit));
 
         // What is said of a random topology must hold for any graph that it may draw.
         let pairings = (!is_fixed && (regions.is_some() || !layers.is_empty()))
@@ -78,8 +74,12 @@ impl NetworkSettings {
         let paired = pairings.as_ref().map(resolve);
         let (possible, shown) =
             paired.as_ref().map_or((&resolved, &shown), |(possible, shown)| (possible, shown));
-        let profiles = profiles_of(possible, &base);
-        let each = possible.each().map(|own| profiles[own.class as usize].on(own));
+        let profiles = possible.profiles(&base);
+        // Timers shorter than this would flood the narrowest link.
+        let sending = profiles.iter().map(Profile::sending_time).max().unwrap_or(0);
+        let unit = resolved.mean_latency(&base).max(sending);
+        let reorder_delay = reorder_delay.unwrap_or_else(|| Delay::holding_back(unit));
+        let each = possible.slowest.iter().map(|&own| profiles[own.class as usize].on(own));
         let reviewed = pairings.as_ref().unwrap_or(graph);
         let mut review = Review::new(&base, &layers, shown, possible, reviewed, each.clone());
         review.gap_in_matrix = regions.as_ref().and_then(|regions| gap(regions, possible, reviewed));
@@ -114,10 +114,6 @@ fn gap(regions: &Regions, resolved: &Stacked, graph: &Graph) -> Option<Problem> 
         Problem::at("matrix", format!("gives no latency {place}"))
             .hint("set `network.latency` for such links"),
     )
-}
-
-fn profiles_of(resolved: &Stacked, base: &Changes) -> Vec<Profile> {
-    resolved.classes.iter().map(|class| Profile::new(class, base)).collect()
 }
 
 /// The longest that a message is in flight, if it arrives intact and its fate depends on no other's.
@@ -170,9 +166,10 @@ impl Links {
         Profiles { default, links: (0..graph.link_count()).map(own).collect(), classes }
     }
 
-    /// The mean latency over all links, by which timers are scaled. It includes the time that sending takes.
+    /// The mean latency over all links, by which timers are scaled. It includes the time that sending takes, and is
+    /// never less than that takes on the narrowest link.
     pub fn unit(&self) -> Time {
-        self.unit.min(Duration::MAX.0)
+        self.unit
     }
 
     /// The mean latency of the slowest link.

@@ -1,11 +1,12 @@
 //! Stacks the layers of settings on each link of a graph, from the top down.
 
-use faultgap_topology::{Graph, LinkId, Source};
+use faultgap_settings::Duration;
+use faultgap_topology::{Graph, LinkId, LinkTraits, Source};
 use foldhash::fast::FixedState;
 use indexmap::IndexSet;
 
 use super::{
-    Chance, Delay,
+    Chance, Delay, Profile,
     changes::{Changes, Keys, LinkLatency},
     choice::Ends,
     jitter::Jitter,
@@ -35,8 +36,10 @@ pub(super) struct Stack<'a> {
     links: Vec<Own>,
     /// What the layers so far say of some links. The first says nothing.
     classes: IndexSet<Changes, FixedState>,
-    /// The last class that was met, what was put under it, and the class that came of that. Neighbours are often alike.
-    last: (u32, Changes, u32),
+    /// What is now being put under links.
+    layer: Changes,
+    /// The last class that it was put under, the class that came of that, and the keys that showed through.
+    last: Option<(u32, u32, Keys)>,
 }
 
 /// The outcome of a [`Stack`].
@@ -45,57 +48,63 @@ pub(super) struct Stacked {
     pub links: Vec<Own>,
     /// Only those that some link has.
     pub classes: Vec<Changes>,
+    /// The slowest link of each class.
+    pub slowest: Vec<Own>,
 }
 
 impl<'a> Stack<'a> {
     pub fn new(graph: &'a Graph) -> Self {
-        Self {
-            graph,
-            links: Vec::new(),
-            classes: IndexSet::from_iter([Changes::default()]),
-            last: Default::default(),
-        }
+        let classes = IndexSet::from_iter([Changes::default()]);
+        Self { graph, links: Vec::new(), classes, layer: Changes::default(), last: None }
     }
 
     /// Puts a layer under those before it. Says which of its keys show through on some link.
     pub fn add_layer(&mut self, layer: &Layer) -> Keys {
         let constant = layer.changes.delay().and_then(Delay::constant);
-        let changes = with_constant(constant).over(&layer.changes);
-        let links = layer.ends.links(self.graph).into_iter();
-        links.fold(Keys::empty(), |shown, link| shown | self.add(link, &changes, constant))
+        self.begin(with_constant(constant).over(&layer.changes));
+        layer.ends.links(self.graph).into_iter().fold(Keys::empty(), |shown, link| shown | self.add(link, constant))
     }
 
     /// The same for a matrix.
     pub fn add_regions(&mut self, regions: &Regions) -> Keys {
         let (graph, mut shown) = (self.graph, Keys::empty());
+        self.begin(Changes { latency: Some(LinkLatency::OwnConstant), ..Changes::default() });
         for (sender, link) in graph.nodes().flat_map(|node| graph.links(node).map(move |link| (node, link))) {
-            let latency = regions.latency(sender, graph.target(link));
-            shown |= self.add(link, &with_constant(latency), latency);
+            if let Some(latency) = regions.latency(sender, graph.target(link)) {
+                shown |= self.add(link, Some(latency));
+            }
         }
         shown
     }
 
     /// The same for what a graph file says. Gives all of its keys, and those that show through.
     pub fn add_file(&mut self, source: &Source) -> (Keys, Keys) {
-        source.link_traits().iter().fold(Default::default(), |(given, shown), traits| {
-            let constant = traits.latency.map(|latency| latency.0);
-            let loss = traits.loss.map(Chance::Independent);
-            let jitter = traits.jitter.map(|spread| Jitter::Spread(spread.0));
-            let changes = Changes { loss, jitter, bandwidth: traits.bandwidth, ..with_constant(constant) };
-            (given | changes.keys(), shown | self.add(traits.link, &changes, constant))
-        })
+        let (mut given, mut shown, mut previous) = (Keys::empty(), Keys::empty(), None);
+        for LinkTraits { link, latency, loss, jitter, bandwidth } in source.link_traits().iter() {
+            let (constant, class) = (latency.map(|latency| latency.0), (latency.is_some(), loss, jitter, bandwidth));
+            if previous.replace(class) != Some(class) {
+                let (loss, jitter) = (loss.map(Chance::Independent), jitter.map(|spread| Jitter::Spread(spread.0)));
+                self.begin(Changes { loss, jitter, bandwidth, ..with_constant(constant) });
+                given |= self.layer.keys();
+            }
+            shown |= self.add(link, constant);
+        }
+        (given, shown)
     }
 
-    fn add(&mut self, link: LinkId, changes: &Changes, constant: Option<Time>) -> Keys {
+    fn begin(&mut self, layer: Changes) {
         self.links.resize(self.graph.link_count() as usize, Own::default());
+        (self.layer, self.last) = (layer, None);
+    }
+
+    fn add(&mut self, link: LinkId, constant: Option<Time>) -> Keys {
         let own = &mut self.links[link as usize];
-        let above = &self.classes[own.class as usize];
-        let shown = changes.keys() - above.keys();
-        if (own.class, changes) != (self.last.0, &self.last.1) {
-            let (class, _) = self.classes.insert_full(above.over(changes));
-            self.last = (own.class, changes.clone(), class as u32);
-        }
-        own.class = self.last.2;
+        let (_, class, shown) = self.last.filter(|(above, ..)| *above == own.class).unwrap_or_else(|| {
+            let above = &self.classes[own.class as usize];
+            let (both, shown) = (above.over(&self.layer), self.layer.keys() - above.keys());
+            *self.last.insert((own.class, self.classes.insert_full(both).0 as u32, shown))
+        });
+        own.class = class;
         if shown.contains(Keys::LATENCY) {
             own.constant = constant.map_or(0, |latency| latency.max(1));
         }
@@ -103,15 +112,20 @@ impl<'a> Stack<'a> {
     }
 
     pub fn finish(mut self) -> Stacked {
-        let (mut places, mut classes) = (vec![None; self.classes.len()], Vec::new());
+        if self.links.is_empty() {
+            return Stacked { links: Vec::new(), classes: vec![Changes::default()], slowest: vec![Own::default()] };
+        }
+        let (mut places, mut classes, mut slowest) = (vec![None; self.classes.len()], Vec::new(), Vec::new());
         for own in &mut self.links {
             own.class = *places[own.class as usize].get_or_insert_with(|| {
+                slowest.push(Own { class: classes.len() as u32, constant: 0 });
                 classes.push(self.classes[own.class as usize].clone());
                 classes.len() as u32 - 1
             });
+            let longest = &mut slowest[own.class as usize].constant;
+            *longest = own.constant.max(*longest);
         }
-        classes.extend(self.links.is_empty().then(Changes::default));
-        Stacked { links: self.links, classes }
+        Stacked { links: self.links, classes, slowest }
     }
 }
 
@@ -124,9 +138,16 @@ impl Stacked {
         &self.classes[self.links.get(link as usize).map_or(0, |own| own.class as usize)]
     }
 
-    /// Each link, or one that stands for all of them.
-    pub fn each(&self) -> impl Iterator<Item = Own> + Clone {
-        self.links.iter().copied().chain(self.links.is_empty().then(Own::default))
+    /// The profile of each class.
+    pub fn profiles(&self, base: &Changes) -> Vec<Profile> {
+        self.classes.iter().map(|class| Profile::new(class, base)).collect()
+    }
+
+    /// The mean over all links of each one's mean delay.
+    pub fn mean_latency(&self, base: &Changes) -> Time {
+        let (profiles, links) = (self.profiles(base), if self.links.is_empty() { &self.slowest } else { &self.links });
+        let means = links.iter().map(|&own| u128::from(profiles[own.class as usize].on(own).mean()));
+        (means.sum::<u128>() / links.len() as u128).min(Duration::MAX.0.into()) as Time
     }
 }
 

@@ -54,15 +54,8 @@ impl Ranking {
             Order::Falling => by_rank.reverse(),
             Order::Random => by_rank.shuffle(&mut key.named("order").stream()),
             Order::Listed(names) => {
-                for (rank, name) in (0..).zip(names) {
-                    let node = graph.find(name).within(rank).within("order")?;
-                    if std::mem::replace(&mut ranks[node as usize], rank) != u32::MAX {
-                        return Err(Problem::at(
-                            &format!("order.{rank}"),
-                            format!("node {name} is listed twice"),
-                        ));
-                    }
-                }
+                let first = graph.find_each(names).within("order")?;
+                (0..).zip(first).for_each(|(rank, node)| ranks[node as usize] = rank);
                 by_rank.sort_by_key(|&node| ranks[node as usize]);
             }
         }
