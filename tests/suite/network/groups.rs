@@ -33,7 +33,9 @@ fn links_between_groups_are_the_links_between_their_nodes() {
 
 #[test]
 fn a_group_stands_in_a_daemons_order() {
-    let cells = run(&format!("{SIX}{REGIONS}execution: priority\nsweep: {{execution.order: [[ap, 1, west], [4, 5, 1, 0, 2, 3], rising]}}"));
+    let cells = run(&format!(
+        "{SIX}{REGIONS}execution: priority\nsweep: {{execution.order: [[ap, 1, west], [4, 5, 1, 0, 2, 3], rising]}}"
+    ));
     assert_eq!(rows(&cells[0]), rows(&cells[1]));
     assert_ne!(rows(&cells[0]), rows(&cells[2]));
 }

@@ -57,6 +57,10 @@ impl Chance {
     /// Whether the next message is hit. Takes exactly one draw.
     pub fn hits(self, streak: &mut Streak, draws: &mut Stream) -> bool {
         let probability = match (self, *streak) {
+            (Self::Independent(Probability(0.0)), _) => {
+                draws.next_u64();
+                return false;
+            }
             (Self::Bursty { burst, .. }, Some(true)) => 1.0 - 1.0 / burst,
             (Self::Bursty { rate, burst }, Some(false)) => rate.0 / (burst * (1.0 - rate.0)),
             _ => self.rate(),

@@ -93,9 +93,17 @@ pub struct Delay {
 #[derive(Clone, Debug, PartialEq)]
 #[repr(u8)]
 enum Sampler {
-    Uniform { min: Time, values: u64 },
-    Exponential { base: Time, mean: f64 },
+    Uniform {
+        min: Time,
+        values: u64,
+    },
+    Exponential {
+        base: Time,
+        mean: f64,
+    },
     Other(Other),
+    /// The link has a constant of its own.
+    Own,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -178,6 +186,9 @@ impl Latency {
 }
 
 impl Delay {
+    /// Stands for a constant that is kept with each link.
+    pub(super) const OWN: Self = Self { sampler: Sampler::Own, mean: 0, longest: None };
+
     fn uniform(min: Time, max: Time) -> Self {
         let (min, max) = (min.clamp(1, Duration::MAX.0), max.clamp(1, Duration::MAX.0));
         let sampler = Sampler::Uniform { min, values: max - min + 1 };
@@ -218,6 +229,12 @@ impl Delay {
 
     #[inline(always)]
     pub fn sample(&self, draws: &mut Stream) -> Time {
+        self.sample_or(draws, |_| unreachable!("only a link's profile has `Delay::OWN`"))
+    }
+
+    /// Asking for `own` only here keeps every other link free of a test for it.
+    #[inline(always)]
+    pub(super) fn sample_or(&self, draws: &mut Stream, own: impl FnOnce(&mut Stream) -> Time) -> Time {
         match self.sampler {
             Sampler::Uniform { min, values } => min + below(values, draws),
             Sampler::Exponential { base, mean } => {
@@ -226,6 +243,7 @@ impl Delay {
                 base + ((draw * mean + WHOLE).to_bits() - WHOLE.to_bits())
             }
             Sampler::Other(ref other) => other.sample(draws),
+            Sampler::Own => own(draws),
         }
     }
 }

@@ -15,7 +15,7 @@ const USUAL_SIZE: u32 = 32;
 /// The settings of one direction of a link.
 #[derive(Clone, Debug)]
 pub(crate) struct Profile {
-    /// With the jitter in it. A link's own constant takes its place.
+    /// With the jitter in it, unless it is [`Delay::OWN`].
     latency: Delay,
     jitter: Option<Jitter>,
     pub loss: Chance,
@@ -47,7 +47,7 @@ pub(crate) struct Profiles {
 
 /// A link's profile, with what is the link's own.
 #[derive(Clone, Copy)]
-pub(crate) struct Link<'a> {
+pub(super) struct Link<'a> {
     pub profile: &'a Profile,
     constant: Time,
 }
@@ -56,13 +56,16 @@ impl Profile {
     /// `base` is the network's own settings.
     pub(super) fn new(class: &Changes, base: &Changes) -> Self {
         let all = class.over(base);
-        let latency = all.delay().or(base.delay()).expect("the network has a latency");
         let jitter = all.jitter.clone().filter(|jitter| *jitter != Jitter::NONE);
         let [loss, duplicate, reorder, corrupt] = all.chances().map(|chance| chance.unwrap_or(Chance::NEVER));
         let is_simple = !all.has_memory() && [duplicate, reorder, corrupt] == [Chance::NEVER; 3];
         let Changes { bandwidth, queue, message_size, .. } = all;
         Self {
-            latency: jitter.as_ref().map_or_else(|| latency.clone(), |jitter| latency.with(jitter)),
+            latency: match (all.delay(), &jitter) {
+                (None, _) => Delay::OWN,
+                (Some(latency), None) => latency.clone(),
+                (Some(latency), Some(jitter)) => latency.with(jitter),
+            },
             jitter,
             loss,
             duplicate,
@@ -93,10 +96,26 @@ impl Profile {
 
 impl Profiles {
     #[inline(always)]
-    pub fn of(&self, link: LinkId) -> Link<'_> {
-        match self.links.get(link as usize) {
-            None => Link { profile: &self.default, constant: 0 },
-            Some(own) => Link { profile: &self.classes[own.class as usize], constant: own.constant },
+    pub fn of(&self, link: LinkId) -> &Profile {
+        self.links.get(link as usize).map_or(&self.default, |own| &self.classes[own.class as usize])
+    }
+
+    /// One message's time on the wire. `profile` is that [`of`](Self::of) the link.
+    #[inline(always)]
+    pub fn delay(&self, link: LinkId, profile: &Profile, draws: &mut Stream) -> Time {
+        profile.latency.sample_or(draws, |draws| self.own_delay(link, profile, draws))
+    }
+
+    #[inline(never)]
+    fn own_delay(&self, link: LinkId, profile: &Profile, draws: &mut Stream) -> Time {
+        let constant = self.links[link as usize].constant;
+        match &profile.jitter {
+            Some(jitter) => jitter.sample(draws, |_| constant),
+            None => {
+                // It takes a draw as it would in a `Delay`, so that later draws do not depend on where it is kept.
+                draws.next_u64();
+                constant
+            }
         }
     }
 
@@ -106,20 +125,6 @@ impl Profiles {
 }
 
 impl Link<'_> {
-    /// One message's time on the wire.
-    #[inline(always)]
-    pub fn delay(self, draws: &mut Stream) -> Time {
-        match (self.constant, &self.profile.jitter) {
-            (0, _) => self.profile.latency.sample(draws),
-            (constant, Some(jitter)) => jitter.sample(draws, |_| constant),
-            (constant, None) => {
-                // It takes a draw as it would in a `Delay`, so that later draws do not depend on where it is kept.
-                draws.next_u64();
-                constant
-            }
-        }
-    }
-
     /// The mean time from a send on the idle link to its arrival.
     pub(super) fn mean(self) -> Time {
         let Profile { latency, jitter, .. } = self.profile;

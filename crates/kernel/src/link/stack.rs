@@ -62,7 +62,11 @@ impl<'a> Stack<'a> {
     pub fn add_layer(&mut self, layer: &Layer) -> Keys {
         let constant = layer.changes.delay().and_then(Delay::constant);
         self.begin(with_constant(constant).over(&layer.changes));
-        layer.ends.links(self.graph).into_iter().fold(Keys::empty(), |shown, link| shown | self.add(link, constant))
+        layer
+            .ends
+            .links(self.graph)
+            .into_iter()
+            .fold(Keys::empty(), |shown, link| shown | self.add(link, constant))
     }
 
     /// The same for a matrix.
@@ -81,9 +85,11 @@ impl<'a> Stack<'a> {
     pub fn add_file(&mut self, source: &Source) -> (Keys, Keys) {
         let (mut given, mut shown, mut previous) = (Keys::empty(), Keys::empty(), None);
         for LinkTraits { link, latency, loss, jitter, bandwidth } in source.link_traits().iter() {
-            let (constant, class) = (latency.map(|latency| latency.0), (latency.is_some(), loss, jitter, bandwidth));
+            let (constant, class) =
+                (latency.map(|latency| latency.0), (latency.is_some(), loss, jitter, bandwidth));
             if previous.replace(class) != Some(class) {
-                let (loss, jitter) = (loss.map(Chance::Independent), jitter.map(|spread| Jitter::Spread(spread.0)));
+                let (loss, jitter) =
+                    (loss.map(Chance::Independent), jitter.map(|spread| Jitter::Spread(spread.0)));
                 self.begin(Changes { loss, jitter, bandwidth, ..with_constant(constant) });
                 given |= self.layer.keys();
             }
@@ -113,7 +119,11 @@ impl<'a> Stack<'a> {
 
     pub fn finish(mut self) -> Stacked {
         if self.links.is_empty() {
-            return Stacked { links: Vec::new(), classes: vec![Changes::default()], slowest: vec![Own::default()] };
+            return Stacked {
+                links: Vec::new(),
+                classes: vec![Changes::default()],
+                slowest: vec![Own::default()],
+            };
         }
         let (mut places, mut classes, mut slowest) = (vec![None; self.classes.len()], Vec::new(), Vec::new());
         for own in &mut self.links {
@@ -145,7 +155,8 @@ impl Stacked {
 
     /// The mean over all links of each one's mean delay.
     pub fn mean_latency(&self, base: &Changes) -> Time {
-        let (profiles, links) = (self.profiles(base), if self.links.is_empty() { &self.slowest } else { &self.links });
+        let (profiles, links) =
+            (self.profiles(base), if self.links.is_empty() { &self.slowest } else { &self.links });
         let means = links.iter().map(|&own| u128::from(profiles[own.class as usize].on(own).mean()));
         (means.sum::<u128>() / links.len() as u128).min(Duration::MAX.0.into()) as Time
     }

@@ -84,13 +84,13 @@ impl Wires {
     /// if any. `None` on any other link.
     #[inline(always)]
     pub fn simple_fate(&mut self, sending: Sending) -> Option<Option<Time>> {
-        let link = self.profiles.of(sending.link);
+        let profile = self.profiles.of(sending.link);
         let mut draws = sending.key.stream();
-        if link.profile.only_loss?.hits(&mut draws) {
+        if profile.only_loss?.hits(&mut draws) {
             self.traffic.dropped += u64::from(sending.flags & UNCOUNTED == 0);
             return Some(None);
         }
-        Some(Some(sending.time + link.delay(&mut draws)))
+        Some(Some(sending.time + self.profiles.delay(sending.link, profile, &mut draws)))
     }
 
     /// What the faults in force do to a message, and to its first copy.
@@ -115,7 +115,7 @@ impl Wires {
         let mut arrivals = std::mem::take(&mut self.spare_copies);
         arrivals.clear();
         // A message takes its turn at the transmitter even if it is then lost, by chance or to a fault.
-        let departure = match self.profiles.of(link).profile.capacity {
+        let departure = match self.profiles.of(link).capacity {
             Some(capacity) if !matches!(ruling.cut, Some(Cause::LinkAbsent | Cause::SenderCrashed)) => {
                 self.depart(link, time, capacity, size)
             }
@@ -133,8 +133,7 @@ impl Wires {
         // The extras have a stream of their own, so that turning one on leaves loss and latency as they were.
         let mut extras = key.at(0).stream();
         let mut memory = self.memory.get(link as usize).copied().unwrap_or_default();
-        copies +=
-            u64::from(self.profiles.of(link).profile.duplicate.hits(&mut memory.duplicate, &mut extras));
+        copies += u64::from(self.profiles.of(link).duplicate.hits(&mut memory.duplicate, &mut extras));
         self.traffic.duplicated += if heartbeat { 0 } else { copies - 1 };
         for copy in 0..copies {
             let own = if copy == 0 {
@@ -142,8 +141,7 @@ impl Wires {
             } else {
                 self.conditions.rules.rule_on(sending, copy, graph, message)[1]
             };
-            let settings = self.profiles.of(link);
-            let profile = settings.profile;
+            let profile = self.profiles.of(link);
             let mut draws = sending.key_of_copy(copy).stream();
             if let Some(cause) =
                 profile.loss.hits(&mut memory.loss, &mut draws).then_some(Cause::Loss).or(own.cut)
@@ -151,7 +149,8 @@ impl Wires {
                 self.drop_copy(link, time, heartbeat, cause);
                 continue;
             }
-            let mut arrival = departure + ruling.held + own.held + settings.delay(&mut draws);
+            let mut arrival =
+                departure + ruling.held + own.held + self.profiles.delay(link, profile, &mut draws);
             let garbled = if profile.corrupt.hits(&mut memory.corrupt, &mut extras) { GARBLED } else { 0 };
             if profile.reorder.hits(&mut memory.reorder, &mut extras) {
                 arrival += self.links.reorder_delay.sample(&mut extras);

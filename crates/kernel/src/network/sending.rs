@@ -60,7 +60,8 @@ impl<M: Message> Network<M> {
 
     /// Puts a message in a link as though it had been there all along. The message counts leave it out.
     pub fn plant(&mut self, link: LinkId, message: &M, draws: &mut Stream) {
-        let arrival = self.now + self.wires.profiles.of(link).delay(draws);
+        let profiles = &self.wires.profiles;
+        let arrival = self.now + profiles.delay(link, profiles.of(link), draws);
         self.enqueue(link, arrival, UNCOUNTED, || message.clone());
     }
 
@@ -85,16 +86,19 @@ impl<M: Message> Network<M> {
     #[inline(never)]
     fn transmit_copies(&mut self, link: LinkId, key: Key, time: Time, flags: u32, message: &M) -> Copies {
         let (sending, describe) = (Sending { link, key, time, flags }, || faultgap_settings::write(message));
-        let ruling = self.wires.rule_on(sending, &self.graph, &describe);
-        if !self.wires.conditions.rules.calls.is_empty() {
-            self.queue.end_batch();
-        }
-        let held = Sending { time: time + ruling[0].held + ruling[1].held, ..sending };
-        if ruling.iter().all(Ruling::only_delays)
-            && !self.wires.trace.is_on()
-            && let Some(copies) = self.transmit_simply(held, || message.clone())
-        {
-            return copies;
+        let mut ruling = [Ruling::default(); 2];
+        if self.wires.conditions.affect_sending {
+            ruling = self.wires.rule_on(sending, &self.graph, &describe);
+            if !self.wires.conditions.rules.calls.is_empty() {
+                self.queue.end_batch();
+            }
+            let held = Sending { time: time + ruling[0].held + ruling[1].held, ..sending };
+            if ruling.iter().all(Ruling::only_delays)
+                && !self.wires.trace.is_on()
+                && let Some(copies) = self.transmit_simply(held, || message.clone())
+            {
+                return copies;
+            }
         }
         let copies = self.wires.full_fate(sending, ruling, &self.graph, &describe, &|| message.size());
         let mut queued = Copies::default();
