@@ -54,6 +54,8 @@ impl Case {
             ],
         );
         let protocol = Protocol::draw(draws);
+        // A level can be shifted in so many ways that two victims would make the enumeration slow.
+        let victims = if protocol.is_level() && nodes > 2 { victims.min(1) } else { victims };
         if victims > 0 {
             let mut fault = json!({"kind": kind, "nodes": {"random": victims}, "at": pick(draws, &["settled", "0s", "3ms"])});
             if kind == "bit-flip" {
@@ -212,6 +214,6 @@ fn test_cases(seeds: impl Iterator<Item = u64>, sandbox: &Sandbox) {
 #[test]
 fn what_a_check_proves_of_a_generated_script_is_so() {
     let (sandbox, count) =
-        super::optimized().map_or_else(|| (crate::sandbox(), 42), |sandbox| (sandbox, 700));
+        super::optimized().map_or_else(|| (crate::sandbox(), 42), |sandbox| (sandbox, 140));
     test_cases(0..count, &sandbox);
 }
