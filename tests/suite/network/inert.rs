@@ -88,6 +88,15 @@ fn an_entry_that_later_ones_hide_is_refused() {
 }
 
 #[test]
+fn an_entry_may_be_said_again_but_not_then_swept() {
+    let links = "[&slow {between: [0, 1], latency: 80ms, loss: 1%}, {<<: *slow, duplicate: 1%}]";
+    let repeated = format!("{PATH}network: {{links: {links}}}\n");
+    plan(&repeated);
+    let sweep = "sweep: {network.links.0.latency: [80ms, 5ms]}";
+    assert_inert(&format!("{repeated}{sweep}"), "network.links.0.latency", "later entries");
+}
+
+#[test]
 fn a_setting_that_needs_another_is_refused_without_it() {
     for (yaml, key, reason) in [
         ("network: {queue: 5}", "network.queue", "`bandwidth`"),

@@ -47,6 +47,7 @@ fn measurements_give_one_way_delays() {
     for (text, options) in [
         (LINUX, ""),
         (WINDOWS, ""),
+        (&LINUX.replace('\n', "\r"), ""),
         ("10ms\n\n12000 us # late", ""),
         ("10\n12", "unit: ms"),
         ("20ms\n24ms", "round_trip: true"),
@@ -69,7 +70,7 @@ fn measurements_that_could_be_misread_are_refused() {
     let sandbox = crate::sandbox();
     for (text, options, words) in [
         ("seq,rtt\n1,20", "", "delays:2: `20` has no unit (set `unit`"),
-        ("rtt_min,rtt_max\n20,70", "unit: ms", "set `column` to one of its headings: rtt_min, rtt_max"),
+        ("rtt_min,rtt_max\n20,70", "unit: ms", "set `column` to one of them: rtt_min, rtt_max"),
         ("rtt_min\n20", "", "has no unit"),
         ("seq,time_ms\n1,20", "", "set `column`"),
         ("seq,rtt_ms\n1,20", "column: rt_ms", "did you mean `rtt_ms`"),

@@ -61,21 +61,24 @@ impl Keys {
 impl Changes {
     /// The fields that it sets.
     pub fn keys(&self) -> Keys {
-        let given = [
-            self.latency.is_some(),
-            self.jitter.is_some(),
-            self.loss.is_some(),
-            self.duplicate.is_some(),
-            self.reorder.is_some(),
-            self.corrupt.is_some(),
-            self.fifo.is_some(),
-            self.bandwidth.is_some(),
-            self.queue.is_some(),
-            self.message_size.is_some(),
+        self.unlike(&Self::default())
+    }
+
+    /// The fields in which the two differ.
+    pub fn unlike(&self, other: &Self) -> Keys {
+        let differ = [
+            self.latency != other.latency,
+            self.jitter != other.jitter,
+            self.loss != other.loss,
+            self.duplicate != other.duplicate,
+            self.reorder != other.reorder,
+            self.corrupt != other.corrupt,
+            self.fifo != other.fifo,
+            self.bandwidth != other.bandwidth,
+            self.queue != other.queue,
+            self.message_size != other.message_size,
         ];
-        Keys::from_bits_retain(
-            given.into_iter().rev().fold(0, |higher, given| higher << 1 | u16::from(given)),
-        )
+        Keys::from_bits_retain(differ.into_iter().rev().fold(0, |higher, bit| higher << 1 | u16::from(bit)))
     }
 
     /// These settings, with those of `lower` where they have none.

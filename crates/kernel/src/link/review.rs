@@ -83,11 +83,13 @@ impl Review {
                 continue;
             }
             let (key, links) = (format!("network.links.{index}"), ends.links(graph));
-            let reason = match links.is_empty() {
-                true => "no edge joins these nodes",
-                false => "later entries set it for each of these links",
-            };
-            review.add(&key, hidden, reason, ends.has_group);
+            if links.is_empty() {
+                review.add(&key, hidden, "no edge joins these nodes", true);
+            }
+            // A later entry may say the same again, as one does that merges this one.
+            let denied =
+                links.iter().fold(Keys::empty(), |keys, &link| keys | resolved.denies(link, changes));
+            review.add(&key, hidden & denied, "later entries set it for each of these links", ends.has_group);
             if !links.into_iter().any(|link| has_bandwidth(resolved.class_of(link))) {
                 review.add(&key, of_sending, NO_BANDWIDTH, false);
             }

@@ -25,7 +25,10 @@ pub(super) struct Samples {
 impl Reading<'_> {
     /// Problems are under the key that is at fault.
     pub fn read(&self, text: &str) -> Result<Samples, Problem> {
-        let lines = text.lines().map(|line| line.split('#').next().unwrap_or_default().trim());
+        let lines = text
+            .lines()
+            .flat_map(|line| line.split('\r'))
+            .map(|line| line.split('#').next().unwrap_or_default().trim());
         let lines: Vec<(usize, &str)> = (1..).zip(lines).filter(|(_, line)| !line.is_empty()).collect();
         let is_sample = |line: &str| line.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
         match &lines[..] {
@@ -92,7 +95,10 @@ impl Reading<'_> {
             ([], Some(wanted)) => Err(Problem::unknown("heading", wanted, headings).within("column")),
             _ => {
                 Err(Problem::at("path", format!("no single column of `{}` is plainly the delays", self.path))
-                    .hint(format!("set `column` to one of its headings: {:.200}", headings.join(", "))))
+                    .hint(format!(
+                        "its first row must be the headings; set `column` to one of them: {:.200}",
+                        headings.join(", ")
+                    )))
             }
         }
     }

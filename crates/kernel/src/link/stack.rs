@@ -148,6 +148,15 @@ impl Stacked {
         &self.classes[self.links.get(link as usize).map_or(0, |own| own.class as usize)]
     }
 
+    /// The keys for which `link` ends up with something other than what `wanted` says.
+    pub fn denies(&self, link: LinkId, wanted: &Changes) -> Keys {
+        let mut denied = wanted.unlike(self.class_of(link));
+        if let Some(constant) = wanted.delay().and_then(Delay::constant) {
+            denied.set(Keys::LATENCY, self.links[link as usize].constant != constant);
+        }
+        denied
+    }
+
     /// The profile of each class.
     pub fn profiles(&self, base: &Changes) -> Vec<Profile> {
         self.classes.iter().map(|class| Profile::new(class, base)).collect()
