@@ -97,6 +97,8 @@ pub struct Episode {
     /// The name of the fault that it drew, if it is made of others.
     pub drawn: Option<Arc<str>>,
     pub victims: Vec<NodeId>,
+    /// The nodes that it chose. Those of a fault on links are fewer than its victims, which are all the links' ends.
+    pub picked: Vec<NodeId>,
     pub record: Record,
 }
 

@@ -111,6 +111,11 @@ pub trait Subject {
     /// An episode begins. They are numbered from 0.
     fn begin_episode(&mut self, _now: Time) {}
 
+    /// From here on, what goes wrong is put down to faults rather than to the start.
+    fn note_fault(&mut self) {
+        self.timeline().into_iter().for_each(Timeline::note_fault);
+    }
+
     /// A fault is about to act on these nodes, or on their links.
     fn note_action(&mut self, _effect: Effect, _nodes: &[NodeId]) {}
 

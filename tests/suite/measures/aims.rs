@@ -124,11 +124,11 @@ fn a_nemesis_has_a_usual_mix_of_what_applies_and_a_replay_lists_its_draws() {
     let sandbox = crate::sandbox();
     sandbox.write(
         "s.yaml",
-        format!("{PATH}faults: [{{kind: nemesis, at: 1s, mix: [{{kind: pause, nodes: [4], for: 2s}}]}}]"),
+        format!("{PATH}faults: [{{kind: nemesis, at: 1s, mix: [{{kind: cut, nodes: [4], for: 2s}}]}}]"),
     );
     sandbox.expect(0, "run s.yaml --out out");
     let listing = sandbox.expect(0, "replay out --trial 1").stdout;
-    assert!(listing.contains("At 1 s, nemesis/pause for 2 s: node 4."), "{listing}");
+    assert!(listing.contains("At 1 s, nemesis/cut for 2 s: node 4."), "{listing}");
 }
 
 #[test]

@@ -78,3 +78,20 @@ fn a_window_is_watched_to_its_end_unless_nothing_can_change() {
     run(&common)[0].assert_all("events", 0.0);
     assert!(refusal(&format!("{PATH}network: {{corrupt: 20%}}")).contains("would end at time 0"));
 }
+
+#[test]
+fn a_token_that_is_blocked_for_good_has_not_held() {
+    let settled = |more: &str| {
+        let ring = "trials: 5\nprotocol: dijkstra\ntopology: {kind: ring, nodes: 4}\nstart: legitimate\nhorizon: 1min\n";
+        run(&format!("{ring}{more}"))[0].mean("settled")
+    };
+    assert_eq!(settled("faults: [{kind: cut, at: 100ms, for: 20s}]"), 1.0);
+    for more in [
+        "faults: [{kind: cut, at: 100ms}]",
+        "faults: [cut]\nstop: horizon",
+        "faults: [cut]\nstop: settled",
+        "network: {loss: 1}",
+    ] {
+        assert_eq!(settled(more), 0.0, "{more}");
+    }
+}

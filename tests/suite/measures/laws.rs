@@ -45,15 +45,18 @@ proptest! {
     }
 }
 
+/// Its false suspicions go on for as long as the trial does.
+const HASTY: &str = "{kind: atomic, detector: {kind: timeout, heartbeats: 5}}\nstop: settled";
+
 proptest! {
-    #![proptest_config(crate::seeded(8))]
+    #![proptest_config(crate::seeded(10))]
 
     #[test]
     fn a_lasting_degrade_equals_the_same_network_in_distribution(
         seed: u32,
         loss in select(&["10%", "40%", "{kind: bursty, rate: 30%, burst: 4}"][..]),
         (duplicate, reorder) in (select(&["0", "60%"][..]), select(&["0", "30%"][..])),
-        (execution, start) in (select(&["atomic", "cached"][..]), select(&["legitimate", "random"][..])),
+        (execution, start) in (select(&["atomic", "cached", HASTY][..]), select(&["legitimate", "random"][..])),
     ) {
         let links = format!("loss: {loss}, duplicate: {duplicate}, reorder: {reorder}");
         let common = TREE.replace("24", "8").replace("trials: 12", "trials: 300").replace("legitimate", start);
@@ -87,4 +90,20 @@ fn an_unnamed_fault_keeps_its_victims_beside_faults_of_other_kinds() {
         victims("{kind: pause, at: 0s, for: 1ms}, {name: early, kind: corrupt, at: 0s}, ")
     );
     assert!(victims("{kind: corrupt, at: 0s}, ").iter().flatten().all(|(name, _)| name == "corrupt-2"));
+}
+
+#[test]
+fn false_suspicions_are_measured_alike_under_either_kind_of_loss() {
+    let cells = run(&format!(
+        "{}horizon: 3s\nexecution: {{kind: atomic, detector: {{kind: timeout, heartbeats: 3}}}}
+cases: {{network: {{network.loss: 10%}}, fault: {{faults: [{{kind: degrade, at: 0s, loss: 10%}}]}}}}",
+        TREE.replace("24", "4").replace("trials: 12", "trials: 200").replace("legitimate", "random")
+    ));
+    let [network, fault] = [0, 1].map(|cell| {
+        let mut times = cells[cell].column("stabilization_time_ms");
+        times.retain(|time| !time.is_nan());
+        (times.iter().sum::<f64>() / times.len() as f64, times.len())
+    });
+    assert!(cells[0].mean("false_suspicions") > 1.0 && network.1 > 100 && network.0 < 1000.0, "{network:?}");
+    faultgap_tests::assert_near("mean repair time", fault.0, network.0, 0.2);
 }

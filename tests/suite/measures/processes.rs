@@ -75,3 +75,27 @@ fn a_process_with_no_way_to_settle_takes_no_fault_that_waits_for_it() {
     let leaderless = STANDBY.replace("is_leader", "on_link");
     assert!(try_plan(&leaderless, &yaml).err().unwrap().contains("never settles"));
 }
+
+#[test]
+fn a_fault_that_nobody_feels_restarts_no_clock() {
+    for idle in [
+        "cut, for: 10ms",
+        "pause, nodes: [0], for: 10ms",
+        "garbage, nodes: [0]",
+        "flap, up: 5ms, down: 5ms, for: 90ms",
+    ] {
+        let faults =
+            format!("faults: [{{kind: crash, nodes: leader, at: 1050ms}}, {{at: 1300ms, kind: {idle}}}]");
+        run_script(STANDBY, &format!("{SCRIPT}{PAIR}horizon: 5s\n{faults}"))[0]
+            .assert_all("stabilization_time_ms", 310.0);
+    }
+}
+
+#[test]
+fn a_silent_election_that_ends_with_no_leader_has_not_settled() {
+    let script = "return faultgap.process({ api = 1, start = function() end, is_leader = function(node) return node.index == 0 end })";
+    let cells =
+        run_script(script, &format!("{SCRIPT}{PAIR}faults: [crash]\nsweep: {{faults.0.nodes: [[1], [0]]}}"));
+    assert_eq!([cells[0].sum("settled"), cells[1].sum("settled")], [1.0, 0.0]);
+    assert!(try_plan(STANDBY, &format!("{SCRIPT}{PAIR}stop: settled")).err().unwrap().contains("can leave"));
+}

@@ -229,7 +229,15 @@ fn repair_and_spread(moments: &[Moment], first: usize, settled: bool) -> BTreeMa
 }
 
 fn recount(moments: &[Moment], settled: bool) -> BTreeMap<String, f64> {
-    let first = moments.iter().position(Moment::is_fault).unwrap();
+    let is_calm = |index: usize| {
+        let last = moments[..index].iter().rfind(|moment| matches!(moment.happening, Happening::Settled(_)));
+        moments[index].time > 0 && last.is_some_and(|moment| *moment.happening == Happening::Settled(true))
+    };
+    let is_first = |&index: &usize| {
+        moments[index].is_fault()
+            || (matches!(moments[index].happening, Happening::Fault { .. }) && is_calm(index))
+    };
+    let first = (0..moments.len()).find(is_first).unwrap();
     let whole: Vec<(usize, &Moment)> =
         moments.iter().enumerate().filter(|(_, moment)| moment.is_whole()).collect();
     let ends = whole.iter().skip(1).map(|(_, moment)| moment.time).chain([u64::MAX]);

@@ -136,3 +136,9 @@ faults: [{kind: mode-change, options: {root: 4}, stagger: 3ms}]
 sweep: {protocol: [spanning-tree, spanning-tree-priority, spanning-tree-contained], execution: [central, atomic]}";
     run(new_root).iter().for_each(|trials| trials.assert_all("settled", 1.0));
 }
+
+#[test]
+fn the_start_up_is_no_repair_of_a_condition_that_comes_after_it() {
+    let yaml = TREE.replace("start: legitimate", "faults: [{kind: degrade, loss: 50%, for: 1s}]");
+    run(&yaml)[0].assert_all("stabilization_time_ms", 0.0);
+}

@@ -109,7 +109,7 @@ impl Columns {
         }
         let episodes = result.episodes.iter().map(|episode| Episode {
             fault: episode.name(&cell.trial.faults),
-            victims: list(&episode.victims, graph),
+            victims: list_victims(&episode.victims, graph),
             values: self.episode.values(&episode.record),
         });
         let outages = result
@@ -144,7 +144,7 @@ fn stored_miss(miss: &Miss, cell: &Cell) -> faultgap_results::Miss {
     }
 }
 
-fn list(victims: &[NodeId], graph: &Graph) -> String {
+pub fn list_victims(victims: &[NodeId], graph: &Graph) -> String {
     let more =
         (victims.len() > LISTED_VICTIMS).then(|| format!("(and {} more)", victims.len() - LISTED_VICTIMS));
     victims

@@ -43,10 +43,16 @@ impl Context<'_> {
     }
 
     pub fn settling(&self) -> Settling {
+        let silent = self.description.silent;
+        let (hold, must_move) =
+            (if silent { 0 } else { self.hold().0 }, !silent && self.execution().is_some());
+        let detection = self.execution().map_or(0, |execution| execution.detection_time(self.links));
         Settling {
-            can_relapse: !self.description.silent || self.has_detector() || self.has_corrupt_heartbeats(),
-            hold: if self.description.silent { 0 } else { self.hold().0 },
-            detection: self.execution().map_or(0, |execution| execution.detection_time(self.links)),
+            can_relapse: !silent || self.has_detector() || self.has_corrupt_heartbeats(),
+            hold,
+            must_move,
+            has_dead_link: self.links.has_dead_link,
+            detection: detection.max(hold),
         }
     }
 
@@ -65,12 +71,9 @@ impl Context<'_> {
                 Err(Problem::unused("stop", format!("{cause}, so trials run to the horizon"))
                     .hint("remove it"))
             }
-            (Stop::Settled, _) if !silent && !self.execution().is_none_or(Execution::keeps_legitimacy) => {
-                Err(Problem::at(
-                    "stop",
-                    format!("over `cached`, `{name}` can leave a legitimate state at any time"),
-                )
-                .hint("use {kind: held, for: 10s}"))
+            (Stop::Settled, _) if !silent && !self.execution().is_some_and(Execution::keeps_legitimacy) => {
+                Err(Problem::at("stop", format!("`{name}` can leave a legitimate state at any time here"))
+                    .hint("use {kind: held, for: 10s}"))
             }
             (Stop::Settled, _)
                 if is_at_rest && self.has_corrupt_heartbeats() && self.setup.window.is_none() =>

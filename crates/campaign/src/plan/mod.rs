@@ -22,6 +22,7 @@ use std::sync::Arc;
 
 pub use cell::Cell;
 use columns::Columns;
+pub(crate) use columns::list_victims;
 use draft::Draft;
 use faultgap_kernel::{TrialResult, trace::Trace};
 use faultgap_results::{Inputs, Manifest, Row};

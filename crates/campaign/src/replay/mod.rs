@@ -23,7 +23,7 @@ use recorder::Recorder;
 pub use repeat::repeat;
 use repeat::{check_same, plan_again};
 
-use crate::{Catalogue, Failure};
+use crate::{Catalogue, Failure, plan::list_victims};
 
 /// Which part of a trial to keep.
 #[derive(Clone, Debug)]
@@ -80,7 +80,10 @@ pub fn replay(
     let drawn = result.episodes.iter().zip(&stored.episodes).filter(|(episode, _)| episode.drawn.is_some());
     let drawn = drawn.map(|(episode, row)| Drawn {
         fault: row.fault.clone(),
-        victims: row.victims.clone(),
+        victims: match &episode.picked[..] {
+            [] => row.victims.clone(),
+            picked => list_victims(picked, &graph),
+        },
         at: time(episode, &metrics::AT),
         duration: time(episode, &metrics::DURATION),
     });

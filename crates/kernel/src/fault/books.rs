@@ -12,7 +12,10 @@ impl World<'_> {
     /// Does something to `nodes`.
     pub(super) fn disturb(&mut self, effect: Effect, nodes: &[NodeId], disturbance: Disturbance) {
         self.ledger.threads[self.thread].victims.extend(nodes);
-        self.enter(effect, nodes, disturbance);
+        // Nothing that is done to a crashed node shows before it recovers, which is damage in any case.
+        let is_unfelt =
+            matches!(*nodes, [node] if !self.is_up(node)) && !matches!(disturbance, Disturbance::Crash(_));
+        self.enter(if is_unfelt { Effect::Condition } else { effect }, nodes, disturbance);
     }
 
     /// Begins or ends a rule. It acts on no node, so it goes by those that the thread has blamed.
@@ -25,11 +28,12 @@ impl World<'_> {
         let (now, episode, fault) = (self.now(), self.open_episode(effect), self.strike().fault);
         let restarts = effect == Effect::Damage || (effect == Effect::Block && disturbance.ends_something());
         let subject = self.system.subject();
-        subject.note_action(effect, nodes);
-        if effect > Effect::Condition {
+        // A condition that comes during the start-up is measured as if it had always been there.
+        if effect > Effect::Condition || (now > 0 && self.ledger.gaps.right_since().is_some()) {
             self.ledger.gaps.note_fault();
-            subject.timeline().into_iter().for_each(|timeline| timeline.note_fault());
+            subject.note_fault();
         }
+        subject.note_action(effect, nodes);
         if restarts && self.ledger.restarts.last() != Some(&now) {
             self.ledger.restarts.push(now);
         }
@@ -79,7 +83,7 @@ impl World<'_> {
         subject.begin_episode(now);
         self.ledger.threads[self.thread].episode = Some(episode);
         self.ledger.episodes.push(Entry {
-            row: Episode { fault, drawn, victims: Vec::new(), record: Record::default() },
+            row: Episode { fault, drawn, victims: Vec::new(), picked: Vec::new(), record: Record::default() },
             thread: self.thread,
             start: now,
             last_action: now,

@@ -1,5 +1,7 @@
 //! Link rules: faults that see each message as it is sent.
 
+use std::{cell::Cell, rc::Rc};
+
 use faultgap_settings::Value;
 use faultgap_topology::{Graph, LinkId, NodeId};
 
@@ -35,8 +37,18 @@ impl Interference {
     }
 }
 
+/// What the network and the ledger both know of a link rule.
+#[derive(Default)]
+pub(crate) struct RuleState {
+    /// It has done something to a message for a live node.
+    pub has_acted: Cell<bool>,
+    /// It is a condition that lasts from time 0 for ever, and so is as good as a setting of the network.
+    pub is_adopted: Cell<bool>,
+}
+
 /// A link rule in force.
 pub struct Intercept {
+    pub(crate) state: Rc<RuleState>,
     pub(crate) interference: Interference,
     pub(crate) thread: usize,
     pub(crate) episode: usize,

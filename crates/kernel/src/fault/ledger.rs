@@ -8,7 +8,7 @@ use std::{any::Any, collections::BTreeMap, rc::Rc, sync::Arc};
 
 use faultgap_topology::{Graph, NodeId};
 
-use super::{Action, Effect, holds::Holds};
+use super::{Action, Effect, holds::Holds, intercept::RuleState};
 use crate::{Episode, Key, Time, timeline::Repairs};
 
 pub struct Strike {
@@ -41,6 +41,7 @@ pub struct Thread {
     /// Its blocks and conditions that are in force.
     pub in_force: usize,
     pub victims: Vec<NodeId>,
+    pub picked: Vec<NodeId>,
     /// While that is open.
     pub episode: Option<usize>,
 }
@@ -65,6 +66,8 @@ pub struct Rule {
     pub thread: usize,
     pub effect: Effect,
     pub garbles: bool,
+    /// A tap has none.
+    pub state: Option<Rc<RuleState>>,
 }
 
 /// A fault, and the one that it has drawn.
@@ -139,6 +142,16 @@ impl Ledger {
     pub fn check_if_over(&mut self, thread: usize) {
         let Thread { steps, episode, .. } = self.threads[thread];
         self.ready_to_close.extend(episode.filter(|_| steps == 0));
+    }
+
+    /// Follows the faults of time 0.
+    pub fn adopt_lasting_conditions(&self) {
+        let lasts = |rule: &&Rule| rule.effect == Effect::Condition && self.threads[rule.thread].steps == 0;
+        self.rules
+            .values()
+            .filter(lasts)
+            .flat_map(|rule| &rule.state)
+            .for_each(|state| state.is_adopted.set(true));
     }
 
     /// A rule that might have garbled messages, but came into force only as the trial ended, has shown nothing.

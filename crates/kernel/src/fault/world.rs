@@ -9,6 +9,7 @@ use super::{
     Bit, Corruption, Damage, Disturbance, Effect, FaultModel, Intercept, Interference, Mode, Passage,
     Recovery, Side, Tap, Verdict, Victims,
     holds::Holds,
+    intercept::RuleState,
     ledger::{Ledger, Reach, Rule},
 };
 use crate::{Key, Stage, Stream, Subject, System, Time};
@@ -118,6 +119,7 @@ impl<'a> World<'a> {
     }
 
     fn or_fail(&mut self, picked: Result<Vec<NodeId>, Problem>) -> Vec<NodeId> {
+        self.ledger.threads[self.thread].picked.extend(picked.iter().flatten());
         picked.unwrap_or_else(|problem| {
             let fault = self.strike().fault;
             self.fail(problem.within(format!("faults.{fault}.nodes")).to_string());
@@ -288,31 +290,41 @@ impl<'a> World<'a> {
         let ends: Vec<NodeId> =
             interference.links.iter().flatten().flat_map(|&link| self.ends(link)).collect();
         self.ledger.threads[self.thread].victims.extend(ends);
-        let (number, episode) = (self.add_rule(effect, garbles), self.open_episode(effect));
-        let intercept =
-            Intercept { thread: self.thread, episode, key: self.key(), interference, rule: Box::new(rule) };
+        let state = Rc::<RuleState>::default();
+        let (number, episode) =
+            (self.add_rule(effect, garbles, Some(state.clone())), self.open_episode(effect));
+        let intercept = Intercept {
+            state,
+            thread: self.thread,
+            episode,
+            key: self.key(),
+            interference,
+            rule: Box::new(rule),
+        };
         self.disturb_blamed(effect, Disturbance::Intercept(number, Some(intercept)));
         RuleId(number)
     }
 
     /// Shows `rule` every bit on that side of every station, until it is lifted. It returns the bit's new level.
     pub fn tap(&mut self, effect: Effect, side: Side, rule: impl FnMut(&Bit) -> bool + 'static) -> RuleId {
-        let number = self.add_rule(effect, false);
+        let number = self.add_rule(effect, false, None);
         let tap = Tap { side, key: self.key(), rule: Box::new(rule) };
         self.disturb_blamed(effect, Disturbance::Tap(number, tap));
         RuleId(number)
     }
 
     pub fn lift(&mut self, rule: RuleId) {
-        let Some(Rule { thread, effect, garbles }) = self.ledger.rules.remove(&rule.0) else { return };
+        let Some(Rule { thread, effect, garbles, state }) = self.ledger.rules.remove(&rule.0) else { return };
         self.ledger.garbling -= usize::from(garbles);
         self.set_in_force(thread, effect, false);
-        self.disturb_blamed(effect, Disturbance::Lift(rule.0));
+        // No repair has waited for a rule that did nothing.
+        let is_idle = state.is_some_and(|state| !state.has_acted.get());
+        self.disturb_blamed(if is_idle { Effect::Condition } else { effect }, Disturbance::Lift(rule.0));
     }
 
-    fn add_rule(&mut self, effect: Effect, garbles: bool) -> u64 {
+    fn add_rule(&mut self, effect: Effect, garbles: bool, state: Option<Rc<RuleState>>) -> u64 {
         let number = self.next_serial();
-        self.ledger.rules.insert(number, Rule { thread: self.thread, effect, garbles });
+        self.ledger.rules.insert(number, Rule { thread: self.thread, effect, garbles, state });
         self.ledger.garbling += usize::from(garbles);
         self.set_in_force(self.thread, effect, true);
         number

@@ -31,6 +31,8 @@ pub struct Links {
     pub(crate) reorder_delay: Delay,
     pub(crate) has_bandwidth: bool,
     corrupts: bool,
+    /// Some link loses every message.
+    pub has_dead_link: bool,
     unit: Time,
     slowest_mean: Time,
     independent_within: Option<Time>,
@@ -93,6 +95,7 @@ impl NetworkSettings {
             classes: cache.classes.share_pieces(&resolved.classes),
             of_groups: cache.layers.share_pieces(&layers),
             has_bandwidth,
+            has_dead_link: profiles.iter().any(|profile| profile.loss.rate() == 1.0),
             corrupts: profiles.iter().any(|profile| profile.corrupt != Chance::NEVER),
             unit,
             slowest_mean: each.clone().map(Link::mean).max().unwrap_or(unit),

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use faultgap_settings::Duration;
+use faultgap_settings::{Duration, Value};
 use faultgap_topology::{Graph, LinkId, NodeId};
 
-use super::rules::LinkRules;
+use super::{
+    fate::Sending,
+    rules::{LinkRules, Ruling},
+};
 use crate::{Stage, Time, fault::Disturbance, queue::Event, trace::Cause};
 
 #[derive(Default)]
@@ -81,6 +84,19 @@ impl Conditions {
     pub fn obstacle(&self, link: LinkId, graph: &Graph) -> Option<Cause> {
         let from_the_dead = self.starting && self.is_crashed(graph.source(link));
         from_the_dead.then_some(Cause::SenderCrashed).or(self.is_absent(link).then_some(Cause::LinkAbsent))
+    }
+
+    /// See [`LinkRules::rule_on`].
+    #[inline(always)]
+    pub fn rule_on(
+        &mut self,
+        sending: Sending,
+        copy: u64,
+        graph: &Graph,
+        message: &dyn Fn() -> Value,
+    ) -> [Ruling; 2] {
+        let is_heard = self.crashed.count == 0 || !self.is_crashed(graph.target(sending.link));
+        self.rules.rule_on(sending, copy, is_heard, graph, message)
     }
 
     pub fn is_hampered(&self, link: LinkId, since: Time, graph: &Graph) -> bool {

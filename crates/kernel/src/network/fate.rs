@@ -96,7 +96,7 @@ impl Wires {
     /// What the faults in force do to a message, and to its first copy.
     #[inline(always)]
     pub fn rule_on(&mut self, sending: Sending, graph: &Graph, message: &dyn Fn() -> Value) -> [Ruling; 2] {
-        let [whole, first] = self.conditions.rules.rule_on(sending, 0, graph, message);
+        let [whole, first] = self.conditions.rule_on(sending, 0, graph, message);
         [Ruling { cut: self.conditions.obstacle(sending.link, graph).or(whole.cut), ..whole }, first]
     }
 
@@ -136,11 +136,8 @@ impl Wires {
         copies += u64::from(self.profiles.of(link).duplicate.hits(&mut memory.duplicate, &mut extras));
         self.traffic.duplicated += if heartbeat { 0 } else { copies - 1 };
         for copy in 0..copies {
-            let own = if copy == 0 {
-                first
-            } else {
-                self.conditions.rules.rule_on(sending, copy, graph, message)[1]
-            };
+            let own =
+                if copy == 0 { first } else { self.conditions.rule_on(sending, copy, graph, message)[1] };
             let profile = self.profiles.of(link);
             let mut draws = sending.key_of_copy(copy).stream();
             if let Some(cause) =

@@ -77,36 +77,44 @@ impl LinkRules {
     }
 
     /// What the rules do to the message as a whole, and what they do to one copy of it. Those for whole messages
-    /// are asked only with the first copy.
+    /// are asked only with the first copy. `is_heard` says that the receiver is up.
     #[inline(always)]
     pub fn rule_on(
         &mut self,
         sending: Sending,
         copy: u64,
+        is_heard: bool,
         graph: &Graph,
         message: &dyn Fn() -> Value,
     ) -> [Ruling; 2] {
         let Sending { link, time: now, flags, .. } = sending;
         let (heartbeat, key) = (flags & UNCOUNTED != 0, sending.key_of_copy(copy));
-        let mut rulings = [Ruling::default(); 2];
+        let (mut rulings, mut hampers) = ([Ruling::default(); 2], false);
         for &place in self.everywhere.iter().chain(self.by_link.get(link as usize).into_iter().flatten()) {
-            let Intercept { interference, thread, episode, key: own_key, rule } = &mut self.rules[place];
+            let Intercept { state, interference, thread, episode, key: own_key, rule } =
+                &mut self.rules[place];
             if copy > 0 && !interference.each_copy {
                 continue;
             }
             let (keys, thread, calls) = ([key, *own_key], *thread, &mut self.calls);
             let ruling = &mut rulings[usize::from(interference.each_copy)];
-            match rule(&mut Passage { now, link, heartbeat, graph, keys, message, thread, calls }) {
-                Verdict::Pass => {}
+            let verdict = rule(&mut Passage { now, link, heartbeat, graph, keys, message, thread, calls });
+            let misleads = !state.is_adopted.get();
+            match verdict {
+                Verdict::Pass => continue,
                 Verdict::Delay(delay) => ruling.held = delay.saturating_add(ruling.held).min(Duration::MAX.0),
                 Verdict::Drop => ruling.cut = ruling.cut.or(Some(Cause::Fault(*episode))),
                 Verdict::Duplicate => ruling.duplicates += 1,
                 // The lies of a damaged node are part of that node's spread, and no origin of their own.
-                Verdict::Garble if interference.effect == Effect::Damage => ruling.flags |= GARBLED,
+                Verdict::Garble if !misleads || interference.effect == Effect::Damage => {
+                    ruling.flags |= GARBLED
+                }
                 Verdict::Garble => ruling.flags |= GARBLED | FORGED,
             }
+            state.has_acted.set(state.has_acted.get() | is_heard);
+            hampers |= misleads & matches!(verdict, Verdict::Drop | Verdict::Delay(_));
         }
-        if rulings.iter().any(|ruling| ruling.cut.is_some() || ruling.held > 0) {
+        if hampers {
             self.note_hampered(link, now);
         }
         rulings

@@ -27,9 +27,7 @@ pub struct Timeline {
     legitimacy: Repairs,
     output: Repairs,
     relapses: u64,
-    /// Going wrong with no fault is part of the protocol's life, as a new election is, and no sign that it had yet to
-    /// converge.
-    pub relapses_are_repairs: bool,
+    last_move: Time,
     window: Option<(Time, Time)>,
     output_wrong_since: Time,
     outages: Vec<(Time, Time)>,
@@ -57,6 +55,7 @@ impl Timeline {
     #[inline]
     pub fn note(&mut self, now: Time, health: Health, by_move: bool) {
         self.relapses += u64::from(by_move && self.is_legitimate() && !health.legitimate);
+        self.last_move = if by_move { now } else { self.last_move };
         self.legitimacy.note(now, health.legitimate);
         match (self.output.right_since(), health.output_ok) {
             (Some(_), false) => self.output_wrong_since = now,
@@ -83,6 +82,15 @@ impl Timeline {
 
     pub fn has_seen_fault(&self) -> bool {
         self.legitimacy.has_seen_fault()
+    }
+
+    pub(crate) fn last_move(&self) -> Time {
+        self.last_move
+    }
+
+    pub(crate) fn note_converged(&mut self) {
+        self.legitimacy.note_converged();
+        self.output.note_converged();
     }
 
     pub(crate) fn restart(&mut self, now: Time) {

@@ -9,6 +9,8 @@ pub(crate) struct Repairs {
     clock: Option<Time>,
     last_end: Time,
     lengths: Peaks,
+    /// When the start-up ended, if that is known, and the mark of that moment.
+    converged: Option<(Time, usize)>,
     first_fault: Option<usize>,
 }
 
@@ -44,6 +46,11 @@ impl Repairs {
         self.clock = self.clock.map(|_| now);
     }
 
+    /// The start-up is over. What goes wrong later is timed by itself.
+    pub fn note_converged(&mut self) {
+        self.converged.get_or_insert((self.last_end, self.lengths.mark()));
+    }
+
     /// The stretches that are over belong to the start-up, and not to any fault.
     pub fn note_fault(&mut self) {
         self.first_fault.get_or_insert(self.lengths.mark());
@@ -62,10 +69,10 @@ impl Repairs {
         self.lengths.since(mark).max(self.clock.zip(now).map_or(0, |(began, now)| now - began))
     }
 
-    /// The same since the first fault, if all is right. With no fault, the time at which it last became so, or the
-    /// longest stretch of all if `relapses_are_repairs`.
-    pub fn longest(&self, relapses_are_repairs: bool) -> Option<Time> {
-        let first = self.first_fault.or(relapses_are_repairs.then_some(0));
-        self.right_since().map(|since| first.map_or(since, |mark| self.lengths.since(mark)))
+    /// The same since the first fault, if all is right. With no fault the start-up counts too, as one stretch.
+    pub fn longest(&self) -> Option<Time> {
+        let since_the_start = self.converged.unwrap_or((self.right_since()?, self.mark()));
+        let (start_up, mark) = self.first_fault.map_or(since_the_start, |mark| (0, mark));
+        self.right_since().map(|_| start_up.max(self.lengths.since(mark)))
     }
 }

@@ -9,6 +9,7 @@ use crate::{
     Ending, Miss, MissCause, Outcome, Record, Time, TrialResult,
     fault::{Effect, Reach},
     record::distinct,
+    timeline::Repairs,
     trace::Happening,
 };
 
@@ -29,6 +30,7 @@ impl Run<'_> {
         let entry = &mut ledger.episodes[episode];
         let (thread, record) = (&mut ledger.threads[entry.thread], &mut entry.row.record);
         (entry.row.victims, thread.episode) = (distinct(std::mem::take(&mut thread.victims)), None);
+        entry.row.picked = distinct(std::mem::take(&mut thread.picked));
         ledger.harmful_open -= usize::from(entry.effect > Effect::Condition);
         record.time(&metrics::AT, entry.start);
         record.time(&metrics::DURATION, if thread.steps > 0 { now } else { entry.last_action } - entry.start);
@@ -118,15 +120,13 @@ impl Run<'_> {
 
         let ending =
             Ending { now, recovered: settled == Some(true), complete, restarts: &self.ledger.restarts };
-        let mut relapses_are_repairs = false;
         let times = self.system.subject().timeline().map(|timeline| {
-            relapses_are_repairs = timeline.relapses_are_repairs;
             timeline.measure(&ending, &mut record);
-            timeline.repairs().map(|repairs| repairs.longest(relapses_are_repairs))
+            timeline.repairs().map(Repairs::longest)
         });
         self.system.measure(&ending, &mut record);
         if ending.recovered {
-            record_times(&mut record, times, self.ledger.gaps.longest(relapses_are_repairs).unwrap_or(0));
+            record_times(&mut record, times, self.ledger.gaps.longest().unwrap_or(0));
         }
         // Measuring can fail too, where it runs a script.
         let outcome = match outcome {

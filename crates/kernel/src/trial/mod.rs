@@ -61,7 +61,11 @@ pub struct Settling {
     pub can_relapse: bool,
     /// For how long all must have been well at the horizon, for the trial to count as settled.
     pub hold: Time,
-    /// The longest that a failure detector takes to notice a block.
+    /// It is a token protocol: it must go on moving, and one that relapses had not converged.
+    pub must_move: bool,
+    /// Some link loses every message, as if it were blocked.
+    pub has_dead_link: bool,
+    /// The longest that a block takes to show: in a detector's suspicion, or in a token that has stopped.
     pub detection: Time,
 }
 

@@ -1,6 +1,6 @@
 //! Takes one system through its faults to its stop.
 
-use super::{Stop, Trial, agenda::Agenda};
+use super::{Settling, Stop, Trial, agenda::Agenda};
 use crate::{
     Halt, Outcome, Stage, Status, System, Time, Timeline,
     fault::{Ledger, World},
@@ -28,12 +28,17 @@ impl<'a> Run<'a> {
     pub(super) fn advance(&mut self) -> Outcome {
         let mut horizon = self.trial.horizon;
         while self.next_action() == Some(0) && self.breakdown().is_none() && self.act(0, false) {}
+        self.ledger.adopt_lasting_conditions();
         self.system.start();
         loop {
             if let Some(outcome) = self.breakdown() {
                 return outcome;
             }
-            let (now, status) = (self.system.now(), self.system.status());
+            let (now, stalls_at) = (self.system.now(), self.stalls_at());
+            let status = match self.system.status() {
+                Status::Settled if stalls_at.is_some_and(|time| time <= now) => Status::Busy,
+                status => status,
+            };
             self.note_status(now, status);
             let (trusted_from, is_over) = (self.trusted_from(), self.system.subject().is_over());
             let settled = status == Status::Settled && now >= trusted_from;
@@ -66,7 +71,9 @@ impl<'a> Run<'a> {
                 }
                 end => end.map(|(_, time)| time),
             };
-            let pauses = [next_action, end_time, Some(trusted_from).filter(|&time| time > now)];
+            let look_again =
+                stalls_at.map(|time| if time > now { time } else { now + self.trial.settling.hold });
+            let pauses = [next_action, end_time, look_again, Some(trusted_from).filter(|&time| time > now)];
             match self.system.run(pauses.into_iter().flatten().fold(horizon, Time::min)) {
                 Halt::Reached | Halt::Changed => {}
                 Halt::Called(calls) => {
@@ -93,9 +100,21 @@ impl<'a> Run<'a> {
         if status == Status::Settled {
             subject.note_settled();
         }
+        if status == Status::Settled && !self.trial.settling.must_move {
+            self.ledger.gaps.note_converged();
+            subject.timeline().into_iter().for_each(Timeline::note_converged);
+        }
     }
 
-    /// Calm means nothing while a detector has yet to notice a block.
+    /// A token that waits behind a block is legitimate, and yet the protocol has stopped. This is when it counts as
+    /// having done so, unless a node moves first.
+    fn stalls_at(&mut self) -> Option<Time> {
+        let Settling { must_move, has_dead_link, hold, .. } = self.trial.settling;
+        let may_stall = must_move && (has_dead_link || self.ledger.blocks > 0);
+        Some(may_stall.then(|| self.system.subject().timeline())??.last_move() + hold.div_ceil(2))
+    }
+
+    /// Calm means nothing while a block has yet to show.
     pub(super) fn trusted_from(&self) -> Time {
         if self.ledger.blocks == 0 { 0 } else { self.ledger.last_block + self.trial.settling.detection }
     }

@@ -27,6 +27,9 @@ pub struct Change {
     /// The evidence for a failure, or for the improvement if it is one, corrected for the number of tests.
     pub p_value: f64,
     pub judgement: Judgement,
+    /// Of the old result and the new.
+    #[serde(skip)]
+    means: [Option<Estimate>; 2],
 }
 
 fn by_name<S: Serializer>(metric: &Metric, serializer: S) -> Result<S::Ok, S::Error> {
@@ -99,6 +102,7 @@ impl Change {
             better_pairs: 0,
             p_value: 1.0,
             judgement: Judgement::Missing,
+            means: [before, after].map(|cell| cell.stats(&metric)?.get(Stat::Mean)),
         }
     }
 
@@ -124,15 +128,27 @@ impl Change {
             return None;
         }
         let mut p_values = test.p_values();
-        // Where the user asked about one statistic, that statistic itself must have moved.
-        if let Some((old, new)) =
-            self.old.zip(self.new).filter(|_| gate.stat.is_some() || gate.tolerance.0 > 0.0)
-        {
-            let (worsening, allowed) =
-                (gate.sign(&self.metric) * (new.value - old.value), gate.tolerance.0 * old.value.abs());
-            for (p_value, moved) in p_values.iter_mut().zip([worsening > allowed, -worsening > allowed]) {
-                *p_value = if moved { *p_value } else { 1.0 };
-            }
+        let is_any_shift = gate.stat.is_none() && gate.tolerance.0 == 0.0;
+        // Whether a statistic is worse, and whether it is better, by more than the tolerance.
+        let moved = |old: Option<Estimate>, new: Option<Estimate>| {
+            let (old, new) = (old?.value, new?.value);
+            let (worsening, allowed) = (gate.sign(&self.metric) * (new - old), gate.tolerance.0 * old.abs());
+            Some([worsening > allowed, -worsening > allowed])
+        };
+        let (shown, mean) = (moved(self.old, self.new), moved(self.means[0], self.means[1]));
+        for side in [0, 1] {
+            // The statistic that the user asked about must itself have moved. Without one, not all may say otherwise.
+            let is_belied = match is_any_shift {
+                true => [shown, mean].iter().all(|moved| moved.is_some_and(|moved| moved[1 - side])),
+                false => shown.is_some_and(|moved| !moved[side]),
+            };
+            p_values[side] = if is_belied { 1.0 } else { p_values[side] };
+        }
+        // Where most pairs go one way and the mean goes the other, the mean is what tells of the change.
+        let most_pairs = usize::from(counts.better > counts.worse);
+        let pairs_tell = most_pairs == 0 && p_values[0] < 1.0;
+        if is_any_shift && !pairs_tell && mean.is_some_and(|moved| moved[1 - most_pairs]) {
+            (self.stat, [self.old, self.new]) = (Stat::Mean, self.means);
         }
         Some(match gate.better(&self.metric) {
             // Either way fails, so the test is two-sided.

@@ -14,6 +14,10 @@ use crate::{
 /// Pairs are ranked within blocks of this many, which bounds memory.
 const BLOCK: usize = 1 << 16;
 
+/// The share of alpha that a test with no `stat` spends on ranks. They miss a few trials that have become far worse,
+/// so the rest goes to the mean.
+const RANKS_SHARE: f64 = 0.8;
+
 pub(super) struct PairedTest {
     metric: Metric,
     /// The statistic to test. Without one, any shift counts.
@@ -105,6 +109,7 @@ impl PairedTest {
             Some(Stat::P95) => (0.1, 1.0),
             Some(Stat::P99) => (0.02, 1.0),
             Some(Stat::Median) => (1.0, 2.0),
+            None => (1.0, 1.0 / RANKS_SHARE),
             _ => (1.0, 1.0),
         };
         let PairCounts { compared, worse, better, hidden, .. } = self.counts;
@@ -122,6 +127,10 @@ impl PairedTest {
             Some(Stat::P95 | Stat::P99) => evidence.crossing_test(),
             // Ranks have more power against a plain shift, but miss a median that rose while other trials fell.
             Some(Stat::Median) => (2.0 * evidence.rank_test().min(evidence.crossing_test())).min(1.0),
+            None => {
+                let by_mean = if self.censored { 1.0 } else { evidence.mean_test() / (1.0 - RANKS_SHARE) };
+                (evidence.rank_test() / RANKS_SHARE).min(by_mean).min(1.0)
+            }
             _ => evidence.rank_test(),
         })
     }
@@ -160,7 +169,7 @@ mod tests {
         // Ranks 1 to 10 with only rank 3 falling: {}, {1}, {2}, {3} and {1, 2} are as extreme, of 1,024 patterns.
         let pairs = (1..=10).map(|rank| (100.0, 100.0 + f64::from(rank))).enumerate();
         let pairs = pairs.map(|(index, (a, b))| if index == 2 { (b, a) } else { (a, b) });
-        assert_eq!(p_value(None, pairs), 5.0 / 1024.0);
+        assert_eq!(p_value(None, pairs), 5.0 / 1024.0 / RANKS_SHARE);
     }
 
     #[test]
@@ -172,7 +181,7 @@ mod tests {
                 },
             )
         };
-        assert!((p_value(None, pairs(0)) - 0.5).abs() < 0.01);
+        assert!((p_value(None, pairs(0)) * RANKS_SHARE - 0.5).abs() < 0.01);
         assert!(p_value(None, pairs(4_000)) < 1e-6);
     }
 

@@ -56,7 +56,7 @@ pub struct About {
 #[derive(Clone, Debug)]
 pub struct Drawn {
     pub fault: String,
-    /// As `episodes.csv` lists them.
+    /// The nodes that it chose, or else those that it hit.
     pub victims: String,
     pub at: u64,
     pub duration: u64,

@@ -180,3 +180,14 @@ fn a_change_in_most_of_a_few_pairs_is_not_passed_for_its_ties() {
     let status = |moved| between(&manifest(20, 10), spread(0), spread(moved)).status;
     assert_eq!([10, 8, 1].map(status), [Conclusion::Broken, Conclusion::NotShown, Conclusion::Holds]);
 }
+
+#[test]
+fn a_few_trials_that_are_far_slower_outweigh_many_that_are_a_little_faster() {
+    let usual = |id: u64| row(id, 1.0, 100.0 + id as f64 / 10.0);
+    let tailed =
+        |id: u64| row(id, 1.0, (100.0 + id as f64 / 10.0) * if id.is_multiple_of(5) { 100.0 } else { 0.99 });
+    let worse = between(&manifest(1, 100), usual, tailed);
+    let change = worse.changes.iter().find(|change| change.metric == STABILIZATION_TIME).unwrap();
+    assert!(change.judgement == Judgement::Regressed && change.ratio() > Some(20.0), "{change:?}");
+    assert!(between(&manifest(1, 100), tailed, usual).passed);
+}

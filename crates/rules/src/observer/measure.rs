@@ -58,14 +58,16 @@ impl<R: Rules> Subject for Observer<R> {
         self.episodes.push(EpisodeStart { time: now, mark, moves: self.work.moves, detected: None });
     }
 
-    fn note_action(&mut self, effect: Effect, nodes: &[NodeId]) {
-        // What changed under mere conditions would have changed on a network that was so from the start.
-        if effect > Effect::Condition && !self.timeline.has_seen_fault() {
+    fn note_fault(&mut self) {
+        if !self.timeline.has_seen_fault() {
             self.timeline.note_fault();
             self.spread.start_afresh(self.truth.edges());
             self.before.clear();
             self.passage.iter_mut().for_each(|passage| *passage = Default::default());
         }
+    }
+
+    fn note_action(&mut self, effect: Effect, nodes: &[NodeId]) {
         self.spread.note_action(effect, nodes, self.truth.edges());
     }
 

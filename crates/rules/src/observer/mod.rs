@@ -247,6 +247,7 @@ impl<R: Rules> Observer<R> {
     /// A fault on links has made the node believe what is false, or has stopped doing so. That makes it an origin.
     #[cold]
     pub fn note_misled(&mut self, now: Time, node: NodeId) {
+        self.note_fault();
         self.note_action(Effect::Damage, &[node]);
         self.trace.note(now, || Happening::Misled(node));
     }

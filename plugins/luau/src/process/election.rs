@@ -16,14 +16,8 @@ pub struct Election {
 
 impl Election {
     /// `leads` says which nodes do at time 0.
-    pub fn new(
-        leads: impl Fn(NodeId) -> bool,
-        silent: bool,
-        stage: &Stage,
-        window: Option<(Time, Time)>,
-    ) -> Self {
-        let (mut timeline, trace) = (Timeline::new(window, true), stage.trace.clone());
-        timeline.relapses_are_repairs = !silent;
+    pub fn new(leads: impl Fn(NodeId) -> bool, stage: &Stage, window: Option<(Time, Time)>) -> Self {
+        let (timeline, trace) = (Timeline::new(window, true), stage.trace.clone());
         let nobody = vec![false; stage.graph.node_count() as usize];
         let mut election = Self { timeline, leads: nobody, leaders: 0, leader_sum: 0, trace };
         stage.graph.nodes().filter(|&node| leads(node)).for_each(|node| election.toggle(0, node));

@@ -40,8 +40,7 @@ impl Scripted {
         let absent: BTreeSet<LinkId> = stage.absent_links().collect();
         let untold = absent.iter().map(|&link| (link, false)).collect();
         let electing = nodes.as_ref().ok().filter(|nodes| nodes.is_leader.is_some());
-        let election =
-            electing.map(|nodes| Election::new(|node| nodes.leads(node), silent, stage, setup.window));
+        let election = electing.map(|nodes| Election::new(|node| nodes.leads(node), stage, setup.window));
         let (crashed, unstarted) = Default::default();
         Self { nodes, crashed, absent, untold, unstarted, started: false, silent, election }
     }
@@ -168,13 +167,13 @@ impl Process for Scripted {
 
     #[inline]
     fn status(&self, drained: bool) -> Status {
-        // One that never comes to rest has no other way to settle than to have one leader.
-        let elected = self.election.as_ref().map(|election| election.timeline.is_legitimate());
-        match if self.silent { Some(drained) } else { elected } {
+        let is_legitimate =
+            self.election.as_ref().map_or(self.silent, |election| election.timeline.is_legitimate());
+        match drained {
             _ if self.reason().is_some() => Status::Stuck,
-            Some(true) => Status::Settled,
-            _ if drained => Status::Stuck,
-            _ => Status::Busy,
+            _ if is_legitimate && (drained || !self.silent) => Status::Settled,
+            true => Status::Stuck,
+            false => Status::Busy,
         }
     }
 
