@@ -21,6 +21,9 @@ pub(super) struct Ends {
     pub has_group: bool,
 }
 
+/// The two ends, and the keys under which they are written.
+type Written<'a> = ([&'a NodeName; 2], [&'static str; 2]);
+
 impl LinkChoice<'_> {
     /// The chosen directions. None is named if all three keys are absent. It is a problem if no edge joins the ends.
     pub fn resolve(&self, graph: &Graph) -> Result<Vec<LinkId>, Problem> {
@@ -45,8 +48,7 @@ impl LinkChoice<'_> {
         Problem::new("no link is named").hint("give `between: [a, b]`, or both `from` and `to`")
     }
 
-    /// The two ends, and the keys under which they are written.
-    fn names(&self) -> Result<Option<([&NodeName; 2], [&'static str; 2])>, Problem> {
+    fn names(&self) -> Result<Option<Written<'_>>, Problem> {
         match (self.between, self.from, self.to) {
             (Some([a, b]), None, None) => Ok(Some(([a, b], ["between"; 2]))),
             (None, Some(from), Some(to)) => Ok(Some(([from, to], ["from", "to"]))),
