@@ -37,8 +37,8 @@ reference:
 # Redraw docs/replay.svg and docs/waveform.svg.
 picture: build
     "{{ faultgap }}" run scenarios/one-fault.yaml --out target/one-fault
-    "{{ faultgap }}" replay target/one-fault --trial 0
-    cp target/one-fault/replays/0/space-time.svg docs/replay.svg
+    "{{ faultgap }}" replay target/one-fault --trial 2
+    cp target/one-fault/replays/2/space-time.svg docs/replay.svg
     "{{ faultgap }}" run scenarios/coordination/can-contest.yaml --out target/can-contest
     "{{ faultgap }}" replay target/can-contest --trial 0
     cp target/can-contest/replays/0/waveform.svg docs/waveform.svg
