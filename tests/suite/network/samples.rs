@@ -55,6 +55,8 @@ fn measurements_give_one_way_delays() {
         ("\u{feff}\"\",\"avgRTT (us)\"\n\"1\",20000\n\"2\",2.4e4", ""),
         ("probe;Round trip [s]\n1;0,020\n2;0,024", ""),
         ("host\tlatency\na, b\t10 ms\nc\t12 ms", ""),
+        ("0\n10.0\n12.0", "column: 0, unit: ms"),
+        ("ping,rtt_usec\n1,20000\n2,24000", ""),
         ("rtt_ms\n10\n12", "round_trip: false"),
         ("rtt_min,rtt_max\n20,70\n24,80", "column: rtt_min, unit: ms"),
     ] {
@@ -72,6 +74,9 @@ fn measurements_that_could_be_misread_are_refused() {
         ("seq,rtt\n1,20", "", "delays:2: `20` has no unit (set `unit`"),
         ("rtt_min,rtt_max\n20,70", "unit: ms", "set `column` to one of them: rtt_min, rtt_max"),
         ("rtt_min\n20", "", "has no unit"),
+        ("0\n10.0\n12.0", "unit: ms", "delays:1: this row may be a header"),
+        ("ping_no,time_ms\n1,20", "unit: ms", "set `column`"),
+        ("round,time\n1,20", "unit: ms", "set `column`"),
         ("seq,time_ms\n1,20", "", "set `column`"),
         ("seq,rtt_ms\n1,20", "column: rt_ms", "did you mean `rtt_ms`"),
         ("seq,rtt_ms\n1,20", "unit: us", "the file says `ms`"),

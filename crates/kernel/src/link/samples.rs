@@ -4,8 +4,9 @@ use faultgap_settings::{Duration, Problem, parse_number};
 use faultgap_topology::TimeUnit;
 
 /// Words in a heading that mark its column as round trips, and as one-way delays.
-const ROUND_TRIP: [&str; 4] = ["rtt", "ping", "roundtrip", "round"];
+const ROUND_TRIP: [&str; 5] = ["rtt", "ping", "roundtrip", "round", "trip"];
 const ONE_WAY: [&str; 3] = ["latency", "delay", "owd"];
+const SEPARATORS: [char; 3] = ['\t', ';', ','];
 /// How tables write a probe that got no answer.
 const MISSING: [&str; 6] = ["", "na", "n/a", "nan", "null", "timeout"];
 
@@ -34,6 +35,14 @@ impl Reading<'_> {
         match &lines[..] {
             _ if lines.iter().any(|(_, line)| ping_time(line).is_some()) => self.ping(&lines),
             [(_, header), rows @ ..] if !is_sample(header) => self.table(header, rows),
+            [(number, header), rows @ ..] if numbers_columns(header) => match self.column {
+                Some(_) => self.table(header, rows),
+                None => Err(self.at_line(
+                    *number,
+                    Problem::new("this row may be a header, since pandas numbers columns that have no names")
+                        .hint("if so, set `column` to the number above the delays; if it is a sample, write `0ms`"),
+                )),
+            },
             _ if self.column.is_some() => Err(Problem::unused("column", "the file has no row of headings")),
             _ => {
                 let cells: Vec<_> = lines.iter().map(|&(number, line)| (number, line.to_owned())).collect();
@@ -63,7 +72,7 @@ impl Reading<'_> {
     }
 
     fn table(&self, header: &str, rows: &[(usize, &str)]) -> Result<Samples, Problem> {
-        let separator = ['\t', ';', ','].into_iter().find(|&sign| header.contains(sign)).unwrap_or(',');
+        let separator = SEPARATORS.into_iter().find(|&sign| header.contains(sign)).unwrap_or(',');
         let lines = rows.iter().fold(header.to_owned(), |text, (_, row)| text + "\n" + row);
         let mut table = csv::ReaderBuilder::new()
             .delimiter(separator as u8)
@@ -78,17 +87,23 @@ impl Reading<'_> {
             Err(_) => Err(self.at_line(number, Problem::new("this row has not one cell for each heading"))),
         };
         let cells: Vec<_> = table.records().zip(rows).map(cell).collect::<Result<_, _>>()?;
-        let words = words(&headings[column]);
-        let unit = words.iter().rev().find(|word| format!("1{word}").parse::<Duration>().is_ok_and(is_unit));
-        let are_round_trips = words.iter().any(|word| ROUND_TRIP.contains(&word.as_str()));
-        Ok(Samples { delays: self.delays(&cells, unit.map(String::as_str))?, are_round_trips })
+        let unit = unit_in(&headings[column]);
+        let are_round_trips = mentions(&headings[column], &ROUND_TRIP);
+        Ok(Samples { delays: self.delays(&cells, unit.as_deref())?, are_round_trips })
     }
 
     fn find_column(&self, headings: &[&str]) -> Result<usize, Problem> {
-        let is_delay = |word: &String| ROUND_TRIP.iter().chain(&ONE_WAY).any(|known| known == word);
+        // `ping` and `round` also head the probes' numbers. So may any name without a unit, if another has one.
+        let any_unit = headings.iter().any(|heading| unit_in(heading).is_some());
+        let is_delay = |heading: &str| match unit_in(heading) {
+            Some(_) => mentions(heading, &ROUND_TRIP) || mentions(heading, &ONE_WAY),
+            None => {
+                !any_unit && (mentions(heading, &["rtt", "roundtrip", "trip"]) || mentions(heading, &ONE_WAY))
+            }
+        };
         let fits = |&column: &usize| match self.column {
             Some(wanted) => headings[column] == wanted,
-            None => headings.len() == 1 || words(headings[column]).iter().any(is_delay),
+            None => headings.len() == 1 || is_delay(headings[column]),
         };
         match ((0..headings.len()).filter(fits).collect::<Vec<_>>().as_slice(), self.column) {
             (&[column], _) => Ok(column),
@@ -152,6 +167,24 @@ fn ping_time(line: &str) -> Option<(char, String)> {
     })
 }
 
+/// Whether a line is `0`, or `0,1` and so on.
+fn numbers_columns(line: &str) -> bool {
+    line.split(SEPARATORS).enumerate().all(|(column, cell)| cell == column.to_string())
+}
+
+fn mentions(heading: &str, known: &[&str]) -> bool {
+    words(heading).iter().any(|word| known.contains(&word.as_str()))
+}
+
+/// The unit of time in a heading. `min`, `h` and `d` are not units there.
+fn unit_in(heading: &str) -> Option<String> {
+    let is_unit = |word: &String| {
+        format!("1{word}").parse().is_ok_and(|one: Duration| one <= Duration::from_millis(1000))
+    };
+    // As in `usec`.
+    words(heading).iter().map(|word| word.strip_suffix("ec").unwrap_or(word).to_owned()).rfind(is_unit)
+}
+
 /// A heading's words in lower case: `avgRTT (ms)` has `avg`, `rtt` and `ms`.
 fn words(heading: &str) -> Vec<String> {
     let mut spaced = String::new();
@@ -166,9 +199,4 @@ fn words(heading: &str) -> Vec<String> {
         .filter(|word| !word.is_empty())
         .map(str::to_lowercase)
         .collect()
-}
-
-/// `min`, `h` and `d` in a heading are not units.
-fn is_unit(one: Duration) -> bool {
-    one <= Duration::from_millis(1000)
 }

@@ -22,13 +22,24 @@ pub(super) struct Draft<'a> {
     pub edges: ListedEdges,
     /// In place of `edges`. Its rows are the first nodes met.
     pub matrix: Option<Matrix>,
+    /// Whether a table has ids such as `1.1`, so that `1.0` is a name too, and not a way to write 1.
+    pub has_dotted_ids: bool,
 }
 
 impl<'a> Draft<'a> {
     /// `size` is that of the input, which bounds the memory that one large id can claim.
     pub fn new(wanted: Wanted, limits: Limits, size: usize) -> Self {
         let (notes, attributes, edges, matrix) = Default::default();
-        Self { wanted, notes, limits, ids: Ids::new(size / 2), attributes, edges, matrix }
+        Self {
+            wanted,
+            notes,
+            limits,
+            ids: Ids::new(size / 2),
+            attributes,
+            edges,
+            matrix,
+            has_dotted_ids: false,
+        }
     }
 
     /// The node with this id, which is added if it is new.
@@ -59,7 +70,7 @@ impl<'a> Draft<'a> {
 
     /// Stores an edge's attribute in `values`, if it is one that is wanted.
     pub fn edge_attribute(&mut self, name: &str, text: &str, values: &mut Values) -> Result<(), Problem> {
-        if let Some(meaning) = self.wanted.named(name) {
+        if let Some(meaning) = self.wanted.named(name)? {
             values[meaning.quantity] = self.wanted.parse(meaning, text)?;
         }
         Ok(())
@@ -117,7 +128,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn finish(self) -> Result<Network, Problem> {
-        let Self { wanted, mut notes, limits, ids, mut attributes, edges, matrix } = self;
+        let Self { wanted, mut notes, limits, ids, mut attributes, edges, matrix, .. } = self;
         if ids.count == 0 {
             return Err(Problem::new("the graph has no nodes"));
         }

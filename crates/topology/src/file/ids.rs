@@ -55,6 +55,11 @@ impl<'a> Ids<'a> {
         Ok(*slot)
     }
 
+    /// The ids that are not numbers.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.others.keys().map(|id| &**id).filter(|id| !id.parse().is_ok_and(f64::is_finite))
+    }
+
     /// The id of a node, for messages.
     pub fn quote(&self, node: Met) -> String {
         let small = self.small.iter().position(|&met| met == node).map(|id| id.to_string());

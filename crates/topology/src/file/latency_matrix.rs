@@ -33,7 +33,7 @@ impl MatrixSpec {
     /// Problems are relative to this setting's key.
     pub fn read(&self, files: &Files) -> Result<LatencyMatrix, Problem> {
         let bytes = files.read(&self.path).within("path")?;
-        let meaning = wanted::latency(self.unit, self.round_trip);
+        let meaning = wanted::latency(self.unit, Some(self.round_trip));
         let (labels, matrix) =
             formats::read_latencies(&self.path, &decode(&bytes), meaning).within("path")?;
         Ok(LatencyMatrix { labels, matrix })

@@ -1,9 +1,16 @@
 //! From the text of a cell or an attribute to a link's value.
 
+use std::str::FromStr;
+
 use faultgap_settings::{Bandwidth, Duration, Probability, Problem, parse_number};
 
-use super::excerpt;
+use super::{excerpt, unused};
 use crate::links::{MISSING, Quantity};
+
+const TIME_UNITS: [&str; 4] = ["ns", "us", "ms", "s"];
+const RATE_UNITS: [&str; 12] = [
+    "bit/s", "kbit/s", "Mbit/s", "Gbit/s", "Tbit/s", "B/s", "kB/s", "MB/s", "GB/s", "KiB/s", "MiB/s", "GiB/s",
+];
 
 /// What an attribute or a column holds.
 #[derive(Clone, Copy)]
@@ -17,27 +24,79 @@ pub(super) struct Meaning {
 /// How the file's numbers relate to the link's.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Measured {
+    /// Directly, unless the file's name for them suggests otherwise.
+    Unstated,
     Directly,
     RoundTrip,
     Delivered,
 }
 
+impl Measured {
+    /// `self` if the scenario's key for it is true.
+    pub fn if_stated(self, stated: Option<bool>) -> Self {
+        stated.map_or(Self::Unstated, |is_so| if is_so { self } else { Self::Directly })
+    }
+}
+
 impl Meaning {
-    /// The same in the unit that `text` spells, if that is one. A blank changes nothing.
-    pub fn in_unit(self, text: &str) -> Option<Self> {
-        let text = text.trim_matches([' ', '_', '-', '.', '(', ')', '[', ']']).to_lowercase();
-        let unit = match (self.quantity, text.as_str()) {
-            (_, "") => self.unit,
-            (Quantity::Loss, "%" | "pct" | "percent") => "%",
-            (Quantity::Loss, _) => return None,
-            (Quantity::Bandwidth, "bps" | "bit/s") => "bit/s",
-            (Quantity::Bandwidth, "kbps" | "kbit/s") => "kbit/s",
-            (Quantity::Bandwidth, "mbps" | "mbit/s") => "Mbit/s",
-            (Quantity::Bandwidth, "gbps" | "gbit/s") => "Gbit/s",
-            (Quantity::Bandwidth, _) => return None,
-            (_, unit) => ["ns", "us", "µs", "ms", "s"].into_iter().find(|&known| known == unit)?,
+    /// The usual spelling of the unit that `text` is, if it is one of this quantity. A blank gives a blank.
+    pub fn unit_spelled(self, text: &str) -> Option<&'static str> {
+        let text = text.trim_matches([' ', '_', '-', '.', '(', ')', '[', ']']);
+        let lower = text.to_lowercase();
+        match self.quantity {
+            _ if text.is_empty() => Some(""),
+            Quantity::Loss => ["%", "pct", "percent"].contains(&lower.as_str()).then_some("%"),
+            // Case matters, since `B` is a byte and `b` a bit.
+            Quantity::Bandwidth => equal_unit::<Bandwidth>(text, &RATE_UNITS),
+            // As in `usec`.
+            _ => equal_unit::<Duration>(lower.strip_suffix("ec").unwrap_or(&lower), &TIME_UNITS),
+        }
+    }
+
+    /// The same in the `unit` that the file gives in `source`, which may not contradict one that is known already.
+    pub fn in_unit(self, unit: &'static str, source: &str) -> Result<Self, Problem> {
+        match (self.unit, unit) {
+            (_, "") => Ok(self),
+            (known, _) if known.is_empty() || known == unit => Ok(Self { unit, ..self }),
+            (known, _) => Err(Problem::new(format!(
+                "the {} is in {known}, but `{}` says {unit}",
+                self.quantity.key(),
+                excerpt(source)
+            ))
+            .hint("give one unit: correct the scenario's `unit`, or the file")),
+        }
+    }
+
+    /// The same for values that the file calls `heading`, which must agree with what the scenario says of them.
+    pub fn under(self, heading: &str) -> Result<Self, Problem> {
+        self.check_measured(heading)?;
+        let is_in_word = |c: char| c.is_alphabetic() || matches!(c, '/' | '%');
+        let words: Vec<&str> = heading.split(|c| !is_in_word(c)).filter(|word| !word.is_empty()).collect();
+        let Some((last, earlier)) = words.split_last().filter(|_| heading != "s") else { return Ok(self) };
+        // The `us` of `to_us_east` may be no unit, so a word in the middle can only contradict.
+        let mut units = earlier.iter().skip(1).filter_map(|word| self.unit_spelled(word));
+        let capitals = last.match_indices(char::is_uppercase).map(|(at, _)| at);
+        let mut starts =
+            [0].into_iter().chain(capitals.filter(|&at| last[..at].ends_with(char::is_lowercase)));
+        match starts.find_map(|at| self.unit_spelled(&last[at..])) {
+            Some(unit) => self.in_unit(unit, heading),
+            None => units.try_for_each(|unit| self.in_unit(unit, heading).map(drop)).map(|()| self),
+        }
+    }
+
+    fn check_measured(self, heading: &str) -> Result<(), Problem> {
+        let (what, hint) = match (self.measured, self.quantity) {
+            (Measured::Unstated, Quantity::Latency) if unused::is_round_trip(heading) => (
+                "a round trip, not a one-way latency",
+                "in `latency`, add `round_trip: true` to halve it, or else `round_trip: false`",
+            ),
+            (Measured::Unstated, Quantity::Loss) if unused::is_delivery(heading) => (
+                "a delivery ratio, not a loss",
+                "in `loss`, add `delivered: true` if 0.9 is a loss of 10%, or else `delivered: false`",
+            ),
+            _ => return Ok(()),
         };
-        Some(Self { unit, ..self })
+        Err(Problem::new(format!("`{}` looks like {what}", excerpt(heading))).hint(hint))
     }
 
     /// The value that `text` spells, which may be [`MISSING`].
@@ -63,7 +122,7 @@ impl Meaning {
         let value = value
             .map_err(|bad| Problem { message: bad.message.replace(spelled, &excerpt(spelled)), ..bad })?;
         Ok(match self.measured {
-            Measured::Directly => value,
+            Measured::Unstated | Measured::Directly => value,
             Measured::RoundTrip => value / 2.0,
             // Rounded, so that 0.9 gives the very number that 0.1 does.
             Measured::Delivered => ((1.0 - value) * 1e15).round() / 1e15,
@@ -73,6 +132,13 @@ impl Meaning {
     fn example_unit(self) -> &'static str {
         if self.quantity == Quantity::Bandwidth { "Mbit/s" } else { "ms" }
     }
+}
+
+/// The one of `units` that is as large as `unit`.
+fn equal_unit<T: FromStr + PartialEq>(unit: &str, units: &[&'static str]) -> Option<&'static str> {
+    let size = |unit: &str| format!("1{unit}").parse::<T>().ok();
+    let wanted = size(unit).filter(|_| unit.starts_with(char::is_alphabetic))?;
+    units.iter().copied().find(|known| size(known).as_ref() == Some(&wanted))
 }
 
 /// The ways in which R, pandas, Python and people write that there is no value.

@@ -88,8 +88,7 @@ impl Wanted {
                 "ignored the edges' {names}; `topology.{key}` can name the attribute that gives the {key}"
             ))
         };
-        let mut notes = self.remarks.clone();
-        notes.extend(self.unstated.iter().filter_map(of_quantity));
+        let mut notes = self.unstated.iter().filter_map(of_quantity).collect::<Vec<_>>();
         let others = quoted(unused().filter(|name| mentions(name, LINK_SETTINGS)));
         notes.extend(
             others.map(|names| format!("ignored the edges' {names}; such settings go under `network`")),

@@ -3,10 +3,7 @@
 use faultgap_settings::Problem;
 use foldhash::{HashMap, HashSet};
 
-use super::{
-    meaning::{Meaning, Measured},
-    unused,
-};
+use super::meaning::{Meaning, Measured};
 use crate::{
     BandwidthFrom, FileSpec, JitterFrom, LatencyFrom, LossFrom, RateUnit, TimeUnit,
     links::{MISSING, Quantity},
@@ -29,8 +26,6 @@ pub(super) struct Wanted {
     pub of_graph: HashSet<String>,
     /// Whether a jitter that nobody asked for could not be read.
     pub skipped_jitter: bool,
-    /// For the notes.
-    pub remarks: Vec<String>,
 }
 
 /// What to make of the entries of a matrix.
@@ -81,40 +76,24 @@ impl Wanted {
                 (Place::Unstated, None, None)
             }
             Some(LatencyFrom::Attribute { ref name, unit, round_trip }) => {
-                if let Some(name) =
-                    name.as_ref().filter(|name| round_trip.is_none() && unused::is_round_trip(name))
-                {
-                    self.remarks.push(format!(
-                        "took `{name}` as a one-way latency; add `round_trip: true` to `latency` to halve it"
-                    ));
-                }
                 (Place::Attribute(name), unit, round_trip)
             }
             Some(LatencyFrom::Column { number, unit, round_trip }) => {
                 (Place::Column(number), unit, round_trip)
             }
             Some(LatencyFrom::Matrix { unit, round_trip }) => {
-                self.entries = Entries::Latencies(latency(unit, round_trip));
+                self.entries = Entries::Latencies(latency(unit, Some(round_trip)));
                 self.asked.push(Quantity::Latency);
                 return Ok(());
             }
             Some(LatencyFrom::Coordinates { .. } | LatencyFrom::Ignore) => return Ok(()),
         };
-        self.want(place, &["latency"], latency(unit, round_trip == Some(true)))
+        self.want(place, &["latency"], latency(unit, round_trip))
     }
 
     fn want_loss(&mut self, from: &Option<LossFrom>) -> Result<(), Problem> {
         let (place, percent, delivered) = match *from {
             None => (Place::Unstated, false, None),
-            Some(LossFrom::Attribute { name: Some(ref name), delivered: None, .. })
-                if unused::is_delivery(name) =>
-            {
-                return Err(Problem::at(
-                    "loss.name",
-                    format!("`{name}` looks like a delivery ratio, not a loss"),
-                )
-                .hint("add `delivered: true` if 0.9 is a loss of 10%, or else `delivered: false`"));
-            }
             Some(LossFrom::Attribute { ref name, percent, delivered }) => {
                 (Place::Attribute(name), percent, delivered)
             }
@@ -123,7 +102,7 @@ impl Wanted {
             }
             Some(LossFrom::Ignore) => return Ok(()),
         };
-        let measured = if delivered == Some(true) { Measured::Delivered } else { Measured::Directly };
+        let measured = Measured::Delivered.if_stated(delivered);
         let meaning = Meaning { quantity: Quantity::Loss, unit: if percent { "%" } else { "" }, measured };
         self.want(place, &["packet_loss", "packetloss", "loss"], meaning)
     }
@@ -139,27 +118,25 @@ impl Wanted {
                 return Err(Problem::at("number", "columns count from 1").within(meaning.quantity.key()));
             }
             Place::Column(number) => self.columns.push((number as usize - 1, meaning)),
-            Place::Attribute(Some(name)) => {
-                let ending = name.rfind(['_', ' ', '(', '[']).filter(|_| meaning.unit.is_empty());
-                let in_its_unit = ending.and_then(|at| meaning.in_unit(&name[at..]));
-                self.names.push((name.clone(), in_its_unit.unwrap_or(meaning)));
-            }
+            Place::Attribute(Some(name)) => self.names.push((name.clone(), meaning)),
             _ => self.names.extend(usual.iter().map(|&name| (name.to_owned(), meaning))),
         }
         Ok(())
     }
 
     /// The meaning of an edge's attribute or a heading, which may end in a unit: `latency_ms`, `Loss (%)`.
-    pub fn named(&mut self, attribute: &str) -> Option<Meaning> {
+    pub fn named(&mut self, attribute: &str) -> Result<Option<Meaning>, Problem> {
         if let Some(&known) = self.met.get(attribute) {
-            return known;
+            return Ok(known);
         }
         let meaning = self.names.iter().find_map(|(name, meaning)| {
             let (start, rest) = attribute.split_at_checked(name.len())?;
-            start.eq_ignore_ascii_case(name).then(|| meaning.in_unit(rest))?
+            let unit = start.eq_ignore_ascii_case(name).then(|| meaning.unit_spelled(rest))??;
+            Some(meaning.in_unit(unit, attribute).and_then(|meaning| meaning.under(attribute)))
         });
+        let meaning = meaning.transpose()?;
         self.met.insert(attribute.to_owned(), meaning);
-        meaning
+        Ok(meaning)
     }
 
     /// The value that `text` spells. Many files have a bare `jitter`, which is no reason to refuse them.
@@ -172,8 +149,8 @@ impl Wanted {
     }
 }
 
-pub(super) fn latency(unit: Option<TimeUnit>, round_trip: bool) -> Meaning {
-    let measured = if round_trip { Measured::RoundTrip } else { Measured::Directly };
+pub(super) fn latency(unit: Option<TimeUnit>, round_trip: Option<bool>) -> Meaning {
+    let measured = Measured::RoundTrip.if_stated(round_trip);
     Meaning { quantity: Quantity::Latency, unit: time_unit(unit), measured }
 }
 
@@ -186,5 +163,7 @@ fn time_unit(unit: Option<TimeUnit>) -> &'static str {
 }
 
 fn rate_unit(unit: Option<RateUnit>) -> &'static str {
-    unit.map_or("", |unit| ["bit/s", "kbit/s", "Mbit/s", "Gbit/s"][unit as usize])
+    unit.map_or("", |unit| {
+        ["bit/s", "kbit/s", "Mbit/s", "Gbit/s", "B/s", "kB/s", "MB/s", "GB/s"][unit as usize]
+    })
 }

@@ -148,6 +148,18 @@ pub enum RateUnit {
     /// Billions of bits a second.
     #[serde(rename = "Gbit/s")]
     Gigabits,
+    /// Bytes a second.
+    #[serde(rename = "B/s")]
+    Bytes,
+    /// Thousands of bytes a second.
+    #[serde(rename = "kB/s")]
+    Kilobytes,
+    /// Millions of bytes a second.
+    #[serde(rename = "MB/s")]
+    Megabytes,
+    /// Billions of bytes a second.
+    #[serde(rename = "GB/s")]
+    Gigabytes,
 }
 
 fn fibre() -> Duration {

@@ -45,7 +45,7 @@ fn the_scenario_chooses_where_values_come_from() {
         ("from;to;Latency (ms);Loss %\n0;1;5;2", "latency: ignore, loss: ignore", ""),
         (
             "graph { 0 -- 1 [rtt=2, latency=x] }",
-            "latency: {kind: attribute, name: rtt, unit: s}",
+            "latency: {kind: attribute, name: rtt, unit: s, round_trip: false}",
             "0>1 2s, 1>0 2s",
         ),
         ("graph { 0 -- 1 [latency=9ms] 1 -- 0 [latency=2ms, loss=1] 1 -- 2 }", "", "0>1 2ms 1, 1>0 2ms 1"),

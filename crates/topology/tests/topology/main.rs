@@ -1,3 +1,4 @@
+mod ambiguities;
 mod formats;
 mod generators;
 mod layout;

@@ -2,11 +2,11 @@
 
 use crate::{draw, edges, links::traits, load, prepare};
 
-fn read(name: &str, text: &str, options: &str) -> String {
+pub fn read(name: &str, text: &str, options: &str) -> String {
     edges(&load(name, text, options).unwrap_or_else(|bad| panic!("{text}: {bad}")))
 }
 
-fn refusal(name: &str, text: &str, options: &str) -> String {
+pub fn refusal(name: &str, text: &str, options: &str) -> String {
     load(name, text, options).err().unwrap_or_else(|| panic!("{text} was read")).to_string()
 }
 
@@ -130,6 +130,7 @@ fn plain_lists_of_any_graph_are_read() {
         });
         let list = |row: fn(u32, u32) -> String| pairs.iter().map(|&(a, b)| row(a, b)).collect::<String>();
         for (text, options) in [
+            (list(|a, b| format!("{a} {b} {}\n", 1 + (a * 5 + b) % 7)), ""),
             (list(|a, b| format!("{a} {b} {}.5\n", a % 7)), ""),
             (
                 list(|a, b| format!("{a} {b} {}\n", 1 + (a + b) % 7)),

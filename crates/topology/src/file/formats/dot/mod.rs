@@ -212,7 +212,7 @@ impl<'a> Reader<'a, '_> {
         self.attributes(|reader, name, value| {
             if name == "key" {
                 key = Some(value);
-            } else if let Some(meaning) = reader.draft.wanted.named(&name) {
+            } else if let Some(meaning) = reader.draft.wanted.named(&name)? {
                 settings.set(meaning.quantity, reader.draft.wanted.parse(meaning, &value)?);
             }
             Ok(())

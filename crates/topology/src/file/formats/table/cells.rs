@@ -25,6 +25,12 @@ pub(super) fn whole_number(cell: &str) -> Option<u64> {
     whole(cell.into()).parse().ok()
 }
 
+/// Whether a row is `0,1,2` and so on, as pandas heads columns that have no names.
+pub(super) fn numbers_columns(cells: &Cells, separator: Separator) -> bool {
+    matches!(separator, Separator::Comma | Separator::Semicolon | Separator::Tab)
+        && cells.iter().enumerate().all(|(column, cell)| *cell == column.to_string())
+}
+
 /// A number, perhaps with a decimal comma or a unit.
 pub(super) fn starts_as_number(cell: &str) -> bool {
     cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())

@@ -5,8 +5,8 @@ use std::mem::take;
 use faultgap_settings::Problem;
 
 use super::{
-    cells::{Cells, python_pairs, whole, with_decimal_point},
-    doubts, header,
+    cells::{Cells, Kind, python_pairs, with_decimal_point},
+    doubts, header, node_in,
     reading::Reading,
     rows::{Row, Rows},
     widths::Widths,
@@ -17,7 +17,7 @@ use crate::{
         draft::Draft,
         excerpt,
         formats::{At, Parsed, flaw, flaw_with_hint},
-        meaning::Meaning,
+        meaning::{Meaning, is_missing},
         unused::suggests_a_value,
         wanted::Entries,
     },
@@ -40,6 +40,8 @@ pub(in crate::file) fn read<'a>(rows: Rows<'a>, spec: &FileSpec, draft: &mut Dra
             spec,
             &suggestive.map(|(_, column)| column).chain(chosen).collect::<Vec<_>>(),
         )?;
+    } else {
+        doubts::numbered_columns(&reading, spec)?;
     }
     reading.check_sample()?;
     let columns = value_columns(&reading, headings, draft)?;
@@ -52,9 +54,14 @@ pub(in crate::file) fn read<'a>(rows: Rows<'a>, spec: &FileSpec, draft: &mut Dra
             .notes
             .extend(header.units.map(|row| format!("took line {} as the columns' units", rows.line_of(row))));
     }
-    if let [from @ (1..), to] = reading.ends {
-        draft.notes.push(format!("took columns {} and {} as the ends", from + 1, to + 1));
+    if reading.header.is_some() || reading.sample.iter().any(|(_, cells)| cells.len() > 2) {
+        let [from, to] = reading.ends.map(|end| {
+            let heading = reading.header.as_ref().and_then(|header| header.headings.get(end));
+            format!("{}{}", end + 1, heading.map_or(String::new(), |name| format!(" (`{}`)", excerpt(name))))
+        });
+        draft.notes.push(format!("took columns {from} and {to} as the ends"));
     }
+    draft.has_dotted_ids = reading.ends.iter().any(|&end| reading.has(end, Kind::Fraction));
     let columns_are_known = reading.header.is_some() || spec.ends.is_some() || !columns.is_empty();
     let (mut cells, mut widths) = (Vec::new(), Widths::default());
     for row in reading.edges() {
@@ -71,12 +78,33 @@ pub(in crate::file) fn read<'a>(rows: Rows<'a>, spec: &FileSpec, draft: &mut Dra
         for (name, value) in attributes.into_iter().flat_map(python_pairs) {
             draft.edge_attribute(name, value, &mut values).at(row.at)?;
         }
-        let mut end = |column: usize| draft.node(whole(take(&mut cells[column]))).at(row.at);
+        let mut end = |column: usize| node_in(take(&mut cells[column]), row, draft);
         let ends = (end(reading.ends[0])?, end(reading.ends[1])?);
         draft.edge(ends, false, values).at(row.at)?;
     }
     draft.edges.are_rows = true;
+    check_no_end_is_missing(&reading, draft)?;
+    doubts::stray_first_edge(&reading, spec, draft)?;
     if ends_are_known || reading.sample.is_empty() { Ok(()) } else { doubts::check_joined(&reading, draft) }
+}
+
+/// `NA` may be North America, but not among numbers, nor bare where R has quoted every name.
+fn check_no_end_is_missing(reading: &Reading, draft: &Draft) -> Parsed<()> {
+    if !draft.ids.words().any(is_missing) {
+        return Ok(());
+    }
+    let among_numbers = draft.ids.words().all(is_missing);
+    let is_quoted = reading.header.as_ref().is_some_and(|header| header.row.text.starts_with('"'));
+    for row in reading.edges() {
+        let cells = row.cells(reading.separator);
+        let is_bare = |id: &str| is_quoted && !row.text.contains(&format!("\"{id}\""));
+        let mut ends = reading.ends.iter().map(|&end| &cells[end]);
+        if let Some(id) = ends.find(|id| is_missing(id) && (among_numbers || is_bare(id))) {
+            let hint = "delete the rows that lack an end, or fill it in";
+            return flaw_with_hint(row.at, format!("`{id}` stands for a missing value, not a node"), hint);
+        }
+    }
+    Ok(())
 }
 
 /// The columns that the scenario or the header gives a meaning.
@@ -101,15 +129,23 @@ fn value_columns(
     for (column, heading) in headings.iter().enumerate() {
         let is_taken =
             reading.ends.contains(&column) || draft.wanted.columns.iter().any(|&(taken, _)| taken == column);
-        let Some(named) = (!is_taken).then(|| draft.wanted.named(heading)).flatten() else { continue };
+        if is_taken {
+            continue;
+        }
+        let Some(named) = draft.wanted.named(heading).at(row.at)? else { continue };
         if columns.iter().any(|(_, other)| other.quantity == named.quantity) {
             let message = format!("several columns give the {}", named.quantity.key());
             return flaw_with_hint(row.at, message, "pick one with {kind: column, number: N}");
         }
-        let unit = units.get(column).map_or("", |unit| unit);
-        columns.push((column, in_unit(named, heading, unit).at(units_row.unwrap_or(row).at)?));
+        columns.push((column, named));
     }
-    check_apart(columns, reading.ends)
+    let mut columns = check_apart(columns, reading.ends)?;
+    for (column, meaning) in &mut columns {
+        let [heading, unit] = [&headings, &units].map(|cells| cells.get(*column).map_or("", |cell| cell));
+        let headed = meaning.under(heading).at(row.at)?;
+        *meaning = in_unit(headed, heading, unit).at(units_row.unwrap_or(row).at)?;
+    }
+    Ok(columns)
 }
 
 fn check_apart(columns: Vec<(usize, Meaning)>, ends: [usize; 2]) -> Parsed<Vec<(usize, Meaning)>> {
@@ -124,13 +160,9 @@ fn check_apart(columns: Vec<(usize, Meaning)>, ends: [usize; 2]) -> Parsed<Vec<(
 
 /// The meaning of a column, in the unit that stands below its heading.
 fn in_unit(named: Meaning, heading: &str, unit: &str) -> Result<Meaning, Problem> {
-    let refusal = match named.in_unit(unit) {
-        Some(given) if ["", given.unit].contains(&named.unit) => return Ok(given),
-        Some(given) => {
-            format!("`{}` is in {}, but this row says {}", excerpt(heading), named.unit, given.unit)
-        }
-        None => format!("`{}` is not a unit for `{}`", excerpt(unit), excerpt(heading)),
+    let Some(spelled) = named.unit_spelled(unit) else {
+        return Err(Problem::new(format!("`{}` is not a unit for `{}`", excerpt(unit), excerpt(heading)))
+            .hint("give one unit: ns, us, ms or s for a time, % or none for a loss, Mbit/s for a rate"));
     };
-    Err(Problem::new(refusal)
-        .hint("give one unit: ns, us, ms or s for a time, % or none for a loss, Mbit/s for a rate"))
+    named.in_unit(spelled, unit)
 }

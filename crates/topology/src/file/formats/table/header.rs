@@ -1,7 +1,7 @@
 //! Finds the header of an edge list, if it has one, and a row of units below it.
 
 use super::{
-    cells::{Cells, Kind, kind, starts_as_number},
+    cells::{Cells, Kind, kind, numbers_columns, starts_as_number},
     rows::{Row, Rows, SEPARATORS},
 };
 use crate::{
@@ -39,6 +39,14 @@ pub(super) struct Header<'a> {
     /// Whether the headings leave no doubt of the ends.
     pub names_ends: bool,
     pub units: Option<Row<'a>>,
+}
+
+impl Header<'_> {
+    /// Whether the ends' headings are a pair, and no others are.
+    pub fn pairs_ends(&self) -> bool {
+        let pairs = (0..self.headings.len()).filter(|&column| stem_of_pair(&self.headings, column).is_some());
+        pairs.eq([self.ends[0]])
+    }
 }
 
 /// `columns` are those of the ends, if the user gives them by number.
@@ -110,7 +118,8 @@ fn columns_of(headings: &Cells, [from, to]: [&str; 2]) -> Option<[usize; 2]> {
 
 /// What the headings at `column` and after it have in common, if they are a pair.
 fn stem_of_pair(headings: &Cells, column: usize) -> Option<String> {
-    let (first, second) = (plain(headings.get(column)?), plain(headings.get(column + 1)?));
+    let first = headings.get(column).filter(|heading| kind(heading) == Kind::Word)?;
+    let (first, second) = (plain(first), plain(headings.get(column + 1)?));
     let stem =
         |&[a, b]: &[char; 2]| first.strip_suffix(a).filter(|&stem| second.strip_suffix(b) == Some(stem));
     PAIRS.iter().find_map(stem).map(str::to_owned)
@@ -131,8 +140,8 @@ fn has_blank_corner(headings: &Cells) -> bool {
     matches!(&headings[..], [corner, next, ..] if corner.is_empty() && !next.is_empty())
 }
 
-/// A first row is a header if its ends are in no other row, and it has words above numbers or reads like `node1,node2`.
-/// So no edge of a connected graph is ever taken for one.
+/// A first row is a header if its ends are in no other row, and it has words above numbers or reads like `node1,node2`,
+/// or like `0,1` above words. So no edge of a connected graph is ever taken for one.
 fn is_unusual_header(
     row: Row,
     headings: &Cells,
@@ -153,7 +162,9 @@ fn is_unusual_header(
     let likely = are_words && below.take(1).count() == 1 && (words_over_numbers || reads_like_one());
     let heads_row_numbers =
         has_blank_corner(headings) && below.take(1).any(|row| !row.first_cell(separator).is_empty());
-    heads_row_numbers || (likely && !ends_recur(row, separator, ends, below))
+    let numbers_over_words = numbers_columns(headings, separator)
+        && below.take(1).any(|row| matches!(&row.cells(separator)[..], [from, to, ..] if kind(from) == Kind::Word && kind(to) == Kind::Word));
+    heads_row_numbers || ((likely || numbers_over_words) && !ends_recur(row, separator, ends, below))
 }
 
 /// The first of `rows` gives units if it has no number, its ends are in no other row, and either they are the same

@@ -28,6 +28,9 @@ use crate::{
 /// For a matrix that is no graph, and so has no limits from the scenario.
 const LIMITS_ALONE: Limits = Limits { nodes: 5_000, edges: u64::MAX };
 
+const MARGINS: [&str; 11] =
+    ["all", "(all)", "total", "totals", "grand total", "sum", "overall", "average", "avg", "mean", "median"];
+
 pub(in crate::file) struct Matrix {
     size: usize,
     /// Row by row. Each is above zero or missing.
@@ -66,6 +69,13 @@ fn parse(
     let size = layout.body.count();
     limits.check(size as u64, size as u64 * (size as u64).saturating_sub(1) / 2).at(0)?;
     let (labels, places) = labels(&layout, size)?;
+    check_no_margin(&layout, &labels, &places)?;
+    let wanted = match (wanted, &layout.header) {
+        (Entries::Latencies(meaning), Some((row, _))) => {
+            Entries::Latencies(meaning.under(&layout.corner).at(row.at)?)
+        }
+        _ => wanted,
+    };
     let (reader, first) = (EntryReader::new(wanted, layout.separator), usize::from(layout.labelled));
     let (mut entries, mut cells) = (vec![MISSING; size * size], Vec::new());
     for (row, place) in layout.body.zip(places) {
@@ -85,6 +95,20 @@ fn parse(
         }
     }
     Ok((labels, Matrix { size, entries, are_latencies: matches!(wanted, Entries::Latencies(_)) }))
+}
+
+/// Pivot tables add a row and a column of totals or means. A node of such a name has a zero on the diagonal.
+fn check_no_margin(layout: &Layout, labels: &Cells, places: &[usize]) -> Parsed<()> {
+    for (row, &place) in layout.body.zip(places) {
+        let label = &labels[place];
+        let own_entry =
+            || row.cells(layout.separator).get(usize::from(layout.labelled) + place)?.parse().ok();
+        if MARGINS.iter().any(|margin| margin.eq_ignore_ascii_case(label)) && own_entry() != Some(0.0) {
+            let hint = "delete that row and its column; if it is a node, put 0 where they cross";
+            return flaw_with_hint(row.at, format!("`{label}` seems to sum up the other rows"), hint);
+        }
+    }
+    Ok(())
 }
 
 /// The nodes' ids in the order of the columns, and the place of each row among them.

@@ -18,6 +18,8 @@ pub(super) struct Layout<'a> {
     pub separator: Separator,
     /// The row above the entries, and its labels without the corner.
     pub header: Option<(Row<'a>, Cells<'a>)>,
+    /// What stands before those labels, such as `RTT (ms)`.
+    pub corner: Cow<'a, str>,
     /// Whether each row starts with a label.
     pub labelled: bool,
     pub body: Rows<'a>,
@@ -86,15 +88,19 @@ impl<'a> Table<'_, 'a> {
                     body.iter().map(|(_, cells)| cells.get(labels..).unwrap_or_default()).collect();
                 let is_square = entries.iter().map(|row| row.len()).max() == Some(size)
                     && mostly_entries(entries.iter().copied().flatten());
+                let row_labels = || body.iter().map(|(_, cells)| cells.first().map_or("", |label| label));
+                // Numbers on one side only are labels if the rest is plainly a matrix, and not one that is cut short.
+                let is_plain = || has_diagonal(&entries, size);
                 let has_labels = || match (headed, labelled) {
                     (true, true) => self.has_both_labels(size),
                     (false, false) => mostly_entries(top),
-                    (false, true) => {
-                        body.iter().all(|(_, cells)| cells.first().is_some_and(|label| is_name(label)))
+                    (false, true) => row_labels().all(is_name) || (are_ids(row_labels()) && is_plain()),
+                    (true, false) => {
+                        let are_numbers = || are_ids(top.iter().map(|label| &**label)) && is_plain();
+                        top.len() == size && (is_name(&top[0]) || counts(top) || are_numbers())
                     }
-                    (true, false) => top.len() == size && (is_name(&top[0]) || counts(top)),
                 };
-                let looks_like_one = || size > 2 && named_ends(top).is_none() && has_diagonal(&entries, size);
+                let looks_like_one = || size > 2 && named_ends(top).is_none() && is_plain();
                 (size > 1 && is_square && has_labels() && (is_known || looks_like_one()))
                     .then(|| self.layout(headed.then(|| top.len() - size), labelled))
             },
@@ -127,13 +133,20 @@ impl<'a> Table<'_, 'a> {
         let (row, top) = &self.rows[0];
         let header = corner.map(|corner| (*row, top[corner..].to_vec()));
         let body = if header.is_some() { self.from.below(*row) } else { self.from };
-        Layout { separator: self.separator, header, labelled, body }
+        let corner = if corner == Some(1) { top[0].clone() } else { "".into() };
+        Layout { separator: self.separator, header, corner, labelled, body }
     }
 }
 
 /// A word, or an address such as `10.0.0.1`.
 fn is_name(cell: &str) -> bool {
     !is_missing(cell) && (!starts_as_number(cell) || cell.matches(['.', ':']).count() > 1)
+}
+
+/// Whether the labels are whole numbers that all differ.
+fn are_ids<'c>(mut labels: impl Iterator<Item = &'c str>) -> bool {
+    let mut met = HashSet::default();
+    labels.all(|label| whole_number(label).is_some_and(|id| met.insert(id)))
 }
 
 /// Whether the labels count up from 0 or 1.

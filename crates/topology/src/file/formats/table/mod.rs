@@ -13,16 +13,30 @@ mod reading;
 mod rows;
 mod widths;
 
-use std::mem::take;
+use std::{borrow::Cow, mem::take};
 
 pub(in crate::file) use self::matrix::Matrix;
-use self::rows::SEPARATORS;
 pub(super) use self::{
     cells::whole,
     rows::{Row, Rows},
 };
+use self::{
+    cells::{Kind, kind},
+    reading::SAMPLE_ROWS,
+    rows::SEPARATORS,
+};
 use super::{At, Parsed, flaw, flaw_with_hint};
-use crate::{FileSpec, Separator, file::draft::Draft, links::Values};
+use crate::{
+    FileSpec, Separator,
+    file::{draft::Draft, ids::Met},
+    links::Values,
+};
+
+/// The node that a cell names.
+#[inline]
+fn node_in<'a>(cell: Cow<'a, str>, row: Row, draft: &mut Draft<'a>) -> Parsed<Met> {
+    draft.node(if draft.has_dotted_ids { cell } else { whole(cell) }).at(row.at)
+}
 
 /// The first separator that splits `row`.
 fn separator_of(row: Row) -> Separator {
@@ -37,6 +51,8 @@ pub(super) fn read_adjacency_list<'a>(rows: Rows<'a>, spec: &FileSpec, draft: &m
         splits(Separator::Space) && !rows.text.contains('\t') && !rows.uncommented().any(ends_in_sign);
     let found = SEPARATORS.into_iter().find(|&separator| !by_blanks && splits(separator));
     let (separator, mut cells) = (spec.separator.or(found).unwrap_or(Separator::Space), Vec::new());
+    let mut sample = rows.uncommented().take(SAMPLE_ROWS).flat_map(|row| row.cells(separator));
+    draft.has_dotted_ids = sample.any(|id| kind(&id) == Kind::Fraction);
     for row in rows.uncommented() {
         row.split(separator, &mut cells)?;
         if row.text.contains('{') || cells.first().is_none_or(|id| id.ends_with(':') && !id.ends_with("::")) {
@@ -45,9 +61,9 @@ pub(super) fn read_adjacency_list<'a>(rows: Rows<'a>, spec: &FileSpec, draft: &m
                 "a row of an adjacency list is a node's id and its neighbours' ids, and nothing else",
             );
         }
-        let node = draft.node(whole(take(&mut cells[0]))).at(row.at)?;
+        let node = node_in(take(&mut cells[0]), row, draft)?;
         for id in cells.drain(1..) {
-            let neighbour = draft.node(whole(id)).at(row.at)?;
+            let neighbour = node_in(id, row, draft)?;
             draft.edge((node, neighbour), false, Values::default()).at(row.at)?;
         }
     }
@@ -67,7 +83,7 @@ pub(super) fn read_node_table<'a>(rows: Rows<'a>, draft: &mut Draft<'a>) -> Pars
     for row in rows {
         row.split(separator, &mut cells)?;
         header::check_width(row, cells.len(), headings.len())?;
-        let node = draft.node(whole(cells.get_mut(ids).map(take).unwrap_or_default())).at(row.at)?;
+        let node = node_in(cells.get_mut(ids).map(take).unwrap_or_default(), row, draft)?;
         if !listed.insert(node) {
             return flaw(row.at, format!("a second row has the id `{}`", draft.ids.quote(node)));
         }

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// How many rows decide between readings. Every later row must still fit the one that is chosen.
-const SAMPLE_ROWS: usize = 1000;
+pub(super) const SAMPLE_ROWS: usize = 1000;
 
 const SIGNS: [char; 3] = [',', ';', '|'];
 
@@ -89,7 +89,8 @@ impl<'a> Reading<'a> {
             && let Some(header) = &mut reading.header
         {
             header.headings.insert(0, "".into());
-            reading.ends = columns.unwrap_or(ends.map(|end| end + 1));
+            header.ends = columns.unwrap_or(ends.map(|end| end + 1));
+            reading.ends = header.ends;
         }
         reading
     }
@@ -195,7 +196,7 @@ impl<'a> Reading<'a> {
         setting("separator", inline(&write(&self.separator)))
     }
 
-    fn sampled_ends(&self) -> impl Iterator<Item = [&str; 2]> {
+    pub fn sampled_ends(&self) -> impl Iterator<Item = [&str; 2]> {
         self.column(self.ends[0]).zip(self.column(self.ends[1])).map(|(from, to)| [from, to])
     }
 

@@ -1,14 +1,17 @@
 //! Doubts that the two columns hold the ends of edges.
 
+use foldhash::{HashMap, HashSet};
+
 use super::ends_setting;
 use crate::{
-    Graph,
+    Graph, Separator,
     file::{
         draft::Draft,
+        excerpt, first_few,
         formats::{
             Parsed, flaw_with_hint,
             table::{
-                cells::{Kind, whole_number},
+                cells::{Kind, whole, whole_number},
                 reading::Reading,
                 widths::Widths,
             },
@@ -17,12 +20,44 @@ use crate::{
     parts::Parts,
 };
 
+/// Under a header that does not name the ends, a third column that could hold ids is a rival, unless the ends have ids
+/// in common and no other two columns have.
+pub(super) fn rival_columns(reading: &Reading, values: &[usize]) -> Parsed<()> {
+    let Some(header) = reading.header.as_ref().filter(|header| !header.pairs_ends()) else { return Ok(()) };
+    let is_end = |column: &usize| reading.ends.contains(column);
+    let could_be_end = |&column: &usize| {
+        !header.headings[column].is_empty()
+            && !values.contains(&column)
+            && !reading.has(column, Kind::Fraction)
+            && !reading.column(column).any(str::is_empty)
+    };
+    let columns: Vec<usize> =
+        (0..header.headings.len()).filter(|column| is_end(column) || could_be_end(column)).collect();
+    let mut homes = HashMap::default();
+    let has_own_ids = |column: &usize| {
+        let home = (!is_end(column)).then_some(*column);
+        reading.column(*column).all(|id| *homes.entry(whole(id.into())).or_insert(home) == home)
+    };
+    if columns.iter().all(is_end) || (reading.overlap(reading.ends) > 0.0 && columns.iter().all(has_own_ids))
+    {
+        return Ok(());
+    }
+    let names =
+        columns.iter().map(|&column| format!("{} (`{}`)", column + 1, excerpt(&header.headings[column])));
+    flaw_with_hint(
+        header.row.at,
+        format!("the header does not say which columns hold the ends of the edges: {}", first_few(names)),
+        "give the two headings, or the two numbers, in `ends` (`--ends`)",
+    )
+}
+
 /// The two ends of edges are drawn from one set of ids. Another pair of columns may fit that far better.
 pub(super) fn likelier_ends(reading: &Reading) -> Parsed<()> {
     let [from, to] = reading.ends;
     let (overlap, alike) = (reading.overlap(reading.ends), are_alike(reading, reading.ends));
-    let is_star =
-        alike && is_constant(reading, from) && reading.is_unique(to) && !has_loops(reading, reading.ends);
+    let is_star = is_constant(reading, from) && reading.is_unique(to);
+    // Small weights are often ids too, which says nothing against columns that make a proper graph.
+    let is_proper = alike && (overlap > 0.0 || is_star) && is_simple(reading);
     // As in `a uses b`.
     let is_relation = is_constant(reading, to) && reading.has(to, Kind::Word);
     let is_likelier = |&other: &[usize; 2]| {
@@ -33,10 +68,14 @@ pub(super) fn likelier_ends(reading: &Reading) -> Parsed<()> {
             && !has_loops(reading, other)
             && !reading.column(other[1]).any(str::is_empty)
     };
-    let others =
-        [[to, to + 1], [from, to + 1]].into_iter().chain((overlap == 0.0).then_some([to + 1, to + 2]));
+    let others = [
+        Some([to, to + 1]),
+        (!alike || is_relation).then_some([from, to + 1]),
+        (overlap == 0.0).then_some([to + 1, to + 2]),
+    ];
+    let others = others.into_iter().flatten();
     let after_row_numbers = (from == 0 && has_row_numbers(reading)).then_some([1, 2]);
-    let Some(other) = after_row_numbers.or_else(|| others.filter(|_| !is_star).find(is_likelier)) else {
+    let Some(other) = after_row_numbers.or_else(|| others.filter(|_| !is_proper).find(is_likelier)) else {
         return Ok(());
     };
     if reading.header.is_none() {
@@ -52,7 +91,7 @@ pub(super) fn likelier_ends(reading: &Reading) -> Parsed<()> {
     )
 }
 
-/// Whether the first column numbers the rows, and the next two make the better edges.
+/// Whether the first column may number the rows, with the edges in the next two.
 pub(in crate::file::formats::table) fn has_row_numbers(reading: &Reading) -> bool {
     let counts_up = |column, rows| {
         let first =
@@ -69,8 +108,14 @@ pub(in crate::file::formats::table) fn has_row_numbers(reading: &Reading) -> boo
     // A path or a ring with weights counts up in both of its columns, but for the ring's last edge.
     let is_path = || counts_up(1, (rows - 1).max(2));
     let next_are_edges = || reading.overlap([1, 2]) > 0.0 && !has_loops(reading, [1, 2]);
+    let is_bare =
+        |separators: &[Separator]| reading.header.is_none() && separators.contains(&reading.separator);
     let next_are_better = || match are_alike(reading, [0, 1]) {
-        true => has_loops(reading, [0, 1]) || (!is_path() && next_are_edges()),
+        // R quotes its row numbers, and pandas counts them from 0.
+        _ if reading.header.is_none() && reading.sample[0].0.text.starts_with('"') => true,
+        _ if is_bare(&[Separator::Comma, Separator::Semicolon]) && reading.sample[0].1[0] == "0" => true,
+        true if has_loops(reading, [0, 1]) => true,
+        true => !is_bare(&[Separator::Space]) && !is_path() && next_are_edges(),
         false => next_are_edges() || is_constant(reading, 1) || is_constant(reading, 2),
     };
     let next_are_ids = || {
@@ -106,6 +151,12 @@ pub(in crate::file::formats::table) fn check_joined(reading: &Reading, draft: &D
         );
     }
     Ok(())
+}
+
+/// No row joins a node to itself, or repeats another.
+fn is_simple(reading: &Reading) -> bool {
+    let mut pairs = HashSet::default();
+    reading.sampled_ends().all(|[from, to]| from != to && pairs.insert([from, to]))
 }
 
 fn is_constant(reading: &Reading, column: usize) -> bool {

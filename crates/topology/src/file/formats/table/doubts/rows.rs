@@ -1,17 +1,23 @@
 //! Doubts that the rows are all edges.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
-use super::ends_setting;
-use crate::file::formats::{
-    Parsed, flaw_with_hint,
-    recognize::unread,
-    setting,
-    table::{
-        cells::{Cells, Kind, kind, whole_number},
-        header::ends_recur,
-        reading::Reading,
-        rows::Row,
+use super::OR_ENDS;
+use crate::{
+    FileSpec,
+    file::{
+        draft::Draft,
+        formats::{
+            Parsed, flaw_with_hint,
+            recognize::unread,
+            setting,
+            table::{
+                cells::{Cells, Kind, kind, numbers_columns, whole_number},
+                header::ends_recur,
+                reading::{Reading, SAMPLE_ROWS},
+                rows::Row,
+            },
+        },
     },
 };
 
@@ -105,12 +111,100 @@ pub(super) fn unknown_header(reading: &Reading) -> Parsed<()> {
         && reading.check_sample().is_ok()
         && !ends_recur(*row, reading.separator, reading.ends, reading.edges())
     {
-        let hint = format!(
-            "if so, set {}; if it is an edge, set {}",
-            setting("header", true),
-            setting("header", false)
+        return may_be_header(*row, "no other row has its ends");
+    }
+    Ok(())
+}
+
+/// The first row, if it is what pandas writes above columns that have no names.
+fn column_numbers<'a>(reading: &Reading<'a>, spec: &FileSpec) -> Option<Row<'a>> {
+    let [(row, top), below @ ..] = &reading.sample[..] else { return None };
+    let could_head = reading.header.is_none()
+        && spec.header.is_none()
+        && numbers_columns(top, reading.separator)
+        && !below.is_empty()
+        && !row.text.contains('{')
+        && below.iter().all(|(_, cells)| cells.len() <= top.len());
+    could_head.then_some(*row)
+}
+
+const NUMBERED: &str = "pandas numbers columns that have no names";
+
+/// A first row of `0,1,2`, or of `0,1` above numbers that are written in another way.
+pub(in crate::file::formats::table) fn numbered_columns(reading: &Reading, spec: &FileSpec) -> Parsed<()> {
+    let Some(row) = column_numbers(reading, spec) else { return Ok(()) };
+    match reading.sample[0].1.len() > 2 || reading.column(0).skip(1).all(|id| id.ends_with(".0")) {
+        true => may_be_header(row, NUMBERED),
+        false => Ok(()),
+    }
+}
+
+/// Many lists start with the edge `0,1`. It is in doubt if node 0 has no other, unless it is a leaf of a tree.
+pub(in crate::file::formats::table) fn stray_first_edge(
+    reading: &Reading,
+    spec: &FileSpec,
+    draft: &Draft,
+) -> Parsed<()> {
+    let Some(row) = column_numbers(reading, spec) else { return Ok(()) };
+    let edges = &draft.edges.ends;
+    let ((zero, one), has_cycle) = (edges[0], edges.len() >= draft.ids.count as usize);
+    let recurs = |node| edges[1..].iter().any(|&(from, to)| from == node || to == node);
+    if recurs(zero) || (recurs(one) && !has_cycle) { Ok(()) } else { may_be_header(row, NUMBERED) }
+}
+
+fn may_be_header(row: Row, reason: &str) -> Parsed<()> {
+    let [yes, no] = [true, false].map(|is_header| setting("header", is_header));
+    let hint = format!("if so, set {yes}; if it is an edge, set {no}");
+    flaw_with_hint(row.at, format!("this row may be a header, since {reason}"), hint)
+}
+
+/// A row for each node, with nothing in it but other nodes. Two of those could be an end and a weight, unless they
+/// list the node in turn.
+pub(super) fn neighbours(reading: &Reading) -> Parsed<()> {
+    let rows = || reading.sample.iter().map(|(_, cells)| cells);
+    let is_list =
+        |cells: &Cells| cells.len() > 2 && cells.iter().collect::<HashSet<_>>().len() == cells.len();
+    if !rows().all(is_list) || !reading.is_unique(0) {
+        return Ok(());
+    }
+    let lists: HashMap<_, HashSet<_>> =
+        rows().map(|cells| (&cells[0], cells[1..].iter().collect())).collect();
+    // For each neighbour that has a row, whether that lists the node.
+    let answers: Vec<Option<bool>> = lists
+        .iter()
+        .flat_map(|(node, list)| list.iter().map(|other| Some(lists.get(other)?.contains(node))))
+        .collect();
+    let all_have_rows = !answers.contains(&None);
+    let is_mutual = answers.contains(&Some(true)) && !answers.contains(&Some(false));
+    if (is_mutual && (all_have_rows || lists.len() == SAMPLE_ROWS))
+        || (all_have_rows && rows().all(|cells| cells.len() > 3))
+    {
+        let hint = format!("if so, set {}; {OR_ENDS}", setting("format", "adjacency-list"));
+        return flaw_with_hint(
+            reading.sample[0].0.at,
+            "each row seems to be a node and its neighbours",
+            hint,
         );
-        return flaw_with_hint(row.at, "this row may be a header, since no other row has its ends", hint);
+    }
+    Ok(())
+}
+
+/// A square of numbers whose diagonal is not that of distances, but which is symmetric or has one value all down it.
+pub(super) fn square(reading: &Reading) -> Parsed<()> {
+    let (size, cell) = (reading.sample.len(), |row: usize, column: usize| &reading.sample[row].1[column]);
+    let is_row = |cells: &Cells| cells.len() == size && cells.iter().all(|cell| kind(cell) != Kind::Word);
+    let is_symmetric = || (0..size).all(|row| (0..row).all(|column| cell(row, column) == cell(column, row)));
+    if size > 2
+        && reading.sample.iter().all(|(_, cells)| is_row(cells))
+        && (is_symmetric() || (0..size).all(|row| cell(row, row) == cell(0, 0)))
+    {
+        let [matrix, edges] = ["matrix", "edge-list"].map(|format| setting("format", format));
+        let hint = format!("if so, set {matrix}; if each row is one edge, set {edges}");
+        return flaw_with_hint(
+            reading.sample[0].0.at,
+            format!("this may be a {size} by {size} matrix"),
+            hint,
+        );
     }
     Ok(())
 }
@@ -131,7 +225,7 @@ pub(super) fn broken_matrix(reading: &Reading) -> Parsed<()> {
             "this looks like a matrix, but it has {} rows of up to {width} cells",
             reading.edges().count()
         );
-        let hint = format!("a matrix is square; if each row is an edge, set {}", ends_setting(reading.ends));
+        let hint = format!("a matrix has a row and a column for each node; {OR_ENDS}");
         return flaw_with_hint(reading.sample[0].0.at, message, hint);
     }
     Ok(())
