@@ -50,15 +50,16 @@ class Result:
 
         if name not in self._stamps:
             raise BadInput(f"`{self.folder}` has no table `{name}`", hint=f"choose from {', '.join(self._stamps)}")
-        if self._stamp_tables() != self._stamps and load(self.folder).summary != self.summary:
-            raise BadInput(f"another run has replaced `{self.folder}`", hint="give each run an `out` of its own")
-        return read_table(self.folder / f"{name}.csv", self._manifest["axes"], self._manifest["cells"])
+        return read_table(Path(self, f"{name}.csv"), self._manifest["axes"], self._manifest["cells"])
 
     def _stamp_tables(self) -> dict[str, tuple[int, int]]:
         found = {file.stem: file.stat() for file in self.folder.glob("*.csv") if file.name in self._manifest["files"]}
         return {name: (stat.st_size, stat.st_mtime_ns) for name, stat in found.items()}
 
     def __fspath__(self) -> str:
+        """Whatever reads the folder through this result must find this result's rows there."""
+        if self._stamp_tables() != self._stamps and load(self.folder).summary != self.summary:
+            raise BadInput(f"another run has replaced `{self.folder}`", hint="give each run an `out` of its own")
         return str(self.folder)
 
     def __repr__(self) -> str:

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from faultgap._errors import BadInput
 from faultgap._program import Output, Progress, call
@@ -38,9 +38,10 @@ class Request:
         ]
 
     def own_folder(self, *options: object) -> Path:
-        """A folder for this request alone, so that the runs of a loop do not replace each other."""
-        place = self.path if self.text else str(Path(self.path).resolve())
-        return Path("reports", _unique_name(self.name, ascii([place, self.text, self.settings, *map(str, options)])))
+        """A folder for this request alone, so that neither the runs of a loop nor edits replace each other."""
+        file = Path(self.path)
+        identity = self.text or [str(file.resolve()), file.read_bytes() if file.is_file() else None]
+        return Path("reports", _unique_name(self.name, ascii([identity, self.settings, *map(str, options)])))
 
     def send(self, command: str, options: Sequence[str], progress: Progress) -> Output:
         with tempfile.TemporaryDirectory() as scratch:
@@ -93,6 +94,8 @@ def _builtin(value: object) -> object:
         return os.fspath(value)
     if isinstance(value, timedelta):
         return f"{value // timedelta(microseconds=1)}us"
+    if type(value).__name__ == "timedelta64":
+        return f"{cast(Any, value).astype('timedelta64[ns]').astype(int)}ns"
     return value.tolist() if hasattr(value, "tolist") else value
 
 

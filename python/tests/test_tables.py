@@ -45,6 +45,8 @@ def test_rows_that_were_cut_or_replaced_are_never_handed_out(scenario: Scenario)
     second = faultgap.run(scenario, "out", seed=2)
     with pytest.raises(faultgap.BadInput, match="replaced"):
         first.table("trials")
+    with pytest.raises(faultgap.BadInput, match="replaced"):
+        faultgap.compare(first, second)
     faultgap.run(scenario, "out", seed=2)
     assert len(second.trials) == 5
 
@@ -86,3 +88,13 @@ def test_the_examples_in_the_manual_run() -> None:
         examples = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
         assert examples
         subprocess.run([sys.executable, "-c", "".join(examples)], check=True)
+
+
+def test_an_edited_file_leaves_its_earlier_result_to_compare_with() -> None:
+    results = []
+    for nodes in 5, 30:
+        Path("ring.yaml").write_text(
+            f"{{protocol: dijkstra, execution: central, topology: {{kind: ring, nodes: {nodes}}}}}"
+        )
+        results.append(faultgap.run("ring.yaml"))
+    assert not faultgap.compare(*results).passed

@@ -56,8 +56,9 @@ impl Files {
         if let Some(bytes) = kept.get(path) {
             return Ok(bytes.clone());
         }
-        let folder =
-            self.folder.as_ref().ok_or_else(|| Problem::new(format!("no copy of `{path}` was kept")))?;
+        let folder = self.folder.as_ref().ok_or_else(|| {
+            Problem::new(format!("no copy of `{path}` was kept")).hint(format!("add --attach {path}=FILE"))
+        })?;
         let bytes = fs::read(folder.join(path)).map_err(|error| {
             Problem::new(format!("cannot read `{}`: {error}", folder.join(path).display()))
                 .hint("paths are relative to the scenario file")

@@ -72,7 +72,9 @@ impl Request<'_> {
         }
         let what = match found.difference(&self.index.manifest, self.inputs) {
             Some(what) => what,
-            None if found.manifest().trials != self.index.manifest.trials => "number of trials".into(),
+            None if found.manifest().trials != self.index.manifest.trials => {
+                format!("number of trials, {}", found.manifest().trials)
+            }
             None => match self.trusted_start(found)? {
                 Some(checkpoints) => return Ok(Some((found.place.clone(), checkpoints))),
                 None => OTHER_PROGRAM.into(),
