@@ -11,7 +11,8 @@ from suites.report import cheap_trials
 
 def python(name: str, code: str) -> Work:
     """Runs `code` with the checkout's package, on the program that is being measured."""
-    variables = [f"FAULTGAP={FAULTGAP}", f"PYTHONPATH={ROOT / 'python'}"]
+    # An installed package has its bytecode, so this one may keep its own.
+    variables = ["--unset=PYTHONDONTWRITEBYTECODE", f"FAULTGAP={FAULTGAP}", f"PYTHONPATH={ROOT / 'python'}"]
     return Work(name, ["env", *variables, python_with("pandas", "pyarrow", "tqdm"), "-c", code])
 
 

@@ -5,11 +5,10 @@ import os
 import signal
 import subprocess
 import sys
-import sysconfig
-import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from threading import Thread
 from typing import Any, NamedTuple
 
 from faultgap._errors import BadInput, CouldNotFinish, Error
@@ -34,10 +33,9 @@ def find_program() -> str:
         return chosen
     scripts, name = ("Scripts", "faultgap.exe") if sys.platform == "win32" else ("bin", "faultgap")
     # Every scheme of pip puts commands a few folders above the packages. An editable install is elsewhere.
-    folders = [*(parent / scripts for parent in Path(__file__).parents[1:5]), Path(sysconfig.get_path("scripts"))]
-    for folder in folders:
-        if (folder / name).is_file():
-            return str(folder / name)
+    for prefix in [*Path(__file__).parents[1:5], Path(sys.prefix)]:
+        if (prefix / scripts / name).is_file():
+            return str(prefix / scripts / name)
     raise CouldNotFinish("cannot find the faultgap program", hint="install the package with pip, or set FAULTGAP")
 
 
@@ -51,20 +49,24 @@ def flags(options: Mapping[str, object]) -> list[str]:
 
 
 def call(arguments: Sequence[str], stdin: str = "", progress: Progress = False) -> Output:
-    """Runs the program. It is an error if nothing is printed, or else the error is only noted."""
-    # Files stand in for two of the three pipes, so that no pipe can fill while another is being read.
-    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
-        given.write(stdin.encode())
-        given.seek(0)
-        command = [find_program(), "--messages=json", *arguments]
-        with subprocess.Popen(command, stdin=given, stdout=printed, stderr=subprocess.PIPE) as process:
-            try:
-                last, stray = _follow(process.stderr or [], progress)
-            except BaseException:
-                _stop(process)
-                raise
-        printed.seek(0)
-        stdout = printed.read().decode()
+    """Runs the program. Its error is raised, unless it has also printed an answer."""
+    command, pipe = [find_program(), "--messages=json", *arguments], subprocess.PIPE
+    printed: list[bytes] = []
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process:
+        messages, process.stderr = process.stderr, None
+        assert messages is not None
+        # A thread serves the other two pipes, so that none can fill while the messages are being read.
+        server = Thread(target=lambda: printed.append(process.communicate(stdin.encode())[0]))
+        server.start()
+        try:
+            last, stray = _follow(messages, progress)
+        except BaseException:
+            _stop(process)
+            raise
+        finally:
+            server.join()
+            messages.close()
+    stdout = printed[0].decode()
 
     status = process.returncode
     if status in (_INTERRUPTED, -signal.SIGINT):

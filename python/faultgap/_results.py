@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import base64
-import html
 import json
 from functools import cached_property
 from pathlib import Path
@@ -122,6 +120,9 @@ def _read_charts(folder: Path) -> dict[str, str]:
 
 def _page(text: str, charts: dict[str, str]) -> str:
     """Charts go in as images, which neither run anything nor share ids with the notebook around them."""
+    import base64
+    import html
+
     images = (
         f'<img alt="{html.escape(name)}" style="display:inline-block;width:480px;max-width:100%;vertical-align:top" '
         f'src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">'

@@ -4,7 +4,6 @@ import json
 import math
 import os
 import re
-import tempfile
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
@@ -44,11 +43,16 @@ class Request:
         return Path("reports", _unique_name(self.name, ascii([identity, self.settings, *map(str, options)])))
 
     def send(self, command: str, options: Sequence[str], progress: Progress) -> Output:
-        with tempfile.TemporaryDirectory() as scratch:
+        arguments = [*self.settings, *options, "--", self.path]
+        if not self.graphs:
+            return call([command, *arguments], self.text, progress)
+        from tempfile import TemporaryDirectory  # Slow to import.
+
+        with TemporaryDirectory() as scratch:
             for name, text in self.graphs.items():
                 Path(scratch, name).write_text(text, encoding="utf-8")
             attached = [f"--attach={name}={Path(scratch, name)}" for name in self.graphs]
-            return call([command, *self.settings, *attached, *options, "--", self.path], self.text, progress)
+            return call([command, *attached, *arguments], self.text, progress)
 
     def _plain(self, value: object, key: str) -> object:
         """`value`, which stands at the dotted `key`, in the types of JSON."""
