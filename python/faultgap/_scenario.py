@@ -77,14 +77,21 @@ class Request:
             {
                 "directed": graph.is_directed(),
                 "multigraph": graph.is_multigraph(),
-                "nodes": [{**_attributes(data), "id": node} for node, data in graph.nodes(data=True)],
-                "edges": [{**_attributes(data), "source": a, "target": b} for a, b, data in graph.edges(data=True)],
+                "nodes": [{**_attributes(data), "id": _id(node)} for node, data in graph.nodes(data=True)],
+                "edges": [
+                    {**_attributes(data), "source": _id(a), "target": _id(b)} for a, b, data in graph.edges(data=True)
+                ],
             },
             default=lambda value: str(value) if _builtin(value) is value else _builtin(value),
         )
         name = _unique_name(str(graph.name) or "graph", text) + ".json"
         self.graphs[name] = text
         return name
+
+
+def _id(node: object) -> object:
+    """A JSON reader would round a whole number of more than 64 bits."""
+    return str(node) if isinstance(node, int) and abs(node) >= 2**63 else node
 
 
 def _attributes(data: Mapping[object, object]) -> dict[str, object]:

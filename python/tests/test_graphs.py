@@ -54,3 +54,10 @@ def test_a_fault_names_nodes_as_the_graph_does() -> None:
     faults = [{"kind": "corrupt", "nodes": ["Medici"]}]
     result = faultgap.run({**GOSSIP, "topology": nx.florentine_families_graph(), "faults": faults})
     assert set(result.episodes.victims) == {"Medici"}
+
+
+def test_ids_of_more_than_64_bits_stay_exact() -> None:
+    ids = [2**64, 2**64 + 1]
+    faults = [{"kind": "corrupt", "nodes": "all"}]
+    result = faultgap.run({"trials": 1, "protocol": "colouring", "topology": nx.path_graph(ids), "faults": faults})
+    assert result.episodes.victims[0].split() == list(map(str, ids))
