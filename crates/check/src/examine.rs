@@ -99,6 +99,7 @@ impl Question<'_> {
             primaries_first: tested.do_without(Input::AuxiliaryInJudge)
                 && !tested.judges_by_auxiliaries(&rows),
             one_shift: machine.levels.exist()
+                && tested.do_without(Input::AbsoluteLevels)
                 && !rows.iter().any(|row| tested.feels_shifts(row, shifts().take(6))),
         }
     }

@@ -106,9 +106,14 @@ impl Machine {
         Ok(())
     }
 
-    /// Makes the configuration that it holds the only start.
-    pub fn start_only_here(&mut self) {
-        self.slots.iter_mut().zip(&self.row).for_each(|(slot, &value)| slot.starts = value..=value);
+    /// Makes `row` the only start.
+    pub fn start_only_at(&mut self, row: &[i64]) {
+        self.slots.iter_mut().zip(row).for_each(|(slot, &value)| slot.starts = value..=value);
+    }
+
+    /// Puts a round-robin daemon back at the beginning of its order.
+    pub(crate) fn forget_turn(&self, row: &mut [i64]) {
+        self.turn.iter().for_each(|&slot| row[slot] = 0);
     }
 
     /// Whether the rules do without an input. If they turn out to need it after all, they fail.

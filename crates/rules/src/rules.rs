@@ -127,6 +127,8 @@ pub enum Input {
     Index,
     /// Auxiliary variables, in [`Rules::judge`].
     AuxiliaryInJudge,
+    /// The values of levels, beyond their differences.
+    AbsoluteLevels,
 }
 
 /// A node's constants. An anonymous protocol does not read `index`.

@@ -84,7 +84,7 @@ pub(crate) fn configure<R: Rules>(
             };
             keys.map(draw).find(|states: &Vec<_>| rules.is_possible(states)).unwrap_or_else(initial)
         }
-        Start::Legitimate => rules.legitimate_start(graph, key).unwrap_or_else(initial),
+        Start::Legitimate => first_guess(&rules, graph, key),
         Start::States { states } => given_states(&rules, graph, states).unwrap_or_else(|problem| {
             failure = Some(problem.to_string());
             initial()
@@ -99,6 +99,12 @@ pub(crate) fn configure<R: Rules>(
             Some(format!("start: a central daemon reached no legitimate configuration to start from{cause}"));
     }
     (configuration, failure)
+}
+
+/// Where the search for a legitimate start begins.
+pub(crate) fn first_guess<R: Rules>(rules: &R, graph: &Graph, key: Key) -> Vec<R::State> {
+    let initial = |node| initial_state(rules, Node::of(graph, node));
+    rules.legitimate_start(graph, key).unwrap_or_else(|| graph.nodes().map(initial).collect())
 }
 
 /// Runs a central daemon, unobserved, until the configuration is fit to start from.

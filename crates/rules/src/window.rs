@@ -6,12 +6,13 @@ use std::{
     sync::Arc,
 };
 
+use faultgap_kernel::Key;
 use faultgap_settings::{Problem, Within};
 use faultgap_topology::{Graph, NodeId};
 
 use crate::{
     Choices, Input, Layout, Marks, Node, Rules, State, Totals, Variable, configuration::Configuration,
-    states::build,
+    start::first_guess, states::build,
 };
 
 /// A configuration that can be rewritten at will. A state is its variables' values, in order.
@@ -61,6 +62,9 @@ pub trait Window {
     fn accepts(&self, totals: &Totals) -> bool;
 
     fn failure(&self) -> Option<&str>;
+
+    /// The values of all nodes, end to end, from which a trial with this key seeks its legitimate start.
+    fn first_guess(&self, key: Key) -> Vec<i64>;
 
     /// See [`Rules::identifiers`].
     fn identifiers(&self) -> Option<&[u32]>;
@@ -143,6 +147,11 @@ impl<R: Rules> Window for Opened<R> {
 
     fn write(&mut self, node: NodeId, values: &[i64]) {
         self.truth.set(node, build(values.iter().copied()));
+    }
+
+    fn first_guess(&self, key: Key) -> Vec<i64> {
+        let states = first_guess(&self.truth.rules, self.graph(), key);
+        (0..).zip(&states).flat_map(|(node, state)| self.layout(node).values(state)).collect()
     }
 
     fn refresh(&mut self) {

@@ -176,6 +176,12 @@ impl Source {
         !matches!(self.supply, Supply::Random(_))
     }
 
+    /// Whether it draws every labelled tree, each with the same chance.
+    pub fn draws_uniform_trees(&self) -> bool {
+        matches!(self.supply, Supply::Random(random) if random.is_uniform_tree())
+            && self.guarantees(Shape::Tree)
+    }
+
     /// The same for every graph that this source gives.
     pub fn node_count(&self) -> u32 {
         match &self.supply {

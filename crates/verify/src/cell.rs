@@ -1,6 +1,6 @@
 //! A cell in the checker's terms: its daemon, its faults, and what its rules can do without.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::sync::Arc;
 
 use faultgap_campaign::Cell;
 use faultgap_check::{Adversary, Faults, Machine, Unfinished};
@@ -11,6 +11,8 @@ use faultgap_topology::Graph;
 
 /// The replicates whose constants are compared, to test that rules do without them.
 const COMPARED_REPLICATES: u64 = 8;
+/// The replicates whose own search for a legitimate start is run, to see that it ends within its limits.
+const TRIED_STARTS: u64 = 64;
 /// The steps that a central daemon gets in which to find a legitimate start.
 const MOST_START_STEPS: u64 = 100_000;
 
@@ -49,8 +51,13 @@ pub fn daemon(cell: &Cell) -> Option<(Adversary, Fidelity)> {
 
 /// What a strike of the cell's fault can do, if it has just one and that only corrupts.
 pub fn corruption(cell: &Cell) -> Option<Faults> {
-    let [fault] = &cell.trial.faults[..] else { return None };
-    fault.model.corruption().map(|(victims, corruption)| Faults::new(victims.clone(), corruption))
+    corruptions(cell).next().filter(|_| cell.trial.faults.len() == 1)
+}
+
+/// The same for each of its faults that only corrupt.
+pub fn corruptions(cell: &Cell) -> impl Iterator<Item = Faults> {
+    let all = cell.trial.faults.iter().filter_map(|fault| fault.model.corruption());
+    all.map(|(victims, corruption)| Faults::new(victims.clone(), corruption))
 }
 
 /// The same, if all that happens in a trial is one such strike on a legitimate start.
@@ -127,15 +134,13 @@ impl<'a> Instance<'a> {
         machine
     }
 
-    /// Where `start: legitimate` puts this network in each of the first replicates. `None` if it fails in one.
-    pub fn legitimate_starts(&self, replicates: u64) -> Option<Vec<Vec<i64>>> {
-        let start = |replicate| {
+    /// Whether the first replicates find a legitimate start on this network.
+    pub fn finds_starts(&self) -> bool {
+        (0..TRIED_STARTS).all(|replicate| {
             let mut stage = self.with_replicate(replicate).stage();
             stage.budget.events = stage.budget.events.min(MOST_START_STEPS);
-            let machine = self.try_machine(Some(stage), &Start::Legitimate).ok()?;
-            machine.health().ok().map(|()| machine.row().to_vec())
-        };
-        (0..replicates).map(start).collect::<Option<BTreeSet<_>>>().map(Vec::from_iter)
+            self.try_machine(Some(stage), &Start::Legitimate).is_ok_and(|machine| machine.health().is_ok())
+        })
     }
 
     /// Whether the rules say that they do without these inputs, and other replicates' constants bear them out.

@@ -64,8 +64,8 @@ fn start_values(cell: &Cell, answer: &Answer) -> String {
     let of_faults = answer.containment.as_ref().map(|found| match answer.machine.is_bounded() {
         true => "faults strike in every legitimate configuration",
         false if found.one_shift => {
-            "faults strike in the trials' legitimate starts, and in one shift of the levels of any other \
-             legitimate configuration within the start values"
+            "faults strike in the trials' legitimate starts, and in any other within the start values, up to a \
+             shift of the levels, which the rules do not feel"
         }
         false => "faults strike in the trials' legitimate starts, and in any other within the start values",
     });
@@ -91,6 +91,8 @@ pub enum Restriction {
     FirstNetwork,
     FirstIdentifiers,
     Domain,
+    StartValues,
+    SomeLegitimateStarts,
     MergedShifts,
 }
 
@@ -103,6 +105,8 @@ impl Restriction {
             Self::FirstNetwork => "the first trial's network".to_owned(),
             Self::FirstIdentifiers => "the first trial's identifiers".to_owned(),
             Self::Domain => "the values in `check.domain`".to_owned(),
+            Self::StartValues => "faults that leave the variables within their start values".to_owned(),
+            Self::SomeLegitimateStarts => "the legitimate starts that were tried".to_owned(),
             Self::MergedShifts => "the shifts of the levels that were tested".to_owned(),
         }
     }
@@ -112,7 +116,8 @@ impl Restriction {
 pub fn is_narrowed(cell: &Cell, machine: &Machine) -> bool {
     match cell::lone_corruption(cell) {
         Some(faults) => machine.narrowed().any(|variable| faults.draws(variable)),
-        None => !matches!(cell.setup.start, Start::States { .. }) && machine.narrowed().next().is_some(),
+        None if cell.trial.faults.is_empty() && matches!(cell.setup.start, Start::States { .. }) => false,
+        None => machine.narrowed().next().is_some(),
     }
 }
 

@@ -53,7 +53,7 @@ fn an_expectation_holds_only_if_it_is_proved_for_the_scenario_as_written() {
             broken,
             "13",
         ),
-        (tokens("start: legitimate"), "", "metric: steps, at_most: 12", open, "start"),
+        (tokens("start: legitimate"), "", "metric: steps, at_most: 0", holds, ""),
         (held("987ms"), "", settles, holds, ""),
         (held("988ms"), "", settles, broken, "13 steps"),
         (held("988ms"), "", few_moves, open, "horizon"),

@@ -2,6 +2,7 @@
 
 mod claims;
 mod commands;
+mod coverage;
 mod exact;
 mod law;
 mod planted;

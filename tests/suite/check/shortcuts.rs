@@ -7,7 +7,7 @@ use super::{json, rerun};
 use crate::sandbox;
 
 /// `fields` go into the declaration, and `settings` into the scenario.
-fn script(fields: &str, topology: &str, settings: &str) -> Sandbox {
+pub fn script(fields: &str, topology: &str, settings: &str) -> Sandbox {
     let sandbox = sandbox();
     sandbox.write("s.luau", format!("return require('./faultgap').protocol({{api = 1, {fields}}})"));
     sandbox.write(
@@ -17,12 +17,12 @@ fn script(fields: &str, topology: &str, settings: &str) -> Sandbox {
     sandbox
 }
 
-fn path(nodes: u32) -> String {
+pub fn path(nodes: u32) -> String {
     format!("{{kind: path, nodes: {nodes}}}")
 }
 
 #[track_caller]
-fn broken(sandbox: &Sandbox, options: &str, column: &str) -> (Value, String) {
+pub fn broken(sandbox: &Sandbox, options: &str, column: &str) -> (Value, String) {
     let verdict = json(sandbox, 1, &format!("check s.yaml {options}"));
     assert_eq!(verdict["conclusion"], "broken");
     let value = rerun(sandbox, 1, &verdict["counterexample"]["file"])(column);

@@ -5,7 +5,7 @@ use faultgap_kernel::{
     fault::{Among, Corruption, Damage, Victims},
 };
 use faultgap_rules::{Domain, Redraw, Variable};
-use faultgap_topology::NodeId;
+use faultgap_topology::{Graph, NodeId};
 use rand::{RngExt, seq::IndexedRandom};
 
 use crate::{
@@ -91,6 +91,25 @@ impl Faults {
         )
     }
 
+    /// Whether the network has as many nodes as a strike asks for, where it asks for them.
+    pub fn has_victims(&self, graph: &Graph) -> bool {
+        self.victims.pick(graph, &|_| true, Key::new(0, 0)).is_ok()
+    }
+
+    /// Whether it can write a value, not drawn at random, that is outside the start values.
+    pub fn writes_outside(&self, machine: &Machine) -> bool {
+        let is_outside = |node| {
+            let slots = &machine.slots[machine.span(node)];
+            let fits = |state: &Vec<i64>| {
+                let mut values = slots.iter().zip(state);
+                values.all(|(slot, value)| slot.declared.contains(value) || slot.starts.contains(value))
+            };
+            let outcomes = self.outcomes(machine, &machine.row, node);
+            matches!(outcomes, Ok(Outcomes::Listed(states)) if !states.iter().all(fits))
+        };
+        machine.graph().nodes().any(is_outside)
+    }
+
     /// Whether it draws this variable from the values that a check starts from.
     pub fn draws(&self, variable: &Variable) -> bool {
         let Corruption { damage, variables, .. } = &self.corruption;
@@ -170,6 +189,9 @@ impl Faults {
             );
         };
         let graph = machine.graph().clone();
+        if !self.has_victims(&graph) {
+            return Box::new(std::iter::empty());
+        }
         let is_among = among.test(machine.graph()).expect("the victims were checked");
         let is_eligible = |&node: &NodeId| is_among(node);
         let is_fit = |&node: &NodeId| self.can_aim_at(machine, &machine.row, node);

@@ -25,7 +25,7 @@ struct Stage {
     not_enabled: Vec<NodeId>,
 }
 
-/// Those whose unbounded variables have start values, and those of `known` that are settled.
+/// Those whose unbounded variables have start values, and those of `known`.
 pub fn settled_rows(
     space: &mut Space,
     known: &[Vec<i64>],
@@ -42,7 +42,10 @@ pub fn settled_rows(
             let slot = &machine.slots[index];
             let span = slot.declared.end() - slot.declared.start();
             let range = match slot.is_level() {
-                true if !shortcuts.one_shift => slot.declared.clone(),
+                true if !shortcuts.one_shift => {
+                    *slot.declared.start().min(slot.starts.start())
+                        ..=*slot.declared.end().max(slot.starts.end())
+                }
                 true if std::mem::replace(&mut has_anchor, true) => -span..=span,
                 true => 0..=0,
                 false if slot.variable.domain.is_bounded() => slot.declared.clone(),
@@ -70,7 +73,7 @@ pub fn settled_rows(
 }
 
 /// A known row takes the place of one that was found only as a stand-in for its shifts.
-fn add_known(machine: &mut Machine, known: &[Vec<i64>], one_shift: bool, found: &mut Vec<Vec<i64>>) {
+fn add_known(machine: &Machine, known: &[Vec<i64>], one_shift: bool, found: &mut Vec<Vec<i64>>) {
     let class = |machine: &Machine, row: &Vec<i64>| {
         let mut row = row.clone();
         machine.levels.normalize(&mut row);
@@ -83,8 +86,7 @@ fn add_known(machine: &mut Machine, known: &[Vec<i64>], one_shift: bool, found: 
         present.clear();
     }
     for row in known {
-        machine.load(row);
-        if machine.standing().settled && present.insert(row.clone()) {
+        if present.insert(row.clone()) {
             match stand_ins.remove(&class(machine, row)) {
                 Some(place) => found[place].clone_from(row),
                 None => found.push(row.clone()),

@@ -26,7 +26,7 @@ pub const MOST_NODES: u32 = u64::BITS;
 pub struct Containment {
     /// The settled configurations in which faults struck.
     pub legitimate: u64,
-    /// Of those that differ by a shift of the levels, only some were tried.
+    /// Of those that differ by a shift of the levels, which the rules do not feel, only some were tried.
     pub one_shift: bool,
     /// Pairs of one of those and a fault.
     pub cases: u64,
@@ -75,10 +75,19 @@ pub fn containment(
     let space = &mut Space::empty(machine, limits, watch);
     let settled = legitimate::settled_rows(space, known_legitimate, shortcuts)?;
     let (struck, may_miss) = strike(space, faults, &settled)?;
+    let (legitimate, one_shift) = (settled.len() as u64, shortcuts.one_shift);
     if struck.is_empty() {
-        let missing =
-            if settled.is_empty() { "legitimate configuration" } else { "fault that changes anything" };
-        return Err(Unfinished::Failed(format!("there is no {missing} to start from")));
+        let worst =
+            COLUMNS.map(|(column, _)| (column, Worst { value: Some(0), case: Case::default() })).into();
+        return Ok(Containment {
+            legitimate,
+            one_shift,
+            cases: 0,
+            may_miss: true,
+            flaw: None,
+            most_expected_steps: 0.0,
+            worst,
+        });
     }
     // A protocol that never falls silent must also go on, and stay legitimate, once it has recovered.
     if !space.machine.silent {
@@ -147,17 +156,9 @@ pub fn containment(
         (.., Some((id, outcome))) => Some((Flaw::Closure, space.case(&(id, vec![outcome]), None)?)),
         _ => None,
     };
-    let (legitimate, cases) = (settled.len() as u64, cases().count() as u64);
+    let cases = cases().count() as u64;
     let most_expected_steps = (0..space.len() as Id).map(|id| values.expected(id)).fold(0.0, f64::max);
-    Ok(Containment {
-        most_expected_steps,
-        legitimate,
-        one_shift: shortcuts.one_shift,
-        cases,
-        may_miss,
-        flaw,
-        worst,
-    })
+    Ok(Containment { most_expected_steps, legitimate, one_shift, cases, may_miss, flaw, worst })
 }
 
 /// What every fault makes of every settled row, by the victims that it changes. Also says whether a strike can miss.

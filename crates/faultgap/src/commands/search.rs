@@ -57,8 +57,10 @@ impl Search {
 fn describe(metric: &str, found: &Found) -> String {
     let cell = if found.cell.is_empty() { String::new() } else { format!("{}: ", label(&found.cell)) };
     let value = if found.best.is_null() { "unknown".to_owned() } else { inline(&found.best) };
+    let in_part = format!("the worst case for {} only", found.proved_only_for.join(" and "));
     let standing = match found.method {
         _ if found.censored => "in a run that does not settle",
+        Method::Exhaustive if !found.proved_only_for.is_empty() => &in_part,
         Method::Exhaustive => "the exact worst case",
         Method::Guided => "the worst found by steering starts, faults and schedules",
         Method::Sampled => "the worst found among sampled trials",

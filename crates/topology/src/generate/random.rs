@@ -76,6 +76,10 @@ impl Random {
         drawn.max(self.nodes - 1)
     }
 
+    pub fn is_uniform_tree(self) -> bool {
+        self.nodes <= 2 || matches!(self.model, Model::Tree)
+    }
+
     pub fn is_tree(self) -> bool {
         self.nodes <= 2 || matches!(self.model, Model::Tree | Model::ScaleFree { attach: 1 })
     }

@@ -17,6 +17,14 @@ use crate::cell::{self, Fidelity, Instance};
 /// below 2^-64, by Markov's inequality.
 const AMPLE: f64 = 128.0;
 
+pub const NO_START: &str = "a trial may find no legitimate configuration to start from";
+
+/// The run from a start that is settled.
+static NO_RUN: Worst = Worst {
+    value: Some(0),
+    case: Case { start: Vec::new(), fault: None, steps: Vec::new(), loops_from: None },
+};
+
 /// How a claim stands on the networks checked so far.
 #[derive(Clone)]
 pub struct Judgement {
@@ -74,9 +82,8 @@ impl Judgement {
 pub struct Evidence<'a> {
     pub(super) task: Task<'a>,
     pub instance: &'a Instance<'a>,
+    /// With `start: states` and no fault, it is about that start alone.
     pub answer: &'a Answer,
-    /// The answer is about the scenario's `start.states` alone.
-    pub is_from_given_start: bool,
     /// Every trial finds its legitimate start.
     pub finds_starts: bool,
 }
@@ -118,19 +125,18 @@ impl<'a> Evidence<'a> {
         let (longest, flaw) = if cell.trial.faults.is_empty() {
             let found = stabilization.as_ref().ok_or("--containment leaves out the scenario's starts")?;
             match cell.setup.start {
-                Start::Random { .. } => {}
-                _ if self.is_from_given_start => {}
-                Start::Legitimate if machine.is_bounded() => {
+                Start::Legitimate if !self.finds_starts => return Err(NO_START),
+                Start::Legitimate => {
                     doubt = Some("it fails only from a start that the scenario may not have");
+                    (&NO_RUN, found.flaw.as_ref().filter(|_| !cell.protocol.describe().silent))
                 }
-                _ => return Err("the scenario's start may lie outside the start values"),
+                _ => (&found.worst_steps, found.flaw.as_ref()),
             }
-            (&found.worst_steps, &found.flaw)
         } else {
             let found = containment.as_ref().filter(|_| cell::lone_corruption(cell).is_some());
             let found = found.ok_or("the scenario's faults are not one corruption of a legitimate start")?;
             if !self.finds_starts {
-                return Err("a trial finds no legitimate configuration to start from");
+                return Err(NO_START);
             } else if cell::draws_its_beginning(cell) {
                 return Err(
                     "the time of the strike is drawn, so the horizon may leave no room for the repair",
@@ -142,14 +148,10 @@ impl<'a> Evidence<'a> {
             {
                 return Err("before the strike, the network moves on to states that were not checked");
             }
-            (self.worst(&metrics::STEPS)?.0, &found.flaw)
+            (self.worst(&metrics::STEPS)?.0, found.flaw.as_ref())
         };
         let is_silent = cell.protocol.describe().silent;
-        Ok(Runs {
-            longest,
-            flaw: flaw.as_ref().filter(|(flaw, _)| !(is_silent && *flaw == Flaw::Closure)),
-            doubt,
-        })
+        Ok(Runs { longest, flaw: flaw.filter(|(flaw, _)| !(is_silent && *flaw == Flaw::Closure)), doubt })
     }
 
     /// A value that no run passes, and whether it is the worst of this very metric.
@@ -161,6 +163,8 @@ impl<'a> Evidence<'a> {
             return found.map(|(_, worst)| (worst, true)).ok_or("a check does not measure it");
         } else if measure.is_spread() || metric.is(&metrics::FAULT_GAP) {
             return Err("the scenario has no fault, so its trials have no such value");
+        } else if self.task.cell.setup.start == Start::Legitimate {
+            return Ok((&NO_RUN, true));
         }
         let found = self.answer.stabilization.as_ref().expect("there are runs");
         // Neither rounds nor milliseconds outnumber steps.

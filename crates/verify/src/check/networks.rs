@@ -43,13 +43,13 @@ pub fn with_every_root<'a>(tree: &Instance<'a>) -> Vec<Instance<'a>> {
     distinct.map(|graph| on(tree.cell, graph)).collect()
 }
 
-/// Every network that a trial of the cell can have, if there are few.
+/// Every network that a trial of the cell can have, if they are few and equally likely.
 pub fn of_all_trials(cell: &Cell) -> Option<Vec<Instance<'_>>> {
     let nodes = cell.source.node_count();
     if cell.source.is_fixed() {
         return Some(vec![Instance::of(cell, 0)]);
     }
-    let are_few = cell.source.guarantees(Shape::Tree) && nodes <= MOST_NODES_IN_EVERY_ORDER;
+    let are_few = cell.source.draws_uniform_trees() && nodes <= MOST_NODES_IN_EVERY_ORDER;
     // Groups belong to the graphs that trials draw, and a tree that is made here has none.
     let has_groups = cell.graph(0).groups().iter().next().is_some();
     (are_few && !has_groups).then(|| trees::labelled(nodes).map(|tree| on(cell, tree)).collect())

@@ -109,12 +109,11 @@ fn worse<T: PartialOrd>(a: Option<T>, b: Option<T>) -> Option<T> {
 }
 
 impl Findings {
-    /// Unless it `is_counted`, only its verdicts and worst values go into a sum.
-    pub(crate) fn new(answer: &Answer, is_counted: bool) -> Self {
-        let (graph, count) = (answer.machine.graph(), |count| if is_counted { count } else { 0 });
+    pub(crate) fn new(answer: &Answer) -> Self {
+        let graph = answer.machine.graph();
         let (value, error) = (|of: Estimate| of.value, |of: Estimate| of.error);
         let stabilization = answer.stabilization.as_ref().map(|found| Stabilization {
-            census: if is_counted { found.census } else { found.census.uncounted() },
+            census: found.census,
             worst_steps: found.worst_steps.value,
             worst_moves: found.worst_moves.value,
             max_expected_steps: found.max_expected_steps.map(value),
@@ -128,12 +127,40 @@ impl Findings {
             legitimate_connected: found.tokens.as_ref().and_then(|tokens| tokens.connected),
         });
         let containment = answer.containment.as_ref().map(|found| Containment {
-            legitimate: count(found.legitimate),
-            cases: count(found.cases),
+            legitimate: found.legitimate,
+            cases: found.cases,
             recovers: found.flaw.is_none(),
             worst: found.worst.iter().map(|(column, worst)| (column.name, worst.value)).collect(),
         });
-        Self { nodes: graph.node_count(), networks: is_counted.into(), stabilization, containment }
+        Self { nodes: graph.node_count(), networks: 1, stabilization, containment }
+    }
+
+    /// Its verdicts, worst values and mean alone.
+    pub(crate) fn uncounted(mut self) -> Self {
+        self.stabilization.iter_mut().for_each(|found| found.census = found.census.uncounted());
+        self.containment.iter_mut().for_each(|found| (found.legitimate, found.cases) = (0, 0));
+        Self { networks: 0, ..self }
+    }
+
+    /// The mean steps, and their error.
+    pub(crate) fn mean(&self) -> Option<(f64, f64)> {
+        self.stabilization.as_ref().and_then(|found| found.mean_steps.zip(found.mean_steps_error))
+    }
+
+    pub(crate) fn with_mean(mut self, mean: Option<(f64, f64)>) -> Self {
+        self.stabilization
+            .iter_mut()
+            .for_each(|found| (found.mean_steps, found.mean_steps_error) = mean.unzip());
+        self
+    }
+
+    /// Adds the verdicts and worst values of `draws`, and takes their mean. A trial has each with the same chance.
+    pub(crate) fn over(self, draws: Vec<Self>) -> Self {
+        let count = draws.len() as f64;
+        let add = |(value, error), draw: &Self| draw.mean().map(|mean| (value + mean.0, error + mean.1));
+        let mean =
+            draws.iter().try_fold((0.0, 0.0), add).map(|(value, error)| (value / count, error / count));
+        draws.into_iter().map(Self::uncounted).fold(self, Self::merge).with_mean(mean)
     }
 
     /// Counts are summed, and everything else is the worse of the two.

@@ -41,6 +41,9 @@ pub struct Found {
     /// What an exhaustive search ranged over.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub covers: Option<Coverage>,
+    /// What it was restricted to, where the scenario's trials range over more.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub proved_only_for: Vec<String>,
     #[serde(skip)]
     pub scenario: Standalone,
     /// Orders the finds of several cells.
@@ -80,9 +83,9 @@ pub fn search(plan: &Plan, metric: &str, effort: Effort) -> Result<Vec<Found>, F
         {
             continue;
         }
-        let (method, covers, mut scenario) = match steer(plan, cell, metric, budget, effort) {
+        let (method, exact, mut scenario) = match steer(plan, cell, metric, budget, effort) {
             Ok(Some((scenario, None))) => (Method::Guided, None, scenario),
-            Ok(Some((scenario, covers))) => (Method::Exhaustive, covers, scenario),
+            Ok(Some((scenario, exact))) => (Method::Exhaustive, exact, scenario),
             Ok(None) => (Method::Sampled, None, sample(plan, trial, metric, budget, effort)?),
             Err(why) => return Err(crate::unfinished(plan, why)),
         };
@@ -102,7 +105,8 @@ pub fn search(plan: &Plan, metric: &str, effort: Effort) -> Result<Vec<Found>, F
             best,
             censored,
             method,
-            covers,
+            proved_only_for: exact.iter().flat_map(|exact| exact.only_for).map(|only| only.words()).collect(),
+            covers: exact.map(|exact| exact.covers),
             scenario,
             rank,
         }));

@@ -2,7 +2,7 @@
 
 use faultgap_campaign::{Cell, Plan, workers};
 use faultgap_check::{
-    Measure, Question, Unfinished, Worst,
+    LegitimateStarts, Measure, Question, Unfinished, Worst,
     search::{Hunt, Origin},
 };
 use faultgap_kernel::Record;
@@ -13,13 +13,20 @@ use crate::{
     Coverage, Effort, Standalone,
     cell::{self, Fidelity, Instance},
     check_limits,
+    coverage::{Restriction, is_narrowed},
     standalone::parts::leaves_bits_to_chance,
 };
 
 /// A longer schedule would not fit in a scenario file.
 const MOST_STEPS: u64 = 500_000;
-/// An exhaustive search knows the legitimate starts of at most this many trials.
-const MOST_REPLICATES: u64 = 4096;
+
+/// What an exact worst case is the worst of.
+#[derive(Clone)]
+pub struct Exact {
+    pub covers: Coverage,
+    /// Where the scenario's trials range over more.
+    pub only_for: Option<Restriction>,
+}
 
 /// The worst scenario found, with what it is the exact worst of if it is. `None` if the cell cannot be steered.
 pub fn steer(
@@ -28,7 +35,7 @@ pub fn steer(
     metric: &str,
     budget: u64,
     effort: Effort,
-) -> Result<Option<(Standalone, Option<Coverage>)>, Unfinished> {
+) -> Result<Option<(Standalone, Option<Exact>)>, Unfinished> {
     let origin = match (cell::lone_corruption(cell), &cell.setup.start) {
         // Until a later strike, a protocol that never falls silent takes steps that count for nothing.
         (Some(faults), _) if !cell::moves_before_the_strike(cell) => Origin::Fault(faults),
@@ -93,7 +100,7 @@ fn exhaust(
     metric: &Metric,
     budget: u64,
     effort: Effort,
-) -> Result<Option<(Worst, Option<Coverage>)>, Unfinished> {
+) -> Result<Option<(Worst, Option<Exact>)>, Unfinished> {
     let (instance, measure) = (Instance::of(cell, 0), Measure::of(metric));
     let faults = match (origin, measure) {
         (Origin::Fault(faults), _) => Some(faults),
@@ -110,19 +117,21 @@ fn exhaust(
         Some(_) => {}
         None => faultgap_check::admit(&machine, limits)?,
     }
-    let replicates = if faults.is_none() || machine.is_bounded() { 0 } else { plan.manifest.trials.max(64) };
-    let Some(starts) = instance.legitimate_starts(replicates.min(MOST_REPLICATES)) else { return Ok(None) };
     instance.with_fewest_inputs(&[Input::DrawnConstants], |unread| {
+        let starts = (faults.is_some() && !machine.is_bounded())
+            .then(|| LegitimateStarts::of(instance.machine_without(unread, &Start::default()), effort.watch));
+        let starts = starts.transpose()?;
         let question = Question {
             machine: &|| instance.machine_without(unread, &Start::default()),
             stabilization: faults.is_none(),
-            known_legitimate: &starts,
+            known_legitimate: starts.as_ref().map_or(&[], |starts| &starts.rows),
             watch: effort.watch,
             faults,
             limits,
         };
         let answer = question.answer()?;
         let (worst, flaw) = match (&answer.stabilization, &answer.containment) {
+            (_, Some(found)) if found.cases == 0 => return Ok(None),
             (Some(found), _) if measure == Some(Measure::Moves) => (&found.worst_moves, &found.flaw),
             (Some(found), _) => (&found.worst_steps, &found.flaw),
             (_, Some(found)) => {
@@ -131,7 +140,8 @@ fn exhaust(
             }
             _ => unreachable!("one was asked for"),
         };
-        let trials_are_alike = cell.source.is_fixed() && !unread.is_empty() && replicates <= MOST_REPLICATES;
+        let trials_are_alike =
+            cell.source.is_fixed() && !unread.is_empty() && starts.iter().all(|starts| starts.are_all);
         // A strike that is partly undone, or a relapse, can make a trial worse than any run that was checked.
         let has_other_runs = answer.containment.as_ref().is_some_and(|found| found.may_miss)
             || (flaw.is_some() && measure.is_some_and(Measure::is_time) && !cell.protocol.describe().silent);
@@ -139,6 +149,8 @@ fn exhaust(
             worst.value.is_none() || (trials_are_alike && !answer.merges_shifts && !has_other_runs);
         // A run into a deadlock has no bound on its time, but may not be the longest.
         let is_longest = worst.value.is_some() || worst.case.loops_from.is_some();
-        Ok(is_longest.then(|| (worst.clone(), is_exact.then(|| Coverage::new(cell, &answer)))))
+        let only_for = is_narrowed(cell, &machine).then_some(Restriction::Domain);
+        let exact = is_exact.then(|| Exact { covers: Coverage::new(cell, &answer), only_for });
+        Ok(is_longest.then(|| (worst.clone(), exact)))
     })
 }

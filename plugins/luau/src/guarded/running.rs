@@ -87,7 +87,7 @@ impl Running {
         let name = match input {
             Input::DrawnConstants => "id",
             Input::Index => "index",
-            Input::AuxiliaryInJudge => return false,
+            Input::AuxiliaryInJudge | Input::AbsoluteLevels => return false,
         };
         self.last_moves = Memo::new(&self.inputs.constants.graph);
         self.withholds_index |= input == Input::Index;

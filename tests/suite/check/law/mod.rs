@@ -83,16 +83,12 @@ impl Case {
     }
 }
 
-/// The verdict, or `None` if there is nothing to strike.
-fn check(sandbox: &Sandbox, scenario: &Value) -> Option<Value> {
+fn check(sandbox: &Sandbox, scenario: &Value) -> Value {
     let output =
         sandbox.write("s.yaml", scenario.to_string()).run("check s.yaml --json --out found.yaml --force");
-    if output.code == 3 && output.stderr.contains("to start from") {
-        return None;
-    }
     let verdict: Value = serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     assert_eq!(output.code, i32::from(verdict["conclusion"] != "holds"));
-    Some(verdict)
+    verdict
 }
 
 fn compare_starts(case: &Case, verdict: &Value) {
@@ -165,7 +161,7 @@ fn try_to_break(sandbox: &Sandbox, case: &Case, verdict: &Value, draws: &mut Str
     scenario["stop"] = if hold > 0 { json!({"kind": stop, "for": format!("{hold}ms")}) } else { stop.into() };
     (scenario["horizon"], scenario["expect"]) = (format!("{horizon}ms").into(), claims.clone().into());
 
-    let judged = check(sandbox, &scenario).unwrap();
+    let judged = check(sandbox, &scenario);
     if judged["conclusion"] == "broken" {
         sandbox.expect(1, "run found.yaml --out result --force");
     }
@@ -198,7 +194,7 @@ fn test_cases(seeds: impl Iterator<Item = u64>, sandbox: &Sandbox) {
         let case = drawn.find(|case| !must_stabilize || case.stabilizes()).unwrap();
         println!("seed {seed}: {}\n{:?}", case.scenario, case.protocol);
         sandbox.write("s.luau", case.protocol.script());
-        let Some(verdict) = check(sandbox, &case.scenario) else { continue };
+        let verdict = check(sandbox, &case.scenario);
         compare_starts(&case, &verdict);
         case.victims.into_iter().for_each(|victims| compare_faults(&case, victims, &verdict));
         cases += 1;
