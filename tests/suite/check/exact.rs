@@ -1,14 +1,23 @@
 //! The table of exact values in `exact.txt`.
 
+use std::sync::Mutex;
+
 use serde_json::Value;
 
 use crate::sandbox;
 
 #[test]
 fn every_exact_value_comes_out() {
+    // A check uses one core. The slowest lines come last in the table, so they are taken first.
+    let lines = include_str!("exact.txt").lines().filter(|line| line.contains('|') && !line.starts_with('#'));
+    let left = Mutex::new(Vec::from_iter(lines));
+    let take = || left.lock().unwrap().pop();
+    std::thread::scope(|scope| _ = [(); 2].map(|()| scope.spawn(|| check(std::iter::from_fn(take)))));
+}
+
+fn check(lines: impl Iterator<Item = &'static str>) {
     let (sandbox, is_optimized) =
         super::optimized().map_or_else(|| (sandbox(), false), |sandbox| (sandbox, true));
-    let lines = include_str!("exact.txt").lines().filter(|line| line.contains('|') && !line.starts_with('#'));
     let mut wrong = Vec::new();
     for line in lines.filter(|line| is_optimized || !line.starts_with('+')) {
         let columns: Vec<&str> = line.trim_start_matches('+').split('|').map(str::trim).collect();
