@@ -349,10 +349,8 @@ impl<R: Rules> Configuration<R> {
         for index in 0..self.touched.len() {
             let node = self.touched[index];
             self.statuses[node as usize].touched = false;
-            if index < read_new_views {
-                self.update_marks(node);
-            }
-            self.update_guard(node);
+            let enabled = if index < read_new_views { self.update_marks(node) } else { None };
+            self.update_guard(node, enabled.unwrap_or_else(|| self.could_move(node, self.neighbours(node))));
         }
         self.touched.clear();
     }
@@ -368,16 +366,22 @@ impl<R: Rules> Configuration<R> {
         }
     }
 
+    /// Also gives whether the node is enabled, if the rules have found that on the way.
     #[inline]
-    fn update_marks(&mut self, node: NodeId) {
-        let new = if self.is_up(node) { self.judge(node) } else { Marks::default() };
+    fn update_marks(&mut self, node: NodeId) -> Option<bool> {
+        let (new, enabled) = match self.is_up(node) {
+            true => {
+                self.rules_of(node).judge_with_guard(self.node(node), self.state(node), self.neighbours(node))
+            }
+            false => (Marks::default(), None),
+        };
         let old = std::mem::replace(&mut self.statuses[node as usize].marks, new);
         self.totals.replace(node, old, new);
+        enabled
     }
 
     #[inline]
-    fn update_guard(&mut self, node: NodeId) {
-        let enabled = self.could_move(node, self.neighbours(node));
+    fn update_guard(&mut self, node: NodeId, enabled: bool) {
         let place = self.statuses[node as usize].place;
         if enabled == (place != DISABLED) {
             return;

@@ -56,6 +56,18 @@ pub trait Rules: Sized + 'static {
     /// What this node adds to the totals from which legitimacy is judged.
     fn judge(&self, node: Node, state: &Self::State, neighbours: Neighbours<Self::View>) -> Marks;
 
+    /// [`Self::judge`], and also [`Self::is_enabled`] from rules that find both sooner than each alone.
+    #[doc(hidden)]
+    #[inline]
+    fn judge_with_guard(
+        &self,
+        node: Node,
+        state: &Self::State,
+        neighbours: Neighbours<Self::View>,
+    ) -> (Marks, Option<bool>) {
+        (self.judge(node, state, neighbours), None)
+    }
+
     /// Whether the primary variables are legitimate. Asked after every move, so look at `states` only if the
     /// totals cannot decide.
     fn legitimate(&self, totals: &Totals, _states: &[Self::State]) -> bool {
