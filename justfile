@@ -104,5 +104,5 @@ install-check *ways:
 exact: build
     FAULTGAP_EXACT="{{ faultgap }}" cargo test --workspace --test suite -- check::exact check::law check::processes check::properties check::search \
         contain::proofs estimation:: compiled::generated
-    FAULTGAP_EXACT="{{ faultgap }}" cargo test --workspace --lib -- rare:: enough:: threshold::
+    FAULTGAP_EXACT="{{ faultgap }}" cargo test --workspace --lib -- rare:: precision:: threshold::
     cargo test --workspace --lib -- --ignored transport::proof

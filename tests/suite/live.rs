@@ -9,7 +9,7 @@ use std::{
 
 use faultgap::Catalogue;
 use faultgap_kernel::{Outcome, TrialResult};
-use faultgap_live::{Sockets, Tally};
+use faultgap_live::{LiveCounters, Sockets};
 use faultgap_rules::Model;
 use faultgap_tests::{Output, plan, plan_with};
 
@@ -27,19 +27,19 @@ faults: [corrupt]
 ";
 
 /// The first trial, after `before` has had its way with the sockets.
-fn live_trial(yaml: &str, before: impl FnOnce(&Sockets)) -> (TrialResult, Tally) {
+fn live_trial(yaml: &str, before: impl FnOnce(&Sockets)) -> (TrialResult, LiveCounters) {
     let plan = plan(yaml);
     let (cell, graph) = (&plan.cells[0], plan.cells[0].graph(0));
     let sockets = Sockets::bind(graph.node_count()).unwrap();
     before(&sockets);
-    let (result, tally) = cell.run_live(graph, 0, sockets, Default::default());
+    let (result, counters) = cell.run_live(graph, 0, sockets, Default::default());
     let count = |metric| result.record.named(metric).unwrap();
     assert_eq!(
         count("sent") + count("duplicated"),
         count("delivered") + count("dropped") + count("in_flight"),
         "{yaml}"
     );
-    (result, tally)
+    (result, counters)
 }
 
 fn send_to_every_node(sockets: &Sockets, datagrams: &[Vec<u8>]) {
@@ -104,9 +104,9 @@ fn every_protocol_with_a_transport_survives_the_wire() {
                 .is_ok_and(|plan| plan.cells[0].protocol.describe().models.contains(&Model::Transport))
         };
         if let Some(yaml) = ["ring", "path"].map(yaml).into_iter().find(has_transport) {
-            let (result, tally) = live_trial(&yaml, |_| {});
-            assert_eq!((result.outcome, tally.rejected), (Outcome::Horizon, 0), "{yaml}");
-            assert!(tally.datagrams > 0, "{yaml}");
+            let (result, counters) = live_trial(&yaml, |_| {});
+            assert_eq!((result.outcome, counters.rejected), (Outcome::Horizon, 0), "{yaml}");
+            assert!(counters.datagrams > 0, "{yaml}");
             ran += 1;
         }
     }
@@ -117,23 +117,23 @@ fn every_protocol_with_a_transport_survives_the_wire() {
 fn every_heartbeat_is_a_datagram() {
     // A legitimate start sends nothing else, and the simulator skips them all.
     let yaml = format!("{EVERY_NODE_TALKS}start: legitimate\nstop: {{kind: held, for: 300ms}}");
-    let (result, tally) = live_trial(&yaml, |_| {});
+    let (result, counters) = live_trial(&yaml, |_| {});
     let heartbeats = result.record.named("heartbeats").unwrap() as u64;
     assert_eq!(result.record.named("sent"), Some(0.0));
     // Each of the six links may have one that has yet to serve its latency.
     assert!(
-        heartbeats >= 6 && (heartbeats - 6..=heartbeats).contains(&tally.datagrams),
-        "{heartbeats} {tally:?}"
+        heartbeats >= 6 && (heartbeats - 6..=heartbeats).contains(&counters.datagrams),
+        "{heartbeats} {counters:?}"
     );
 }
 
 #[test]
 fn links_and_faults_act_as_in_a_simulation() {
     let gossip = "protocol: max-gossip\ntopology: {kind: ring, nodes: 6}\nhorizon: 60ms\n";
-    let (result, tally) = live_trial(&format!("{gossip}network: {{loss: 100%}}"), |_| {});
-    assert_eq!((tally.datagrams, result.record.named("informed")), (0, Some(1.0)));
-    let (result, tally) = live_trial(&format!("{gossip}network: {{latency: 1h}}"), |_| {});
-    assert_eq!((tally.datagrams, result.record.named("in_flight")), (0, result.record.named("sent")));
+    let (result, counters) = live_trial(&format!("{gossip}network: {{loss: 100%}}"), |_| {});
+    assert_eq!((counters.datagrams, result.record.named("informed")), (0, Some(1.0)));
+    let (result, counters) = live_trial(&format!("{gossip}network: {{latency: 1h}}"), |_| {});
+    assert_eq!((counters.datagrams, result.record.named("in_flight")), (0, result.record.named("sent")));
 
     let faults = "
 horizon: 2min
@@ -146,8 +146,8 @@ faults:
   - {kind: partition, groups: [[1, 2], rest], for: 20ms}
   - {kind: corrupt, nodes: {random: 3}}
 ";
-    let (result, tally) = live_trial(faults, |_| {});
-    assert_eq!((&result.outcome, tally.rejected), (&Outcome::Settled, 0));
+    let (result, counters) = live_trial(faults, |_| {});
+    assert_eq!((&result.outcome, counters.rejected), (&Outcome::Settled, 0));
     assert_eq!(
         ["faults_applied", "leaders"].map(|metric| result.record.named(metric)),
         [Some(4.0), Some(1.0)]
@@ -158,8 +158,8 @@ faults:
 fn foreign_datagrams_are_counted_and_dropped() {
     let plausible = [&1u64.to_le_bytes()[..], &[0; 11]].concat();
     let junk = [vec![], vec![0xff; 3], vec![0xff; 60_000], plausible];
-    let (result, tally) = live_trial(EVERY_NODE_TALKS, |sockets| send_to_every_node(sockets, &junk));
-    assert_eq!((result.outcome, tally.rejected, tally.lost), (Outcome::Settled, 4 * 4, 0));
+    let (result, counters) = live_trial(EVERY_NODE_TALKS, |sockets| send_to_every_node(sockets, &junk));
+    assert_eq!((result.outcome, counters.rejected, counters.lost), (Outcome::Settled, 4 * 4, 0));
     assert_eq!(result.record.named("leaders"), Some(1.0));
 }
 
@@ -173,8 +173,8 @@ fn datagrams_that_the_system_drops_are_written_off() {
     // The first messages are due at once, and so leave before any socket is read.
     let yaml = EVERY_NODE_TALKS
         .replace("1ms}", "1ns}\nexecution: {kind: atomic, backoff: 2ms, retry: 4ms, heartbeat: 10ms}");
-    let (result, tally) = live_trial(&yaml, |sockets| send_to_every_node(sockets, &junk));
-    assert!(tally.lost > 0, "{tally:?}");
+    let (result, counters) = live_trial(&yaml, |sockets| send_to_every_node(sockets, &junk));
+    assert!(counters.lost > 0, "{counters:?}");
     assert_eq!((result.outcome, result.record.named("leaders")), (Outcome::Settled, Some(1.0)));
 }
 

@@ -36,7 +36,8 @@ fn topology_refuses_bad_input_and_never_draws_over_a_graph() {
     sandbox.refuses("topology bad.gml", "bad.gml");
     sandbox.expect(2, "topology g.txt --draw g.txt");
     assert_eq!(sandbox.read("g.txt"), "0 1\n");
-    sandbox.expect(3, "topology g.txt --draw absent/g.svg");
+    sandbox.expect(3, "topology g.txt --draw g.txt/g.svg");
+    sandbox.expect(0, "topology g.txt --draw new/g.svg");
 }
 
 #[test]

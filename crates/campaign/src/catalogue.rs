@@ -4,7 +4,8 @@ use faultgap_luau as scripts;
 use faultgap_rules::ProtocolEntry;
 use faultgap_settings::Problem;
 
-/// The one table from names to protocols and fault models. The default has the built-in ones.
+/// The one table from names to protocols and fault models. The default has the built-in ones, and a later entry
+/// replaces an earlier one of the same name.
 #[derive(Clone)]
 pub struct Catalogue {
     /// The choices for `protocol`.

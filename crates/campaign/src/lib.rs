@@ -17,8 +17,10 @@ pub use catalogue::{Catalogue, without_luau};
 pub use document::{Document, assign, lookup};
 pub use failure::{Excerpt, Exit, Failure};
 pub use plan::{Cell, Plan, value_of};
-pub use replay::{Origin, Repeated, ReplayOptions, repeat, replay};
-pub use run::{LivePlan, LiveRun, Progress, RunOptions, Sizes, workers};
+pub use replay::{Repeated, ReplayOptions, TrialHome, repeat, replay};
+pub use run::{
+    LivePlan, LiveRun, Progress, RunOptions, TrialCounts, await_answer, network_picture, thread_pool, workers,
+};
 pub use scenario::Limits;
 use scenario::Scenario;
 

@@ -187,7 +187,7 @@ impl Until {
 #[serde(deny_unknown_fields)]
 pub struct Measure {
     /// The span over which availability is measured.
-    pub window: Window,
+    pub window: TimeWindow,
 }
 
 /// What `faultgap check` and `faultgap search` range over.
@@ -229,7 +229,7 @@ pub enum Fairness {
 /// A span of simulated time.
 #[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Window {
+pub struct TimeWindow {
     /// Its start.
     #[serde(default)]
     pub from: Duration,

@@ -4,15 +4,15 @@
 //! [`threshold`] finds where expectations stop holding. Every choice of what to run next follows from finished
 //! batches of trials, so no answer depends on the number of workers.
 
-mod crew;
-mod enough;
+mod precision;
 mod rare;
 mod threshold;
+mod workers;
 
-pub use crew::Effort;
-pub use enough::{more_counts, run, top_up};
-pub use rare::{Path, Question, estimate};
+pub use precision::{more_counts, run, top_up};
+pub use rare::{Question, TrialPath, estimate};
 pub use threshold::{Range, threshold};
+pub use workers::Effort;
 
 /// Fails unless about 95% of these intervals, or more, hold `truth`.
 #[cfg(test)]

@@ -1,8 +1,7 @@
 //! The options that several commands take.
 
 use std::{
-    fmt::Display,
-    fs, io,
+    io,
     num::NonZeroUsize,
     path::{Path, PathBuf},
 };
@@ -10,7 +9,7 @@ use std::{
 use clap::Args;
 use faultgap_campaign::Plan;
 use faultgap_metrics::Conclusion;
-use faultgap_results::slug;
+use faultgap_results::{Error, slug};
 use faultgap_settings::Probability;
 use faultgap_verify::Effort;
 use serde::Serialize;
@@ -18,7 +17,7 @@ use serde_json::{Value as Json, json};
 
 use crate::{
     Catalogue, Document, Failure,
-    files::{save, usual_path},
+    files::{read, save, usual_path},
     progress::watched,
     terminal::{json, remark},
 };
@@ -50,7 +49,7 @@ impl ScenarioArgs {
         let mut settings = self.set.iter().cloned().chain(shorthands);
         let document = self.open()?;
         for (name, file) in &self.attach {
-            document.attach(name, fs::read(file).map_err(|cause| unreadable(file.display(), cause))?);
+            document.attach(name, read(file)?);
         }
         settings.try_fold(document, |document, setting| document.set(&setting))
     }
@@ -60,7 +59,8 @@ impl ScenarioArgs {
             let (manifest, inputs) = faultgap_results::campaign_in(dir)?;
             Document::from_inputs(inputs, &manifest.overrides)
         } else if self.scenario == Path::new("-") {
-            let text = io::read_to_string(io::stdin()).map_err(|cause| unreadable("-", cause))?;
+            let text =
+                io::read_to_string(io::stdin()).map_err(|cause| Error::reading(&self.scenario, cause))?;
             Document::from_text("scenario", &text, "")
         } else {
             Document::open(&self.scenario)
@@ -99,10 +99,6 @@ impl ScenarioArgs {
 
 fn attachment(text: &str) -> Result<(String, PathBuf), &'static str> {
     text.split_once('=').map(|(name, file)| (name.into(), file.into())).ok_or("expected NAME=FILE")
-}
-
-fn unreadable(file: impl Display, cause: io::Error) -> Failure {
-    Failure::bad_input(format!("cannot read `{file}`: {cause}"))
 }
 
 pub fn show_warnings(plan: &Plan) {

@@ -8,10 +8,14 @@ use std::{
 };
 
 use clap::Args;
-use faultgap_results::slug;
+use faultgap_results::{Error, slug};
 use faultgap_verify::Standalone;
 
 use crate::Failure;
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    fs::read(path).map_err(|cause| Error::reading(path, cause))
+}
 
 /// Writes a file, and the folders above it. One that exists is an error unless it is to be replaced.
 pub fn save(path: &Path, bytes: impl AsRef<[u8]>, replace: bool) -> Result<(), Failure> {

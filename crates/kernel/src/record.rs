@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use faultgap_metrics::Metric;
+pub use faultgap_metrics::MissCause;
 use faultgap_settings::Duration;
 use faultgap_topology::NodeId;
 
@@ -80,16 +81,6 @@ pub struct Miss {
     pub fault: usize,
     pub cause: MissCause,
     pub strikes: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum MissCause {
-    /// As a strike at the leader does while there is none.
-    HitNothing,
-    /// As the flip of a bit that no variable has.
-    ChangedNothing,
-    /// The trial ended first.
-    NeverCame,
 }
 
 /// One strike of a fault, or one crash or cut of a fault that makes many, and what followed until the network had

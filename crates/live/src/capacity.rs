@@ -21,12 +21,12 @@ pub struct Demand {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Room {
+pub struct Capacity {
     pub descriptors: u64,
     cores: usize,
 }
 
-impl Room {
+impl Capacity {
     /// Raises the process's soft limit on descriptors as far as is useful and allowed.
     pub fn claim() -> std::io::Result<Self> {
         let descriptors = rlimit::increase_nofile_limit(2 * u64::from(MOST_NODES))?;
@@ -58,16 +58,16 @@ mod tests {
 
     #[test]
     fn the_stated_need_for_descriptors_is_exact() {
-        let room = |descriptors| Room { descriptors, cores: 2 };
-        assert_eq!(room(Room::descriptors_for(256)).possible_trials(256), 1);
-        assert_eq!(room(Room::descriptors_for(256) - 1).possible_trials(256), 0);
-        assert_eq!(room(u64::MAX).possible_trials(MOST_NODES + 1), 0);
+        let capacity = |descriptors| Capacity { descriptors, cores: 2 };
+        assert_eq!(capacity(Capacity::descriptors_for(256)).possible_trials(256), 1);
+        assert_eq!(capacity(Capacity::descriptors_for(256) - 1).possible_trials(256), 0);
+        assert_eq!(capacity(u64::MAX).possible_trials(MOST_NODES + 1), 0);
     }
 
     #[test]
     fn the_scarcer_of_cores_and_descriptors_decides() {
         let trials = |descriptors, events_per_second| {
-            Room { descriptors, cores: 4 }.punctual_trials(Demand { nodes: 100, events_per_second })
+            Capacity { descriptors, cores: 4 }.punctual_trials(Demand { nodes: 100, events_per_second })
         };
         assert_eq!([trials(20_000, 0.0), trials(20_000, 5e3), trials(20_000, 1e6)], [64, 8, 1]);
         assert_eq!(trials(256, 0.0), 2);

@@ -18,9 +18,9 @@ use faultgap_kernel::{
 use faultgap_topology::Graph;
 
 use crate::{
-    Sockets, Tally,
+    LiveCounters, Sockets,
+    in_flight::{InFlight, SentDatagram},
     sockets::{LARGEST_DATAGRAM, Received},
-    wire::{Awaited, Wire},
 };
 
 /// Datagrams sent before the sockets are read again. Far fewer than fill a socket's buffer.
@@ -29,16 +29,16 @@ const BURST: u32 = 32;
 const COARSE: Duration = Duration::from_millis(2);
 const LONGEST_WAIT: Duration = Duration::from_millis(10);
 
-struct Live {
+struct LiveSystem {
     system: Box<dyn System>,
     graph: Arc<Graph>,
     sockets: Sockets,
     /// Each parcel with the time at which it was due.
-    wire: Wire<(Parcel, Time)>,
+    in_flight: InFlight<(Parcel, Time)>,
     /// Datagrams sent since the sockets were last read.
     burst: u32,
     start: Instant,
-    tally: Rc<RefCell<Tally>>,
+    counters: Rc<RefCell<LiveCounters>>,
     interrupt: Arc<AtomicBool>,
 }
 
@@ -48,15 +48,15 @@ impl Sockets {
         self,
         system: Box<dyn System>,
         stage: &Stage,
-        tally: Rc<RefCell<Tally>>,
+        counters: Rc<RefCell<LiveCounters>>,
         interrupt: Arc<AtomicBool>,
     ) -> Box<dyn System> {
-        let (graph, wire, start) = (stage.graph.clone(), Wire::new(), Instant::now());
-        Box::new(Live { system, graph, sockets: self, wire, burst: 0, start, tally, interrupt })
+        let (graph, in_flight, start) = (stage.graph.clone(), InFlight::new(), Instant::now());
+        Box::new(LiveSystem { system, graph, sockets: self, in_flight, burst: 0, start, counters, interrupt })
     }
 }
 
-impl Live {
+impl LiveSystem {
     fn relay(&mut self) -> &mut dyn Relay {
         self.system.relay().expect("only a system with a relay is carried")
     }
@@ -79,8 +79,8 @@ impl Live {
             let now = self.read_clock();
             if let Some(received) = self.sockets.take() {
                 self.receive(&received)?;
-            } else if let Some((parcel, _)) = self.wire.write_off(now) {
-                self.tally.borrow_mut().lost += 1;
+            } else if let Some((parcel, _)) = self.in_flight.expire(now) {
+                self.counters.borrow_mut().lost += 1;
                 self.relay().lose(parcel);
             } else if self.burst == BURST {
                 self.listen(Duration::ZERO)?;
@@ -97,43 +97,44 @@ impl Live {
     }
 
     fn dispatch(&mut self, Due { time, departure }: Due, now: Time) -> Result<(), String> {
-        let mut tally = self.tally.borrow_mut();
+        let mut counters = self.counters.borrow_mut();
         let Some(Departure { parcel, link, bytes }) = departure else {
-            tally.note_lateness(now - time);
+            counters.note_lateness(now - time);
             return Ok(());
         };
         let (sender, node) = (self.graph.source(link), self.graph.target(link));
         let from = self.sockets.addresses()[sender as usize];
-        let datagram = self.wire.wrap(&bytes, Awaited { cargo: (parcel, time), from, node, sent: now });
+        let datagram =
+            self.in_flight.wrap(&bytes, SentDatagram { payload: (parcel, time), from, node, sent: now });
         if datagram.len() > LARGEST_DATAGRAM {
             return Err(format!("a message of {} bytes does not fit in a datagram", bytes.len()));
         }
         self.burst += 1;
-        tally.datagrams += 1;
+        counters.datagrams += 1;
         self.sockets.send(sender, node, datagram).map_err(|error| format!("cannot send on loopback: {error}"))
     }
 
     fn idle(&mut self, span: Duration) -> Result<(), String> {
-        if self.wire.is_empty() && span <= COARSE {
+        if self.in_flight.is_empty() && span <= COARSE {
             thread::sleep(span);
             return Ok(());
         }
         self.listen(span.saturating_sub(COARSE).min(LONGEST_WAIT))
     }
 
-    fn listen(&mut self, patience: Duration) -> Result<(), String> {
+    fn listen(&mut self, timeout: Duration) -> Result<(), String> {
         self.burst = 0;
-        self.wire.note_reading();
-        self.sockets.wait(patience).map_or(Ok(()), |received| self.receive(&received))
+        self.in_flight.note_reading();
+        self.sockets.wait(timeout).map_or(Ok(()), |received| self.receive(&received))
     }
 
     fn receive(&mut self, received: &Received) -> Result<(), String> {
-        let Some(((parcel, due), message)) = self.wire.unwrap(received) else {
-            self.tally.borrow_mut().rejected += 1;
+        let Some(((parcel, due), message)) = self.in_flight.unwrap(received) else {
+            self.counters.borrow_mut().rejected += 1;
             return Ok(());
         };
         let now = self.read_clock();
-        self.tally.borrow_mut().note_lateness(now - due);
+        self.counters.borrow_mut().note_lateness(now - due);
         self.relay().arrive(parcel, message).map_err(unfit)
     }
 }
@@ -142,7 +143,7 @@ fn unfit(error: impl std::fmt::Display) -> String {
     format!("the protocol's messages do not survive the wire format, postcard: {error}")
 }
 
-impl System for Live {
+impl System for LiveSystem {
     fn now(&self) -> Time {
         self.system.now()
     }
@@ -157,7 +158,7 @@ impl System for Live {
 
     fn run(&mut self, until: Time) -> Halt {
         self.drive(until).unwrap_or_else(|reason| {
-            self.tally.borrow_mut().failure = Some(reason);
+            self.counters.borrow_mut().failure = Some(reason);
             Halt::Limit
         })
     }

@@ -4,13 +4,13 @@
 //! faults and measurements cannot tell it from a simulation. Nothing here knows any one protocol.
 
 mod capacity;
+mod counters;
 mod driver;
 mod gate;
+mod in_flight;
 mod sockets;
-mod tally;
-mod wire;
 
-pub use capacity::{Demand, MOST_NODES, Room};
+pub use capacity::{Capacity, Demand, MOST_NODES};
+pub use counters::LiveCounters;
 pub use gate::Gate;
 pub use sockets::Sockets;
-pub use tally::Tally;

@@ -69,8 +69,8 @@ impl Sockets {
     }
 
     /// Runs the tasks until one has read something, or for `patience` rounded up to milliseconds.
-    pub(crate) fn wait(&mut self, patience: Duration) -> Option<Received> {
-        self.runtime.block_on(async { tokio::time::timeout(patience, self.inbox.recv()).await.ok()? })
+    pub(crate) fn wait(&mut self, timeout: Duration) -> Option<Received> {
+        self.runtime.block_on(async { tokio::time::timeout(timeout, self.inbox.recv()).await.ok()? })
     }
 
     /// Something that has been read already.

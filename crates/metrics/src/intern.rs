@@ -4,8 +4,6 @@ use std::{collections::BTreeSet, sync::Mutex};
 
 use serde::{Deserialize, Deserializer};
 
-use crate::Metric;
-
 /// The static copy of `text`.
 pub fn intern(text: &str) -> &'static str {
     static TEXTS: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
@@ -19,15 +17,7 @@ pub fn intern_all(texts: &[String]) -> &'static [&'static str] {
     keep_once(&LISTS, &list[..], || list.clone().leak())
 }
 
-impl Metric {
-    /// The static copy of a declaration that was made at run time.
-    pub fn interned(self) -> &'static Self {
-        static METRICS: Mutex<BTreeSet<&Metric>> = Mutex::new(BTreeSet::new());
-        keep_once(&METRICS, &self, || Box::leak(Box::new(self)))
-    }
-}
-
-fn keep_once<T: Ord + ?Sized>(
+pub(crate) fn keep_once<T: Ord + ?Sized>(
     kept: &Mutex<BTreeSet<&'static T>>,
     value: &T,
     leak: impl FnOnce() -> &'static T,

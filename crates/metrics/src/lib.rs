@@ -8,6 +8,7 @@ mod conclusion;
 mod effect;
 mod intern;
 mod metric;
+mod miss;
 mod standard;
 
 pub use action::FaultAction;
@@ -15,4 +16,5 @@ pub use conclusion::Conclusion;
 pub use effect::Effect;
 pub use intern::{intern, intern_all};
 pub use metric::{Better, Kind, Metric, Taken};
+pub use miss::MissCause;
 pub use standard::*;

@@ -1,3 +1,5 @@
+use std::{collections::BTreeSet, sync::Mutex};
+
 use serde::{Deserialize, Serialize};
 
 use crate::intern;
@@ -109,6 +111,12 @@ impl Metric {
             Some(stem) => Self::time(name, words(stem)).at_the_end(),
             None => Self::number(name, words(name)),
         }
+    }
+
+    /// The static copy of a declaration that was made at run time.
+    pub fn interned(self) -> &'static Self {
+        static METRICS: Mutex<BTreeSet<&Metric>> = Mutex::new(BTreeSet::new());
+        intern::keep_once(&METRICS, &self, || Box::leak(Box::new(self)))
     }
 
     pub const fn in_unit(self, unit: Text) -> Self {

@@ -5,7 +5,7 @@ use minijinja::{Environment, Value, context, value::Serde};
 
 use crate::{
     chart,
-    document::{Document, tables},
+    document::{Report, tables},
     view::View,
     words,
 };
@@ -16,14 +16,14 @@ const SCENARIO_BYTES: usize = 60_000;
 const STATISTICS_ENTRIES: usize = 12_000;
 
 /// A chart as SVG, laid out for a wide screen and for a phone.
-pub struct Figure {
+pub struct InlineFigure {
     /// The path of the wide one within the result folder.
     pub file: String,
     pub wide: String,
     narrow: String,
 }
 
-impl Figure {
+impl InlineFigure {
     pub fn new((wide, narrow): (&chart::Figure, &chart::Figure)) -> Self {
         Self {
             file: format!("charts/{}.svg", wide.name),
@@ -33,9 +33,9 @@ impl Figure {
     }
 }
 
-pub fn page(view: &View, document: &Document, figures: &[Figure], manifest: &Manifest) -> String {
+pub fn page(view: &View, document: &Report, figures: &[InlineFigure], manifest: &Manifest) -> String {
     let mut room = CHART_BYTES;
-    let figures = figures.iter().map(|Figure { file, wide, narrow }| {
+    let figures = figures.iter().map(|InlineFigure { file, wide, narrow }| {
         let left = room.checked_sub(wide.len() + narrow.len()).inspect(|left| room = *left);
         context!(file => file.as_str(), svg => left.map(|_| Value::from_safe_string(format!("{wide}{narrow}"))))
     });

@@ -5,27 +5,27 @@
 
 use std::io;
 
-use faultgap_results::{CellSummary, Outcome, Summary, Verdict, Violations};
+use faultgap_results::{CellSummary, ExpectationVerdict, Outcome, Summary, Violations};
 use quick_xml::{
     Writer,
     events::{BytesDecl, BytesText, Event},
 };
 
 use crate::{
-    document::{Document, invariants, verdicts::cause},
+    document::{Report, invariants, verdicts::cause},
     words::{label, name_of},
 };
 
 /// Some readers insist on a time. A true one would give each run other bytes.
 const TIME: (&str, &str) = ("time", "0");
 
-struct Case {
+struct TestCase {
     name: String,
-    problem: Option<Problem>,
+    problem: Option<TestFailure>,
 }
 
-struct Problem {
-    level: Level,
+struct TestFailure {
+    level: Severity,
     kind: &'static str,
     message: String,
     details: String,
@@ -33,12 +33,12 @@ struct Problem {
 
 /// JUnit calls a test that gave the wrong answer a failure, and one that gave none an error.
 #[derive(Clone, Copy, PartialEq)]
-enum Level {
+enum Severity {
     Failure,
     Error,
 }
 
-pub fn suites(summary: &Summary, document: &Document) -> Vec<u8> {
+pub fn suites(summary: &Summary, document: &Report) -> Vec<u8> {
     let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
     write_suites(&mut xml, summary, &document.cautions).expect("writing to memory does not fail");
     let mut bytes = xml.into_inner();
@@ -46,30 +46,30 @@ pub fn suites(summary: &Summary, document: &Document) -> Vec<u8> {
     bytes
 }
 
-fn of_expectation(summary: &Summary, verdict: &Verdict) -> Case {
+fn of_expectation(summary: &Summary, verdict: &ExpectationVerdict) -> TestCase {
     let problem = (!verdict.passed).then(|| {
         let kind = verdict.status.words();
         let message = format!("{kind}: {}", cause(verdict));
         let details = with_replay(summary, &message, verdict.trial);
-        Problem { level: Level::Failure, kind, message, details }
+        TestFailure { level: Severity::Failure, kind, message, details }
     });
-    Case {
+    TestCase {
         name: format!("{} [{}]", label(&verdict.claim), name_of(&summary.cells[verdict.cell].values)),
         problem,
     }
 }
 
 /// A case for each invariant that the cell's trials broke, or else one for them all.
-fn of_invariants(summary: &Summary, cell: &CellSummary) -> Vec<Case> {
+fn of_invariants(summary: &Summary, cell: &CellSummary) -> Vec<TestCase> {
     let place = name_of(&cell.values);
     if cell.violations.is_empty() && !summary.invariants.is_empty() {
-        return vec![Case { name: format!("every invariant holds [{place}]"), problem: None }];
+        return vec![TestCase { name: format!("every invariant holds [{place}]"), problem: None }];
     }
     let case = |broken: &Violations| {
         let (kind, message) = (Outcome::Violated.name(), invariants::cause(cell, broken));
         let details = with_replay(summary, &message, Some(broken.first_trial));
-        let problem = Some(Problem { level: Level::Failure, kind, message, details });
-        Case { name: format!("invariant {} [{place}]", label(&broken.invariant)), problem }
+        let problem = Some(TestFailure { level: Severity::Failure, kind, message, details });
+        TestCase { name: format!("invariant {} [{place}]", label(&broken.invariant)), problem }
     };
     cell.violations.iter().map(case).collect()
 }
@@ -81,13 +81,13 @@ fn with_replay(summary: &Summary, message: &str, trial: Option<u64>) -> String {
     }
 }
 
-fn of_limits(cell: &CellSummary) -> Case {
+fn of_limits(cell: &CellSummary) -> TestCase {
     let problem = cell.outcomes.get(&Outcome::Limit).map(|trials| {
         let message = format!("{trials} of {} trials were cut short by a limit on work", cell.trials);
         let details = format!("{message}. Shorten `horizon`, or raise `limits`.");
-        Problem { level: Level::Error, kind: Outcome::Limit.name(), message, details }
+        TestFailure { level: Severity::Error, kind: Outcome::Limit.name(), message, details }
     });
-    Case { name: format!("every trial ends within the limits [{}]", name_of(&cell.values)), problem }
+    TestCase { name: format!("every trial ends within the limits [{}]", name_of(&cell.values)), problem }
 }
 
 fn write_suites(xml: &mut Writer<Vec<u8>>, summary: &Summary, cautions: &[String]) -> io::Result<()> {
@@ -95,11 +95,11 @@ fn write_suites(xml: &mut Writer<Vec<u8>>, summary: &Summary, cautions: &[String
     let limits = limits.filter(|case| case.problem.is_some() || summary.expectations.is_empty());
     let invariants = summary.cells.iter().flat_map(|cell| of_invariants(summary, cell));
     let claims = summary.expectations.iter().map(|verdict| of_expectation(summary, verdict));
-    let cases: Vec<Case> = invariants.chain(claims).chain(limits).collect();
+    let cases: Vec<TestCase> = invariants.chain(claims).chain(limits).collect();
     let count =
         |level| cases.iter().flat_map(|case| &case.problem).filter(|problem| problem.level == level).count();
     let [tests, failures, errors] =
-        [cases.len(), count(Level::Failure), count(Level::Error)].map(|n| n.to_string());
+        [cases.len(), count(Severity::Failure), count(Severity::Error)].map(|n| n.to_string());
     let name = label(&summary.name);
     let totals =
         [("name", name.as_str()), ("tests", &tests), ("failures", &failures), ("errors", &errors), TIME];
@@ -118,13 +118,13 @@ fn write_suites(xml: &mut Writer<Vec<u8>>, summary: &Summary, cautions: &[String
     Ok(())
 }
 
-fn write_case(xml: &mut Writer<Vec<u8>>, class: &str, case: &Case) -> io::Result<()> {
+fn write_case(xml: &mut Writer<Vec<u8>>, class: &str, case: &TestCase) -> io::Result<()> {
     let attributes = [("name", case.name.as_str()), ("classname", class), TIME];
     let element = xml.create_element("testcase").with_attributes(attributes);
-    let Some(Problem { level, kind, message, details }) = &case.problem else {
+    let Some(TestFailure { level, kind, message, details }) = &case.problem else {
         return element.write_empty().map(drop);
     };
-    let tag = if *level == Level::Error { "error" } else { "failure" };
+    let tag = if *level == Severity::Error { "error" } else { "failure" };
     let content = |xml: &mut Writer<_>| {
         let problem = xml.create_element(tag).with_attributes([("type", *kind), ("message", message)]);
         problem.write_text_content(BytesText::new(details)).map(drop)

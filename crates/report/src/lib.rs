@@ -19,7 +19,7 @@ mod words;
 
 use chart::canvas::Medium;
 pub use chart::network_svg;
-use document::Document;
+use document::Report;
 use faultgap_results::{Error, Folder, Summary};
 pub use terminal::terminal;
 use view::View;
@@ -27,11 +27,11 @@ use view::View;
 /// Writes the report into the result folder, in the place of any earlier one.
 pub fn write(folder: &Folder, summary: &Summary) -> Result<(), Error> {
     let view = View::new(summary);
-    let document = Document::new(&view);
+    let document = Report::new(&view);
     let pictures = folder.pictures()?;
     let [wide, narrow] = [Medium::Screen, Medium::Phone]
         .map(|medium| chart::figures(&view, folder.manifest(), &pictures, medium));
-    let figures: Vec<_> = wide.iter().zip(&narrow).map(html::Figure::new).collect();
+    let figures: Vec<_> = wide.iter().zip(&narrow).map(html::InlineFigure::new).collect();
     let mut json = serde_json::to_vec_pretty(summary).expect("a summary is plain data");
     json.push(b'\n');
     let mut files = vec![

@@ -2,11 +2,11 @@
 
 use faultgap_metrics::Conclusion;
 
-use crate::document::{Document, Entry, Table, Tone};
+use crate::document::{Entry, Report, Table, Tone};
 
 const MOST_ROWS: usize = 60;
 
-pub fn summary(document: &Document) -> String {
+pub fn summary(document: &Report) -> String {
     let mut blocks = vec![format!("# {}", escape(&document.name))];
     blocks.extend((!document.description.is_empty()).then(|| escape(&document.description)));
     blocks.push(format!(

@@ -4,7 +4,7 @@ use faultgap_results::Summary;
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
-    document::{Document, Table, invariants, verdicts},
+    document::{Report, Table, invariants, verdicts},
     view::View,
 };
 
@@ -14,7 +14,7 @@ const LINE_WIDTH: usize = 100;
 
 /// The finding, a short comparison of the cells, and the expectations.
 pub fn terminal(summary: &Summary) -> String {
-    let document = Document::new(&View::new(summary));
+    let document = Report::new(&View::new(summary));
     let mut blocks = vec![format!("{}: {}", document.name, document.scope)];
     blocks.extend(table(&document.results, MOST_ROWS));
     blocks.extend(table(&document.beside, MOST_ROWS));

@@ -10,7 +10,7 @@ use crate::words::{self, Unit};
 pub struct View<'a> {
     pub summary: &'a Summary,
     pub axes: Vec<Axis<'a>>,
-    /// The metrics to lead with, most telling first.
+    /// The metrics to lead with, most important first.
     pub metrics: Vec<&'a Metric>,
     /// Those, and then the protocols' other columns.
     pub compared: Vec<&'a Metric>,
@@ -120,7 +120,7 @@ impl<'a> View<'a> {
         let chosen = chosen.map(|names| names.iter().filter_map(|name| summary.metric(name)).collect());
         let has_chosen = chosen.is_some();
         let metrics: Vec<&Metric> = chosen.unwrap_or_else(|| summary.leading());
-        let others = summary.telling_own_metrics().filter(|own| !has_chosen && !metrics.contains(own));
+        let others = summary.notable_own_metrics().filter(|own| !has_chosen && !metrics.contains(own));
         let compared = metrics.iter().copied().chain(others).collect();
         let axes = (0..summary.axes.len()).map(|axis| Axis::new(summary, axis)).collect();
         Self { summary, axes, metrics, compared, faults: summary.has_faults() }

@@ -1,11 +1,15 @@
 //! Numbers, metrics and swept values as a reader wants to see them.
 
+use std::collections::HashMap;
+
 use faultgap_metrics::{Kind, Metric, STABILIZATION_TIME};
-use faultgap_results::{Estimate, Judgement, Stat, slug};
+use faultgap_results::{CASE_AXIS, Estimate, Judgement, Stat, slug};
 use faultgap_settings::{Duration, Value, parse_number};
 
 /// The most characters of a name or label that are shown.
 const LONGEST_LABEL: usize = 160;
+/// Leaves room for a number within the length of a slug.
+const NUMBERED_STEM: usize = 70;
 
 /// A user's text on one line, without the characters that steer terminals, reverse text or break XML.
 pub fn clean(text: &str, longest: usize) -> String {
@@ -46,10 +50,20 @@ pub fn abridged(items: &[String], most: usize) -> String {
     }
 }
 
-/// A file name made from `name` that is not yet `taken`.
-pub fn file_name(name: &str, taken: impl Fn(&str) -> bool) -> String {
-    let numbered = (2..).map(|number| format!("{}-{number}", slug(name)));
-    [slug(name)].into_iter().chain(numbered).find(|file| !taken(file)).unwrap_or_default()
+/// Makes names for files, no two alike.
+#[derive(Default)]
+pub struct FileNames(HashMap<String, u32>);
+
+impl FileNames {
+    /// A name that resembles `name`, with a number if that has been given out before.
+    pub fn next(&mut self, name: &str) -> String {
+        let name = slug(name);
+        match *self.0.entry(name.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
+            1 => name,
+            // The numbered name may be that of something else, too.
+            uses => self.next(&format!("{}-{uses}", &name[..name.len().min(NUMBERED_STEM)])),
+        }
+    }
 }
 
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
@@ -105,12 +119,7 @@ impl Unit {
     }
 
     pub fn show(self, value: f64) -> String {
-        self.show_like(value, value)
-    }
-
-    /// `value` in the unit that suits `peer`.
-    pub fn show_like(self, value: f64, peer: f64) -> String {
-        let (scale, suffix) = self.scale(peer);
+        let (scale, suffix) = self.scale(value);
         // Nearly all must not read as all.
         let significant = if self == Self::Percent && value > 0.999 && value < 1.0 { 7 } else { 3 };
         digits(value / scale, significant) + suffix
@@ -234,10 +243,12 @@ pub fn axis_name(axis: &str) -> String {
 /// A swept value as a quantity, if it is one.
 pub fn quantity(axis: &str, text: &str) -> Option<(f64, Unit)> {
     let key = axis.rsplit('.').next().unwrap_or(axis);
-    let probability = matches!(key, "loss" | "duplicate" | "reorder" | "corrupt" | "rate");
+    // The `rate` of a link or a fault is a chance, or the speed of a clock. That of a protocol may be anything.
+    let is_share = matches!(key, "loss" | "duplicate" | "reorder" | "corrupt");
+    let is_ratio = key == "rate" && !axis.starts_with("protocol.");
     match parse_number(text) {
-        _ if axis == "case" => None,
-        Some(share @ 0.0..=1.0) if probability => Some((share, Unit::Percent)),
+        _ if axis == CASE_AXIS => None,
+        Some(share) if is_ratio || (is_share && (0.0..=1.0).contains(&share)) => Some((share, Unit::Percent)),
         Some(number) => Some((number, Unit::Plain)),
         None => text.parse::<Duration>().ok().map(|duration| (duration.as_millis(), Unit::Time)),
     }
@@ -271,7 +282,7 @@ pub fn setting(axis: &str, text: &str) -> String {
 /// The same, for words that stand for one or more of the key's values.
 pub fn with_key(axis: &str, values: &str) -> String {
     match axis {
-        "protocol" | "case" | "execution" | "topology" | "runtime" => values.to_owned(),
+        "protocol" | CASE_AXIS | "execution" | "topology" | "runtime" => values.to_owned(),
         "topology.nodes" => format!("{values} nodes"),
         _ if axis.starts_with("faults.") => {
             let key = &axis["faults.".len()..];

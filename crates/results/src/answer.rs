@@ -4,7 +4,7 @@ use faultgap_metrics::{Conclusion, Metric};
 use faultgap_settings::Duration;
 use serde::Serialize;
 
-use crate::{Estimate, Over, summary::as_map};
+use crate::{Estimate, Over, manifest::as_map};
 
 /// Why an answer is not shown, or is broken for another reason than its bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -80,19 +80,19 @@ pub struct Tail {
 /// How the values of a varied key are written. A percentage is held as a share of 1.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(into = "String")]
-pub enum Scale {
+pub enum KeyUnit {
     Plain,
     Percent,
     Ms,
     Other(String),
 }
 
-impl From<Scale> for String {
-    fn from(scale: Scale) -> Self {
+impl From<KeyUnit> for String {
+    fn from(scale: KeyUnit) -> Self {
         match scale {
-            Scale::Plain | Scale::Percent => Self::new(),
-            Scale::Ms => "ms".into(),
-            Scale::Other(unit) => unit,
+            KeyUnit::Plain | KeyUnit::Percent => Self::new(),
+            KeyUnit::Ms => "ms".into(),
+            KeyUnit::Other(unit) => unit,
         }
     }
 }
@@ -106,7 +106,7 @@ pub struct Threshold {
     pub value: Option<f64>,
     pub low: Option<f64>,
     pub high: Option<f64>,
-    pub unit: Scale,
+    pub unit: KeyUnit,
     pub status: Conclusion,
     pub cause: Option<Shortfall>,
     #[serde(rename = "precise")]

@@ -31,7 +31,8 @@ impl Error {
         Self::bad_input(format!("`{}` {predicate}", path.display()))
     }
 
-    pub(crate) fn reading(path: &Path, cause: impl fmt::Display) -> Self {
+    /// A failed read.
+    pub fn reading(path: &Path, cause: impl fmt::Display) -> Self {
         Self::bad_input(format!("cannot read `{}`: {cause}", path.display()))
     }
 

@@ -22,15 +22,18 @@ mod table;
 pub use charts::{Chart, ChartKind, NetworkMeasures, Operand, ReportSettings, Scale};
 pub use compare::{Change, CompareSettings, Comparison, Judgement, compare};
 pub use error::Error;
-pub use expect::{Evidence, Expectation, Formulas, Gap, Margin, Over, Precision, Span, Stat, Verdict};
-pub use folder::{
-    Folder, Inputs, Mode, SIMULATION, Writer, campaign_in, earlier_counts, failed_run, is_litter, merge, slug,
+pub use expect::{
+    Evidence, EvidenceGap, Expectation, ExpectationVerdict, Formulas, Margin, Precision, Stat, StatRange,
 };
-pub use manifest::Manifest;
+pub use folder::{
+    Folder, Inputs, Mode, SIMULATION, Writer, campaign_in, earlier_counts, failed_run, is_stray_file, merge,
+    slug,
+};
+pub use manifest::{CASE_AXIS, Manifest};
 pub use picture::NetworkPicture;
 pub use quantity::TRAFFIC;
-pub use row::{Episode, Miss, MissCause, Outcome, Row};
+pub use row::{Episode, Miss, MissCause, Outcome, Over, Row};
 pub use shard::Shard;
-pub use stats::{Confidence, Estimate, Level, QuantileRanks, Shape};
+pub use stats::{Confidence, Estimate, HigherMoments, Level, QuantileRanks};
 pub use summary::{CellSummary, Contrast, Growth, Missed, Stats, Summary, Violations, summarize};
 pub use table::{Batch, Encoder, push_csv_text};

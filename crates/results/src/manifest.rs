@@ -2,12 +2,15 @@ use std::ops::Range;
 
 use faultgap_metrics::{Metric, SETTLED};
 use faultgap_settings::Problem;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{CompareSettings, Expectation, NetworkMeasures, Over, Precision, ReportSettings, Shard};
 
 /// The version of the result folder's layout. Every release reads all earlier ones.
 pub(crate) const FORMAT: u32 = 2;
+
+/// The name of the axis that a scenario's `cases` make.
+pub const CASE_AXIS: &str = "case";
 
 /// What a result folder holds, as kept in `manifest.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,6 +40,9 @@ pub struct Manifest {
     pub episode_metrics: Vec<Metric>,
     /// The names of the `metrics` that protocols added.
     pub protocol_metrics: Vec<String>,
+    /// Those of them that a wrapper such as `contain` added to the user's protocol.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wrapper_metrics: Vec<String>,
     /// The names of the protocols' invariants and step properties. If there are any, `trials.csv` has `invariant`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub invariants: Vec<String>,
@@ -78,6 +84,7 @@ impl Default for Manifest {
             metrics: vec![SETTLED],
             episode_metrics: Vec::new(),
             protocol_metrics: Vec::new(),
+            wrapper_metrics: Vec::new(),
             invariants: Vec::new(),
             ongoing: Vec::new(),
             notes: Vec::new(),
@@ -182,7 +189,8 @@ impl Manifest {
         let varies = |axis: &usize| self.cells.iter().any(|cell| cell[*axis] != self.cells[0][*axis]);
         let names_things =
             |axis: &usize| self.cells.iter().any(|cell| cell[*axis].starts_with(|c: char| !c.is_numeric()));
-        let preferred = ["protocol", "contain", "case"].into_iter().filter_map(|axis| self.axis_index(axis));
+        let preferred =
+            ["protocol", "contain", CASE_AXIS].into_iter().filter_map(|axis| self.axis_index(axis));
         preferred.chain((0..self.axes.len()).filter(names_things)).find(varies)
     }
 
@@ -258,4 +266,9 @@ pub(crate) fn without_trials(scenario: &str) -> String {
         serde_yaml::to_string(&keys)
     });
     shortened.unwrap_or_else(|_| scenario.to_owned())
+}
+
+/// Writes a cell's swept values as a JSON object.
+pub(crate) fn as_map<S: Serializer>(pairs: &[(String, String)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(key, value)| (key, value)))
 }

@@ -15,12 +15,12 @@ pub static TRAFFIC: Metric =
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Quantity {
     pub metric: Metric,
-    source: Source,
+    source: ValueSource,
 }
 
 /// Places in the values of a row or an episode.
 #[derive(Clone, Copy, Debug)]
-enum Source {
+enum ValueSource {
     Trials(usize),
     Traffic { sent: usize, heartbeats: usize },
     Episodes { column: usize, settled: Option<usize>, span: Option<[usize; 2]>, trial_settled: usize },
@@ -50,22 +50,15 @@ impl Sample {
     }
 }
 
-/// The name under which a column of episodes stands among those of trials.
-pub(crate) fn name_over(over: Over, name: &str) -> String {
-    match over {
-        Over::Trials => name.to_owned(),
-        Over::Episodes => format!("episodes.{name}"),
-    }
-}
-
 impl Manifest {
     pub(crate) fn quantities(&self) -> Vec<Quantity> {
-        let stored = |(place, &metric): (usize, &Metric)| Quantity { metric, source: Source::Trials(place) };
+        let stored =
+            |(place, &metric): (usize, &Metric)| Quantity { metric, source: ValueSource::Trials(place) };
         let traffic = (self.standard_index(&SENT).zip(self.standard_index(&HEARTBEATS)))
             .filter(|_| self.metric(TRAFFIC.name).is_none())
             .map(|(sent, heartbeats)| Quantity {
                 metric: TRAFFIC,
-                source: Source::Traffic { sent, heartbeats },
+                source: ValueSource::Traffic { sent, heartbeats },
             });
         let place = |wanted: &Metric| self.episode_metrics.iter().position(|metric| metric.is(wanted));
         let (settled, span) =
@@ -79,11 +72,11 @@ impl Manifest {
             };
             Quantity {
                 metric: Metric {
-                    name: intern(&name_over(Over::Episodes, metric.name)),
+                    name: intern(&Over::Episodes.qualify(metric.name)),
                     words: intern(&words),
                     ..*metric
                 },
-                source: Source::Episodes { column, settled, span, trial_settled },
+                source: ValueSource::Episodes { column, settled, span, trial_settled },
             }
         };
         let episodes = self.episode_metrics.iter().enumerate().map(of_episodes);
@@ -100,7 +93,7 @@ impl Manifest {
 
 impl Quantity {
     pub fn is_of_episodes(&self) -> bool {
-        matches!(self.source, Source::Episodes { .. })
+        matches!(self.source, ValueSource::Episodes { .. })
     }
 
     /// Visits its value in a trial, or in each of the trial's episodes.
@@ -108,12 +101,12 @@ impl Quantity {
     pub fn samples(&self, row: &Row, censored: bool, mut visit: impl FnMut(Sample)) {
         let whole = |value| Sample { value, censored, cut_after: None };
         match self.source {
-            Source::Trials(place) => visit(whole(row.values[place])),
-            Source::Traffic { sent, heartbeats } => {
+            ValueSource::Trials(place) => visit(whole(row.values[place])),
+            ValueSource::Traffic { sent, heartbeats } => {
                 // The greater of NaN and 0 is 0.
                 visit(whole(row.values[sent] + row.values[heartbeats].max(0.0)));
             }
-            Source::Episodes { column, settled, span, trial_settled } => {
+            ValueSource::Episodes { column, settled, span, trial_settled } => {
                 let is_ongoing = !censored && row.values[trial_settled].is_nan();
                 for values in row.episodes.iter().map(|episode| &episode.values) {
                     let is_open = settled.is_some_and(|place| values[place] == 0.0);
@@ -132,7 +125,7 @@ impl Quantity {
     /// One value for the trial, to set against its pair. Of episodes it is the mean, as far as they were observed.
     #[inline]
     pub fn of_trial(&self, row: &Row, censored: bool) -> Sample {
-        if let Source::Trials(place) = self.source {
+        if let ValueSource::Trials(place) = self.source {
             return Sample { value: row.values[place], censored, cut_after: None };
         }
         let (mut sum, mut count) = (0.0, 0.0);
@@ -155,9 +148,9 @@ impl Folder {
         let (mut tables, mut wanted) = (Vec::new(), Vec::new());
         for quantity in quantities {
             match quantity.source {
-                Source::Trials(place) => wanted.push(place),
-                Source::Traffic { sent, heartbeats } => wanted.extend([sent, heartbeats]),
-                Source::Episodes { .. } => tables.push(Table::Episodes),
+                ValueSource::Trials(place) => wanted.push(place),
+                ValueSource::Traffic { sent, heartbeats } => wanted.extend([sent, heartbeats]),
+                ValueSource::Episodes { .. } => tables.push(Table::Episodes),
             }
         }
         wanted.sort_unstable();

@@ -1,4 +1,8 @@
-use serde::Serialize;
+pub use faultgap_metrics::MissCause;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+const EPISODES_PREFIX: &str = "episodes.";
 
 /// How a trial ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -65,24 +69,6 @@ pub struct Miss {
     pub strikes: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum MissCause {
-    HitNothing,
-    ChangedNothing,
-    /// The trial ended first.
-    NeverCame,
-}
-
-impl MissCause {
-    pub const ALL: [Self; 3] = [Self::HitNothing, Self::ChangedNothing, Self::NeverCame];
-
-    /// As `misses.csv` writes it.
-    pub fn name(self) -> &'static str {
-        ["hit_nothing", "changed_nothing", "never_came"][self as usize]
-    }
-}
-
 /// One injected fault and what came of it.
 #[derive(Clone, Debug, Default)]
 pub struct Episode {
@@ -90,4 +76,35 @@ pub struct Episode {
     pub victims: String,
     /// One for each of [`Manifest::episode_metrics`](crate::Manifest::episode_metrics). NaN is an empty value.
     pub values: Vec<f64>,
+}
+
+/// The rows that an expectation bounds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Over {
+    /// Those of `trials.csv`.
+    #[default]
+    Trials,
+    /// Those of `episodes.csv`: one for each strike of a fault.
+    Episodes,
+}
+
+impl Over {
+    /// `trial` or `episode`.
+    pub fn noun(self) -> &'static str {
+        ["trial", "episode"][self as usize]
+    }
+
+    /// The name of one of its columns among a cell's statistics, where those of episodes stand beside those of trials.
+    pub fn qualify(self, column: &str) -> String {
+        match self {
+            Self::Trials => column.to_owned(),
+            Self::Episodes => format!("{EPISODES_PREFIX}{column}"),
+        }
+    }
+
+    /// Undoes [`Self::qualify`].
+    pub fn split(name: &str) -> (Self, &str) {
+        name.strip_prefix(EPISODES_PREFIX).map_or((Self::Trials, name), |column| (Self::Episodes, column))
+    }
 }

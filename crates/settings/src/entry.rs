@@ -3,14 +3,11 @@
 use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Files, Mapping, Problem, ProblemKind, Value, inline, read, write, write::join_choice};
-
-/// The options of a choice that has none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NoOptions {}
+use crate::{
+    Files, Mapping, Problem, Value, read, read::unknown_kind, split_choice, write, write::join_choice,
+};
 
 type Build<T> = dyn Fn(&Value, &Files) -> Result<(T, Value), Problem> + Send + Sync;
 
@@ -68,6 +65,15 @@ impl<T> Entry<T> {
     }
 }
 
+/// The entries that can be chosen. A later one replaces an earlier one of the same name, so a user's own protocol
+/// keeps working when a release adds one of that name.
+pub fn in_force<T>(entries: &[Entry<T>]) -> impl Iterator<Item = &Entry<T>> {
+    let is_last = |(place, entry): &(usize, &Entry<T>)| {
+        entries[place + 1..].iter().all(|later| later.name != entry.name)
+    };
+    entries.iter().enumerate().filter(is_last).map(|(_, entry)| entry)
+}
+
 /// Builds the entry that `choice` names. Also returns the choice with its defaults filled in.
 pub fn choose<T>(
     what: &str,
@@ -76,42 +82,10 @@ pub fn choose<T>(
     files: &Files,
 ) -> Result<(T, Value), Problem> {
     let (kind, options) = split_choice(choice)?;
-    match entries.iter().find(|entry| entry.name == kind) {
+    match entries.iter().rfind(|entry| entry.name == kind) {
         Some(entry) => (entry.build)(&options, files),
-        None => Err(unknown_kind(choice, what, &kind, entries.iter().map(|entry| entry.name))),
+        None => Err(unknown_kind(choice, what, &kind, in_force(entries).map(|entry| entry.name))),
     }
-}
-
-/// The kind of a choice, and a map of its options.
-pub fn split_choice(choice: &Value) -> Result<(String, Value), Problem> {
-    let hint = "write a name, or {kind: NAME, option: value}";
-    match choice {
-        Value::Mapping(pairs) => {
-            let mut options = pairs.clone();
-            let kind = options.shift_remove("kind").ok_or_else(|| {
-                let slip = pairs.keys().map(inline).find(|key| crate::nearest(key, ["kind"]).is_some());
-                match slip {
-                    Some(key) => Problem::unknown("key", &key, ["kind"]).within(key),
-                    None => Problem::new("`kind` is missing").hint(hint).of_kind(ProblemKind::Missing),
-                }
-            })?;
-            Ok((read(&kind).map_err(|problem| problem.within("kind"))?, Value::Mapping(options)))
-        }
-        Value::Null => Err(Problem::new("no value is given").hint(hint)),
-        Value::Sequence(_) => Err(Problem::new("expected one choice, found a list")
-            .hint("to try several values, list them under `sweep`")),
-        name => Ok((read(name)?, Value::Mapping(Mapping::new()))),
-    }
-}
-
-pub(crate) fn unknown_kind<S: AsRef<str>>(
-    choice: &Value,
-    what: &str,
-    kind: &str,
-    known: impl IntoIterator<Item = S>,
-) -> Problem {
-    let problem = Problem::unknown(what, kind, known);
-    if choice.is_mapping() { problem.within("kind") } else { problem }
 }
 
 /// Stands for a [`Value`] in a schema: `#[schemars(with = "Anything")]`.

@@ -17,11 +17,11 @@ mod units;
 mod write;
 
 pub use bandwidth::Bandwidth;
-pub use entry::{Anything, Entry, NoOptions, choose, split_choice};
+pub use entry::{Anything, Entry, choose, in_force};
 pub use files::{Files, ScriptLimits, decode};
 pub use formula::Formula;
 pub use problem::{Problem, ProblemKind, Within, nearest};
-pub use read::read;
+pub use read::{NoOptions, read, split_choice};
 pub use serde_yaml::{Mapping, Value};
-pub use units::{Duration, Probability, parse_number};
-pub use write::{canonical, canonical_except, inline, inline_pairs, write};
+pub use units::{Duration, Probability, parse_number, parse_share};
+pub use write::{canonical, canonical_except, hashable, inline, inline_pairs, write};

@@ -85,6 +85,11 @@ impl Problem {
         self
     }
 
+    /// The same as an error of serde's. That holds only text, so the hint travels as a second line.
+    pub fn into_serde<E: serde::de::Error>(self) -> E {
+        E::custom(Vec::from_iter([self.message].into_iter().chain(self.hint)).join("\n"))
+    }
+
     /// The path as a dotted key.
     pub fn key(&self) -> String {
         self.path.join(".")
@@ -127,7 +132,7 @@ impl Display for Problem {
 impl std::error::Error for Problem {}
 
 impl serde::de::Error for Problem {
-    /// Serde hands over only text, so a hint travels as a second line.
+    /// Undoes [`Problem::into_serde`].
     fn custom<T: Display>(message: T) -> Self {
         let text = message.to_string();
         match text.split_once('\n') {

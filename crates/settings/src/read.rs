@@ -1,10 +1,17 @@
 //! From a tree of values to typed settings.
 
-use serde::de::{
-    self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, Visitor, value::StrDeserializer,
+use schemars::JsonSchema;
+use serde::{
+    Deserialize, Serialize,
+    de::{
+        self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, Visitor,
+        value::StrDeserializer,
+    },
 };
 
-use crate::{Mapping, Problem, Value, Within, inline, parse_number, split_choice, units::parse_whole};
+use crate::{
+    Mapping, Problem, ProblemKind, Value, Within, inline, nearest, parse_number, units::parse_whole,
+};
 
 /// Reads a `T` by the crate's conventions.
 pub fn read<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
@@ -185,7 +192,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         }
         let (kind, options) = split_choice(self.0)?;
         if kind.starts_with('_') || !variants.contains(&kind.as_str()) {
-            return Err(crate::entry::unknown_kind(self.0, "name", &kind, variants));
+            return Err(unknown_kind(self.0, "name", &kind, variants));
         }
         visitor.visit_enum(Choice { kind: &kind, options: &options })
     }
@@ -254,7 +261,7 @@ impl<'de> de::VariantAccess<'de> for Reader<'_> {
     type Error = Problem;
 
     fn unit_variant(self) -> Result<(), Problem> {
-        read::<crate::NoOptions>(self.0).map(drop)
+        read::<NoOptions>(self.0).map(drop)
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Problem> {
@@ -268,4 +275,41 @@ impl<'de> de::VariantAccess<'de> for Reader<'_> {
     fn struct_variant<V: Visitor<'de>>(self, _: &[&str], visitor: V) -> Result<V::Value, Problem> {
         self.deserialize_map(visitor)
     }
+}
+
+/// The options of a choice that has none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NoOptions {}
+
+/// The kind of a choice, and a map of its options.
+pub fn split_choice(choice: &Value) -> Result<(String, Value), Problem> {
+    let hint = "write a name, or {kind: NAME, option: value}";
+    match choice {
+        Value::Mapping(pairs) => {
+            let mut options = pairs.clone();
+            let kind = options.shift_remove("kind").ok_or_else(|| {
+                let slip = pairs.keys().map(inline).find(|key| nearest(key, ["kind"]).is_some());
+                match slip {
+                    Some(key) => Problem::unknown("key", &key, ["kind"]).within(key),
+                    None => Problem::new("`kind` is missing").hint(hint).of_kind(ProblemKind::Missing),
+                }
+            })?;
+            Ok((read(&kind).map_err(|problem| problem.within("kind"))?, Value::Mapping(options)))
+        }
+        Value::Null => Err(Problem::new("no value is given").hint(hint)),
+        Value::Sequence(_) => Err(Problem::new("expected one choice, found a list")
+            .hint("to try several values, list them under `sweep`")),
+        name => Ok((read(name)?, Value::Mapping(Mapping::new()))),
+    }
+}
+
+pub(crate) fn unknown_kind<S: AsRef<str>>(
+    choice: &Value,
+    what: &str,
+    kind: &str,
+    known: impl IntoIterator<Item = S>,
+) -> Problem {
+    let problem = Problem::unknown(what, kind, known);
+    if choice.is_mapping() { problem.within("kind") } else { problem }
 }

@@ -83,7 +83,13 @@ fn rewrite_default(keywords: &mut Map<String, Json>, definitions: &Map<String, J
 
 /// A value in serde's form, as a user would write it.
 fn written(value: Json, schema: &Json, definitions: &Map<String, Json>) -> Json {
-    let Json::Object(pairs) = value else { return value };
+    let pairs = match value {
+        Json::Object(pairs) => pairs,
+        Json::Array(items) => {
+            return items.into_iter().map(|item| written(item, &Json::Null, definitions)).collect();
+        }
+        single => return single,
+    };
     let schema = definition(schema["anyOf"].get(0).unwrap_or(schema), definitions);
     let Some((variants, (name, content))) = schema["oneOf"].as_array().zip(pairs.iter().next()) else {
         let given = pairs.into_iter().filter(|(_, value)| !value.is_null());

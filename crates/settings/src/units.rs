@@ -3,13 +3,22 @@
 use std::{borrow::Cow, fmt, str::FromStr};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Problem;
 
 /// A finite number, which may be typed `1_000` or `1e3`.
 pub fn parse_number(text: &str) -> Option<f64> {
     text.trim().replace('_', "").parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// A number, or a percentage as a share of 1.
+pub fn parse_share(text: &str) -> Option<f64> {
+    match text.trim().strip_suffix('%') {
+        // Moving the decimal point in the text gives exactly the float that `0.007` would.
+        Some(percent) => parse_number(&format!("{}e-2", parse_number(percent)?)),
+        None => parse_number(text),
+    }
 }
 
 /// A whole number, exactly. It may also be typed as YAML allows: `0x1f`, `0o17` or `0b11`.
@@ -115,12 +124,7 @@ impl FromStr for Probability {
 
     fn from_str(text: &str) -> Result<Self, Problem> {
         let text = text.trim();
-        let value = match text.strip_suffix('%') {
-            // Moving the decimal point in the text gives exactly the float that `0.007` would.
-            Some(percent) => parse_number(percent).and_then(|number| parse_number(&format!("{number}e-2"))),
-            None => parse_number(text),
-        };
-        let hint = match value {
+        let hint = match parse_share(text) {
             Some(value @ 0.0..=1.0) => return Ok(Self(value.abs())),
             Some(1.0..=100.0) if !text.ends_with('%') => {
                 format!("it runs from 0 to 1; did you mean {text}%?")
@@ -138,10 +142,7 @@ pub(crate) fn number_hint(text: &str, otherwise: &str) -> String {
 pub(crate) fn parse<'de, T: FromStr<Err = Problem>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<T, D::Error> {
-    let parsed = String::deserialize(deserializer)?.parse();
-    parsed.map_err(|bad: Problem| {
-        D::Error::custom(format!("{}\n{}", bad.message, bad.hint.unwrap_or_default()))
-    })
+    String::deserialize(deserializer)?.parse().map_err(Problem::into_serde)
 }
 
 impl<'de> Deserialize<'de> for Duration {

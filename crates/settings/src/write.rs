@@ -1,29 +1,48 @@
 //! From typed settings back to what a user would write.
 
 use serde::Serialize;
+use serde_content::{Data, Serializer, Value as Content};
 
 use crate::{Bandwidth, Duration, Mapping, Probability, Value, parse_number, units::parse_whole};
 
-/// The value that [`read`](crate::read) turns back into `settings`. Absent options are left out.
+/// The value that [`read`](crate::read) turns back into `settings`. Absent options are left out, and nulls stay.
 pub fn write<T: Serialize>(settings: &T) -> Value {
-    conventional(serde_yaml::to_value(settings).expect("settings are plain data"))
+    // A YAML value cannot tell `None` from a null, so this goes by way of serde's own data model.
+    from_content(Serializer::new().human_readable().serialize(settings).expect("settings are plain data"))
 }
 
-fn conventional(value: Value) -> Value {
-    match value {
-        Value::Sequence(items) => items.into_iter().map(conventional).collect(),
-        Value::Mapping(pairs) => Value::Mapping(
-            pairs.into_iter().filter(|(_, v)| !v.is_null()).map(|(k, v)| (k, conventional(v))).collect(),
-        ),
-        Value::Tagged(choice) => {
-            let tag = choice.tag.to_string();
-            match (tag.trim_start_matches('!'), conventional(choice.value)) {
-                (kind, Value::Mapping(options)) if !kind.starts_with('_') => join_choice(kind, options),
-                (_, short_form) => short_form,
-            }
+fn from_content(content: Content) -> Value {
+    match content {
+        Content::Seq(items) | Content::Tuple(items) => items.into_iter().map(from_content).collect(),
+        Content::Map(pairs) => {
+            without_absent(pairs.into_iter().map(|(key, value)| (from_content(key), value)))
         }
-        scalar => scalar,
+        Content::Option(Some(given)) => from_content(*given),
+        Content::Struct(structure) => from_data(structure.data),
+        Content::Enum(choice) => match from_data(choice.data) {
+            short_form if choice.variant.starts_with('_') => short_form,
+            Value::Null => choice.variant.into(),
+            Value::Mapping(options) => join_choice(&choice.variant, options),
+            other => other,
+        },
+        scalar => serde_yaml::to_value(scalar).expect("settings are plain data"),
     }
+}
+
+fn from_data(data: Data) -> Value {
+    match data {
+        Data::Unit => Value::Null,
+        Data::NewType { value } => from_content(value),
+        Data::Tuple { values } => from_content(Content::Seq(values)),
+        Data::Struct { fields } => {
+            without_absent(fields.into_iter().map(|(name, value)| (name.into(), value)))
+        }
+    }
+}
+
+fn without_absent<'a>(pairs: impl Iterator<Item = (Value, Content<'a>)>) -> Value {
+    let given = pairs.filter(|(_, value)| !matches!(value, Content::Option(None)));
+    Value::Mapping(given.map(|(key, value)| (key, from_content(value))).collect())
 }
 
 pub(crate) fn join_choice(kind: &str, options: Mapping) -> Value {
@@ -90,6 +109,11 @@ fn quantity(text: &str) -> Option<Value> {
         .or_else(|| text.parse().ok().map(|Probability(share)| number(share)))
         .or_else(|| text.parse::<Duration>().ok().map(|duration| write(&duration)))
         .or_else(|| text.parse::<Bandwidth>().ok().map(|rate| write(&rate)))
+}
+
+/// A value as a key of a hash table. The YAML library gives every float the same hash, so their bits go beside it.
+pub fn hashable(value: &Value) -> (Value, Option<u64>) {
+    (value.clone(), value.as_f64().map(|number| number.abs().to_bits()))
 }
 
 /// A map as `name=value name=value`.

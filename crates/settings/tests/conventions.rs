@@ -1,4 +1,7 @@
-use faultgap_settings::{Bandwidth, Duration, Probability, Problem, Value, inline, read, write};
+use faultgap_settings::{
+    Bandwidth, Duration, Entry, Files, NoOptions, Probability, Problem, Value, choose, in_force, inline,
+    read, write,
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, PartialEq, Deserialize, Serialize)]
@@ -53,6 +56,25 @@ fn choices_read_back_as_written() {
         assert_eq!(inline(&write(&parse::<Vec<Delay>>(text).unwrap())), text);
     }
     assert_eq!(parse("{kind: instant}"), Ok(Delay::Instant));
+}
+
+#[test]
+fn absent_options_are_left_out_and_nulls_stay() {
+    #[derive(Serialize)]
+    struct Options {
+        absent: Option<u32>,
+        values: Value,
+    }
+    let values = serde_yaml::from_str("{up: null, by_port: {1: null}}").unwrap();
+    assert_eq!(inline(&write(&Options { absent: None, values })), "{values: {up: null, by_port: {1: null}}}");
+}
+
+#[test]
+fn a_later_entry_replaces_an_earlier_one_of_its_name() {
+    let entry = |name, number: u32| Entry::new(name, "", move |_: NoOptions, _| Ok(number));
+    let entries = [entry("a", 1), entry("b", 2), entry("a", 3)];
+    assert_eq!(choose("letter", &entries, &"a".into(), &Files::default()).unwrap().0, 3);
+    assert!(in_force(&entries).map(|entry| entry.name).eq(["b", "a"]));
 }
 
 #[test]

@@ -207,7 +207,6 @@ impl Layout<'_> {
             if is_empty { &[] } else { items(written) }.iter().map(|item| self.parse_item(variable, item));
         let values: Vec<i64> = values.collect::<Result<_, _>>()?;
         match variable.form {
-            Form::Scalar if values.is_empty() && variable.domain == Domain::Pointer => slots.fill(-1),
             Form::Scalar | Form::Array(_) => {
                 expect_count(slots.len(), values.len())?;
                 slots.copy_from_slice(&values);

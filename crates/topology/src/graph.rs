@@ -1,9 +1,7 @@
 use std::{ops::Range, sync::OnceLock};
 
-use crate::{Groups, Names};
+use crate::{Groups, Names, NodeId};
 
-/// A node's index, from 0. Indices rise with the ids that users see.
-pub type NodeId = u32;
 /// One direction of an edge. The links that leave a node are consecutive, in the order of its ports.
 pub type LinkId = u32;
 /// A neighbour's place among a node's neighbours, which are in rising order.
@@ -141,6 +139,10 @@ impl Graph {
     pub fn degree(&self, node: NodeId) -> u32 {
         let links = self.links(node);
         links.end - links.start
+    }
+
+    pub fn max_degree(&self) -> u32 {
+        self.nodes().map(|node| self.degree(node)).max().unwrap_or(0)
     }
 
     #[inline]

@@ -1,15 +1,12 @@
 //! Named sets of nodes. A group's name stands wherever a node or a list of nodes can.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::collections::BTreeMap;
 
-use faultgap_settings::{Problem, Within, nearest};
+use faultgap_settings::{Problem, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Graph, NodeId, NodeName, Source};
+use crate::{Graph, Groups, NodeId, NodeName, Source, lookup::check_distinct, names::ByName};
 
 /// Words that choose nodes by themselves.
 const RESERVED: [&str; 3] = ["all", "leader", "rest"];
@@ -47,29 +44,6 @@ pub enum Members {
     },
     /// Every node that no list or run has.
     Rest,
-}
-
-type ByName = BTreeMap<String, Arc<[NodeId]>>;
-
-/// Checked groups. Each has at least one node, and its nodes are in rising order.
-#[derive(Clone, Debug, Default)]
-pub struct Groups(Option<Arc<ByName>>);
-
-impl Groups {
-    pub fn get(&self, name: &str) -> Option<&Arc<[NodeId]>> {
-        self.0.as_ref()?.get(name)
-    }
-
-    /// In the order of their names.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &[NodeId])> {
-        self.0.iter().flat_map(|groups| groups.iter()).map(|(name, nodes)| (name.as_str(), &nodes[..]))
-    }
-
-    /// What to say to someone who may have meant a group by `name`.
-    pub(crate) fn hint(&self, name: &str) -> Option<String> {
-        nearest(name, self.iter().map(|(name, _)| name))
-            .map(|group| format!("did you mean the group `{group}`?"))
-    }
 }
 
 impl GroupSettings {
@@ -167,32 +141,4 @@ fn own_members<'a>(
         Members::Rest => {}
     }
     Ok((nodes, inner))
-}
-
-fn check_distinct(names: &[NodeName]) -> Result<(), Problem> {
-    let mut seen = BTreeSet::new();
-    let repeat = names.iter().position(|name| !seen.insert(&name.0));
-    repeat.map_or(Ok(()), |index| {
-        Err(Problem::new(format!("node {} is listed twice", names[index])).within(index))
-    })
-}
-
-impl Graph {
-    /// The node with this id, or the nodes of the group with this name, in rising order.
-    pub fn find_all(&self, name: &NodeName) -> Result<Arc<[NodeId]>, Problem> {
-        match self.groups().get(&name.0) {
-            Some(nodes) => Ok(nodes.clone()),
-            None => self.find(name).map(|node| [node].into()),
-        }
-    }
-
-    /// The nodes of a list of ids and groups, once each and in the order given. A problem has its entry's index.
-    pub fn find_each(&self, names: &[NodeName]) -> Result<Vec<NodeId>, Problem> {
-        check_distinct(names)?;
-        let (mut nodes, mut seen) = (Vec::new(), BTreeSet::new());
-        for (index, name) in names.iter().enumerate() {
-            nodes.extend(self.find_all(name).within(index)?.iter().filter(|&&node| seen.insert(node)));
-        }
-        Ok(nodes)
-    }
 }

@@ -8,7 +8,9 @@ mod generate;
 mod graph;
 mod groups;
 mod layout;
+mod limits;
 mod links;
+mod lookup;
 mod names;
 mod overlay;
 mod parts;
@@ -16,14 +18,15 @@ mod shape;
 mod source;
 mod spec;
 
-pub use file::{Description, LatencyMatrix, MatrixSpec, Part, describe};
-pub use graph::{Graph, LinkId, NodeId, Port};
-pub use groups::{GroupSettings, Groups};
+pub use file::{FileSummary, LatencyMatrix, MatrixSpec, Part, describe};
+pub use graph::{Graph, LinkId, Port};
+pub use groups::GroupSettings;
 pub use layout::layout;
+pub use limits::Limits;
 pub use links::{LinkTable, LinkTraits};
-pub use names::{Names, NodeName};
+pub use names::{Groups, Names, NodeId, NodeName};
 pub use shape::{Forest, Shape};
-pub use source::{Limits, Source};
+pub use source::Source;
 pub use spec::{
     BandwidthFrom, Component, FileSpec, Format, JitterFrom, LatencyFrom, Lattice, LossFrom, Overlay,
     RateUnit, Repeats, Separator, Spec, TimeUnit,

@@ -17,14 +17,14 @@ pub struct LinkTraits {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Quantity {
+pub(crate) enum LinkQuantity {
     Latency,
     Loss,
     Jitter,
     Bandwidth,
 }
 
-impl Quantity {
+impl LinkQuantity {
     pub const ALL: [Self; 4] = [Self::Latency, Self::Loss, Self::Jitter, Self::Bandwidth];
 
     /// Its key in `topology`.
@@ -38,29 +38,29 @@ pub(crate) const MISSING: f64 = f64::NAN;
 
 /// One link's quantities, in nanoseconds, as a probability, and in bits a second.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Values([f64; 4]);
+pub(crate) struct LinkValues([f64; 4]);
 
-impl Default for Values {
+impl Default for LinkValues {
     fn default() -> Self {
         Self([MISSING; 4])
     }
 }
 
-impl Index<Quantity> for Values {
+impl Index<LinkQuantity> for LinkValues {
     type Output = f64;
 
-    fn index(&self, quantity: Quantity) -> &f64 {
+    fn index(&self, quantity: LinkQuantity) -> &f64 {
         &self.0[quantity as usize]
     }
 }
 
-impl IndexMut<Quantity> for Values {
-    fn index_mut(&mut self, quantity: Quantity) -> &mut f64 {
+impl IndexMut<LinkQuantity> for LinkValues {
+    fn index_mut(&mut self, quantity: LinkQuantity) -> &mut f64 {
         &mut self.0[quantity as usize]
     }
 }
 
-impl Values {
+impl LinkValues {
     #[inline]
     pub fn is_empty(self) -> bool {
         self.0.iter().all(|value| value.is_nan())
@@ -74,10 +74,10 @@ impl Values {
             (first, second) => join(first, second),
         };
         Self([
-            self[Quantity::Latency] + next[Quantity::Latency],
-            both(Quantity::Loss, |a, b| a + (1.0 - a) * b),
-            both(Quantity::Jitter, f64::hypot),
-            both(Quantity::Bandwidth, f64::min),
+            self[LinkQuantity::Latency] + next[LinkQuantity::Latency],
+            both(LinkQuantity::Loss, |a, b| a + (1.0 - a) * b),
+            both(LinkQuantity::Jitter, f64::hypot),
+            both(LinkQuantity::Bandwidth, f64::min),
         ])
     }
 }
@@ -110,12 +110,12 @@ impl LinkTable {
     }
 
     #[inline]
-    pub(crate) fn values(&self, index: usize) -> Values {
-        Values(self.columns.each_ref().map(|column| column.get(index).copied().unwrap_or(MISSING)))
+    pub(crate) fn values(&self, index: usize) -> LinkValues {
+        LinkValues(self.columns.each_ref().map(|column| column.get(index).copied().unwrap_or(MISSING)))
     }
 
     #[inline]
-    pub(crate) fn set(&mut self, index: usize, values: Values) {
+    pub(crate) fn set(&mut self, index: usize, values: LinkValues) {
         for (column, value) in self.columns.iter_mut().zip(values.0) {
             if index < column.len() {
                 column[index] = value;
@@ -126,16 +126,16 @@ impl LinkTable {
         }
     }
 
-    pub(crate) fn column(&self, quantity: Quantity) -> &[f64] {
+    pub(crate) fn column(&self, quantity: LinkQuantity) -> &[f64] {
         &self.columns[quantity as usize]
     }
 
-    pub(crate) fn set_column(&mut self, quantity: Quantity, column: Vec<f64>) {
+    pub(crate) fn set_column(&mut self, quantity: LinkQuantity, column: Vec<f64>) {
         self.columns[quantity as usize] = column;
     }
 
     /// How many links have this quantity.
-    pub(crate) fn count(&self, quantity: Quantity) -> usize {
+    pub(crate) fn count(&self, quantity: LinkQuantity) -> usize {
         self.column(quantity).iter().filter(|value| !value.is_nan()).count()
     }
 

@@ -1,12 +1,13 @@
-//! The ids by which users know nodes.
+//! The ids by which users know nodes, and the names of their groups.
 
-use std::{borrow::Cow, cmp::Ordering, fmt};
+use std::{borrow::Cow, cmp::Ordering, collections::BTreeMap, fmt, sync::Arc};
 
-use faultgap_settings::Problem;
+use faultgap_settings::nearest;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{Graph, NodeId};
+/// A node's index, from 0. Indices rise with the ids that users see.
+pub type NodeId = u32;
 
 /// Each node's id, in rising order.
 #[derive(Clone, Debug)]
@@ -50,52 +51,6 @@ pub(crate) fn word_order(a: &str, b: &str) -> Ordering {
 #[serde(transparent)]
 pub struct NodeName(pub String);
 
-impl Graph {
-    /// The id by which users know `node`.
-    pub fn name(&self, node: NodeId) -> NodeName {
-        NodeName(match self.names() {
-            Names::Indices => node.to_string(),
-            Names::Numbers(numbers) => numbers[node as usize].to_string(),
-            Names::Words(words) => words[node as usize].clone(),
-        })
-    }
-
-    /// The node that has this id, or the only node of the group with this name.
-    pub fn find(&self, name: &NodeName) -> Result<NodeId, Problem> {
-        match (self.index_of(&name.0), self.groups().get(&name.0).map(|nodes| &nodes[..])) {
-            (Some(node), _) | (_, Some(&[node])) => Ok(node),
-            (_, Some(nodes)) => Err(Problem::new(format!(
-                "one node is needed here, and the group `{name}` has {}",
-                nodes.len()
-            ))),
-            _ => {
-                let ids =
-                    || format!("the ids run from {} to {}", self.name(0), self.name(self.node_count() - 1));
-                let hint = self.groups().hint(&name.0).unwrap_or_else(ids);
-                Err(Problem::new(format!("there is no node `{name}`")).hint(hint))
-            }
-        }
-    }
-
-    pub(crate) fn index_of(&self, id: &str) -> Option<NodeId> {
-        let index = match self.names() {
-            Names::Indices => id.parse().ok().filter(|&index| index < self.node_count() as usize),
-            Names::Numbers(numbers) => id.parse().ok().and_then(|id| numbers.binary_search(&id).ok()),
-            Names::Words(words) => words.binary_search_by(|word| word_order(word, id)).ok(),
-        };
-        index.map(|index| index as NodeId)
-    }
-
-    /// Says that no edge joins two nodes or groups.
-    pub fn no_edge(&self, from: &NodeName, to: &NodeName) -> Problem {
-        let problem = Problem::new(format!("no edge joins {from} and {to}"));
-        let Ok(source) = self.find(from) else { return problem };
-        let neighbours: Vec<String> =
-            self.neighbours(source).iter().take(8).map(|&n| self.name(n).0).collect();
-        problem.hint(format!("after any overlay, the neighbours of {from} include {}", neighbours.join(", ")))
-    }
-}
-
 impl fmt::Display for NodeName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
@@ -118,5 +73,28 @@ impl JsonSchema for NodeName {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({"type": ["integer", "string"]})
+    }
+}
+
+pub(crate) type ByName = BTreeMap<String, Arc<[NodeId]>>;
+
+/// Checked groups. Each has at least one node, and its nodes are in rising order.
+#[derive(Clone, Debug, Default)]
+pub struct Groups(pub(crate) Option<Arc<ByName>>);
+
+impl Groups {
+    pub fn get(&self, name: &str) -> Option<&Arc<[NodeId]>> {
+        self.0.as_ref()?.get(name)
+    }
+
+    /// In the order of their names.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &[NodeId])> {
+        self.0.iter().flat_map(|groups| groups.iter()).map(|(name, nodes)| (name.as_str(), &nodes[..]))
+    }
+
+    /// What to say to someone who may have meant a group by `name`.
+    pub(crate) fn hint(&self, name: &str) -> Option<String> {
+        nearest(name, self.iter().map(|(name, _)| name))
+            .map(|group| format!("did you mean the group `{group}`?"))
     }
 }

@@ -2,7 +2,7 @@
 
 use faultgap_settings::Problem;
 
-use crate::{Graph, LinkTable, NodeId, Overlay, Shape, links::Values};
+use crate::{Graph, LinkTable, NodeId, Overlay, Shape, links::LinkValues};
 
 impl Overlay {
     pub(crate) fn shape(self) -> Shape {
@@ -70,11 +70,11 @@ fn ring(graph: &Graph, mut add_route: impl FnMut(&[NodeId])) {
 }
 
 /// The values between the ends of `route`: those of their own edge if they have one, and else along the route.
-fn there_and_back(graph: &Graph, values: &LinkTable, route: &[NodeId]) -> [Values; 2] {
+fn there_and_back(graph: &Graph, values: &LinkTable, route: &[NodeId]) -> [LinkValues; 2] {
     let ends = [route[0], route[route.len() - 1]];
     let route = if graph.link(ends[0], ends[1]).is_some() { &ends } else { route };
     [(0, 1), (1, 0)].map(|(from, to)| {
         let links = route.windows(2).filter_map(|step| graph.link(step[from], step[to]));
-        links.map(|link| values.values(link as usize)).reduce(Values::then).unwrap_or_default()
+        links.map(|link| values.values(link as usize)).reduce(LinkValues::then).unwrap_or_default()
     })
 }

@@ -9,50 +9,10 @@ use faultgap_settings::{Files, Problem, Within};
 use rand::Rng;
 
 use crate::{
-    Graph, Groups, LinkTable, NodeId, Overlay, Shape, Spec,
-    file::{self, Network, NodeAttributes},
+    Graph, Groups, Limits, LinkTable, NodeId, Overlay, Shape, Spec,
+    file::{self, LoadedGraph, NodeAttributes},
     generate::{Fixed, Random},
 };
-
-/// The largest graph that may be built.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    pub nodes: u64,
-    pub edges: u64,
-}
-
-impl Limits {
-    /// Links are counted in 32 bits, and a file may list each edge in both directions.
-    const CEILING: u64 = 1_000_000_000;
-
-    pub(crate) fn check(self, nodes: u64, edges: u64) -> Result<(), Problem> {
-        self.refuse_past(nodes, edges, "")
-    }
-
-    /// For a file that is only partly read.
-    #[inline]
-    pub(crate) fn check_so_far(self, nodes: u64, edges: u64) -> Result<(), Problem> {
-        if nodes <= self.nodes && edges <= self.edges && nodes.max(edges) <= Self::CEILING {
-            return Ok(());
-        }
-        self.refuse_past(nodes, edges, " or more")
-    }
-
-    fn refuse_past(self, nodes: u64, edges: u64, or_more: &str) -> Result<(), Problem> {
-        for (what, count, limit) in [("nodes", nodes, self.nodes), ("edges", edges, self.edges)] {
-            let limit = limit.min(Self::CEILING);
-            if count > limit {
-                let message = format!("{count}{or_more} {what} are past the limit of {limit}");
-                return Err(Problem::new(message).hint(if count > Self::CEILING {
-                    format!("no graph can have more than {} {what}", Self::CEILING)
-                } else {
-                    format!("use a smaller graph, or raise `limits.{what}`")
-                }));
-            }
-        }
-        Ok(())
-    }
-}
 
 /// Gives each trial its graph. All of them are connected, and have the same nodes.
 #[derive(Clone)]
@@ -113,9 +73,9 @@ impl Spec {
             }
             Self::ScaleFree { nodes, attach, overlay } => random(Random::scale_free(nodes, attach), overlay),
             Self::Edges { ref edges, overlay } => {
-                file::from_pairs(edges, limits).within("edges")?.into_source(overlay)
+                file::from_pairs(edges, limits).within("edges")?.finish(overlay).map(Source::read)
             }
-            Self::File(ref spec) => file::load(spec, files, limits)?.into_source(spec.overlay),
+            Self::File(ref spec) => file::load(spec, files, limits)?.finish(spec.overlay).map(Source::read),
         }
     }
 
@@ -136,7 +96,7 @@ impl Source {
         Ok(source)
     }
 
-    pub(crate) fn read(Network { graph, values, attributes, notes }: Network) -> Self {
+    fn read(LoadedGraph { graph, values, attributes, notes }: LoadedGraph) -> Self {
         Self {
             supply: Supply::Read(Arc::new(graph)),
             overlay: None,

@@ -14,6 +14,10 @@ fn the_additions_run_and_are_reported() {
     let episodes = fs::read_to_string(out.join("episodes.csv")).unwrap();
     assert_eq!(episodes.matches(",18 19 20 21 22,").count(), 10, "{episodes}");
     assert!(out.join("report.html").exists());
+
+    // The standard set has an `independent-set` too, whose variables have other names.
+    faultgap(&["replay", out.to_str().unwrap(), "--trial", "0"]);
+    assert!(fs::read_to_string(out.join("replays/0/trace.jsonl")).unwrap().contains("\"inside\""));
 }
 
 #[test]

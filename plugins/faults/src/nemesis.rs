@@ -19,10 +19,10 @@ pub struct Nemesis {
     #[schemars(with = "Option<Vec<BTreeMap<String, Anything>>>")]
     mix: Option<Vec<Value>>,
     #[serde(skip)]
-    entries: Vec<Entry>,
+    entries: Vec<MixEntry>,
 }
 
-struct Entry {
+struct MixEntry {
     name: Arc<str>,
     weight: f64,
     /// The fault's kind and options.
@@ -32,7 +32,7 @@ struct Entry {
 
 /// The keys of an entry that are not its fault's.
 #[derive(Deserialize)]
-struct Heading {
+struct NameAndWeight {
     name: Option<String>,
     weight: Option<f64>,
 }
@@ -50,10 +50,10 @@ fn usual_mix(target: &Target) -> Vec<Value> {
     mix.into_iter().filter(|fault| (target.fault)(fault, target).is_ok()).collect()
 }
 
-fn entry(written: &Value, names: &mut DefaultNames, target: &Target) -> Result<Entry, Problem> {
+fn entry(written: &Value, names: &mut DefaultNames, target: &Target) -> Result<MixEntry, Problem> {
     let mut choice = written.clone();
     let take = |key: &str| Some((key.into(), choice.as_mapping_mut()?.shift_remove(key)?));
-    let Heading { name, weight } =
+    let NameAndWeight { name, weight } =
         read(&["name", "weight"].into_iter().filter_map(take).collect::<Mapping>().into())?;
     let (weight, model) = (weight.unwrap_or(1.0), (target.fault)(&choice, target)?);
     if !(0.0..=1e9).contains(&weight) {
@@ -66,7 +66,7 @@ fn entry(written: &Value, names: &mut DefaultNames, target: &Target) -> Result<E
         .hint("list it beside the nemesis"));
     }
     let name = name.map_or_else(|| split_choice(&choice).map(|(kind, _)| names.next(&kind)), Ok)?;
-    Ok(Entry { name: name.into(), weight, choice, model })
+    Ok(MixEntry { name: name.into(), weight, choice, model })
 }
 
 impl FaultModel for Nemesis {

@@ -71,3 +71,17 @@ fn a_long_list_of_links_is_kept_once_for_all_cells() {
     let output = sandbox.run_capped("ulimit -d 250000", "validate s.yaml");
     assert!(output.code == 0 && output.stdout.len() < 4 * yaml.len(), "{:.300}", output.stderr);
 }
+
+#[test]
+fn a_key_that_is_repeated_inside_a_list_is_found() {
+    let refusal = refusal("protocol: xu-srimani\nfaults:\n  - corrupt\n  - {kind: crash, at: 1s, at: 2s}");
+    assert!(refusal.contains(":4:27: faults.1.at: duplicate key"), "{refusal}");
+}
+
+#[test]
+fn a_label_for_a_dotted_key_can_be_set() {
+    let text = "{protocol: xu-srimani, topology: {kind: path, nodes: 3}, sweep: {network.loss: [0, 1%]}}";
+    let document = Document::from_text("s", text, ".").unwrap().set("report.labels.network.loss=p").unwrap();
+    let plan = Plan::new(&document, &Catalogue::default()).unwrap();
+    assert_eq!(plan.manifest.report.labels["network.loss"], "p");
+}

@@ -120,3 +120,26 @@ report: {charts: [{y: sent}]}",
     assert!((contrast["difference"]["value"].as_f64().unwrap() - (traffic(1) - traffic(0))).abs() < 1e-9);
     assert_says(&sandbox.read("out/charts/sent.svg"), "Messages and heartbeats sent");
 }
+
+const ONE_FAULT: &str =
+    "trials: 8\nprotocol: xu-srimani\ntopology: {kind: path, nodes: 4}\nstart: legitimate\n";
+
+#[test]
+fn the_wrappers_columns_do_not_lead() {
+    let found = run(
+        &crate::sandbox(),
+        0,
+        &format!("{ONE_FAULT}faults: [corrupt]\nsweep: {{contain: [false, true]}}"),
+    );
+    assert_says(&found.terminal, "p95");
+    assert!(!found.terminal.contains("Bits that"), "{}", found.terminal);
+}
+
+#[test]
+fn the_interval_of_a_column_of_episodes_has_its_unit() {
+    let expect =
+        "expect: [{metric: duration_ms, over: episodes, stat: median, confidence: 95%, at_most: 1s}]";
+    let found =
+        run(&crate::sandbox(), 0, &format!("{ONE_FAULT}faults: [{{kind: pause, for: 70ms}}]\n{expect}"));
+    assert_says(&found.markdown, "| 70 ms | 70 ms | 70 ms |");
+}

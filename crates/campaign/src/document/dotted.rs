@@ -40,7 +40,7 @@ pub fn assign(tree: &mut Value, key: &str, new: &Value) -> Result<(), Problem> {
     // The keys of these maps have dots of their own.
     let most_steps = match key.split('.').collect::<Vec<_>>()[..] {
         ["sweep", ..] => 2,
-        ["cases", ..] => 3,
+        ["cases", ..] | ["report", "labels", ..] => 3,
         ["expect", _, "where", ..] => 4,
         _ => usize::MAX,
     };

@@ -1,32 +1,27 @@
 //! Finds a key in YAML text. The parser keeps no positions in its values, but it does put one on an error. So this
 //! reads the text again, and fails on purpose at the key.
 
-use std::fmt;
+use std::{cell::Cell, fmt};
 
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, Visitor};
 
-const FOUND: &str = "the key is here";
+use super::dotted::ancestors;
 
 /// The byte at which the dotted `key` is written, or else its nearest ancestor that is.
 pub fn locate(text: &str, key: &str) -> Option<usize> {
-    super::ancestors(key).find_map(|key| find(text, Seek { key, repeat: false }))
-}
-
-/// The byte at which `key` is written for the second time.
-pub fn locate_repeat(text: &str, key: &str) -> Option<usize> {
-    find(text, Seek { key, repeat: true })
-}
-
-fn find(text: &str, seek: Seek) -> Option<usize> {
-    let error = seek.deserialize(serde_yaml::Deserializer::from_str(text)).err()?;
-    error.location().filter(|_| error.to_string().contains(FOUND)).map(|location| location.index())
+    ancestors(key).find_map(|key| {
+        let found = &Cell::new(false);
+        let error = Seek { key, found }.deserialize(serde_yaml::Deserializer::from_str(text)).err()?;
+        error.location().filter(|_| found.get()).map(|location| location.index())
+    })
 }
 
 /// Looks below a value for what is left of a key.
 #[derive(Clone, Copy)]
 struct Seek<'a> {
     key: &'a str,
-    repeat: bool,
+    /// Tells the error that was made on purpose from any other.
+    found: &'a Cell<bool>,
 }
 
 impl<'a> Seek<'a> {
@@ -54,7 +49,11 @@ impl<'de> Visitor<'de> for Seek<'_> {
     fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
         for index in (0_usize..).map(|index| index.to_string()) {
             let item = match self.below(&index) {
-                _ if self.key == index => items.next_element_seed(Trap(None))?.map(drop),
+                _ if self.key == index => {
+                    let item = items.next_element_seed(TextUnless(|_: &str| true));
+                    self.found.set(item.is_err());
+                    item?.map(drop)
+                }
                 Some(below) => items.next_element_seed(below)?,
                 None => items.next_element::<IgnoredAny>()?.map(drop),
             };
@@ -65,9 +64,12 @@ impl<'de> Visitor<'de> for Seek<'_> {
         Ok(())
     }
 
-    fn visit_map<A: de::MapAccess<'de>>(mut self, mut pairs: A) -> Result<(), A::Error> {
-        while let Some(key) = pairs.next_key_seed(Trap(Some((self.key, self.repeat))))? {
-            self.repeat &= key != self.key;
+    fn visit_map<A: de::MapAccess<'de>>(self, mut pairs: A) -> Result<(), A::Error> {
+        let is_sought = |key: &str| {
+            self.found.set(key == self.key);
+            self.found.get()
+        };
+        while let Some(key) = pairs.next_key_seed(TextUnless(is_sought))? {
             match self.below(&key) {
                 Some(below) => pairs.next_value_seed(below)?,
                 None => drop(pairs.next_value::<IgnoredAny>()?),
@@ -77,10 +79,10 @@ impl<'de> Visitor<'de> for Seek<'_> {
     }
 }
 
-/// Fails at any value, or at a key with this text unless told to let it pass.
-struct Trap<'a>(Option<(&'a str, bool)>);
+/// Reads a single value as text. It fails, and so gives the value's position, if the function says so.
+pub struct TextUnless<F>(pub F);
 
-impl<'de> DeserializeSeed<'de> for Trap<'_> {
+impl<'de, F: FnOnce(&str) -> bool> DeserializeSeed<'de> for TextUnless<F> {
     type Value = String;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<String, D::Error> {
@@ -88,18 +90,14 @@ impl<'de> DeserializeSeed<'de> for Trap<'_> {
     }
 }
 
-impl Visitor<'_> for Trap<'_> {
+impl<F: FnOnce(&str) -> bool> Visitor<'_> for TextUnless<F> {
     type Value = String;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(FOUND)
+        f.write_str("a single value")
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<String, E> {
-        if self.0.is_none_or(|(key, pass)| key == text && !pass) {
-            Err(E::custom(FOUND))
-        } else {
-            Ok(text.to_owned())
-        }
+        if (self.0)(text) { Err(E::custom("it is here")) } else { Ok(text.to_owned()) }
     }
 }

@@ -1,11 +1,11 @@
 //! YAML text to a tree of values, within limits.
 
-use std::{cell::Cell, fmt};
+use std::{collections::HashSet, fmt};
 
 use faultgap_settings::{Problem, Value};
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
-use super::refine::Refine;
+use super::{locate::TextUnless, refine::Refine};
 
 const DEEPEST: usize = 100;
 /// Roughly the bytes of the tree that aliases may add to what the text itself spells out.
@@ -25,52 +25,53 @@ pub fn parse(text: &str) -> Result<Value, (Problem, Option<usize>)> {
         return Err((Problem::new(format!("brackets are nested past the limit of {DEEPEST}")), too_deep));
     }
     let explain = |error| explain(text, &error);
+    let inspect = || {
+        let mut inspector = Inspector { room: MOST_ALIASED + text.len() * BYTES_PER_VALUE / 2, repeat: None };
+        inspector.deserialize(serde_yaml::Deserializer::from_str(text)).map_err(|error| {
+            let (problem, index) = explain(error);
+            (inspector.repeat.take().unwrap_or(problem), index)
+        })
+    };
     if text.contains('*') {
-        let room = Cell::new(MOST_ALIASED + text.len() * BYTES_PER_VALUE / 2);
-        Weigh(&room).deserialize(serde_yaml::Deserializer::from_str(text)).map_err(explain)?;
+        inspect()?;
     }
-    let mut tree: Value = serde_yaml::from_str(text).map_err(explain)?;
+    let mut tree: Value = serde_yaml::from_str(text).or_else(|error| inspect().and(Err(explain(error))))?;
     Refine(&mut tree).deserialize(serde_yaml::Deserializer::from_str(text)).map_err(explain)?;
     Ok(tree)
 }
 
 fn explain(text: &str, error: &serde_yaml::Error) -> (Problem, Option<usize>) {
-    let (message, index) = (error.to_string(), error.location().map(|location| location.index()));
-    if let Some((parent, key)) = message.split_once("duplicate entry with key \"") {
-        let key = format!(
-            "{}{}",
-            parent.replace(": ", ".").replace('[', ".").replace(']', ""),
-            key.split('"').next().unwrap_or_default()
-        );
-        let problem = Problem::at(&key, "duplicate key").hint("keep one of the two");
-        return (problem, super::locate::locate_repeat(text, &key).or(index));
-    }
     let line =
         error.location().and_then(|location| text.lines().nth(location.line() - 1)).unwrap_or_default();
     let indented_by_tab = line[..line.len() - line.trim_start().len()].contains('\t');
-    let problem = Problem::new(format!("invalid YAML: {message}"));
-    (
-        if indented_by_tab {
-            Problem::new("a tab indents this line").hint("YAML is indented with spaces")
-        } else {
-            problem
-        },
-        index,
-    )
+    let problem = match indented_by_tab {
+        true => Problem::new("a tab indents this line").hint("YAML is indented with spaces"),
+        false => Problem::new(format!("invalid YAML: {error}")),
+    };
+    (problem, error.location().map(|location| location.index()))
 }
 
-/// Walks a document as if building it, and fails once that would take more than the room left.
-#[derive(Clone, Copy)]
-struct Weigh<'a>(&'a Cell<usize>);
+/// Walks a document without building it. It fails where aliases would make it too large, and at a repeated key, of
+/// which the YAML library gives only the map's position.
+struct Inspector {
+    /// In bytes.
+    room: usize,
+    repeat: Option<Problem>,
+}
 
-impl Weigh<'_> {
-    fn take<E: de::Error>(self, bytes: usize) -> Result<(), E> {
-        let left = self.0.get().checked_sub(BYTES_PER_VALUE + bytes);
-        left.map(|left| self.0.set(left)).ok_or_else(|| E::custom("aliases expand past the limit"))
+impl Inspector {
+    fn take<E: de::Error>(&mut self, bytes: usize) -> Result<(), E> {
+        let left = self.room.checked_sub(BYTES_PER_VALUE + bytes);
+        left.map(|left| self.room = left).ok_or_else(|| E::custom("aliases expand past the limit"))
+    }
+
+    /// Adds `step` to the path of a repeated key that was found below it.
+    fn leave(&mut self, step: impl fmt::Display) {
+        self.repeat = self.repeat.take().map(|problem| problem.within(step));
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Weigh<'_> {
+impl<'de> DeserializeSeed<'de> for &mut Inspector {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -86,7 +87,7 @@ macro_rules! scalars {
     )*};
 }
 
-impl<'de> Visitor<'de> for Weigh<'_> {
+impl<'de> Visitor<'de> for &mut Inspector {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -100,12 +101,24 @@ impl<'de> Visitor<'de> for Weigh<'_> {
     }
 
     fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        while items.next_element_seed(self)?.is_some() {}
+        let mut index = 0;
+        while items.next_element_seed(&mut *self).inspect_err(|_| self.leave(index))?.is_some() {
+            index += 1;
+        }
         self.take(0)
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut pairs: A) -> Result<(), A::Error> {
-        while pairs.next_entry_seed(self, self)?.is_some() {}
+        let mut seen = HashSet::new();
+        while let Some(key) = pairs.next_key_seed(TextUnless(|key: &str| {
+            self.repeat =
+                seen.contains(key).then(|| Problem::at(key, "duplicate key").hint("keep one of the two"));
+            self.repeat.is_some()
+        }))? {
+            self.take(key.len())?;
+            pairs.next_value_seed(&mut *self).inspect_err(|_| self.leave(&key))?;
+            seen.insert(key);
+        }
         self.take(0)
     }
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use faultgap_kernel::{Course, Key, Stage, Trial, TrialResult, trace::Trace};
-use faultgap_metrics::DIAMETER;
+use faultgap_metrics::{DIAMETER, Metric};
 use faultgap_rules::{Daemon, Execution, Protocol, Setup, Start};
 use faultgap_settings::{Problem, Value, Within, canonical_except};
 use faultgap_topology::{Graph, Names, NodeName, Source};
@@ -30,6 +30,8 @@ pub struct Cell {
     /// Its settings as the scenario gives them.
     pub written: SharedValue,
     pub(super) inert: Inert,
+    /// The protocol's columns that `contain` added.
+    pub(super) wrapper_columns: Vec<&'static Metric>,
     /// Why the protocol is not meant to work here, if it is not.
     pub outside: Option<Problem>,
     pub check: CheckSettings,

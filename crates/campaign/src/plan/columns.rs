@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use faultgap_kernel::{Miss, MissCause, Outcome, Record, TrialResult};
+use faultgap_kernel::{Miss, Outcome, TrialResult};
 use faultgap_metrics::{
     CONTESTED, EDGES, LEADERLESS, MOST_LEADERS, Metric, NODES, OF_EPISODES, OF_INVARIANTS, OF_TRIALS,
 };
-use faultgap_results::{Episode, Row};
+use faultgap_results::{CASE_AXIS, Episode, Row};
 use faultgap_rules::Description;
 use faultgap_settings::{Duration, Problem};
 use faultgap_topology::{Graph, NodeId};
@@ -20,46 +20,61 @@ static DISPLACEABLE: [&Metric; 3] = [&MOST_LEADERS, &LEADERLESS, &CONTESTED];
 /// An episode lists this many of its victims, and then says how many more there are.
 const LISTED_VICTIMS: usize = 32;
 
-pub struct Table {
+/// The numeric columns of one table.
+pub struct TableColumns {
     pub metrics: Vec<Metric>,
-    places: HashMap<&'static str, usize>,
-    /// Standard metrics whose columns a protocol has taken for its own.
-    displaced: Vec<&'static Metric>,
+    /// Each column's place, by the address of each declaration of it, which is quicker to look up than a name. A
+    /// standard metric has no place if a protocol has a column of its own by that name.
+    places: HashMap<usize, Option<usize>>,
 }
 
-impl Table {
-    fn new(declared: impl IntoIterator<Item = &'static Metric>) -> Self {
-        let mut table = Self { metrics: Vec::new(), places: HashMap::default(), displaced: Vec::new() };
-        for &metric in declared {
-            let place = *table.places.entry(metric.name).or_insert(table.metrics.len());
-            match table.metrics.get_mut(place) {
-                None => table.metrics.push(metric),
-                Some(earlier) if *earlier != metric => *earlier = earlier.shared_with(metric),
+fn address(metric: &'static Metric) -> usize {
+    std::ptr::from_ref(metric).addr()
+}
+
+impl TableColumns {
+    fn new(declared: impl IntoIterator<Item = &'static Metric>, displaced: &[&'static Metric]) -> Self {
+        let (mut metrics, mut by_name) = (Vec::<Metric>::new(), HashMap::default());
+        let mut places = HashMap::from_iter(displaced.iter().map(|metric| (address(metric), None)));
+        for metric in declared {
+            let place = *by_name.entry(metric.name).or_insert(metrics.len());
+            match metrics.get_mut(place) {
+                None => metrics.push(*metric),
+                Some(earlier) if earlier != metric => *earlier = earlier.shared_with(*metric),
                 Some(_) => {}
             }
+            places.insert(address(metric), Some(place));
         }
-        table
+        Self { metrics, places }
     }
 
-    fn values(&self, record: &Record) -> Vec<f64> {
+    /// A row's values, from the metrics that were measured.
+    fn values(&self, measured: impl IntoIterator<Item = (&'static Metric, f64)>) -> Vec<f64> {
         let mut values = vec![f64::NAN; self.metrics.len()];
-        let is_kept =
-            |(metric, _): &&(&Metric, f64)| !self.displaced.iter().any(|other| std::ptr::eq(*other, *metric));
-        for &(Metric { name, .. }, value) in record.values.iter().filter(is_kept) {
-            values[*self
-                .places
-                .get(name)
-                .unwrap_or_else(|| panic!("the protocol does not declare the column `{name}`"))] = value;
+        for (metric, value) in measured {
+            // A declaration that is a `const` may have several addresses.
+            let by_name =
+                || {
+                    let place = self.metrics.iter().position(|column| column.is(metric));
+                    Some(place.unwrap_or_else(|| {
+                        panic!("the protocol does not declare the column `{}`", metric.name)
+                    }))
+                };
+            if let Some(place) = self.places.get(&address(metric)).copied().unwrap_or_else(by_name) {
+                values[place] = value;
+            }
         }
         values
     }
 }
 
 pub struct Columns {
-    pub trial: Table,
-    pub episode: Table,
+    pub trial: TableColumns,
+    pub episode: TableColumns,
     /// The names of the columns of trials that protocols added.
     pub of_protocols: Vec<String>,
+    /// Those of them that `contain` added.
+    pub of_wrappers: Vec<String>,
     pub invariants: Vec<String>,
     sizes: Vec<&'static Metric>,
 }
@@ -70,7 +85,7 @@ pub fn check_names(description: &Description) -> Result<(), Problem> {
         |own: &Metric| OF_INVARIANTS.iter().any(|standard| standard.is(own)) || own.name == "invariant";
     let is_taken = |own: &&&Metric| {
         OF_TRIALS.iter().any(|standard| standard.is(own) && !DISPLACEABLE.contains(standard))
-            || ["trial", "replicate", "outcome", "case"].contains(&own.name)
+            || ["trial", "replicate", "outcome", CASE_AXIS].contains(&own.name)
             || (of_invariants(own) && !description.invariants.is_empty())
     };
     description.columns.iter().find(is_taken).map_or(Ok(()), |Metric { name, .. }| {
@@ -99,20 +114,13 @@ impl Columns {
             |standard: &&Metric| of_protocols.iter().any(|own| own.is(standard) && own != standard);
         let (displaced, standard): (Vec<_>, Vec<_>) =
             OF_TRIALS.iter().copied().chain(of_links).chain(of_invariants).partition(is_taken);
+        let all = standard.into_iter().chain(sizes.clone()).chain(of_executions).chain(of_protocols.clone());
         Ok(Self {
-            of_protocols: Table::new(of_protocols.iter().copied())
-                .metrics
-                .iter()
-                .map(|own| own.name.to_owned())
-                .collect(),
-            trial: Table {
-                displaced,
-                ..Table::new(
-                    standard.into_iter().chain(sizes.clone()).chain(of_executions).chain(of_protocols),
-                )
-            },
+            trial: TableColumns::new(all, &displaced),
+            of_protocols: distinct_names(of_protocols),
+            of_wrappers: distinct_names(cells.iter().flat_map(|cell| cell.wrapper_columns.clone())),
             invariants: invariants.into_iter().map(str::to_owned).collect(),
-            episode: Table::new(OF_EPISODES.iter().copied()),
+            episode: TableColumns::new(OF_EPISODES.iter().copied(), &[]),
             sizes,
         })
     }
@@ -128,17 +136,13 @@ impl Columns {
             Outcome::Violated(_) => Stored::Violated,
             Outcome::Error(_) => Stored::Error,
         };
-        let mut values = self.trial.values(&result.record);
-        for (metric, size) in [(&NODES, graph.node_count()), (&EDGES, graph.edge_count())] {
-            values[self.trial.places[metric.name]] = size.into();
-        }
-        for size in &self.sizes {
-            values[self.trial.places[size.name]] = cell.size(graph, size.name).unwrap_or(f64::NAN);
-        }
+        let counts = [(&NODES, graph.node_count().into()), (&EDGES, graph.edge_count().into())];
+        let sizes = self.sizes.iter().map(|&size| (size, cell.size(graph, size.name).unwrap_or(f64::NAN)));
+        let values = self.trial.values(result.record.values.iter().copied().chain(counts).chain(sizes));
         let episodes = result.episodes.iter().map(|episode| Episode {
             fault: episode.name(&cell.trial.faults),
             victims: list_victims(&episode.victims, graph),
-            values: self.episode.values(&episode.record),
+            values: self.episode.values(episode.record.values.iter().copied()),
         });
         let outages = result
             .record
@@ -161,20 +165,13 @@ impl Columns {
     }
 }
 
-fn stored_miss(miss: &Miss, cell: &Cell) -> faultgap_results::Miss {
-    use faultgap_results::MissCause as Stored;
-    let cause = match miss.cause {
-        MissCause::HitNothing => Stored::HitNothing,
-        MissCause::ChangedNothing => Stored::ChangedNothing,
-        MissCause::NeverCame => Stored::NeverCame,
-    };
-    let fault = &cell.trial.faults[miss.fault];
-    faultgap_results::Miss {
-        fault: fault.name.clone(),
-        cause,
-        optional: fault.optional,
-        strikes: miss.strikes,
-    }
+fn distinct_names(metrics: impl IntoIterator<Item = &'static Metric>) -> Vec<String> {
+    TableColumns::new(metrics, &[]).metrics.iter().map(|metric| metric.name.to_owned()).collect()
+}
+
+fn stored_miss(&Miss { fault, cause, strikes }: &Miss, cell: &Cell) -> faultgap_results::Miss {
+    let fault = &cell.trial.faults[fault];
+    faultgap_results::Miss { fault: fault.name.clone(), cause, optional: fault.optional, strikes }
 }
 
 pub fn list_victims(victims: &[NodeId], graph: &Graph) -> String {

@@ -9,7 +9,7 @@ use faultgap_rules::{Description, Execution, Setup, Start, usual_hold};
 use faultgap_settings::{Duration, Problem};
 
 /// The rest of the cell, on which its stop depends.
-pub struct Context<'a> {
+pub struct StopContext<'a> {
     /// The protocol's.
     pub name: &'a str,
     pub description: &'a Description,
@@ -20,7 +20,7 @@ pub struct Context<'a> {
     pub horizon: Time,
 }
 
-impl Context<'_> {
+impl StopContext<'_> {
     pub fn ongoing(&self) -> Option<Ongoing> {
         // A job on a channel is over once it is done, whatever the faults go on to do.
         let endless =

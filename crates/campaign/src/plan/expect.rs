@@ -2,39 +2,18 @@
 
 use faultgap_metrics::{Kind, Metric};
 use faultgap_results::{Expectation, Formulas, Manifest, Margin, Precision, Stat};
-use faultgap_settings::{
-    Duration, Probability, Problem, Value, Within, canonical, inline, read, split_choice,
-};
+use faultgap_settings::{Duration, Probability, Problem, Value, Within, canonical, read};
 
-use super::{Cell, formulas};
-use crate::{
-    document::lookup,
-    scenario::{Expect, Until},
-};
+use super::{Cell, formulas, picker::CellPicker};
+use crate::scenario::{Expect, Until};
 
 pub fn resolve(
     expect: &Expect,
-    labels: &[Vec<Value>],
+    picker: &mut CellPicker,
     cells: &[Cell],
     manifest: &Manifest,
 ) -> Result<Expectation, Problem> {
-    let mut picked: Vec<usize> = (0..cells.len()).collect();
-    let canonical = super::cell::spelling(cells);
-    for (key, wanted) in expect.cells.iter().flatten() {
-        let key = inline(key);
-        let values: Vec<Option<Value>> = match manifest.axes.iter().position(|axis| *axis == key) {
-            Some(axis) => labels.iter().map(|cell| Some(canonical(&cell[axis]))).collect(),
-            None => {
-                cells.iter().map(|cell| lookup(&cell.resolved.to_value(), &key).map(&canonical)).collect()
-            }
-        };
-        let matching = match values.iter().all(Option::is_none) {
-            true => Err(Problem::unknown("swept key", &key, &manifest.axes)),
-            false => matching(&values, &canonical(wanted)),
-        };
-        let matching = matching.within(format!("where.{key}"))?;
-        picked.retain(|&cell| matching[cell]);
-    }
+    let picked = picker.pick(expect.cells.as_ref()).within("where")?;
     let metric = manifest.column(expect.over, &expect.metric).within("metric")?;
     let formula = |written: &Option<Value>| {
         written.as_ref().and_then(formulas::formula).filter(|_| expect.stat != Stat::Share)
@@ -148,36 +127,4 @@ pub fn value_of(metric: &Metric, written: &Value) -> Result<f64, Problem> {
         duration @ Value::String(_) if metric.kind == Kind::Time => read(&duration).map(Duration::as_millis),
         number => read(&number),
     }
-}
-
-/// For each of `values`, whether it is the one wanted. Where none is, a list means any of its values, and
-/// a bare name means that kind with any options.
-fn matching(values: &[Option<Value>], wanted: &Value) -> Result<Vec<bool>, Problem> {
-    let is_there = |wanted: &Value| values.iter().flatten().any(|value| value == wanted);
-    let alternatives = wanted
-        .as_sequence()
-        .filter(|_| !is_there(wanted))
-        .map_or(std::slice::from_ref(wanted), Vec::as_slice);
-    let mut matching = vec![false; values.len()];
-    for wanted in alternatives {
-        let exactly = is_there(wanted);
-        let fits = |value: &Value| {
-            if exactly { value == wanted } else { split_choice(value).is_ok_and(|(kind, _)| *wanted == kind) }
-        };
-        if !values.iter().flatten().any(fits) {
-            let mut known: Vec<String> = values.iter().flatten().map(inline).collect();
-            known.sort();
-            known.dedup();
-            let problem = Problem::unknown("value", &inline(wanted), known);
-            return Err(Problem {
-                message: format!("`where` picks no cell: none has the value `{}`", inline(wanted)),
-                ..problem
-            });
-        }
-        matching
-            .iter_mut()
-            .zip(values)
-            .for_each(|(picked, value)| *picked |= value.as_ref().is_some_and(fits));
-    }
-    Ok(matching)
 }

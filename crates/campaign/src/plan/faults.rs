@@ -39,7 +39,7 @@ pub fn parse(faults: &[Value], catalogue: &Catalogue, files: &Files) -> Result<V
         .collect()
 }
 
-/// A model knows only its own keys, but the slip may be for one that every fault has.
+/// A model knows only its own keys, but a misspelt one may be meant as one that every fault has.
 fn offer_timing_keys(problem: Problem) -> Problem {
     match (&problem.path[..], problem.hint.as_deref()) {
         ([key], Some(hint)) if problem.kind == (ProblemKind::UnknownKey { misspelt: false }) => {
@@ -54,7 +54,7 @@ fn offer_timing_keys(problem: Problem) -> Problem {
 }
 
 /// The rest of the cell, against which its faults are checked.
-pub struct Context<'a> {
+pub struct FaultContext<'a> {
     pub maker: &'a CellMaker<'a>,
     /// The protocol and its options.
     pub choice: &'a Value,
@@ -67,7 +67,7 @@ pub struct Context<'a> {
     pub horizon: Time,
 }
 
-impl Context<'_> {
+impl FaultContext<'_> {
     /// The faults, and each one's settings with its defaults filled in.
     pub fn prepare(
         &self,

@@ -18,14 +18,15 @@ use faultgap_topology::Graph;
 use crate::{document::assign, scenario::Expect};
 
 /// What a formula can name.
-pub static SIZES: [&Metric; 4] = [&NODES, &EDGES, &DIAMETER, &MAX_DEGREE];
+static SIZES: [&Metric; 4] = [&NODES, &EDGES, &DIAMETER, &MAX_DEGREE];
 
 pub fn size(graph: &Graph, name: &str) -> Option<f64> {
-    let size = match SIZES.iter().position(|size| size.name == name)? {
-        0 => graph.node_count(),
-        1 => graph.edge_count(),
-        2 => graph.diameter(u64::MAX)?,
-        _ => graph.nodes().map(|node| graph.degree(node)).max()?,
+    let size = match name {
+        _ if name == NODES.name => graph.node_count(),
+        _ if name == EDGES.name => graph.edge_count(),
+        _ if name == DIAMETER.name => graph.diameter(u64::MAX)?,
+        _ if name == MAX_DEGREE.name => graph.max_degree(),
+        _ => return None,
     };
     Some(size.into())
 }
@@ -70,13 +71,13 @@ fn describe(graph: &Graph) -> String {
 
 /// A choice of protocol, some of whose options are formulas.
 #[derive(Clone)]
-pub struct Options {
+pub struct FormulaOptions {
     choice: Value,
     /// By dotted key.
     formulas: Vec<(String, Formula)>,
 }
 
-impl Options {
+impl FormulaOptions {
     /// `None` if none is.
     pub fn of(choice: &Value) -> Option<Self> {
         fn find(value: &Value, key: &str, found: &mut Vec<(String, Formula)>) {
@@ -118,7 +119,7 @@ pub type Make = dyn Fn(&Value, &Arc<Graph>) -> Result<Arc<dyn Protocol>, Problem
 
 /// A protocol that takes its options from each network that it is put on.
 pub struct PerNetwork {
-    pub options: Options,
+    pub options: FormulaOptions,
     pub make: Box<Make>,
     /// The cell's first network, with the protocol for it. It is every trial's if the topology `is_fixed`.
     pub first: (Arc<Graph>, Arc<dyn Protocol>),
@@ -171,7 +172,7 @@ impl Protocol for PerNetwork {
             false => protocol.check(&stage.graph, setup).map(|_| protocol),
         });
         fitted.map_or_else(
-            |problem| Box::new(Unfit(problem.to_string())) as _,
+            |problem| Box::new(RefusedOptions(problem.to_string())) as _,
             |protocol| protocol.build(stage, setup),
         )
     }
@@ -186,15 +187,15 @@ impl Protocol for PerNetwork {
 }
 
 /// A trial on whose network the formulas give options that the protocol refuses. It ends at once, with the reason.
-struct Unfit(String);
+struct RefusedOptions(String);
 
-impl Subject for Unfit {
+impl Subject for RefusedOptions {
     fn failure(&self) -> Option<String> {
         Some(self.0.clone())
     }
 }
 
-impl System for Unfit {
+impl System for RefusedOptions {
     fn now(&self) -> Time {
         0
     }

@@ -1,4 +1,4 @@
-//! Settings that are well formed, and that change nothing in one cell. Only the whole cell can tell.
+//! Settings that are well formed, and that change nothing in one cell. They show only once the whole cell is made.
 
 use faultgap_kernel::{fault::Scope, link::Review};
 use faultgap_rules::{Execution, Setup};
@@ -21,7 +21,7 @@ pub struct Inert {
 }
 
 /// What is known of a cell.
-pub struct Facts<'a> {
+pub struct CellFacts<'a> {
     pub resolved: &'a Value,
     pub graph: &'a Graph,
     pub setup: &'a Setup,
@@ -32,7 +32,7 @@ pub struct Facts<'a> {
 }
 
 impl Inert {
-    pub fn of(cell: Facts) -> Self {
+    pub fn of(cell: CellFacts) -> Self {
         let (mut inert, resolved) = (Self::default(), cell.resolved);
         let faults = resolved["faults"].as_sequence().map_or(&[][..], Vec::as_slice);
         match cell.links {
@@ -105,7 +105,7 @@ impl Inert {
         of_network.for_each(|problem| replace(resolved, &problem.key(), Value::Null));
     }
 
-    /// Leaves of some resolved settings only those that have an effect.
+    /// Takes every setting that has no effect here out of `resolved`.
     pub fn remove_all(&self, resolved: &mut Value) {
         self.all().for_each(|problem| replace(resolved, &problem.key(), Value::Null));
     }

@@ -21,7 +21,7 @@ use super::{
     cell::draw_graph,
     columns, ending, faults, fit,
     formulas::{self, PerNetwork},
-    inert::{Facts, Inert},
+    inert::{CellFacts, Inert},
     shared::ValuePool,
     sweep::split_off_campaign,
     wiring,
@@ -36,13 +36,13 @@ pub struct CellMaker<'a> {
     pub campaign: &'a Scenario,
     /// Protocols may be outside their assumptions without `watch_failure`.
     pub lenient: bool,
-    pub shared: Shared,
+    pub shared: CellCache,
     pub warnings: Vec<Problem>,
 }
 
 /// What the cells so far have made, for later ones to share.
 #[derive(Default)]
-pub struct Shared {
+pub struct CellCache {
     /// Each topology with its groups, and its first graph.
     topologies: HashMap<[Value; 2], (Arc<Source>, Arc<Graph>)>,
     links: LinkCache,
@@ -53,7 +53,8 @@ impl CellMaker<'_> {
     /// Checks only that each setting is well formed by itself.
     pub fn parse(&self, tree: &Value) -> Result<(), Problem> {
         let scenario: Scenario = read(tree)?;
-        let mut plain = scenario.protocol.iter().filter(|choice| formulas::Options::of(choice).is_none());
+        let mut plain =
+            scenario.protocol.iter().filter(|choice| formulas::FormulaOptions::of(choice).is_none());
         plain.try_for_each(|choice| self.protocol(choice).map(drop))?;
         faults::parse(&scenario.faults, self.catalogue, self.files).map(drop)
     }
@@ -70,17 +71,17 @@ impl CellMaker<'_> {
             return Err(missing("protocol", "`faultgap list` shows the choices"));
         };
         // An option that takes text takes it as it is.
-        let (formulas, (protocol, mut choice)) = match (self.protocol(choice), formulas::Options::of(choice))
-        {
-            (Err(_), Some(formulas)) => {
-                let Scenario { topology, groups, .. } = read(tree)?;
-                let spec =
-                    topology.ok_or_else(|| missing("topology", "a formula among the options needs it"))?;
-                let numbers = formulas.on(&self.topology(&spec, &groups)?.1).within("protocol")?;
-                (Some(formulas), self.protocol(&numbers)?)
-            }
-            (chosen, _) => (None, chosen?),
-        };
+        let (formulas, (protocol, mut choice)) =
+            match (self.protocol(choice), formulas::FormulaOptions::of(choice)) {
+                (Err(_), Some(formulas)) => {
+                    let Scenario { topology, groups, .. } = read(tree)?;
+                    let spec = topology
+                        .ok_or_else(|| missing("topology", "a formula among the options needs it"))?;
+                    let numbers = formulas.on(&self.topology(&spec, &groups)?.1).within("protocol")?;
+                    (Some(formulas), self.protocol(&numbers)?)
+                }
+                (chosen, _) => (None, chosen?),
+            };
         let (name, description) = (split_choice(&choice)?.0, protocol.describe());
         columns::check_names(&description)?;
         let mut scenario: Scenario = read(&wiring::complete(tree, &name, &description)?)?;
@@ -96,7 +97,9 @@ impl CellMaker<'_> {
         scenario.contain.take_if(|is_contained| !*is_contained);
         let is_contained = scenario.contain.is_some();
         let protocol = if is_contained { contain(protocol, &graph)? } else { protocol };
-        let description = protocol.describe();
+        let (bare_columns, description) = (description.columns, protocol.describe());
+        let mut wrapper_columns = description.columns.clone();
+        wrapper_columns.retain(|column| !bare_columns.contains(column));
         let meant = fit::settle_execution(&name, &description, &mut scenario)?
             .and(protocol.assumptions(&graph, scenario.execution.as_ref()));
         self.check_assumptions(meant.clone(), scenario.watch_failure)?;
@@ -138,7 +141,7 @@ impl CellMaker<'_> {
             )
             .hint("shorten `horizon`, slow the protocol down, or raise `limits.events`"));
         }
-        let context = faults::Context {
+        let context = faults::FaultContext {
             maker: self,
             choice: &choice,
             is_contained,
@@ -157,7 +160,7 @@ impl CellMaker<'_> {
         }
 
         let nodes = graph.node_count();
-        let ending = ending::Context {
+        let ending = ending::StopContext {
             name: &name,
             description: &description,
             setup: &setup,
@@ -187,7 +190,7 @@ impl CellMaker<'_> {
         (scenario.protocol, scenario.faults, scenario.stop) = (Some(choice), resolved_faults, Some(stop));
         let (_, mut resolved) = split_off_campaign(&write(&scenario));
         wiring::trim(&mut resolved, &description);
-        let inert = Inert::of(Facts {
+        let inert = Inert::of(CellFacts {
             resolved: &resolved,
             graph: &graph,
             setup: &setup,
@@ -223,6 +226,7 @@ impl CellMaker<'_> {
             resolved: self.shared.settings.share(&resolved),
             written: self.shared.settings.share(tree),
             inert,
+            wrapper_columns,
             diameter: OnceLock::new(),
             outside: meant.err(),
             check: scenario.check.unwrap_or_default(),

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use faultgap_results::{Manifest, NetworkMeasures, Operand};
 use faultgap_settings::{Duration, Problem, Value, Within, inline};
 
-use super::{Cell, columns::Columns, expect, resolved, sweep::Sweep};
+use super::{Cell, cell, columns::Columns, expect, picker::CellPicker, resolved, sweep::Sweep};
 use crate::{Document, RESULTS_VERSION, Scenario, scenario::Trials};
 
 /// How many of a cell's drawn networks are measured. It does not depend on `trials`, so that a result can grow.
@@ -45,6 +45,7 @@ pub fn make(
         metrics: columns.trial.metrics.clone(),
         episode_metrics: columns.episode.metrics.clone(),
         protocol_metrics: columns.of_protocols.clone(),
+        wrapper_metrics: columns.of_wrappers.clone(),
         invariants: columns.invariants.clone(),
         ongoing: ongoing(cells),
         notes,
@@ -55,8 +56,10 @@ pub fn make(
         overrides: document.overrides.iter().map(|setting| setting.written.clone()).collect(),
         ..Manifest::default()
     };
+    let spelling = cell::spelling(cells);
+    let mut picker = CellPicker::new(cells, &manifest.axes, labels, &spelling);
     let expectation = |(index, written)| {
-        expect::resolve(written, labels, cells, &manifest).within(format!("expect.{index}"))
+        expect::resolve(written, &mut picker, cells, &manifest).within(format!("expect.{index}"))
     };
     manifest.expectations = campaign.expect.iter().enumerate().map(expectation).collect::<Result<_, _>>()?;
     if let Trials::Until(until) = &campaign.trials {
@@ -84,7 +87,7 @@ fn networks(manifest: &Manifest, cells: &[Cell]) -> Result<Vec<NetworkMeasures>,
             } else {
                 0
             });
-            degrees += u64::from(graph.nodes().map(|node| graph.degree(node)).max().unwrap_or(0));
+            degrees += u64::from(graph.max_degree());
         }
         let mean = |sum: u64| sum as f64 / count as f64;
         Ok(NetworkMeasures { diameter: diameter.then(|| mean(hops)), max_degree: mean(degrees) })

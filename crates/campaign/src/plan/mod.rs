@@ -3,7 +3,6 @@
 mod absent;
 mod cell;
 mod columns;
-mod draft;
 mod ending;
 mod expect;
 mod faults;
@@ -13,7 +12,9 @@ mod inert;
 mod maker;
 mod manifest;
 mod notes;
+mod picker;
 mod resolved;
+mod settings;
 mod shared;
 mod sweep;
 mod usage;
@@ -24,13 +25,13 @@ use std::sync::Arc;
 pub use cell::Cell;
 use columns::Columns;
 pub(crate) use columns::list_victims;
-use draft::Draft;
 pub use expect::value_of;
 use faultgap_kernel::{TrialResult, trace::Trace, whereabouts};
 use faultgap_results::{Inputs, Manifest, Row};
 use faultgap_settings::{Problem, read};
 use faultgap_topology::Graph;
 use maker::CellMaker;
+use settings::CellSettings;
 use sweep::{Sweep, is_campaign_key, split_off_campaign};
 
 use crate::{
@@ -84,19 +85,19 @@ impl Plan {
             shared: Default::default(),
             warnings: Vec::new(),
         };
-        draft::check_replaced_values(&sweep, &maker).map_err(explain)?;
-        let (mut cells, mut drafts) = (Vec::new(), Vec::new());
+        settings::check_replaced_values(&sweep, &maker).map_err(explain)?;
+        let (mut cells, mut all_settings) = (Vec::new(), Vec::new());
         for index in 0..sweep.cell_count() {
-            let mut draft = Draft::new(&sweep, index, |_| true);
-            cells.push(draft.make(&mut maker).map_err(|(origin, problem)| {
+            let mut settings = CellSettings::new(&sweep, index, |_| true);
+            cells.push(settings.make(&mut maker).map_err(|(origin, problem)| {
                 let mut problem = catalogue.name_other_kinds(problem);
                 // An error in the first cell may well be in all of them.
                 if index > 0 {
-                    problem.message += &format!(" (in the cell with {})", draft.describe());
+                    problem.message += &format!(" (in the cell with {})", settings.describe());
                 }
                 document.explain_at(&origin, problem)
             })?);
-            drafts.push(draft);
+            all_settings.push(settings);
         }
         // A result must not depend on where its scenario lies, so its notes name no file.
         let with_and_without_place =
@@ -105,14 +106,14 @@ impl Plan {
         drop(maker.shared);
         let spelling = cell::spelling(&cells);
         sweep.check_no_repeats(&spelling).map_err(|problem| document.explain(problem))?;
-        let labels: Vec<_> = drafts.iter().map(|draft| draft.labels(&spelling)).collect();
+        let labels: Vec<_> = all_settings.iter().map(|settings| settings.labels(&spelling)).collect();
         if document.is_derived {
             let is_unheeded = |problem: &Problem| cells[0].inert.unheeded.contains(problem);
-            drafts[0].unused.retain(|(_, problem)| !is_unheeded(problem));
+            all_settings[0].unused.retain(|(_, problem)| !is_unheeded(problem));
         }
-        usage::check_distinct(&drafts, &labels)
-            .and_then(|()| usage::check_all_used(&drafts, &cells))
-            .and_then(|()| usage::check_axes(&sweep, &drafts, &cells))
+        usage::check_distinct(&all_settings, &labels)
+            .and_then(|()| usage::check_all_used(&all_settings, &cells))
+            .and_then(|()| usage::check_axes(&sweep, &all_settings, &cells))
             .map_err(explain)?;
         let columns = Columns::of(&cells, formulas::extra_columns(&campaign.expect))
             .map_err(|problem| document.explain(problem))?;

@@ -10,7 +10,7 @@ const LONG_LIST: usize = 16;
 
 pub fn describe(campaign: &Scenario, cells: &[Cell]) -> String {
     let each = || cells.iter().map(|cell| cell.resolved.to_value());
-    let shared = each().reduce(|shared, cell| common(shared, &cell)).unwrap_or_default();
+    let shared = each().reduce(|shared, cell| common(shared, &cell).unwrap_or_default()).unwrap_or_default();
     let campaign = write(campaign);
     let pairs = |value: &Value| value.as_mapping().cloned().unwrap_or_default();
     let (heading, rest): (Mapping, Mapping) = pairs(&campaign)
@@ -24,37 +24,37 @@ pub fn describe(campaign: &Scenario, cells: &[Cell]) -> String {
     serde_yaml::to_string(&plan).expect("a tree of values can be written")
 }
 
-/// What two values agree on, or null.
-fn common(a: Value, b: &Value) -> Value {
+/// What two values agree on. In a long list, a null stands for an entry on which they do not.
+fn common(a: Value, b: &Value) -> Option<Value> {
     match (a, b) {
-        (a, b) if a == *b => a,
+        (a, b) if a == *b => Some(a),
         (Value::Mapping(a), Value::Mapping(b)) => {
-            let shared = a.into_iter().filter_map(|(key, value)| {
-                let value = common(value, b.get(&key)?);
-                (!value.is_null()).then_some((key, value))
-            });
-            Value::Mapping(shared.collect())
+            let shared = a
+                .into_iter()
+                .filter_map(|(key, value)| common(value, b.get(&key)?).map(|value| (key, value)));
+            Some(Value::Mapping(shared.collect()))
         }
         (Value::Sequence(a), Value::Sequence(b)) if a.len() == b.len() && a.len() >= LONG_LIST => {
-            a.into_iter().zip(b).map(|(a, b)| common(a, b)).collect()
+            Some(a.into_iter().zip(b).map(|(a, b)| common(a, b).unwrap_or_default()).collect())
         }
-        _ => Value::Null,
+        _ => None,
     }
 }
 
+/// What sets `value` apart from the part that all cells share.
 fn without(value: &Value, shared: &Value) -> Value {
-    let own =
-        |key: Value, value: &Value, shared: &Value| (value != shared).then(|| (key, without(value, shared)));
-    match (value, shared) {
-        (Value::Mapping(pairs), Value::Mapping(_)) => Value::Mapping(
-            pairs.iter().filter_map(|(key, value)| own(key.clone(), value, &shared[key])).collect(),
-        ),
-        (Value::Sequence(items), Value::Sequence(_)) => {
-            let items = items.iter().enumerate();
-            Value::Mapping(
-                items.filter_map(|(index, item)| own(index.into(), item, &shared[index])).collect(),
-            )
+    let own = |key: Value, value: &Value, shared: Option<&Value>| {
+        (shared != Some(value)).then(|| (key, without(value, shared.unwrap_or(&Value::Null))))
+    };
+    Value::Mapping(match (value, shared) {
+        (Value::Mapping(pairs), Value::Mapping(shared)) => {
+            pairs.iter().filter_map(|(key, value)| own(key.clone(), value, shared.get(key))).collect()
         }
-        _ => value.clone(),
-    }
+        (Value::Sequence(items), Value::Sequence(shared)) => items
+            .iter()
+            .enumerate()
+            .filter_map(|(index, item)| own(index.into(), item, shared.get(index)))
+            .collect(),
+        _ => return value.clone(),
+    })
 }

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use faultgap_settings::Value;
+use faultgap_settings::{Value, hashable};
 use foldhash::HashSet;
 
 /// A tree of settings. It reads as a [`Value`], which is made on first use and then kept.
@@ -17,17 +17,17 @@ pub struct SharedValue {
 
 /// Equal nodes from one [`ValuePool`] are the same node, so they compare by address.
 #[derive(Clone)]
-struct Node(Arc<Shape>);
+struct Node(Arc<Contents>);
 
 #[derive(PartialEq, Eq)]
-enum Shape {
+enum Contents {
     Single(Value),
     List(Vec<Node>),
     Map(Vec<(Node, Node)>),
 }
 
 #[derive(Default)]
-pub struct ValuePool(HashSet<Arc<Shape>>);
+pub struct ValuePool(HashSet<Arc<Contents>>);
 
 impl ValuePool {
     pub fn share(&mut self, value: &Value) -> SharedValue {
@@ -35,15 +35,15 @@ impl ValuePool {
     }
 
     fn node(&mut self, value: &Value) -> Node {
-        let shape = match value {
-            Value::Sequence(items) => Shape::List(items.iter().map(|item| self.node(item)).collect()),
+        let contents = match value {
+            Value::Sequence(items) => Contents::List(items.iter().map(|item| self.node(item)).collect()),
             Value::Mapping(pairs) => {
-                Shape::Map(pairs.iter().map(|(key, value)| (self.node(key), self.node(value))).collect())
+                Contents::Map(pairs.iter().map(|(key, value)| (self.node(key), self.node(value))).collect())
             }
-            single => Shape::Single(single.clone()),
+            single => Contents::Single(single.clone()),
         };
-        Node(self.0.get(&shape).cloned().unwrap_or_else(|| {
-            let kept = Arc::new(shape);
+        Node(self.0.get(&contents).cloned().unwrap_or_else(|| {
+            let kept = Arc::new(contents);
             self.0.insert(kept.clone());
             kept
         }))
@@ -60,9 +60,9 @@ impl SharedValue {
 impl Node {
     fn to_value(&self) -> Value {
         match &*self.0 {
-            Shape::Single(value) => value.clone(),
-            Shape::List(items) => items.iter().map(Self::to_value).collect(),
-            Shape::Map(pairs) => {
+            Contents::Single(value) => value.clone(),
+            Contents::List(items) => items.iter().map(Self::to_value).collect(),
+            Contents::Map(pairs) => {
                 Value::Mapping(pairs.iter().map(|(key, value)| (key.to_value(), value.to_value())).collect())
             }
         }
@@ -97,11 +97,10 @@ impl Hash for Node {
     }
 }
 
-impl Hash for Shape {
+impl Hash for Contents {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
-            // The YAML library gives every float the same hash.
-            Self::Single(value) => (value, value.as_f64().map(|number| number.abs().to_bits())).hash(state),
+            Self::Single(value) => hashable(value).hash(state),
             Self::List(items) => items.hash(state),
             Self::Map(pairs) => pairs.hash(state),
         }

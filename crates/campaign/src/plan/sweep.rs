@@ -2,15 +2,15 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use faultgap_settings::{Mapping, Problem, Value, Within, canonical_except, inline, parse_number, read};
+use faultgap_results::CASE_AXIS;
+use faultgap_settings::{
+    Mapping, Problem, Value, Within, canonical_except, hashable, inline, parse_number, read,
+};
 
 use crate::{
     Document, Scenario,
     document::{Origin, Override, is_within, resolve},
 };
-
-/// The name of the axis that `cases` makes.
-const CASES: &str = "case";
 
 /// One change to the scenario's tree.
 #[derive(Clone)]
@@ -23,7 +23,7 @@ pub struct Edit {
 }
 
 /// One value of an axis.
-pub struct Point {
+pub struct AxisValue {
     /// As it is written.
     pub value: Value,
     pub edits: Vec<Edit>,
@@ -31,13 +31,13 @@ pub struct Point {
 
 pub struct Axis {
     pub name: String,
-    pub points: Vec<Point>,
+    pub points: Vec<AxisValue>,
 }
 
 impl Axis {
     /// It comes from `sweep`, and not from `cases`.
     pub fn is_swept(&self) -> bool {
-        self.name != CASES
+        self.name != CASE_AXIS
     }
 }
 
@@ -78,7 +78,7 @@ impl Sweep {
                 |axis: &&mut Axis| axis.is_swept() && resolve(&base, &axis.name) == resolve(&base, key);
             match axes.iter_mut().find(is_its_axis) {
                 _ if is_campaign_key(key) => {}
-                Some(axis) => axis.points = vec![Point { value: value.clone(), edits: vec![edit] }],
+                Some(axis) => axis.points = vec![AxisValue { value: value.clone(), edits: vec![edit] }],
                 None => overrides.push(edit),
             }
         }
@@ -98,7 +98,7 @@ impl Sweep {
         for axis in self.axes.iter().filter(|axis| axis.is_swept()) {
             let mut seen = HashSet::new();
             let mut labels = axis.points.iter().map(|point| spelling(&point.value)).enumerate();
-            if let Some((index, label)) = labels.find(|(_, label)| !seen.insert(label.clone())) {
+            if let Some((index, label)) = labels.find(|(_, label)| !seen.insert(hashable(label))) {
                 let message = format!("`{}` is in the list twice", inline(&label));
                 return Err(Problem::at(&format!("sweep.{}.{index}", axis.name), message)
                     .hint("a comma separates values, so write decimals with a point"));
@@ -118,7 +118,7 @@ impl Sweep {
     }
 
     /// The cell's point on each axis. The last axis changes fastest.
-    pub fn points(&self, cell: u64) -> Vec<&Point> {
+    pub fn points(&self, cell: u64) -> Vec<&AxisValue> {
         let (mut points, mut rest) = (Vec::new(), cell as usize);
         for axis in self.axes.iter().rev() {
             points.insert(0, &axis.points[rest % axis.points.len()]);
@@ -155,7 +155,7 @@ fn swept_axis(document: &Document, key: &str, values: &Value) -> Result<Axis, Pr
     };
     let point = |(index, value): (usize, &Value)| {
         let value_place = format!("{place}.{index}");
-        Ok(Point { value: value.clone(), edits: vec![edit(document, key, value, &place, &value_place)?] })
+        Ok(AxisValue { value: value.clone(), edits: vec![edit(document, key, value, &place, &value_place)?] })
     };
     Ok(Axis { name: key.to_owned(), points: values.iter().enumerate().map(point).collect::<Result<_, _>>()? })
 }
@@ -168,7 +168,7 @@ fn case_axis(document: &Document, cases: &Mapping) -> Result<Axis, Problem> {
             let place = format!("{place}.{}", inline(key));
             edit(document, &inline(key), value, &place, &place)
         };
-        Ok(Point {
+        Ok(AxisValue {
             value: inline(label).into(),
             edits: changes.iter().map(change).collect::<Result<_, _>>()?,
         })
@@ -176,7 +176,7 @@ fn case_axis(document: &Document, cases: &Mapping) -> Result<Axis, Problem> {
     if cases.is_empty() {
         return Err(Problem::at("cases", "there are none").hint("remove it"));
     }
-    Ok(Axis { name: CASES.to_owned(), points: cases.iter().map(point).collect::<Result<_, Problem>>()? })
+    Ok(Axis { name: CASE_AXIS.to_owned(), points: cases.iter().map(point).collect::<Result<_, Problem>>()? })
 }
 
 fn not_twice(axis: Axis, earlier: &[Axis], base: &Value) -> Result<Axis, Problem> {

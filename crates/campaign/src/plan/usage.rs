@@ -2,21 +2,21 @@
 
 use std::collections::{HashMap, HashSet};
 
-use faultgap_settings::{Problem, Value};
+use faultgap_settings::{Problem, Value, hashable};
 
 use super::{
     Cell,
-    draft::{Blamed, Draft},
+    settings::{CellSettings, PlacedProblem},
     sweep::Sweep,
 };
 use crate::document::{is_within, resolve};
 
 /// Refuses a key that replaces all that told two cells apart.
-pub fn check_distinct(drafts: &[Draft], labels: &[Vec<Value>]) -> Result<(), Blamed> {
+pub fn check_distinct(all_settings: &[CellSettings], labels: &[Vec<Value>]) -> Result<(), PlacedProblem> {
     let mut seen = HashMap::new();
-    for (draft, labels) in drafts.iter().zip(labels) {
-        if let Some(twin) = seen.insert(labels, draft)
-            && let Some((edit, axis)) = draft.relabelled.as_ref().or(twin.relabelled.as_ref())
+    for (settings, labels) in all_settings.iter().zip(labels) {
+        if let Some(twin) = seen.insert(Vec::from_iter(labels.iter().map(hashable)), settings)
+            && let Some((edit, axis)) = settings.relabelled.as_ref().or(twin.relabelled.as_ref())
         {
             let problem = Problem::at(&edit.key, format!("makes values of the swept key `{axis}` the same"))
                 .hint(format!("sweep only one of them; `--set {axis}=...` replaces the axis"));
@@ -27,30 +27,30 @@ pub fn check_distinct(drafts: &[Draft], labels: &[Vec<Value>]) -> Result<(), Bla
 }
 
 /// Refuses a setting that no cell has a use for.
-pub fn check_all_used(drafts: &[Draft], cells: &[Cell]) -> Result<(), Blamed> {
+pub fn check_all_used(all_settings: &[CellSettings], cells: &[Cell]) -> Result<(), PlacedProblem> {
     let mut seen = HashSet::new();
-    let unused = drafts.iter().flat_map(|draft| &draft.unused);
-    let mut doubts: Vec<&Blamed> =
+    let unused = all_settings.iter().flat_map(|settings| &settings.unused);
+    let mut suspects: Vec<&PlacedProblem> =
         unused.filter(|(origin, problem)| seen.insert((origin, &problem.path))).collect();
-    for (draft, cell) in drafts.iter().zip(cells) {
-        if doubts.is_empty() {
+    for (settings, cell) in all_settings.iter().zip(cells) {
+        if suspects.is_empty() {
             break;
         }
         let tree = cell.written.to_value();
         let unheeded = cell.inert.unheeded.iter().map(Problem::key).collect();
-        doubts.retain(|(origin, problem)| !draft.uses(&tree, &unheeded, origin, &problem.key()));
+        suspects.retain(|(origin, problem)| !settings.uses(&tree, &unheeded, origin, &problem.key()));
     }
-    doubts.first().map_or(Ok(()), |&doubt| Err(doubt.clone()))
+    suspects.first().map_or(Ok(()), |&suspect| Err(suspect.clone()))
 }
 
 /// Refuses a swept key along which no two cells differ in anything that has an effect. Without this, a value that
 /// happens to be the default would pass for a use of the key.
-pub fn check_axes(sweep: &Sweep, drafts: &[Draft], cells: &[Cell]) -> Result<(), Blamed> {
+pub fn check_axes(sweep: &Sweep, all_settings: &[CellSettings], cells: &[Cell]) -> Result<(), PlacedProblem> {
     for (number, axis) in
         sweep.axes.iter().enumerate().filter(|(_, axis)| axis.points.len() > 1 && axis.is_swept())
     {
         let key = resolve(&sweep.base, &axis.name);
-        let unused = drafts.iter().flat_map(|draft| &draft.unused).map(|(_, problem)| problem);
+        let unused = all_settings.iter().flat_map(|settings| &settings.unused).map(|(_, problem)| problem);
         let mut problems = unused.chain(cells.iter().flat_map(|cell| cell.inert.all()));
         let Some(reason) =
             problems.find(|problem| is_within(&problem.key(), &key) || is_within(&key, &problem.key()))
@@ -59,11 +59,11 @@ pub fn check_axes(sweep: &Sweep, drafts: &[Draft], cells: &[Cell]) -> Result<(),
         };
         let is_as_first = |(index, cell): (usize, &Cell)| {
             let pair = [cell, &cells[sweep.first_along(number, index)]];
-            let mut settings = pair.map(|cell| cell.resolved.to_value());
+            let mut trees = pair.map(|cell| cell.resolved.to_value());
             for cell in pair {
-                settings.iter_mut().for_each(|settings| cell.inert.remove_all(settings));
+                trees.iter_mut().for_each(|tree| cell.inert.remove_all(tree));
             }
-            settings[0] == settings[1]
+            trees[0] == trees[1]
         };
         if cells.iter().enumerate().all(is_as_first) {
             return Err((axis.points[0].edits[0].key_origin.clone(), reason.clone()));

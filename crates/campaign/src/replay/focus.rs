@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use faultgap_kernel::TrialResult;
+use faultgap_kernel::{Episode, Time, TrialResult};
+use faultgap_metrics::{AT, Metric};
 use faultgap_results::replay::ShownNode;
 use faultgap_topology::{Forest, Graph, LinkId, NodeId, layout};
 
-use super::{ReplayOptions, strikes};
+use super::ReplayOptions;
 
 /// A network up to this size is shown whole.
 const SMALL_NETWORK: u32 = 2000;
@@ -17,14 +18,14 @@ const EDGES_PER_NODE: u32 = 10;
 const MOST_CENTRES: usize = 4;
 const UNSEEN: u32 = u32::MAX;
 
-/// What is known of where to look before the trial's graph, with any edges that faults add, is there.
-pub struct Aim {
+/// Where to look. The nodes are chosen only once the trial has begun, since faults may add edges to its graph.
+pub struct FocusChoice {
     victims: Vec<NodeId>,
     centres: Vec<NodeId>,
     nodes: Option<u32>,
 }
 
-impl Aim {
+impl FocusChoice {
     pub fn new(result: &TrialResult, around: Option<NodeId>, options: &ReplayOptions) -> Self {
         let victims = strikes(result).flat_map(|(_, victims)| victims).copied().collect();
         // From the last strike that is not after `from`, whose effects may still be spreading.
@@ -45,13 +46,13 @@ pub struct Focus {
 }
 
 impl Focus {
-    pub fn new(graph: Arc<Graph>, aim: &Aim) -> Self {
+    pub fn new(graph: Arc<Graph>, choice: &FocusChoice) -> Self {
         let is_small =
             graph.node_count() <= SMALL_NETWORK && graph.edge_count() <= SMALL_NETWORK * EDGES_PER_NODE;
-        let most = aim.nodes.unwrap_or(if is_small { SMALL_NETWORK } else { NEIGHBOURHOOD });
+        let most = choice.nodes.unwrap_or(if is_small { SMALL_NETWORK } else { NEIGHBOURHOOD });
         let mut room = most.max(SMALL_NETWORK) as usize * EDGES_PER_NODE as usize;
         let (mut shown, mut places) = (Vec::new(), vec![UNSEEN; graph.node_count() as usize]);
-        let nearest = graph.search_from(if aim.centres.is_empty() { &[0] } else { &aim.centres }).order;
+        let nearest = graph.search_from(if choice.centres.is_empty() { &[0] } else { &choice.centres }).order;
         for node in nearest.into_iter().take(most as usize) {
             let edges =
                 graph.neighbours(node).iter().filter(|&&other| places[other as usize] != UNSEEN).count();
@@ -75,12 +76,12 @@ impl Focus {
     }
 
     /// The shown nodes, laid out, and the edges between them.
-    pub fn network(&self, aim: &Aim) -> (Vec<ShownNode>, Vec<(u32, u32)>) {
+    pub fn network(&self, choice: &FocusChoice) -> (Vec<ShownNode>, Vec<(u32, u32)>) {
         let edges = (0..).zip(&self.shown).flat_map(|(place, &node)| {
             self.graph.neighbours(node).iter().filter_map(move |&other| Some((place, self.place(other)?)))
         });
         let part = Graph::from_edges(self.shown.len() as u32, edges);
-        let hops = self.graph.search_from(&aim.victims).depth;
+        let hops = self.graph.search_from(&choice.victims).depth;
         let describe = |((place, &node), (x, y)): ((u32, &NodeId), (f32, f32))| ShownNode {
             id: serde_json::json!(self.graph.name(node)),
             hops: Some(hops[node as usize]).filter(|&hops| hops != Forest::UNREACHED),
@@ -89,4 +90,13 @@ impl Focus {
         };
         ((0..).zip(&self.shown).zip(layout(&part)).map(describe).collect(), part.edges().collect())
     }
+}
+
+/// The time and the victims of each strike, in order.
+pub fn strikes(result: &TrialResult) -> impl Iterator<Item = (Time, &[u32])> + Clone {
+    result.episodes.iter().map(|episode| (time(episode, &AT), &episode.victims[..]))
+}
+
+pub fn time(episode: &Episode, metric: &Metric) -> Time {
+    (episode.record.get(metric).unwrap_or_default() * 1e6).round() as Time
 }

@@ -4,44 +4,23 @@
 //! what is near them.
 
 mod focus;
+mod options;
 mod recorder;
 mod repeat;
 
 use std::{cell::RefCell, path::Path, rc::Rc};
 
-use faultgap_kernel::{Episode, Outcome, Time, TrialResult, trace::Trace};
-use faultgap_metrics::{self as metrics, Metric};
-use faultgap_results::replay::{About, Drawn, Replay};
+use faultgap_kernel::{Outcome, trace::Trace};
+use faultgap_metrics::{AT, DURATION};
+use faultgap_results::replay::{NemesisStrike, Replay, TrialInfo};
 use faultgap_rules::{Domain, Execution};
 use faultgap_settings::{Duration, Problem, Within, inline};
-use faultgap_topology::NodeName;
-use focus::Aim;
+use focus::{FocusChoice, strikes, time};
+pub use options::ReplayOptions;
 use recorder::Recorder;
-pub use repeat::{Origin, Repeated, repeat};
+pub use repeat::{Repeated, TrialHome, repeat};
 
 use crate::{Failure, plan::list_victims};
-
-/// Which part of a trial to keep.
-#[derive(Clone, Debug)]
-pub struct ReplayOptions {
-    /// By default the start, or the first fault if what comes before it does not fit. A trial that
-    /// fails keeps its end instead.
-    pub from: Option<Duration>,
-    /// By default the end.
-    pub until: Option<Duration>,
-    /// The middle of the nodes that are shown. By default, the first victims.
-    pub around: Option<NodeName>,
-    /// How many nodes are shown. By default all of a small network, and a neighbourhood of a large one.
-    pub nodes: Option<u32>,
-    /// The most that are kept of heartbeats, of messages, and of other events.
-    pub events: usize,
-}
-
-impl Default for ReplayOptions {
-    fn default() -> Self {
-        Self { from: None, until: None, around: None, nodes: None, events: 100_000 }
-    }
-}
 
 /// Runs the trial once more, and gives the part that `options` picks.
 pub fn replay(repeated: &Repeated, options: &ReplayOptions) -> Result<Replay, Failure> {
@@ -56,9 +35,9 @@ pub fn replay(repeated: &Repeated, options: &ReplayOptions) -> Result<Replay, Fa
     };
     let first_fault = strikes(result).next().map(|(time, _)| time);
     let faults = result.episodes.iter().map(|episode| episode.name(&cell.trial.faults)).collect();
-    let aim = Aim::new(result, around, options);
+    let choice = FocusChoice::new(result, around, options);
     let recorder =
-        Recorder::new(aim, faults, cell.protocol.wrapper(), first_fault, failure.is_some(), options);
+        Recorder::new(choice, faults, cell.protocol.wrapper(), first_fault, failure.is_some(), options);
     let recorder = Rc::new(RefCell::new(recorder));
     repeated.check(&plan.row(
         trial,
@@ -78,19 +57,19 @@ pub fn replay(repeated: &Repeated, options: &ReplayOptions) -> Result<Replay, Fa
         variable.domain == Domain::Pointer && variable.is_scalar() && variable.copy.is_none()
     });
     let drawn = result.episodes.iter().zip(&stored.episodes).filter(|(episode, _)| episode.drawn.is_some());
-    let drawn = drawn.map(|(episode, row)| Drawn {
+    let drawn = drawn.map(|(episode, row)| NemesisStrike {
         fault: row.fault.clone(),
         victims: match &episode.picked[..] {
             [] => row.victims.clone(),
             picked => list_victims(picked, graph),
         },
-        at: time(episode, &metrics::AT),
-        duration: time(episode, &metrics::DURATION),
+        at: time(episode, &AT),
+        duration: time(episode, &DURATION),
     });
-    replay.about = About {
+    replay.about = TrialInfo {
         name: manifest.name.clone(),
         trial,
-        cell: manifest.axes.iter().cloned().zip(manifest.cells[manifest.cell_of(trial)].clone()).collect(),
+        cell: manifest.values_of(manifest.cell_of(trial)),
         protocol: script.map_or_else(|| inline(protocol.get("kind").unwrap_or(protocol)), str::to_owned),
         pointer: pointer.map(|variable| variable.name.to_owned()),
         wrapper_variables: cell.protocol.wrapper().map(|wrapper| wrapper.variables).unwrap_or_default(),
@@ -110,13 +89,4 @@ pub fn replay(repeated: &Repeated, options: &ReplayOptions) -> Result<Replay, Fa
         ..replay.about
     };
     Ok(replay)
-}
-
-/// The time and the victims of each strike, in order.
-fn strikes(result: &TrialResult) -> impl Iterator<Item = (Time, &[u32])> + Clone {
-    result.episodes.iter().map(|episode| (time(episode, &metrics::AT), &episode.victims[..]))
-}
-
-fn time(episode: &Episode, metric: &Metric) -> Time {
-    (episode.record.get(metric).unwrap_or_default() * 1e6).round() as Time
 }

@@ -12,7 +12,7 @@ use faultgap_topology::NodeId;
 
 use super::{
     ReplayOptions,
-    focus::{Aim, Focus},
+    focus::{Focus, FocusChoice},
 };
 
 /// An event counts once more for each time that its values have this many bytes.
@@ -27,7 +27,7 @@ enum Class {
 }
 
 pub struct Recorder {
-    aim: Aim,
+    choice: FocusChoice,
     /// Known once the trial begins.
     focus: Option<Focus>,
     /// By episode.
@@ -50,7 +50,7 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(
-        aim: Aim,
+        choice: FocusChoice,
         fault_names: Vec<String>,
         wrapper: Option<Wrapper>,
         first_fault: Option<Time>,
@@ -62,7 +62,7 @@ impl Recorder {
         let first_fault = first_fault.filter(|&time| time <= until);
         let spotlight = from.or(first_fault).unwrap_or(0);
         Self {
-            aim,
+            choice,
             focus: None,
             fault_names,
             wrapper,
@@ -228,8 +228,8 @@ impl Recorder {
 
 impl trace::Recorder for Recorder {
     fn begin(&mut self, stage: &Stage) {
-        let focus = Focus::new(stage.graph.clone(), &self.aim);
-        (self.replay.nodes, self.replay.edges) = focus.network(&self.aim);
+        let focus = Focus::new(stage.graph.clone(), &self.choice);
+        (self.replay.nodes, self.replay.edges) = focus.network(&self.choice);
         self.scene.nodes = vec![NodeState::default(); self.replay.nodes.len()];
         self.scene.absent =
             stage.absent_links().filter_map(|link| focus.ends(link)).filter(|(a, b)| a < b).collect();

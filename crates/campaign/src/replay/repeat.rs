@@ -15,12 +15,12 @@ use crate::{Catalogue, Exit, Failure, Plan, RESULTS_VERSION};
 pub struct Repeated {
     pub plan: Plan,
     pub row: Row,
-    pub origin: Origin,
+    pub home: TrialHome,
     pub(super) result: TrialResult,
     pub(super) graph: Arc<Graph>,
 }
 
-pub enum Origin {
+pub enum TrialHome {
     /// A result, which has the trial's row.
     Result(Box<Folder>),
     /// Where the run worked that this trial stopped with an error. Such a trial has no stored row.
@@ -30,29 +30,30 @@ pub enum Origin {
 /// Runs a trial of the campaign in `dir` again, with no trace. A trial that ends in an error is that of the run which
 /// it stopped, even if an earlier result is still there.
 pub fn repeat(dir: &Path, trial: u64, catalogue: &Catalogue) -> Result<Repeated, Failure> {
-    let run = |plan: Plan, origin| {
+    let run = |plan: Plan, home| {
         let (row, result, graph) = plan.run_trial(trial, Trace::default());
-        Repeated { plan, row, origin, result, graph }
+        Repeated { plan, row, home, result, graph }
     };
     if let Some((place, manifest, inputs)) = failed_run(dir)?
         && manifest.reproducible
         && manifest.cell_of(trial) < manifest.cells.len()
     {
-        let again = run(Plan::from_inputs(inputs, &manifest.overrides, catalogue)?, Origin::FailedRun(place));
+        let again =
+            run(Plan::from_inputs(inputs, &manifest.overrides, catalogue)?, TrialHome::FailedRun(place));
         if matches!(again.result.outcome, Outcome::Error(_)) {
             return Ok(again);
         }
     }
     let folder = Folder::open(dir)?;
-    let again = run(plan_again(&folder, trial, catalogue)?, Origin::Result(folder.into()));
+    let again = run(plan_again(&folder, trial, catalogue)?, TrialHome::Result(folder.into()));
     again.check(&again.row).map(|()| again)
 }
 
 impl Repeated {
     /// Holds a run of the trial to the stored row, if there is one.
     pub(super) fn check(&self, row: &Row) -> Result<(), Failure> {
-        match &self.origin {
-            Origin::Result(folder) if !folder.holds(row)? => {
+        match &self.home {
+            TrialHome::Result(folder) if !folder.holds(row)? => {
                 Err(difference(folder, &folder.row(row.trial)?, row))
             }
             _ => Ok(()),

@@ -12,7 +12,7 @@ use std::{
 };
 
 use faultgap_kernel::{Outcome, Stop, Time, Trial, TrialResult, trace::Trace, whereabouts};
-use faultgap_live::{Demand, Gate, MOST_NODES, Room, Sockets, Tally};
+use faultgap_live::{Capacity, Demand, Gate, LiveCounters, MOST_NODES, Sockets};
 use faultgap_metrics as metrics;
 use faultgap_results::{Error, Folder, Manifest, NetworkPicture, Row, SIMULATION, Writer};
 use faultgap_rules::Execution;
@@ -46,7 +46,7 @@ pub struct LiveRun {
     pub late_trials: u64,
 }
 
-struct Finished {
+struct FinishedTrial {
     row: Row,
     picture: Option<NetworkPicture>,
     late: bool,
@@ -55,10 +55,13 @@ struct Finished {
 impl LivePlan {
     /// `jobs` is by default as many as will not delay each other. It is never more than there are sockets for.
     pub fn new(plan: Arc<Plan>, jobs: Option<NonZeroUsize>) -> Result<Self, Failure> {
-        let room = Room::claim().map_err(|error| {
+        let capacity = Capacity::claim().map_err(|error| {
             plan.explain(Problem::new(format!("cannot read the limit on descriptors: {error}")))
         })?;
-        plan.cells.iter().try_for_each(|cell| check(cell, room)).map_err(|problem| plan.explain(problem))?;
+        plan.cells
+            .iter()
+            .try_for_each(|cell| check(cell, capacity))
+            .map_err(|problem| plan.explain(problem))?;
         if plan.manifest.precision.is_some() {
             let problem = Problem::at("trials", "a live run needs a number of trials").hint("add --trials N");
             return Err(plan.explain(problem));
@@ -66,8 +69,8 @@ impl LivePlan {
         let trials = plan.manifest.trials;
         let forecasts: Vec<_> = plan.cells.iter().map(|cell| forecast(cell, trials)).collect();
         let fitting = |(demand, _): &(Demand, f64)| match jobs {
-            Some(jobs) => room.possible_trials(demand.nodes).min(jobs.get()),
-            None => room.punctual_trials(*demand),
+            Some(jobs) => capacity.possible_trials(demand.nodes).min(jobs.get()),
+            None => capacity.punctual_trials(*demand),
         };
         let total = plan.manifest.trial_count() as usize;
         let at_once: Vec<usize> = forecasts.iter().map(|forecast| fitting(forecast).min(total)).collect();
@@ -88,7 +91,7 @@ impl LivePlan {
         report: impl FnMut(Progress),
     ) -> Result<LiveRun, Failure> {
         let mut manifest = Manifest { reproducible: false, ..self.plan.manifest.clone() };
-        manifest.metrics.extend(Tally::COLUMNS);
+        manifest.metrics.extend(LiveCounters::COLUMNS);
         let mut writer = Writer::create(out, manifest, self.plan.inputs.clone(), options.mode)?;
         let simulating = RunOptions { interrupt: options.interrupt.clone(), ..RunOptions::default() };
         let simulated = self.plan.run(&writer.stage().join(SIMULATION), &simulating, |_| {});
@@ -132,7 +135,7 @@ impl LivePlan {
             let progress = Progress { done: writer.done(), total: self.plan.manifest.trial_count() };
             report(progress);
             let Some(finished) = pool.next(|| ids.next(), interrupt, progress)? else { break };
-            let Finished { row, picture, late } = finished?;
+            let FinishedTrial { row, picture, late } = finished?;
             writer.append(&encoder.encode(&[row]))?;
             pictures.extend(picture);
             late_trials += u64::from(late);
@@ -142,7 +145,7 @@ impl LivePlan {
     }
 }
 
-fn check(cell: &Cell, room: Room) -> Result<(), Problem> {
+fn check(cell: &Cell, capacity: Capacity) -> Result<(), Problem> {
     if let Execution::Daemon(_) = cell.setup.execution {
         return Err(Problem::at("execution", "a daemon sends no messages, so it cannot run live")
             .hint("use `execution: atomic` if the protocol supports it, or `faultgap run`"));
@@ -155,8 +158,8 @@ fn check(cell: &Cell, room: Room) -> Result<(), Problem> {
         ))
         .hint("use a smaller network, or `faultgap run`"));
     }
-    if room.possible_trials(nodes) == 0 {
-        let (needed, limit) = (Room::descriptors_for(nodes), room.descriptors);
+    if capacity.possible_trials(nodes) == 0 {
+        let (needed, limit) = (Capacity::descriptors_for(nodes), capacity.descriptors);
         return Err(too_many(format!("need {needed} file descriptors, and the limit is {limit}"))
             .hint("use a smaller network, or raise the hard limit (`ulimit -Hn`)"));
     }
@@ -200,23 +203,23 @@ fn run_trial(
     trial: u64,
     interrupt: &Arc<AtomicBool>,
     pictured: bool,
-) -> Result<Finished, String> {
+) -> Result<FinishedTrial, String> {
     let (cell, replicate) = plan.locate(trial);
     let graph = cell.graph(replicate);
     let sockets =
         Sockets::bind(graph.node_count()).map_err(|error| format!("cannot open its sockets: {error}"))?;
     tracing::debug!(trial, addresses = ?sockets.addresses(), "bound");
-    let (result, tally) =
+    let (result, counters) =
         whereabouts::in_trial(trial, || cell.run_live(graph.clone(), replicate, sockets, interrupt.clone()));
     if let Outcome::Error(reason) = result.outcome {
         return Err(reason);
     }
     let mut row = plan.row(trial, &graph, &result);
-    row.values.extend(tally.values());
-    Ok(Finished {
+    row.values.extend(counters.values());
+    Ok(FinishedTrial {
         row,
         picture: pictured.then(|| pictures::picture(plan, trial, &graph, &result)),
-        late: tally.mean_lateness() > cell.trial.links.unit() / LATE_DIVISOR,
+        late: counters.mean_lateness() > cell.trial.links.unit() / LATE_DIVISOR,
     })
 }
 
@@ -228,17 +231,17 @@ impl Cell {
         replicate: u64,
         sockets: Sockets,
         interrupt: Arc<AtomicBool>,
-    ) -> (TrialResult, Tally) {
+    ) -> (TrialResult, LiveCounters) {
         let mut setup = self.setup.clone();
         if let Execution::Transport(tuning) = &mut setup.execution {
             *tuning = tuning.with_every_heartbeat();
         }
-        let tally = Rc::new(RefCell::new(Tally::default()));
+        let counters = Rc::new(RefCell::new(LiveCounters::default()));
         let mut result = self.trial.run(graph, self.key(replicate), Trace::default(), |stage| {
-            sockets.carry(self.protocol.build(stage, &setup), stage, tally.clone(), interrupt)
+            sockets.carry(self.protocol.build(stage, &setup), stage, counters.clone(), interrupt)
         });
-        let tally = tally.take();
-        result.outcome = tally.failure.clone().map_or(result.outcome, Outcome::Error);
-        (result, tally)
+        let counters = counters.take();
+        result.outcome = counters.failure.clone().map_or(result.outcome, Outcome::Error);
+        (result, counters)
     }
 }

@@ -15,9 +15,11 @@ use std::{
 use faultgap_kernel::{Outcome, trace::Trace, whereabouts};
 use faultgap_results::{Batch, Encoder, Manifest, Mode, NetworkPicture, Row, Shard, Writer};
 pub use live::{LivePlan, LiveRun};
+pub use pictures::network_picture;
 use pool::Pool;
+pub use pool::{Progress, await_answer, thread_pool, workers};
 
-use crate::{Exit, Failure, Plan};
+use crate::{Failure, Plan};
 
 /// Short trials go to workers in batches of about this long. Batching never shows in the results.
 const BATCH_TIME: Duration = Duration::from_millis(10);
@@ -38,37 +40,18 @@ pub struct RunOptions {
 
 /// How many trials each cell gets, and the rows that were made in finding that out.
 #[derive(Default)]
-pub struct Sizes {
+pub struct TrialCounts {
     pub counts: Vec<u64>,
     pub rows: BTreeMap<u64, Row>,
 }
 
-/// In trials.
-#[derive(Clone, Copy, Debug)]
-pub struct Progress {
-    pub done: u64,
-    pub total: u64,
-}
-
-impl Progress {
-    fn interrupted(self) -> Failure {
-        Failure::new(Exit::Interrupted, format!("interrupted after {} of {} trials", self.done, self.total))
-            .hint("run the same command to go on")
-    }
-}
-
-struct Finished {
+struct FinishedBatch {
     cell: usize,
     batch: Batch,
     elapsed: Duration,
     pictures: Vec<(u64, NetworkPicture)>,
     /// The trial that failed, which ends the batch, and why.
     failure: Option<(u64, String)>,
-}
-
-/// As many as are asked for, or else one for each core.
-pub fn workers(jobs: Option<NonZeroUsize>) -> usize {
-    jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from)
 }
 
 impl Plan {
@@ -79,7 +62,7 @@ impl Plan {
         options: &RunOptions,
         report: impl FnMut(Progress),
     ) -> Result<Writer, Failure> {
-        self.run_sized(out, options, Sizes::default(), report)
+        self.run_sized(out, options, TrialCounts::default(), report)
     }
 
     /// The same, for a campaign whose cells each have their own number of trials.
@@ -87,7 +70,7 @@ impl Plan {
         self: &Arc<Self>,
         out: &Path,
         options: &RunOptions,
-        Sizes { counts, rows }: Sizes,
+        TrialCounts { counts, rows }: TrialCounts,
         mut report: impl FnMut(Progress),
     ) -> Result<Writer, Failure> {
         let manifest = Manifest { shard: options.shard, counts, ..self.manifest.clone() };
@@ -142,7 +125,7 @@ impl Plan {
         encoder: &Encoder,
         pictured: &[u64],
         known: &BTreeMap<u64, Row>,
-    ) -> Finished {
+    ) -> FinishedBatch {
         let started = Instant::now();
         let (mut batch, mut pictures, mut failure) = (Batch::default(), Vec::new(), None);
         for &trial in trials {
@@ -167,7 +150,7 @@ impl Plan {
                 pictures.push((trial, pictures::picture(self, trial, &graph, &result)));
             }
         }
-        Finished {
+        FinishedBatch {
             cell: self.manifest.cell_of(trials[0]),
             batch,
             elapsed: started.elapsed(),

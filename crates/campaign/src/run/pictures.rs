@@ -27,13 +27,18 @@ pub fn picture(plan: &Plan, trial: u64, graph: &Graph, result: &TrialResult) -> 
     result.record.changed.iter().for_each(|&node| changed[node as usize] = 1.0);
     let contender =
         plan.manifest.contender_axis().map(|axis| &plan.manifest.cells[plan.manifest.cell_of(trial)][axis]);
+    let title = contender.map_or_else(|| format!("trial {trial}"), |name| format!("{name}, trial {trial}"));
+    NetworkPicture { changed, victims: result.victims(), ..network_picture(title, graph) }
+}
+
+/// A graph laid out for drawing, with nothing marked.
+pub fn network_picture(title: String, graph: &Graph) -> NetworkPicture {
     NetworkPicture {
-        title: contender.map_or_else(|| format!("trial {trial}"), |name| format!("{name}, trial {trial}")),
+        title,
         positions: layout(graph).into_iter().map(|(x, y)| (x.into(), (-y).into())).collect(),
         edges: graph.edges().collect(),
         labels: graph.nodes().map(|node| graph.name(node).0).collect(),
-        changed,
-        victims: result.victims(),
+        ..NetworkPicture::default()
     }
 }
 

@@ -6,7 +6,7 @@ mod reference;
 
 use faultgap_kernel::fault::Timing;
 use faultgap_settings::{
-    Entry,
+    Entry, in_force,
     schema::{conventional, kind, referent},
 };
 use schemars::{
@@ -58,7 +58,7 @@ impl Catalogue {
 fn choice<T>(entries: &[Entry<T>], shared: &Json, generator: &mut SchemaGenerator) -> Json {
     let forms =
         |entry: &Entry<T>| kind(entry.name, entry.summary, &[shared, (entry.schema)(generator).as_value()]);
-    json!({"anyOf": entries.iter().flat_map(forms).collect::<Vec<_>>()})
+    json!({"anyOf": in_force(entries).flat_map(forms).collect::<Vec<_>>()})
 }
 
 fn pairs(object: &Json) -> impl Iterator<Item = (&String, &Json)> {

@@ -20,7 +20,7 @@ pub enum Hit {
 
 /// A metric of a trial, or of any one of its episodes, is past a value.
 #[derive(Clone)]
-pub struct Event {
+pub struct RareEvent {
     pub metric: Metric,
     over: Over,
     /// 1 for the values above, and -1 for those below.
@@ -33,13 +33,11 @@ pub struct Event {
     places: (usize, usize),
 }
 
-impl Event {
+impl RareEvent {
     /// The metric is above `value`, or below it if `sign` is -1.
     pub fn past(manifest: &Manifest, metric: &str, sign: f64, value: f64) -> Result<Self, Problem> {
-        let (over, name, columns) = match metric.strip_prefix("episodes.") {
-            Some(name) => (Over::Episodes, name, &manifest.episode_metrics),
-            None => (Over::Trials, metric, &manifest.metrics),
-        };
+        let (over, name) = Over::split(metric);
+        let columns = if over == Over::Trials { &manifest.metrics } else { &manifest.episode_metrics };
         let metric = *manifest.column(over, name)?;
         let places =
             columns.iter().position(|column| column.is(&metric)).zip(manifest.standard_index(&SETTLED));

@@ -8,7 +8,7 @@ mod strategy;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use event::Event;
+pub(crate) use event::RareEvent;
 use faultgap_campaign::{Cell, Failure, Plan};
 use faultgap_kernel::Stop;
 use faultgap_metrics::{Conclusion, Kind};
@@ -17,12 +17,12 @@ use faultgap_results::{
     answer::{Chance, Method, Rate, Shortfall, Tail},
 };
 use faultgap_settings::{Duration, Problem};
-pub use source::Path;
-pub(crate) use source::{Doubts, Trials};
-use splitting::Runs;
-pub(crate) use strategy::{Finding, Goal, SURE, find};
+pub use source::TrialPath;
+pub(crate) use source::{Caveats, CellTrials};
+use splitting::Replications;
+pub(crate) use strategy::{ChanceEstimate, Goal, SURE, find};
 
-use crate::{Effort, crew::Budget};
+use crate::{Effort, workers::TrialBudget};
 
 const TAIL_POINTS: u32 = 24;
 
@@ -42,18 +42,18 @@ pub fn estimate(
     plan: &Plan,
     question: &Question,
     effort: Effort,
-) -> Result<Vec<(Chance, Option<Path>)>, Failure> {
-    let event = Event::parse(&question.event, plan).map_err(|problem| problem.within("--event"))?;
+) -> Result<Vec<(Chance, Option<TrialPath>)>, Failure> {
+    let event = RareEvent::parse(&question.event, plan).map_err(|problem| problem.within("--event"))?;
     let spans = plan.cells.iter().map(|cell| question.per.map(|per| spans_in(per, cell, &event)).transpose());
-    let (spans, budget) = (spans.collect::<Result<Vec<_>, _>>()?, Budget::new(effort.most));
-    effort.spend(|crew| {
+    let (spans, budget) = (spans.collect::<Result<Vec<_>, _>>()?, TrialBudget::new(effort.most));
+    effort.spend(|workers| {
         let answer = |(cell, spans): (usize, Option<f64>)| {
             // Events that come independently at this rate leave a trial alone with the chance e^-rate.
             let as_chance = |bound: f64| spans.map_or(bound, |spans| -(-bound / spans).exp_m1());
             let bounds = (question.at_least.map(as_chance), question.at_most.map(as_chance));
             let goal =
                 Goal { within: question.within, bound: bounds.1, is_a_test: false, depth: 0.0, budget };
-            let found = find(&Trials { plan, cell, event: &event }, crew, goal)?;
+            let found = find(&CellTrials { plan, cell, event: &event }, workers, goal)?;
             let mut chance = describe(&found, &event, question.within, bounds);
             chance.cell = plan.manifest.values_of(cell);
             chance.rate = question.per.zip(spans).map(|(per, spans)| {
@@ -68,7 +68,7 @@ pub fn estimate(
 }
 
 /// How many times the span of a trial in which the event can happen goes into `per`.
-fn spans_in(per: Duration, cell: &Cell, event: &Event) -> Result<f64, Problem> {
+fn spans_in(per: Duration, cell: &Cell, event: &RareEvent) -> Result<f64, Problem> {
     let whole = (cell.trial.stop == Stop::Horizon).then_some((0, cell.trial.horizon));
     let (from, to) = event.window(cell).or(whole).ok_or_else(|| {
         Problem::at("--per", "a rate needs trials of one length").hint("add `stop: horizon` and a `horizon`")
@@ -77,8 +77,8 @@ fn spans_in(per: Duration, cell: &Cell, event: &Event) -> Result<f64, Problem> {
 }
 
 fn describe(
-    found: &Finding,
-    event: &Event,
+    found: &ChanceEstimate,
+    event: &RareEvent,
     within: f64,
     (least, most): (Option<f64>, Option<f64>),
 ) -> Chance {
@@ -93,10 +93,10 @@ fn describe(
         _ => Some(Shortfall::Budget),
     };
     let (is_gated, least, most) = (least.or(most).is_some(), least.unwrap_or(0.0), most.unwrap_or(1.0));
-    let (status, cause) = match found.doubts {
-        Doubts { has_violated: true, .. } => (Conclusion::Broken, Some(Shortfall::Violated)),
+    let (status, cause) = match found.caveats {
+        Caveats { has_violated: true, .. } => (Conclusion::Broken, Some(Shortfall::Violated)),
         _ if low > most || high < least => (Conclusion::Broken, None),
-        Doubts { has_missed: true, .. } => (Conclusion::NotShown, Some(Shortfall::MissedStrikes)),
+        Caveats { has_missed: true, .. } => (Conclusion::NotShown, Some(Shortfall::MissedStrikes)),
         _ if low < least || high > most => {
             (Conclusion::NotShown, imprecision.or(Some(Shortfall::AcrossBound)))
         }
@@ -126,18 +126,21 @@ fn describe(
 }
 
 /// The share of trials that got as far as each of some values, spread evenly on a log scale.
-fn plain_tail(values: &[f64], event: &Event) -> Tail {
-    let mut heights: Vec<f64> =
+fn plain_tail(values: &[f64], event: &RareEvent) -> Tail {
+    let mut importances: Vec<f64> =
         values.iter().map(|value| event.sign * value).filter(|value| !value.is_nan()).collect();
-    heights.sort_unstable_by(|a, b| b.total_cmp(a));
-    let rank =
-        |point: u32| (heights.len() as f64).powf(f64::from(point) / f64::from(TAIL_POINTS)).round() as usize;
-    let mut marks: Vec<f64> =
-        (0..=TAIL_POINTS).rev().filter_map(|point| heights.get(rank(point).max(1) - 1).copied()).collect();
+    importances.sort_unstable_by(|a, b| b.total_cmp(a));
+    let rank = |point: u32| {
+        (importances.len() as f64).powf(f64::from(point) / f64::from(TAIL_POINTS)).round() as usize
+    };
+    let mut marks: Vec<f64> = (0..=TAIL_POINTS)
+        .rev()
+        .filter_map(|point| importances.get(rank(point).max(1) - 1).copied())
+        .collect();
     marks.retain(|mark| mark.is_finite());
     marks.dedup();
     let point = |mark: f64| {
-        let as_far = heights.partition_point(|height| *height >= mark);
+        let as_far = importances.partition_point(|importance| *importance >= mark);
         (event.sign * mark + 0.0, Confidence::USUAL.share(as_far as u64, values.len() as u64))
     };
     Tail {
@@ -149,7 +152,7 @@ fn plain_tail(values: &[f64], event: &Event) -> Tail {
 }
 
 /// The chance of each level, against the metric if that is what rose, and else against the score.
-fn split_tail(runs: &Runs, event: &Event) -> Tail {
+fn split_tail(runs: &Replications, event: &RareEvent) -> Tail {
     let mut levels: Vec<_> =
         runs.levels.iter().enumerate().filter(|(_, level)| level.0.is_finite()).collect();
     let longest_tie =

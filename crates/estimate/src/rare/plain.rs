@@ -8,27 +8,27 @@ use faultgap_results::{Confidence, Estimate};
 
 use super::{
     event::Hit,
-    source::{Ascent, Doubts, Path},
+    source::{Caveats, Trajectory, TrialPath},
 };
-use crate::crew::Cost;
+use crate::workers::Cost;
 
 /// The values that are kept for a chart of the tail.
 const MOST_VALUES: usize = 1 << 20;
 
 /// What the trials that began afresh have shown. Those from which splitting starts are among them.
 #[derive(Default)]
-pub struct Plain {
+pub struct PlainTrials {
     pub cost: Cost,
     pub sure: u64,
     /// With those in which censoring hides it.
     pub possible: u64,
-    pub example: Option<Path>,
+    pub example: Option<TrialPath>,
     pub values: Vec<f64>,
-    pub doubts: Doubts,
+    pub caveats: Caveats,
 }
 
-impl Plain {
-    pub fn of<'a>(trials: impl IntoIterator<Item = &'a Ascent>) -> Self {
+impl PlainTrials {
+    pub fn of<'a>(trials: impl IntoIterator<Item = &'a Trajectory>) -> Self {
         let mut plain = Self::default();
         for trial in trials {
             plain.cost += trial.cost;
@@ -36,7 +36,7 @@ impl Plain {
             plain.possible += u64::from(trial.hit != Hit::No);
             plain.example = plain.example.or_else(|| (trial.hit == Hit::Yes).then(|| trial.path.clone()));
             plain.values.push(trial.value);
-            plain.doubts.add(trial.doubts);
+            plain.caveats.add(trial.caveats);
         }
         plain
     }
@@ -46,7 +46,7 @@ impl Plain {
         (self.sure, self.possible) = (self.sure + later.sure, self.possible + later.possible);
         self.example = self.example.take().or(later.example);
         self.values.extend(later.values.into_iter().take(MOST_VALUES.saturating_sub(self.values.len())));
-        self.doubts.add(later.doubts);
+        self.caveats.add(later.caveats);
     }
 
     /// The chance that the event is sure, and that it is possible.

@@ -1,4 +1,5 @@
-//! Trials as an estimate sees them: each climbs to some height, and ends in the event or not.
+//! Trials as an estimate sees them. Each ends in the event or not. While it runs, its importance says how near to the
+//! event it has come, and splitting continues the trials whose importance gets past a level.
 
 use std::cmp::Ordering;
 
@@ -7,28 +8,29 @@ use faultgap_kernel::{Course, Glance, Outcome, Split, Time, TrialResult, Watcher
 use faultgap_metrics::Kind;
 use faultgap_topology::Graph;
 
-use super::event::{Event, Hit};
-use crate::crew::Cost;
+use super::event::{Hit, RareEvent};
+use crate::workers::Cost;
 
-/// A look may take time in proportion to the network, so there is one in so many nodes and edges for each event.
+/// Measuring the importance may take time in proportion to the network. So after each event it is measured only on
+/// networks of up to this many nodes and edges, and less often on larger ones.
 const SIZE_PER_LOOK: u32 = 64;
-/// A pilot keeps no more of a trial's heights than this.
+/// A pilot keeps no more of a trial's importances than this.
 const MOST_RECORDS: usize = 256;
 /// Trials on which to see that looking at one changes nothing.
 const SAMPLE: u64 = 16;
 
 /// All that it takes to repeat a trial.
 #[derive(Clone, Debug, Default)]
-pub struct Path {
+pub struct TrialPath {
     pub replicate: u64,
     pub splits: Vec<Split>,
 }
 
 /// How far a trial has got: its metric so far, and then its score.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Height(pub f64, pub f64);
+pub struct Importance(pub f64, pub f64);
 
-impl Height {
+impl Importance {
     pub const LOWEST: Self = Self(f64::NEG_INFINITY, f64::NEG_INFINITY);
     /// That of a trial which has ended in the event, or perhaps has.
     pub const EVENT: Self = Self(f64::INFINITY, f64::INFINITY);
@@ -42,50 +44,50 @@ impl Height {
     }
 }
 
-/// What makes up a height. The score counts in both.
+/// What makes up an importance. The score counts in both.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Guide {
+pub enum ImportanceKind {
     Metric,
     ScoreAlone,
 }
 
-/// What to note of a trial's heights: the first at or above each level, or with no levels each that is a new best.
+/// What to note of a trial's importances: the first at or above each level, or with no levels each that is a new best.
 #[derive(Clone, Copy)]
-pub struct Watch<'a> {
-    pub guide: Guide,
-    pub levels: Option<&'a [Height]>,
+pub struct Recording<'a> {
+    pub kind: ImportanceKind,
+    pub levels: Option<&'a [Importance]>,
 }
 
 /// A whole trial.
-pub struct Ascent {
-    pub path: Path,
-    /// Rising heights since its last split, each with the moment from which to continue it.
-    pub records: Vec<(Time, Height)>,
+pub struct Trajectory {
+    pub path: TrialPath,
+    /// Rising importances since its last split, each with the moment from which to continue it.
+    pub records: Vec<(Time, Importance)>,
     pub hit: Hit,
     /// Of the event's metric.
     pub value: f64,
     pub cost: Cost,
-    pub doubts: Doubts,
+    pub caveats: Caveats,
 }
 
-impl Ascent {
-    pub fn peak(&self) -> Height {
+impl Trajectory {
+    pub fn peak(&self) -> Importance {
         if self.hit == Hit::No {
-            self.records.last().map_or(Height::LOWEST, |(_, last)| *last)
+            self.records.last().map_or(Importance::LOWEST, |(_, last)| *last)
         } else {
-            Height::EVENT
+            Importance::EVENT
         }
     }
 }
 
-/// What some trial has shown that stands in the way of a green verdict.
+/// What some trial has shown that keeps any claim from holding.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Doubts {
+pub struct Caveats {
     pub has_missed: bool,
     pub has_violated: bool,
 }
 
-impl Doubts {
+impl Caveats {
     pub fn of(row: &faultgap_results::Row) -> Self {
         let has_violated = row.invariant.is_some();
         Self { has_violated, has_missed: !has_violated && row.misses.iter().any(|miss| !miss.optional) }
@@ -97,37 +99,37 @@ impl Doubts {
     }
 }
 
-pub trait Source: Sync {
-    fn run(&self, path: Path, watch: Option<Watch>) -> Result<Ascent, Failure>;
+pub trait TrialSource: Sync {
+    fn run(&self, path: TrialPath, recording: Option<Recording>) -> Result<Trajectory, Failure>;
 
-    /// The guides that are worth trying, in order.
-    fn guides(&self) -> Result<Vec<Guide>, Failure>;
+    /// The kinds of importance that are worth trying, in order.
+    fn importance_kinds(&self) -> Result<Vec<ImportanceKind>, Failure>;
 }
 
 /// The trials of one cell.
-pub struct Trials<'a> {
+pub struct CellTrials<'a> {
     pub plan: &'a Plan,
     pub cell: usize,
-    pub event: &'a Event,
+    pub event: &'a RareEvent,
 }
 
-impl Trials<'_> {
+impl CellTrials<'_> {
     fn cell(&self) -> &Cell {
         &self.plan.cells[self.cell]
     }
 
     /// Whether there is a score. Nothing if looking changes a trial, since a continuation repeats its parent unseen.
-    fn try_guide(&self, guide: Guide) -> Result<Option<bool>, Failure> {
+    fn try_kind(&self, kind: ImportanceKind) -> Result<Option<bool>, Failure> {
         let (cell, mut has_score) = (self.cell(), false);
         for replicate in 0..SAMPLE {
             let (graph, alone) = cell.sample(replicate);
-            let mut climber = self.climber(Some(Watch { guide, levels: None }), &graph);
-            let watched = cell.follow(Course::new(&cell.trial.splits, Some(&mut climber)), graph, replicate);
+            let mut watcher = self.watcher(Some(Recording { kind, levels: None }), &graph);
+            let watched = cell.follow(Course::new(&cell.trial.splits, Some(&mut watcher)), graph, replicate);
             self.check(&watched, replicate)?;
             if watched != alone {
                 return Ok(None);
             }
-            has_score |= climber.has_score;
+            has_score |= watcher.has_score;
         }
         Ok(Some(has_score))
     }
@@ -138,11 +140,11 @@ impl Trials<'_> {
         Err(Failure::could_not_finish(format!("a trial of replicate {replicate} failed: {reason}")))
     }
 
-    fn climber<'a>(&'a self, watch: Option<Watch<'a>>, graph: &Graph) -> Climber<'a> {
+    fn watcher<'a>(&'a self, recording: Option<Recording<'a>>, graph: &Graph) -> ImportanceWatcher<'a> {
         let stride = ((graph.node_count() + graph.edge_count()) / SIZE_PER_LOOK).max(1);
-        Climber {
+        ImportanceWatcher {
             event: self.event,
-            watch,
+            recording,
             stride,
             looks: 0,
             records: Vec::new(),
@@ -152,50 +154,59 @@ impl Trials<'_> {
     }
 }
 
-impl Source for Trials<'_> {
-    fn run(&self, mut path: Path, watch: Option<Watch>) -> Result<Ascent, Failure> {
+impl TrialSource for CellTrials<'_> {
+    fn run(&self, mut path: TrialPath, recording: Option<Recording>) -> Result<Trajectory, Failure> {
         let (cell, graph) = (self.cell(), self.cell().graph(path.replicate));
         if path.splits.is_empty() {
             path.splits.clone_from(&cell.trial.splits);
         }
-        let mut climber = self.climber(watch, &graph);
+        let mut watcher = self.watcher(recording, &graph);
         let result =
-            cell.follow(Course::new(&path.splits, Some(&mut climber)), graph.clone(), path.replicate);
+            cell.follow(Course::new(&path.splits, Some(&mut watcher)), graph.clone(), path.replicate);
         self.check(&result, path.replicate)?;
         let row = self.plan.row(self.cell as u64 * self.plan.manifest.trials, &graph, &result);
-        let (value, hit) = self.event.judge(cell, &row, climber.repair);
-        let doubts = Doubts {
+        let (value, hit) = self.event.judge(cell, &row, watcher.repair);
+        let caveats = Caveats {
             has_violated: row.invariant.is_some() && !self.event.is_violation(),
-            ..Doubts::of(&row)
+            ..Caveats::of(&row)
         };
-        Ok(Ascent { path, records: climber.records, hit, value, cost: Cost::of(&graph, &result), doubts })
+        Ok(Trajectory {
+            path,
+            records: watcher.records,
+            hit,
+            value,
+            cost: Cost::of(&graph, &result),
+            caveats,
+        })
     }
 
-    fn guides(&self) -> Result<Vec<Guide>, Failure> {
-        let (by_metric, by_score) =
-            (self.try_guide(Guide::Metric).ok().flatten(), self.try_guide(Guide::ScoreAlone)?);
+    fn importance_kinds(&self) -> Result<Vec<ImportanceKind>, Failure> {
+        let (by_metric, by_score) = (
+            self.try_kind(ImportanceKind::Metric).ok().flatten(),
+            self.try_kind(ImportanceKind::ScoreAlone)?,
+        );
         // A metric that takes many values on the way would drown the score.
         let may_drown = by_metric.is_none() || matches!(self.event.metric.kind, Kind::Time | Kind::Number);
-        let alone = (by_score == Some(true) && may_drown).then_some(Guide::ScoreAlone);
-        Ok(by_metric.map(|_| Guide::Metric).into_iter().chain(alone).collect())
+        let alone = (by_score == Some(true) && may_drown).then_some(ImportanceKind::ScoreAlone);
+        Ok(by_metric.map(|_| ImportanceKind::Metric).into_iter().chain(alone).collect())
     }
 }
 
-struct Climber<'a> {
-    event: &'a Event,
-    watch: Option<Watch<'a>>,
+struct ImportanceWatcher<'a> {
+    event: &'a RareEvent,
+    recording: Option<Recording<'a>>,
     stride: u32,
     looks: u32,
-    records: Vec<(Time, Height)>,
+    records: Vec<(Time, Importance)>,
     has_score: bool,
-    /// See [`Event::judge`].
+    /// See [`RareEvent::judge`].
     repair: Option<f64>,
 }
 
-impl Climber<'_> {
+impl ImportanceWatcher<'_> {
     /// The metric so far. For a time that is known only at the end, the clock stands in.
     fn progress(&self, glance: &mut Glance) -> f64 {
-        let Event { metric, sign, value, .. } = self.event;
+        let RareEvent { metric, sign, value, .. } = self.event;
         if metric.kind == Kind::Flag || (*sign < 0.0 && metric.is_hidden_by_censoring()) {
             return 0.0;
         }
@@ -205,32 +216,37 @@ impl Climber<'_> {
     }
 }
 
-/// Notes a height if `watch` wants it. False once it wants no more.
-pub fn note(records: &mut Vec<(Time, Height)>, watch: Watch, at: Time, height: Height) -> bool {
-    let best = records.last().map_or(Height::LOWEST, |(_, best)| *best);
-    let Some(levels) = watch.levels else {
+/// Notes an importance if `recording` wants it. False once it wants no more.
+pub fn note(
+    records: &mut Vec<(Time, Importance)>,
+    recording: Recording,
+    at: Time,
+    importance: Importance,
+) -> bool {
+    let best = records.last().map_or(Importance::LOWEST, |(_, best)| *best);
+    let Some(levels) = recording.levels else {
         if records.len() == MOST_RECORDS {
             *records = records.iter().copied().skip(1).step_by(2).collect();
         }
-        records.extend((!best.reaches(height)).then_some((at, height)));
+        records.extend((!best.reaches(importance)).then_some((at, importance)));
         return true;
     };
     let next = levels.get(levels.partition_point(|level| best.reaches(*level)));
-    records.extend(next.filter(|next| height.reaches(**next)).map(|_| (at, height)));
-    next.is_some_and(|next| *next != Height::EVENT)
+    records.extend(next.filter(|next| importance.reaches(**next)).map(|_| (at, importance)));
+    next.is_some_and(|next| *next != Importance::EVENT)
 }
 
-impl Watcher for Climber<'_> {
+impl Watcher for ImportanceWatcher<'_> {
     fn look(&mut self, glance: &mut Glance) -> bool {
-        let Some(watch) = self.watch else { return false };
+        let Some(recording) = self.recording else { return false };
         self.looks = self.looks.wrapping_add(1);
         if !(self.looks - 1).is_multiple_of(self.stride) {
             return true;
         }
         let score = glance.score().filter(|score| !score.is_nan());
         self.has_score |= score.is_some();
-        let progress = if watch.guide == Guide::Metric { self.progress(glance) } else { 0.0 };
-        note(&mut self.records, watch, glance.at, Height(progress, score.unwrap_or(0.0)))
+        let progress = if recording.kind == ImportanceKind::Metric { self.progress(glance) } else { 0.0 };
+        note(&mut self.records, recording, glance.at, Importance(progress, score.unwrap_or(0.0)))
     }
 
     fn end(&mut self, glance: &mut Glance) {

@@ -8,11 +8,11 @@ use faultgap_campaign::Failure;
 use faultgap_results::{Confidence, Estimate, Margin};
 
 use super::{
-    plain::Plain,
-    source::{Doubts, Height, Path, Source},
-    splitting::{Run, Runs, STARTS, Splitter},
+    plain::PlainTrials,
+    source::{Caveats, Importance, TrialPath, TrialSource},
+    splitting::{Population, Replications, STARTS, Splitter},
 };
-use crate::crew::{Budget, Cost, Crew};
+use crate::workers::{Cost, TrialBudget, Workers};
 
 /// An answer that no later look is to overturn.
 pub const SURE: Confidence = Confidence(0.9998);
@@ -41,20 +41,20 @@ pub struct Goal {
     pub is_a_test: bool,
     /// Splitting need not follow the event below this chance.
     pub depth: f64,
-    pub budget: Budget,
+    pub budget: TrialBudget,
 }
 
 /// What an estimate has found, and what that took.
 #[derive(Default)]
-pub struct Finding {
-    pub plain: Plain,
+pub struct ChanceEstimate {
+    pub plain: PlainTrials,
     /// If splitting can be trusted.
-    pub split: Option<Runs>,
+    pub split: Option<Replications>,
     pub cost: Cost,
-    pub doubts: Doubts,
+    pub caveats: Caveats,
 }
 
-impl Finding {
+impl ChanceEstimate {
     /// The chance that the event is sure, and that it is possible.
     pub fn chances(&self, confidence: Confidence) -> [Estimate; 2] {
         self.split.as_ref().map_or_else(|| self.plain.chances(confidence), |runs| runs.chances(confidence))
@@ -65,19 +65,20 @@ impl Finding {
         Margin::Share(within).excess(self.chances(Confidence::USUAL)[1])
     }
 
-    pub fn example(&self) -> Option<Path> {
+    pub fn example(&self) -> Option<TrialPath> {
         let of_runs = self.split.iter().flat_map(|split| &split.runs).find_map(|run| run.example.clone());
         self.plain.example.clone().or(of_runs)
     }
 
     /// Whether splitting has led to the event itself.
     pub fn has_split_all_the_way(&self) -> bool {
-        self.split.as_ref().is_some_and(|runs| runs.levels.last() == Some(&Height::EVENT))
+        self.split.as_ref().is_some_and(|runs| runs.levels.last() == Some(&Importance::EVENT))
     }
 }
 
-pub fn find(source: &dyn Source, crew: &Crew, goal: Goal) -> Result<Finding, Failure> {
-    let mut search = Search { source, crew, goal, found: Finding::default(), highest_discarded: 0.0 };
+pub fn find(source: &dyn TrialSource, workers: &Workers, goal: Goal) -> Result<ChanceEstimate, Failure> {
+    let mut search =
+        Estimator { source, workers, goal, found: ChanceEstimate::default(), highest_discarded: 0.0 };
     let to_show_bound =
         goal.bound.filter(|_| goal.is_a_test).map(|bound| 10.0 / bound).filter(|&trials| trials <= FEW_PLAIN);
     let first = to_show_bound.map_or(FIRST_PLAIN, |trials| FIRST_PLAIN.max(trials as u64));
@@ -90,16 +91,16 @@ pub fn find(source: &dyn Source, crew: &Crew, goal: Goal) -> Result<Finding, Fai
     Ok(search.found)
 }
 
-struct Search<'a> {
-    source: &'a dyn Source,
-    crew: &'a Crew,
+struct Estimator<'a> {
+    source: &'a dyn TrialSource,
+    workers: &'a Workers,
     goal: Goal,
-    found: Finding,
+    found: ChanceEstimate,
     /// The highest mean of the runs that were given up.
     highest_discarded: f64,
 }
 
-impl Search<'_> {
+impl Estimator<'_> {
     fn is_done(&self, within: f64) -> bool {
         let (found, Goal { bound, is_a_test, .. }) = (&self.found, self.goal);
         let decides = |bound: f64| match found.chances(if is_a_test { SURE } else { Confidence::USUAL })[1] {
@@ -116,49 +117,51 @@ impl Search<'_> {
         (plain.cost.trials as f64 * (excess * excess - 1.0)) as u64
     }
 
-    fn plain_while(&mut self, go_on: impl Fn(&Plain) -> bool) -> Result<(), Failure> {
+    fn plain_while(&mut self, go_on: impl Fn(&PlainTrials) -> bool) -> Result<(), Failure> {
         while go_on(&self.found.plain) && !self.is_done(self.goal.within) {
-            let (so_far, Budget { whole, blind }) = (self.found.plain.cost, self.goal.budget);
+            let (so_far, TrialBudget { whole, speculative }) = (self.found.plain.cost, self.goal.budget);
             let needed = if so_far.trials == 0 { u64::MAX } else { self.plain_needs() };
-            let [whole, blind] = [whole, blind].map(|budget| budget.less(self.found.cost).pays_for(so_far));
-            let left = if needed <= whole { whole } else { blind };
+            let [whole, speculative] =
+                [whole, speculative].map(|budget| budget.less(self.found.cost).pays_for(so_far));
+            let left = if needed <= whole { whole } else { speculative };
             let wanted = needed.clamp(so_far.trials / 50, so_far.trials).clamp(FIRST_BATCH, LARGEST_BATCH);
             if left == 0 {
                 break;
             }
-            self.crew.expect(needed.min(left));
-            let afresh =
-                |index| self.source.run(Path { replicate: so_far.trials + index, splits: Vec::new() }, None);
-            let batch = Plain::of(&self.crew.trials(wanted.min(left), afresh)?);
+            self.workers.expect(needed.min(left));
+            let afresh = |index| {
+                self.source.run(TrialPath { replicate: so_far.trials + index, splits: Vec::new() }, None)
+            };
+            let batch = PlainTrials::of(&self.workers.trials(wanted.min(left), afresh)?);
             self.found.cost += batch.cost;
-            self.found.doubts.add(batch.doubts);
+            self.found.caveats.add(batch.caveats);
             self.found.plain.add(batch);
         }
         Ok(())
     }
 
-    fn pay_for(&mut self, run: &mut Run) {
+    fn pay_for(&mut self, run: &mut Population) {
         self.found.cost += run.cost;
-        self.found.doubts.add(run.doubts);
+        self.found.caveats.add(run.caveats);
         self.found.plain.add(std::mem::take(&mut run.starts));
     }
 
     /// Whether it has left runs that can be trusted.
     fn split(&mut self) -> Result<bool, Failure> {
-        let guides = self.source.guides()?;
-        for (width, &guide) in
-            WIDTHS.into_iter().flat_map(|width| guides.iter().map(move |guide| (width, guide)))
+        let importance_kinds = self.source.importance_kinds()?;
+        for (width, &kind) in
+            WIDTHS.into_iter().flat_map(|width| importance_kinds.iter().map(move |kind| (width, kind)))
         {
             let (spent, sample, starts) = (self.found.cost, self.found.plain.cost, STARTS * width);
-            let left = self.goal.budget.blind.less(spent);
+            let left = self.goal.budget.speculative.less(spent);
             // The starts count as plain trials. Continuations may take half of what is left after them.
             let may_spend =
                 |cost: Cost| 2 * cost.trials <= left.trials + starts && cost.work <= left.work / 4 * 3;
             if left.pays_for(sample) < starts || self.plain_needs() <= LEAST_RUNS * starts {
                 break;
             }
-            self.crew.expect(LEAST_RUNS * starts);
-            let splitter = Splitter { source: self.source, crew: self.crew, guide, width };
+            self.workers.expect(LEAST_RUNS * starts);
+            let splitter = Splitter { source: self.source, workers: self.workers, kind, width };
             let (mut pilot, levels) = splitter.pilot(sample.trials, self.goal.depth, may_spend)?;
             self.pay_for(&mut pilot);
             if let Some(levels) = levels
@@ -171,9 +174,9 @@ impl Search<'_> {
     }
 
     /// Adds runs, each of which costs about `each`, until there are enough. False if they cannot be trusted.
-    fn repeat(&mut self, splitter: Splitter, levels: Vec<Height>, each: Cost) -> Result<bool, Failure> {
+    fn repeat(&mut self, splitter: Splitter, levels: Vec<Importance>, each: Cost) -> Result<bool, Failure> {
         let (within, starts) = (self.goal.within.min(WIDEST_SPLIT), STARTS * splitter.width);
-        let (mut runs, mut wanted) = (Runs { levels, runs: Vec::new() }, LEAST_RUNS);
+        let (mut runs, mut wanted) = (Replications { levels, runs: Vec::new() }, LEAST_RUNS);
         loop {
             let (have, first) = (runs.runs.len() as u64, self.found.plain.cost.trials);
             let affordable = self.goal.budget.whole.less(self.found.cost).pays_for(each) / each.trials;
@@ -182,9 +185,9 @@ impl Search<'_> {
             }
             // Runs differ in cost, so the last of the budget is spent by halves.
             let batch = (wanted - have).min(affordable.div_ceil(2)).min(have.max(FIRST_RUNS));
-            self.crew.expect((wanted - have).min(affordable) * each.trials);
+            self.workers.expect((wanted - have).min(affordable) * each.trials);
             for mut run in
-                self.crew.each(batch, |index| splitter.run(first + index * starts, &runs.levels))?
+                self.workers.each(batch, |index| splitter.run(first + index * starts, &runs.levels))?
             {
                 self.pay_for(&mut run);
                 runs.runs.push(run);
@@ -211,7 +214,7 @@ impl Search<'_> {
 
     /// Whether the plain trials, and the runs that were given up, leave room for so low a chance. Each of those is
     /// unbiased too, and may have met a way to the event that these runs have missed.
-    fn admits(&self, runs: &Runs) -> bool {
+    fn admits(&self, runs: &Replications) -> bool {
         let high = runs.chances(Confidence::USUAL)[1].high.unwrap_or(1.0);
         self.found.plain.chances(Confidence(0.99))[1].low <= Some(high)
             && self.highest_discarded <= 4.0 * high

@@ -9,13 +9,12 @@ use rand::RngExt;
 
 use super::{
     event::Hit,
-    source::{Ascent, Guide, Height, Path, Source, Watch, note},
-    strategy::{Finding, Goal, find},
+    source::{Importance, ImportanceKind, Recording, Trajectory, TrialPath, TrialSource, note},
+    strategy::{ChanceEstimate, Goal, find},
 };
 use crate::{
-    assert_covers,
-    crew::{Budget, Cost, Crew},
-    seeds,
+    assert_covers, seeds,
+    workers::{Cost, TrialBudget, Workers},
 };
 
 /// A trial takes each step with a chance that it draws at its start, and the event is that it takes `steps` of them.
@@ -25,33 +24,35 @@ struct Ladder {
     chance: fn(&mut Stream) -> f64,
 }
 
-impl Source for Ladder {
-    fn run(&self, path: Path, watch: Option<Watch>) -> Result<Ascent, Failure> {
+impl TrialSource for Ladder {
+    fn run(&self, path: TrialPath, recording: Option<Recording>) -> Result<Trajectory, Failure> {
         let root = Key::new(self.seed, path.replicate);
         let (chance, mut records) = ((self.chance)(&mut root.stream()), Vec::new());
         // A continuation's past is its parent's, in which every step was taken.
         let (mut step, key) = path.splits.last().map_or((0, 0), |last| (last.at.0, last.key + 1));
         let draws = &mut root.at(key).stream();
         loop {
-            watch.into_iter().for_each(|watch| _ = note(&mut records, watch, step, Height(step as f64, 0.0)));
+            recording
+                .into_iter()
+                .for_each(|recording| _ = note(&mut records, recording, step, Importance(step as f64, 0.0)));
             if step == self.steps || draws.random::<f64>() >= chance {
                 let (hit, cost) =
                     (if step == self.steps { Hit::Yes } else { Hit::No }, Cost { trials: 1, work: 1 });
-                return Ok(Ascent {
+                return Ok(Trajectory {
                     path,
                     records,
                     hit,
                     value: step as f64,
                     cost,
-                    doubts: Default::default(),
+                    caveats: Default::default(),
                 });
             }
             step += 1;
         }
     }
 
-    fn guides(&self) -> Result<Vec<Guide>, Failure> {
-        Ok(vec![Guide::Metric])
+    fn importance_kinds(&self) -> Result<Vec<ImportanceKind>, Failure> {
+        Ok(vec![ImportanceKind::Metric])
     }
 }
 
@@ -61,13 +62,14 @@ fn findings(
     chance: fn(&mut Stream) -> f64,
     within: f64,
     most: u64,
-) -> Vec<Finding> {
-    let goal = Goal { within, bound: None, is_a_test: false, depth: 0.0, budget: Budget::new(Some(most)) };
-    seeds.map(|seed| find(&Ladder { seed, steps, chance }, &Crew::default(), goal).unwrap()).collect()
+) -> Vec<ChanceEstimate> {
+    let goal =
+        Goal { within, bound: None, is_a_test: false, depth: 0.0, budget: TrialBudget::new(Some(most)) };
+    seeds.map(|seed| find(&Ladder { seed, steps, chance }, &Workers::default(), goal).unwrap()).collect()
 }
 
 #[track_caller]
-fn assert_honest(what: &str, truth: f64, found: &[Finding]) {
+fn assert_honest(what: &str, truth: f64, found: &[ChanceEstimate]) {
     let split = found.iter().filter(|found| found.split.is_some()).count();
     let trials = found.iter().map(|found| found.cost.trials).sum::<u64>() / found.len() as u64;
     let intervals = found.iter().flat_map(|found| found.chances(Confidence::USUAL)[0].interval());

@@ -1,6 +1,6 @@
 //! The values that a varied key can take.
 
-use faultgap_results::answer::Scale;
+use faultgap_results::answer::KeyUnit;
 use faultgap_settings::{Duration, Probability, Problem, parse_number};
 
 /// Ends that differ by this factor are searched on a log scale.
@@ -23,27 +23,27 @@ pub struct Range {
 }
 
 #[derive(Clone)]
-pub struct Axis {
+pub struct KeyAxis {
     pub from: f64,
     pub to: f64,
     pub step: Option<f64>,
-    pub scale: Scale,
+    pub scale: KeyUnit,
 }
 
 /// A number and how it is written. Zero fits any unit.
-fn quantity(text: &str) -> Option<(f64, Scale)> {
+fn quantity(text: &str) -> Option<(f64, KeyUnit)> {
     let text = text.trim();
     let unit = text.find(|c: char| c.is_alphabetic() && c != 'e').unwrap_or(text.len());
-    let percent = || text.parse().ok().map(|Probability(share)| (share, Scale::Percent));
-    let span = || text.parse().ok().map(|span: Duration| (span.as_millis(), Scale::Ms));
-    let other = || Some((parse_number(&text[..unit])?, Scale::Other(text[unit..].into())));
-    parse_number(text).map(|number| (number, Scale::Plain)).or_else(percent).or_else(span).or_else(other)
+    let percent = || text.parse().ok().map(|Probability(share)| (share, KeyUnit::Percent));
+    let span = || text.parse().ok().map(|span: Duration| (span.as_millis(), KeyUnit::Ms));
+    let other = || Some((parse_number(&text[..unit])?, KeyUnit::Other(text[unit..].into())));
+    parse_number(text).map(|number| (number, KeyUnit::Plain)).or_else(percent).or_else(span).or_else(other)
 }
 
-impl Axis {
+impl KeyAxis {
     pub fn new(range: &Range) -> Result<Self, Problem> {
         let scales = [&range.to, &range.from].into_iter().filter_map(|end| Some(quantity(end)?.1));
-        let scale = scales.into_iter().find(|scale| *scale != Scale::Plain).unwrap_or(Scale::Plain);
+        let scale = scales.into_iter().find(|scale| *scale != KeyUnit::Plain).unwrap_or(KeyUnit::Plain);
         let mut axis = Self { from: 0.0, to: 0.0, step: None, scale };
         let ends = [axis.read("--from", &range.from)?, axis.read("--to", &range.to)?];
         (axis.from, axis.to) = (ends[0].min(ends[1]), ends[0].max(ends[1]));
@@ -75,8 +75,8 @@ impl Axis {
     fn read(&self, option: &str, text: &str) -> Result<f64, Problem> {
         match quantity(text) {
             Some((value, scale)) if scale == self.scale || value == 0.0 => Ok(value),
-            Some((value, Scale::Plain)) if self.scale == Scale::Percent && value <= 1.0 => Ok(value),
-            Some((value, Scale::Percent)) if self.scale == Scale::Plain => Ok(value),
+            Some((value, KeyUnit::Plain)) if self.scale == KeyUnit::Percent && value <= 1.0 => Ok(value),
+            Some((value, KeyUnit::Percent)) if self.scale == KeyUnit::Plain => Ok(value),
             Some(_) => Err(Problem::at(option, format!("`{text}` is not in the unit of the range"))),
             None => Err(Problem::at(option, format!("`{text}` is not a number, a percentage or a duration"))),
         }
@@ -85,9 +85,9 @@ impl Axis {
     /// As a scenario would have it.
     pub fn write(&self, value: f64) -> String {
         match &self.scale {
-            Scale::Plain | Scale::Percent => value.to_string(),
-            Scale::Ms => Duration((value * 1e6).round() as u64).to_string(),
-            Scale::Other(unit) => format!("{value}{unit}"),
+            KeyUnit::Plain | KeyUnit::Percent => value.to_string(),
+            KeyUnit::Ms => Duration((value * 1e6).round() as u64).to_string(),
+            KeyUnit::Other(unit) => format!("{value}{unit}"),
         }
     }
 
@@ -115,7 +115,7 @@ impl Axis {
     /// A value near the middle, if there is any between the two.
     pub fn between(&self, low: f64, high: f64) -> Option<f64> {
         let finest =
-            (FINEST * low.abs().max(high.abs())).max(if self.scale == Scale::Ms { 4e-6 } else { 0.0 });
+            (FINEST * low.abs().max(high.abs())).max(if self.scale == KeyUnit::Ms { 4e-6 } else { 0.0 });
         let first = self.step.map(|step| tidy(low + step));
         let inside = |value: &f64| low < *value && *value < high && high - low > finest;
         Some(self.along(low, high, 0.5)).filter(inside).or(first.filter(inside))

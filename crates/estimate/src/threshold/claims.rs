@@ -8,7 +8,7 @@ use faultgap_campaign::Plan;
 use faultgap_metrics::VIOLATED;
 use faultgap_results::{Expectation, Over, Stat};
 
-use crate::rare::Event;
+use crate::rare::RareEvent;
 
 /// A bound on a share below this is tested as `faultgap estimate` would.
 const RARE: f64 = 5e-4;
@@ -19,12 +19,12 @@ pub fn of_cell(plan: &Plan, cell: usize) -> Vec<Expectation> {
     let unbroken = Expectation { metric: VIOLATED.name.into(), at_most: Some(0.0), ..Expectation::default() };
     let unbroken = (manifest.expectations.is_empty() && !manifest.invariants.is_empty()).then_some(&unbroken);
     let own = manifest.expectations.iter().filter(|expectation| expectation.cells.contains(&cell));
-    let odd = -(0.5_f64.ln() / manifest.trials as f64).exp_m1();
-    own.chain(unbroken).flat_map(|expectation| as_shares(expectation, odd)).collect()
+    let even_odds = -(0.5_f64.ln() / manifest.trials as f64).exp_m1();
+    own.chain(unbroken).flat_map(|expectation| as_shares(expectation, even_odds)).collect()
 }
 
-/// `odd` is the share of trials at which a run is as likely to have one of them as not.
-fn as_shares(expectation: &Expectation, odd: f64) -> Vec<Expectation> {
+/// `even_odds` is the share of trials at which a run is as likely to have one of them as not.
+fn as_shares(expectation: &Expectation, even_odds: f64) -> Vec<Expectation> {
     let blank = Expectation { confidence: None, cells: Vec::new(), ..expectation.clone() };
     let [least, most] =
         [expectation.least(), expectation.most()].map(|bound| Some(bound).filter(|bound| bound.is_finite()));
@@ -34,11 +34,11 @@ fn as_shares(expectation: &Expectation, odd: f64) -> Vec<Expectation> {
     };
     let (may_be_below, may_be_above) = match (expectation.stat, expectation.stat.level()) {
         (_, Some(level)) => level.shares(),
-        (Stat::All, _) => return vec![share(least, most, odd)],
-        (Stat::Min, _) => (odd, 1.0 - odd),
-        (Stat::Max, _) => (1.0 - odd, odd),
+        (Stat::All, _) => return vec![share(least, most, even_odds)],
+        (Stat::Min, _) => (even_odds, 1.0 - even_odds),
+        (Stat::Max, _) => (1.0 - even_odds, even_odds),
         (Stat::Share, _) if most == Some(0.0) => {
-            return vec![share(expectation.below, expectation.above, odd)];
+            return vec![share(expectation.below, expectation.above, even_odds)];
         }
         _ => return vec![blank],
     };
@@ -48,11 +48,11 @@ fn as_shares(expectation: &Expectation, odd: f64) -> Vec<Expectation> {
 }
 
 /// The event whose chance the claim bounds, if that is too small for plain trials.
-pub fn rare_event(claim: &Expectation, plan: &Plan) -> Option<Event> {
+pub fn rare_event(claim: &Expectation, plan: &Plan) -> Option<RareEvent> {
     let is_rare = claim.stat == Stat::Share
         && claim.over == Over::Trials
         && claim.most() < RARE
         && claim.least() <= 0.0;
     let (sign, value) = claim.above.map(|above| (1.0, above)).xor(claim.below.map(|below| (-1.0, below)))?;
-    Event::past(&plan.manifest, &claim.metric, sign, value).ok().filter(|_| is_rare)
+    RareEvent::past(&plan.manifest, &claim.metric, sign, value).ok().filter(|_| is_rare)
 }

@@ -6,14 +6,14 @@ mod probe;
 mod search;
 mod verdict;
 
-use axis::Axis;
+use axis::KeyAxis;
 pub use axis::Range;
 use faultgap_campaign::{Catalogue, Document, Failure, Plan};
-use faultgap_results::answer::{Scale, Threshold};
+use faultgap_results::answer::{KeyUnit, Threshold};
 use faultgap_settings::Problem;
 use probe::Prober;
 
-use crate::{Effort, crew::Budget};
+use crate::{Effort, workers::TrialBudget};
 
 /// The range is first cut into so many parts, or into fewer if each value needs splitting.
 const PARTS: u32 = 16;
@@ -35,13 +35,13 @@ pub fn threshold(
             None => Ok(plan),
         }
     };
-    let mut axis = Axis::new(range)?;
+    let mut axis = KeyAxis::new(range)?;
     let gates = axis.gates(range)?;
     let (first, last) = (plan_with(&axis.write(axis.from))?, plan_with(&axis.write(axis.to))?);
     if first.cells[0].resolved.to_value() == last.cells[0].resolved.to_value() {
         return Err(Problem::at("--vary", format!("`{}` has no effect on a trial", range.key)).into());
     }
-    let is_whole = axis.scale == Scale::Plain && axis.from.fract() == 0.0 && axis.to.fract() == 0.0;
+    let is_whole = axis.scale == KeyUnit::Plain && axis.from.fract() == 0.0 && axis.to.fract() == 0.0;
     if axis.step.is_none() && is_whole && plan_with(&axis.write(axis.from + 0.5)).is_err() {
         axis.step = Some(1.0);
     }
@@ -51,13 +51,13 @@ pub fn threshold(
         let hint = "add one, such as `expect: [{metric: availability, stat: mean, at_least: 99%}]`";
         return Err(Failure::bad_input("the scenario has no expectation that could stop holding").hint(hint));
     }
-    let (budget, plan_at) = (Budget::new(effort.most), &|value| plan_with(&axis.write(value)));
-    let answers = effort.spend(|crew| {
+    let (budget, plan_at) = (TrialBudget::new(effort.most), &|value| plan_with(&axis.write(value)));
+    let answers = effort.spend(|workers| {
         let answer = |&cell: &usize| {
             let is_rare =
                 claims::of_cell(&first, cell).iter().any(|claim| claims::rare_event(claim, &first).is_some());
             let parts = if is_rare { PARTS / 4 } else { PARTS };
-            let mut prober = Prober::new(plan_at, cell, crew, budget);
+            let mut prober = Prober::new(plan_at, cell, workers, budget);
             let found = search::search(&mut prober, &axis, parts, range.within)?;
             Ok(verdict::describe(&found, &prober, &axis, &first.manifest, &gates))
         };

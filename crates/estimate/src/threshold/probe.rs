@@ -2,15 +2,15 @@
 
 use faultgap_campaign::{Failure, Plan};
 use faultgap_kernel::{Outcome, trace::Trace};
-use faultgap_results::{Confidence, Evidence, Expectation, Span};
+use faultgap_results::{Confidence, Evidence, Expectation, StatRange};
 
 use super::{
     claims,
-    search::{Probe, Reading},
+    search::{Decision, Probe},
 };
 use crate::{
-    crew::{Budget, Cost, Crew},
-    rare::{Doubts, Event, Finding, Goal, SURE, Trials, find},
+    rare::{Caveats, CellTrials, ChanceEstimate, Goal, RareEvent, SURE, find},
+    workers::{Cost, TrialBudget, Workers},
 };
 
 const LARGEST_BATCH: u64 = 1 << 14;
@@ -19,40 +19,41 @@ const VALUES_PER_STAGE: u64 = 12;
 /// Splitting stops at this share of a bound, once its score is known to lead to the event.
 const FAR_BELOW: f64 = 1e-4;
 
-enum Test {
+enum ClaimTest {
     Plain(Box<Evidence>),
     /// With its last finding, and the precision that was asked of that.
-    Rare(Box<Event>, Option<(Box<Finding>, f64)>),
+    Rare(Box<RareEvent>, Option<(Box<ChanceEstimate>, f64)>),
 }
 
 pub struct Claim {
     pub expectation: Expectation,
-    test: Test,
+    test: ClaimTest,
 }
 
 impl Claim {
-    pub fn span(&self, confidence: Confidence) -> Option<Span> {
+    pub fn range(&self, confidence: Confidence) -> Option<StatRange> {
         match &self.test {
-            Test::Plain(evidence) => evidence.span(Some(confidence)),
-            Test::Rare(_, last) => last
+            ClaimTest::Plain(evidence) => evidence.range(Some(confidence)),
+            ClaimTest::Rare(_, last) => last
                 .as_ref()
                 .map(|(found, _)| found.chances(confidence))
-                .map(|[sure, possible]| Span::new(sure, possible)),
+                .map(|[sure, possible]| StatRange::new(sure, possible)),
         }
     }
 
     /// A claim that censoring keeps from ever being shown does not hold either.
     pub fn holds(&self, confidence: Confidence) -> Option<bool> {
-        let (span, least, most) = (self.span(confidence)?, self.expectation.least(), self.expectation.most());
-        if span.may_be_beyond(least, most) {
+        let (range, least, most) =
+            (self.range(confidence)?, self.expectation.least(), self.expectation.most());
+        if range.may_be_beyond(least, most) {
             Some(false)
         } else {
-            span.is_within(least, most).then_some(true)
+            range.is_within(least, most).then_some(true)
         }
     }
 }
 
-pub struct Point {
+pub struct TestedValue {
     pub value: f64,
     plan: Plan,
     pub claims: Vec<Claim>,
@@ -60,11 +61,11 @@ pub struct Point {
     cost: Cost,
 }
 
-impl Point {
+impl TestedValue {
     pub fn fails_only_by_censoring(&self) -> bool {
         let is_broken = |claim: &Claim| {
             let (least, most) = (claim.expectation.least(), claim.expectation.most());
-            claim.span(Confidence::USUAL).is_some_and(|span| span.is_beyond(least, most))
+            claim.range(Confidence::USUAL).is_some_and(|range| range.is_beyond(least, most))
         };
         self.holds(Confidence::USUAL) == Some(false) && !self.claims.iter().any(is_broken)
     }
@@ -84,37 +85,39 @@ type PlanAt<'a> = dyn Fn(f64) -> Result<Plan, Failure> + Sync + 'a;
 pub struct Prober<'a> {
     plan_at: &'a PlanAt<'a>,
     pub cell: usize,
-    crew: &'a Crew,
-    budget: Budget,
-    pub points: Vec<Point>,
+    workers: &'a Workers,
+    budget: TrialBudget,
+    pub points: Vec<TestedValue>,
     pub spent: Cost,
-    pub doubts: Doubts,
+    pub caveats: Caveats,
     is_score_proven: bool,
     /// The most trials that have been asked of one value.
     stage: u64,
 }
 
 impl<'a> Prober<'a> {
-    pub fn new(plan_at: &'a PlanAt<'a>, cell: usize, crew: &'a Crew, budget: Budget) -> Self {
-        let (points, spent, doubts, is_score_proven, stage) = Default::default();
-        Self { plan_at, cell, crew, budget, points, spent, doubts, is_score_proven, stage }
+    pub fn new(plan_at: &'a PlanAt<'a>, cell: usize, workers: &'a Workers, budget: TrialBudget) -> Self {
+        let (points, spent, caveats, is_score_proven, stage) = Default::default();
+        Self { plan_at, cell, workers, budget, points, spent, caveats, is_score_proven, stage }
     }
 
-    fn point(&self, value: f64) -> Result<Point, Failure> {
+    fn point(&self, value: f64) -> Result<TestedValue, Failure> {
         let plan = (self.plan_at)(value)?;
         let claim = |expectation: Expectation| {
-            let rare = claims::rare_event(&expectation, &plan).map(|event| Test::Rare(event.into(), None));
-            let test = rare.unwrap_or_else(|| Test::Plain(Evidence::on(&expectation, &plan.manifest).into()));
+            let rare =
+                claims::rare_event(&expectation, &plan).map(|event| ClaimTest::Rare(event.into(), None));
+            let test =
+                rare.unwrap_or_else(|| ClaimTest::Plain(Evidence::on(&expectation, &plan.manifest).into()));
             Claim { expectation, test }
         };
         let claims = claims::of_cell(&plan, self.cell).into_iter().map(claim).collect();
-        Ok(Point { value, plan, claims, cost: Cost::default() })
+        Ok(TestedValue { value, plan, claims, cost: Cost::default() })
     }
 
-    fn add_trials(&mut self, point: &mut Point, count: u64) -> Result<(), Failure> {
+    fn add_trials(&mut self, point: &mut TestedValue, count: u64) -> Result<(), Failure> {
         let (plan, first) = (&point.plan, point.cost.trials);
         let (cell, id) = (&plan.cells[self.cell], self.cell as u64 * plan.manifest.trials);
-        let trials = self.crew.trials(count, |index| {
+        let trials = self.workers.trials(count, |index| {
             let graph = cell.graph(first + index);
             let result = cell.run(graph.clone(), first + index, Trace::default());
             match &result.outcome {
@@ -128,11 +131,11 @@ impl<'a> Prober<'a> {
         })?;
         for (row, cost) in trials {
             for claim in &mut point.claims {
-                if let Test::Plain(evidence) = &mut claim.test {
+                if let ClaimTest::Plain(evidence) = &mut claim.test {
                     evidence.take(&row, &plan.manifest, drop);
                 }
             }
-            self.doubts.add(Doubts::of(&row));
+            self.caveats.add(Caveats::of(&row));
             point.cost += cost;
             self.spent += cost;
         }
@@ -140,11 +143,11 @@ impl<'a> Prober<'a> {
     }
 
     /// Estimates each rare chance about as closely as `trials` would a common one, unless it is sure already.
-    fn estimate_rare(&mut self, point: &mut Point, trials: u64) -> Result<(), Failure> {
+    fn estimate_rare(&mut self, point: &mut TestedValue, trials: u64) -> Result<(), Failure> {
         let within = (16.0 / trials as f64).sqrt();
         for claim in &mut point.claims {
             let (is_sure, bound) = (claim.holds(SURE).is_some(), claim.expectation.most());
-            let Test::Rare(event, last) = &mut claim.test else { continue };
+            let ClaimTest::Rare(event, last) = &mut claim.test else { continue };
             // What fell short once would do so again.
             if is_sure
                 || last
@@ -154,39 +157,40 @@ impl<'a> Prober<'a> {
                 continue;
             }
             let whole = self.budget.whole.less(self.spent);
-            let usual = Budget::new(None).blind;
-            let blind = Cost {
-                trials: usual.trials.max(self.budget.blind.trials / 16).min(whole.trials),
-                work: self.budget.blind.work.min(whole.work),
+            let usual = TrialBudget::new(None).speculative;
+            let speculative = Cost {
+                trials: usual.trials.max(self.budget.speculative.trials / 16).min(whole.trials),
+                work: self.budget.speculative.work.min(whole.work),
             };
             let depth = if self.is_score_proven { FAR_BELOW * bound } else { 0.0 };
-            if blind.trials > 0 && blind.work > 0 {
+            if speculative.trials > 0 && speculative.work > 0 {
                 let goal = Goal {
                     within,
                     bound: Some(bound),
                     is_a_test: true,
                     depth,
-                    budget: Budget { whole, blind },
+                    budget: TrialBudget { whole, speculative },
                 };
-                let found = find(&Trials { plan: &point.plan, cell: self.cell, event }, self.crew, goal)?;
+                let found =
+                    find(&CellTrials { plan: &point.plan, cell: self.cell, event }, self.workers, goal)?;
                 self.is_score_proven |= found.has_split_all_the_way();
                 self.spent += found.cost;
-                self.doubts.add(found.doubts);
+                self.caveats.add(found.caveats);
                 *last = Some((found.into(), within));
             }
         }
         Ok(())
     }
 
-    fn test(&mut self, point: &mut Point, least: u64, most: u64) -> Result<Option<Reading>, Failure> {
-        let is_plain = |claim: &&Claim| matches!(claim.test, Test::Plain(_));
+    fn test(&mut self, point: &mut TestedValue, least: u64, most: u64) -> Result<Option<Decision>, Failure> {
+        let is_plain = |claim: &&Claim| matches!(claim.test, ClaimTest::Plain(_));
         let left = |prober: &Self| prober.budget.whole.less(prober.spent).pays_for(prober.spent);
         if left(self) == 0 || most > self.budget.whole.trials.max(LARGEST_BATCH) {
             return Ok(None);
         }
         if most > self.stage {
             self.stage = most;
-            self.crew.expect((VALUES_PER_STAGE * most).max(self.spent.trials).min(left(self)));
+            self.workers.expect((VALUES_PER_STAGE * most).max(self.spent.trials).min(left(self)));
         }
         while point.claims.iter().any(|claim| is_plain(&claim)) && point.cost.trials < most {
             let (have, mut plain) = (point.cost.trials, point.claims.iter().filter(is_plain));
@@ -206,18 +210,18 @@ impl<'a> Prober<'a> {
         if point.holds(SURE).is_none() {
             self.estimate_rare(point, most)?;
         }
-        Ok(Some(Reading { likely: point.holds(Confidence::USUAL), sure: point.holds(SURE) }))
+        Ok(Some(Decision { likely: point.holds(Confidence::USUAL), sure: point.holds(SURE) }))
     }
 }
 
 impl Probe for Prober<'_> {
-    fn read(&mut self, value: f64, least: u64, most: u64) -> Result<Option<Reading>, Failure> {
+    fn read(&mut self, value: f64, least: u64, most: u64) -> Result<Option<Decision>, Failure> {
         let (place, mut point) = match self.points.binary_search_by(|point| point.value.total_cmp(&value)) {
             Ok(place) => (place, self.points.remove(place)),
             Err(place) => (place, self.point(value)?),
         };
-        let reading = self.test(&mut point, least, most);
+        let decision = self.test(&mut point, least, most);
         self.points.insert(place, point);
-        reading
+        decision
     }
 }

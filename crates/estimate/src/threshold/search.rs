@@ -10,7 +10,7 @@
 use faultgap_campaign::Failure;
 use faultgap_results::answer::Crossing;
 
-use super::axis::Axis;
+use super::axis::KeyAxis;
 
 const FIRST_TRIALS: u64 = 256;
 /// A look for crossings that finds none is repeated with so many times the values.
@@ -22,7 +22,7 @@ const MOST_FOR_SCAN: u64 = 1 << 17;
 
 /// Whether the claim holds at one value. `None` is undecided.
 #[derive(Clone, Copy)]
-pub struct Reading {
+pub struct Decision {
     /// At 95%.
     pub likely: Option<bool>,
     /// Beyond doubt.
@@ -32,11 +32,11 @@ pub struct Reading {
 pub trait Probe {
     /// Tests `value` with at least `least` trials, and goes on up to `most` while it is not sure. Trials of earlier
     /// tests count. Nothing once the budget is spent.
-    fn read(&mut self, value: f64, least: u64, most: u64) -> Result<Option<Reading>, Failure>;
+    fn read(&mut self, value: f64, least: u64, most: u64) -> Result<Option<Decision>, Failure>;
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct Crossings {
     pub crossings: Vec<Crossing>,
     pub is_precise: bool,
     /// Each value that was tested, in order, with what is sure of it.
@@ -45,7 +45,7 @@ pub struct Found {
     spread: Vec<f64>,
 }
 
-impl Found {
+impl Crossings {
     /// In order, the values that are decided beyond doubt, and whether the claim holds at each.
     pub fn sure(&self) -> impl Iterator<Item = (f64, bool)> {
         self.tested.iter().filter_map(|&(value, sure)| Some((value, sure?)))
@@ -64,39 +64,40 @@ impl Found {
     }
 }
 
-enum Stop {
+enum EarlyEnd {
     Spent,
     Failed(Failure),
 }
 
 /// Begins with a look at the values that cut the range into so many `parts`.
-pub fn search(probe: &mut dyn Probe, axis: &Axis, parts: u32, within: f64) -> Result<Found, Failure> {
-    let mut search = Search { probe, axis, within, found: Found::default() };
+pub fn search(probe: &mut dyn Probe, axis: &KeyAxis, parts: u32, within: f64) -> Result<Crossings, Failure> {
+    let mut search = Bisection { probe, axis, within, found: Crossings::default() };
     match search.run(parts) {
-        Err(Stop::Failed(failure)) => Err(failure),
-        Err(Stop::Spent) if search.found.crossings.len() != search.changes().len() => {
-            Ok(Found { crossings: search.changes(), is_precise: false, ..search.found })
+        Err(EarlyEnd::Failed(failure)) => Err(failure),
+        Err(EarlyEnd::Spent) if search.found.crossings.len() != search.changes().len() => {
+            Ok(Crossings { crossings: search.changes(), is_precise: false, ..search.found })
         }
-        Ok(()) | Err(Stop::Spent) => Ok(search.found),
+        Ok(()) | Err(EarlyEnd::Spent) => Ok(search.found),
     }
 }
 
-struct Search<'a> {
+struct Bisection<'a> {
     probe: &'a mut dyn Probe,
-    axis: &'a Axis,
+    axis: &'a KeyAxis,
     within: f64,
-    found: Found,
+    found: Crossings,
 }
 
-impl Search<'_> {
-    fn read(&mut self, value: f64, least: u64, most: u64) -> Result<Reading, Stop> {
-        let reading = self.probe.read(value, least, most).map_err(Stop::Failed)?.ok_or(Stop::Spent)?;
+impl Bisection<'_> {
+    fn read(&mut self, value: f64, least: u64, most: u64) -> Result<Decision, EarlyEnd> {
+        let decision =
+            self.probe.read(value, least, most).map_err(EarlyEnd::Failed)?.ok_or(EarlyEnd::Spent)?;
         let tested = &mut self.found.tested;
         match tested.binary_search_by(|(other, _)| other.total_cmp(&value)) {
-            Ok(place) => tested[place].1 = reading.sure,
-            Err(place) => tested.insert(place, (value, reading.sure)),
+            Ok(place) => tested[place].1 = decision.sure,
+            Err(place) => tested.insert(place, (value, decision.sure)),
         }
-        Ok(reading)
+        Ok(decision)
     }
 
     /// Each pair of neighbours among the sure values that disagree.
@@ -107,7 +108,7 @@ impl Search<'_> {
     }
 
     /// The same, once their ends have had more trials: a few can miss a rare outage, and be sure all the same.
-    fn confirmed_changes(&mut self, trials: u64) -> Result<Vec<Crossing>, Stop> {
+    fn confirmed_changes(&mut self, trials: u64) -> Result<Vec<Crossing>, EarlyEnd> {
         loop {
             let changes = self.changes();
             let least = if changes.len() > 1 { CONVINCING.max(trials / 4) } else { trials / 4 };
@@ -120,7 +121,7 @@ impl Search<'_> {
         }
     }
 
-    fn run(&mut self, first_parts: u32) -> Result<(), Stop> {
+    fn run(&mut self, first_parts: u32) -> Result<(), EarlyEnd> {
         let (mut trials, mut parts) = (FIRST_TRIALS, first_parts);
         loop {
             let mut in_doubt = Vec::new();
@@ -161,7 +162,7 @@ impl Search<'_> {
     }
 
     /// The interval that so many `trials` at each value give.
-    fn narrow(&mut self, outer: Crossing, trials: u64) -> Result<Crossing, Stop> {
+    fn narrow(&mut self, outer: Crossing, trials: u64) -> Result<Crossing, EarlyEnd> {
         let (below, above) = (Some(outer.holds_below), Some(!outer.holds_below));
         let mut marks = vec![(outer.low, below), (outer.high, above)];
         loop {
@@ -186,7 +187,7 @@ mod tests {
     use std::collections::HashMap;
 
     use faultgap_kernel::Key;
-    use faultgap_results::{Confidence, answer::Scale};
+    use faultgap_results::{Confidence, answer::KeyUnit};
     use rand::RngExt;
 
     use super::*;
@@ -205,14 +206,14 @@ mod tests {
     }
 
     impl Probe for Noisy {
-        fn read(&mut self, value: f64, least: u64, most: u64) -> Result<Option<Reading>, Failure> {
+        fn read(&mut self, value: f64, least: u64, most: u64) -> Result<Option<Decision>, Failure> {
             let (trials, sum) = self.sums.entry(value.to_bits()).or_default();
             loop {
                 let z = ((self.margin)(value) * *trials as f64 + *sum) / (*trials as f64).sqrt();
                 let [likely, sure] =
                     [Confidence::USUAL, SURE].map(|level| (z.abs() > level.reach()).then_some(z > 0.0));
                 if *trials >= most || (*trials >= least && sure.is_some()) {
-                    return Ok(Some(Reading { likely, sure }));
+                    return Ok(Some(Decision { likely, sure }));
                 }
                 let more = (2 * *trials).clamp(least.max(1), most) - *trials;
                 let Some(left) = self.left.checked_sub(more) else { return Ok(None) };
@@ -224,9 +225,9 @@ mod tests {
         }
     }
 
-    fn find(margin: Margin, step: Option<f64>, seed: u64, most: u64) -> (Found, u64) {
+    fn find(margin: Margin, step: Option<f64>, seed: u64, most: u64) -> (Crossings, u64) {
         let probe = &mut Noisy { margin, key: Key::new(seed, 0), sums: HashMap::new(), left: most };
-        let axis = Axis { from: 0.0, to: 100.0, step, scale: Scale::Plain };
+        let axis = KeyAxis { from: 0.0, to: 100.0, step, scale: KeyUnit::Plain };
         (search(probe, &axis, 16, 0.02).unwrap(), most - probe.left)
     }
 
@@ -241,7 +242,7 @@ mod tests {
         for (what, margin) in shapes {
             let found: Vec<_> = seeds(40, 1000).map(|seed| find(margin, None, seed, 1 << 30)).collect();
             let trials = found.iter().map(|(_, trials)| trials).sum::<u64>() / found.len() as u64;
-            let interval = |(found, _): &(Found, u64)| match found.crossings[..] {
+            let interval = |(found, _): &(Crossings, u64)| match found.crossings[..] {
                 [only] if found.is_precise && only.high - only.low < 0.041 * 38.0 => (only.low, only.high),
                 _ => (0.0, 0.0),
             };

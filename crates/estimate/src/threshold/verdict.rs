@@ -7,23 +7,23 @@ use faultgap_results::{
 };
 
 use super::{
-    axis::{Axis, tidy},
-    probe::{Point, Prober},
-    search::Found,
+    axis::{KeyAxis, tidy},
+    probe::{Prober, TestedValue},
+    search::Crossings,
 };
 
 /// `gates` are the stretches over which the expectations must hold.
 pub fn describe(
-    found: &Found,
+    found: &Crossings,
     prober: &Prober,
-    axis: &Axis,
+    axis: &KeyAxis,
     manifest: &Manifest,
     gates: &[(f64, f64)],
 ) -> Threshold {
     let only = found.crossings.first().filter(|_| found.crossings.len() == 1);
     let at = |value: f64| prober.points.iter().find(|point| point.value == value);
     let failing = found.crossings.first().and_then(|first| at(failing_end(first))).or(prober.points.last());
-    let is_censored = only.and(failing).is_some_and(Point::fails_only_by_censoring);
+    let is_censored = only.and(failing).is_some_and(TestedValue::fails_only_by_censoring);
     let undecided = found.undecided();
     let lack = match found.crossings.len() {
         0 if undecided.is_empty() => Some(Shortfall::NoCrossing),
@@ -32,11 +32,11 @@ pub fn describe(
         _ => (!found.is_precise).then_some(Shortfall::Budget),
     };
     let (status, cause) = match Conclusion::of_all(gates.iter().map(|&gate| judge(found, gate))) {
-        _ if prober.doubts.has_violated && !manifest.expectations.is_empty() => {
+        _ if prober.caveats.has_violated && !manifest.expectations.is_empty() => {
             (Conclusion::Broken, Some(Shortfall::Violated))
         }
         Conclusion::Broken if !is_censored => (Conclusion::Broken, None),
-        _ if prober.doubts.has_missed => (Conclusion::NotShown, Some(Shortfall::MissedStrikes)),
+        _ if prober.caveats.has_missed => (Conclusion::NotShown, Some(Shortfall::MissedStrikes)),
         Conclusion::Holds if lack.is_none() || !gates.is_empty() => (Conclusion::Holds, None),
         _ => (Conclusion::NotShown, lack.or(Some(Shortfall::AcrossBound))),
     };
@@ -67,7 +67,7 @@ fn failing_end(crossing: &Crossing) -> f64 {
 }
 
 /// Whether the expectations hold over a stretch that reaches one end of the range.
-fn judge(found: &Found, (from, to): (f64, f64)) -> Conclusion {
+fn judge(found: &Crossings, (from, to): (f64, f64)) -> Conclusion {
     let failing = found.sure().filter(|(_, holds)| !holds).map(|(value, _)| value);
     let is_inside = |value: f64| (from..=to).contains(&value);
     let overlaps = |crossing: &Crossing| crossing.low < to && crossing.high > from;
@@ -84,11 +84,11 @@ fn judge(found: &Found, (from, to): (f64, f64)) -> Conclusion {
 }
 
 /// At every value that was tested, the statistic of the claim that fails at `sample`.
-fn curve(points: &[Point], sample: &Point, manifest: &Manifest) -> Curve {
+fn curve(points: &[TestedValue], sample: &TestedValue, manifest: &Manifest) -> Curve {
     let claim =
         sample.claims.iter().position(|claim| claim.holds(Confidence::USUAL) == Some(false)).unwrap_or(0);
     let expectation = &sample.claims[claim].expectation;
-    let estimate = |point: &Point| point.claims.get(claim)?.span(Confidence::USUAL)?.estimate();
+    let estimate = |point: &TestedValue| point.claims.get(claim)?.range(Confidence::USUAL)?.estimate();
     Curve {
         metric: *manifest.column(expectation.over, &expectation.metric).expect("it was checked"),
         share: (expectation.stat == Stat::Share).then_some((expectation.below, expectation.above)),

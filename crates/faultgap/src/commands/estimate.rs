@@ -71,7 +71,7 @@ impl Estimate {
         let (name, event) = (&plan.manifest.name, self.event.trim());
         let example =
             found.iter().enumerate().find_map(|(cell, (_, path))| Some((&plan.cells[cell], path.as_ref()?)));
-        let save = |(cell, path): (_, &faultgap_estimate::Path)| {
+        let save = |(cell, path): (_, &faultgap_estimate::TrialPath)| {
             let splits = write(&Some(&path.splits).filter(|splits| !splits.is_empty()));
             let about = [format!("{name}-event"), format!("One trial of {name} with the event `{event}`.")];
             self.file.save(

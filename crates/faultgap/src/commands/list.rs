@@ -1,6 +1,6 @@
 use clap::Args;
 use faultgap_rules::{Description, ProtocolEntry, Wiring};
-use faultgap_settings::{Entry, Files, Problem, choose, inline, read};
+use faultgap_settings::{Entry, Files, Problem, choose, in_force, inline, read};
 use faultgap_topology::{Graph, Shape};
 use schemars::SchemaGenerator;
 
@@ -16,8 +16,9 @@ pub struct List {
 
 impl List {
     pub fn execute(self, catalogue: &Catalogue) -> Result<Exit, Failure> {
-        let protocols = catalogue.protocols.iter().filter_map(|entry| self.describe(entry, runs_on(entry)));
-        let faults = catalogue.faults.iter().filter_map(|entry| self.describe(entry, None));
+        let protocols =
+            in_force(&catalogue.protocols).filter_map(|entry| self.describe(entry, runs_on(entry)));
+        let faults = in_force(&catalogue.faults).filter_map(|entry| self.describe(entry, None));
         let sections = [("Protocols", protocols.collect::<String>()), ("Faults", faults.collect())];
         let sections: Vec<String> = sections
             .iter()

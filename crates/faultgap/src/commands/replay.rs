@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use faultgap_campaign::{Origin, ReplayOptions, repeat, replay};
+use faultgap_campaign::{ReplayOptions, TrialHome, repeat, replay};
 use faultgap_settings::Duration;
 use faultgap_topology::NodeName;
 
@@ -58,15 +58,15 @@ impl Replay {
 
         let files = faultgap_report::replay::files(&replay);
         let inside = format!("replays/{}/", self.trial);
-        let (home, likeness) = match &repeated.origin {
-            Origin::Result(_) => (&self.dir, "matches its stored row"),
-            Origin::FailedRun(place) => (place, "ends in an error again"),
+        let (parent, likeness) = match &repeated.home {
+            TrialHome::Result(_) => (&self.dir, "matches its stored row"),
+            TrialHome::FailedRun(place) => (place, "ends in an error again"),
         };
-        let dir = self.out.clone().unwrap_or_else(|| home.join(&inside));
+        let dir = self.out.clone().unwrap_or_else(|| parent.join(&inside));
         let listing: String =
             files.iter().map(|(name, _)| format!("{}\n", dir.join(name).display())).collect();
-        match &repeated.origin {
-            Origin::Result(folder) if self.out.is_none() => {
+        match &repeated.home {
+            TrialHome::Result(folder) if self.out.is_none() => {
                 let files: Vec<_> =
                     files.into_iter().map(|(name, bytes)| (format!("{inside}{name}"), bytes)).collect();
                 folder.publish(&files, &inside)?;

@@ -1,4 +1,4 @@
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use faultgap_campaign::Plan;
@@ -6,7 +6,7 @@ use faultgap_results::{Folder, summarize};
 
 use crate::{
     Catalogue, Document, Exit, Failure,
-    files::save_all,
+    files::{read, save_all},
     terminal::{conclude, print},
 };
 
@@ -42,11 +42,7 @@ impl Report {
                 overrides.try_fold(Document::open(scenario)?, |document, setting| document.set(setting))?;
             folder = folder.with_report_of(&Plan::new(&document, catalogue)?.manifest)?;
         }
-        let read = |path: &PathBuf| {
-            fs::read(path)
-                .map_err(|cause| Failure::bad_input(format!("cannot read `{}`: {cause}", path.display())))
-        };
-        let font = self.font.as_ref().map(read).transpose()?;
+        let font = self.font.as_deref().map(read).transpose()?;
         let files = faultgap_report::paper::files(&folder, &summarize(&folder)?, font.as_deref())?;
         save_all(paper, &files, self.force)?;
         let (count, paper) = (files.len(), paper.display());

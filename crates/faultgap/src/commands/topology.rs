@@ -1,17 +1,14 @@
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use faultgap_campaign::Limits;
-use faultgap_results::{Error, NetworkPicture};
+use faultgap_campaign::{Limits, network_picture};
 use faultgap_settings::{Problem, Value, read};
-use faultgap_topology::{Description, FileSpec, Format, Separator, describe, layout};
+use faultgap_topology::{FileSpec, FileSummary, Format, Separator, describe};
 
 use crate::{
     Exit, Failure,
     args::ending_in,
+    files,
     terminal::{print, remark, yes_or_no},
 };
 
@@ -55,9 +52,7 @@ pub struct Topology {
 
 impl Topology {
     pub fn execute(self) -> Result<Exit, Failure> {
-        let name = self.file.display().to_string();
-        let bytes = fs::read(&self.file)
-            .map_err(|cause| Error::bad_input(format!("cannot read `{name}`: {cause}")))?;
+        let (name, bytes) = (self.file.display().to_string(), files::read(&self.file)?);
         let Self { format, separator, skip, header, ends, ids, .. } = self;
         let spec = FileSpec { path: name, format, separator, skip, header, ends, ids, ..FileSpec::default() };
         let description = describe(&spec, &bytes, Limits::default().of_graphs())?;
@@ -83,8 +78,8 @@ fn two_columns(text: &str) -> Result<[String; 2], &'static str> {
     Ok([from, to].map(|column| column.trim().to_owned()))
 }
 
-fn in_words(description: &Description) -> String {
-    let &Description { nodes, edges, connected, tree, ring, ref parts, .. } = description;
+fn in_words(description: &FileSummary) -> String {
+    let &FileSummary { nodes, edges, connected, tree, ring, ref parts, .. } = description;
     let mut text = format!(
         "nodes      {nodes}\nedges      {edges}\nconnected  {}\ntree       {}\nring       {}\n",
         yes_or_no(connected),
@@ -106,18 +101,14 @@ fn in_words(description: &Description) -> String {
     text
 }
 
-fn draw(description: &Description, file: &Path, path: &Path) -> Result<(), Error> {
+fn draw(description: &FileSummary, file: &Path, path: &Path) -> Result<(), Failure> {
     let graph = &description.graph;
     if graph.node_count() + graph.edge_count() > MOST_DRAWN {
-        return Err(Error::bad_input(format!("a drawing has at most {MOST_DRAWN} nodes and edges together"))
-            .hint("leave out --draw"));
+        return Err(Failure::bad_input(format!(
+            "a drawing has at most {MOST_DRAWN} nodes and edges together"
+        ))
+        .hint("leave out --draw"));
     }
-    let picture = NetworkPicture {
-        title: file.file_name().unwrap_or_default().to_string_lossy().into(),
-        positions: layout(graph).into_iter().map(|(x, y)| (x.into(), (-y).into())).collect(),
-        edges: graph.edges().collect(),
-        labels: graph.nodes().map(|node| graph.name(node).0).collect(),
-        ..NetworkPicture::default()
-    };
-    fs::write(path, faultgap_report::network_svg(&picture)).map_err(|cause| Error::writing(path, cause))
+    let picture = network_picture(file.file_name().unwrap_or_default().to_string_lossy().into(), graph);
+    files::save(path, faultgap_report::network_svg(&picture), true)
 }

@@ -9,9 +9,9 @@ use faultgap_results::{
 use super::{chance::show, threshold::unit_of};
 use crate::{
     chart::{
-        canvas::{Canvas, INK, Medium, Pen, Point, page},
+        canvas::{Canvas, INK, Medium, Point, TextStyle, page},
         frame::Frame,
-        scale::Ruler,
+        scale::AxisScale,
         style::{MOST_SERIES, colour},
     },
     words::{Unit, axis_name, capitalized, label, name_of, quantity},
@@ -33,8 +33,8 @@ fn note_left_out(canvas: &mut Canvas, cells: usize) {
 }
 
 /// A log scale of chances, from the least that is above 0.
-fn chances(values: &[f64]) -> Ruler {
-    let mut ruler = Ruler::new(values, Unit::Percent, Some(Scale::Log));
+fn chances(values: &[f64]) -> AxisScale {
+    let mut ruler = AxisScale::new(values, Unit::Percent, Some(Scale::Log));
     ruler.ticks.iter_mut().for_each(|(value, text)| *text = show(*value));
     ruler
 }
@@ -49,7 +49,7 @@ fn bar(canvas: &mut Canvas, frame: &Frame, series: usize, x: f64, ends: [f64; 2]
 }
 
 /// The chance in each cell, if they differ in one key whose values are numbers.
-fn over_the_sweep(canvas: &mut Canvas, chances: &[Chance], y: &Ruler) -> Option<()> {
+fn over_the_sweep(canvas: &mut Canvas, chances: &[Chance], y: &AxisScale) -> Option<()> {
     let first = &chances[0].cell;
     let varied: Vec<usize> = (0..first.len())
         .filter(|&axis| chances.iter().any(|chance| chance.cell[axis] != first[axis]))
@@ -57,7 +57,7 @@ fn over_the_sweep(canvas: &mut Canvas, chances: &[Chance], y: &Ruler) -> Option<
     let [axis] = varied[..] else { return None };
     let swept = chances.iter().map(|chance| quantity(&first[axis].0, &chance.cell[axis].1));
     let (values, units): (Vec<f64>, Vec<Unit>) = swept.collect::<Option<_>>()?;
-    let (x, x_title) = (Ruler::swept(&values, units[0], None), capitalized(&axis_name(&first[axis].0)));
+    let (x, x_title) = (AxisScale::swept(&values, units[0], None), capitalized(&axis_name(&first[axis].0)));
     canvas.panel((&x, &x_title), (y, "Chance of the event"), |canvas, frame| {
         (0..)
             .zip(chances)
@@ -89,7 +89,7 @@ pub fn tail_svg(event: &str, all: &[Chance]) -> String {
         .chain([1.0])
         .collect();
     let (x, y) = (
-        Ruler::new(&xs, usual.metric.as_ref().map_or(Unit::Plain, Unit::of), Some(Scale::Linear)),
+        AxisScale::new(&xs, usual.metric.as_ref().map_or(Unit::Plain, Unit::of), Some(Scale::Linear)),
         chances(&ys),
     );
     let x_title =
@@ -114,10 +114,10 @@ pub fn tail_svg(event: &str, all: &[Chance]) -> String {
                     };
                     // The label goes above the line where that falls away, and else below it.
                     let is_right = place.0 < frame.left.midpoint(frame.right);
-                    let (pen, aside) =
-                        if is_right { (Pen::PANEL, 10.0) } else { (Pen::PANEL.right(), -10.0) };
+                    let (style, aside) =
+                        if is_right { (TextStyle::PANEL, 10.0) } else { (TextStyle::PANEL.right(), -10.0) };
                     let drop = if is_right == usual.is_upper { -12.0 } else { 12.0 };
-                    canvas.text(&text, (place.0 + aside, (place.1 + drop).min(frame.bottom - 8.0)), pen);
+                    canvas.text(&text, (place.0 + aside, (place.1 + drop).min(frame.bottom - 8.0)), style);
                 }
             }
         });
@@ -156,17 +156,17 @@ pub fn crossing_svg(key: &str, all: &[Threshold]) -> String {
     let (values, bound): (Vec<f64>, _) = (values.collect(), usual.bounds.first().copied().unwrap_or(1.0));
     let y = match usual.share {
         Some(_) if bound > 0.0 && bound < 0.05 => chances(&[&values[..], &[bound / 10.0]].concat()),
-        Some(_) => Ruler::new(&values, Unit::Percent, None),
+        Some(_) => AxisScale::new(&values, Unit::Percent, None),
         None => {
             let (least, most) = crate::view::range(values.iter().copied()).unwrap_or((0.0, 1.0));
-            Ruler::linear(least, most, Unit::of(&usual.metric), false)
+            AxisScale::linear(least, most, Unit::of(&usual.metric), false)
         }
     };
     let ((unit, suffix), (from, to)) = (unit_of(key, first), first.range);
     let x = if first.is_log {
-        Ruler::new(&[from, to], unit, Some(Scale::Log))
+        AxisScale::new(&[from, to], unit, Some(Scale::Log))
     } else {
-        Ruler::linear(from, to, unit, first.is_stepped)
+        AxisScale::linear(from, to, unit, first.is_stepped)
     };
     let x_title = capitalized(&axis_name(key))
         + &if suffix.is_empty() { String::new() } else { format!(" ({})", label(suffix)) };
@@ -186,9 +186,9 @@ pub fn crossing_svg(key: &str, all: &[Threshold]) -> String {
                     );
                     if let ([_], [_]) = (drawn, &threshold.crossings[..]) {
                         let text = unit.span(crossing.low, crossing.high);
-                        let half = Pen::PANEL.width(&text) / 2.0;
+                        let half = TextStyle::PANEL.width(&text) / 2.0;
                         let middle = ((left + right) / 2.0).min(frame.right - half).max(frame.left + half);
-                        canvas.text(&text, (middle, frame.top - 10.0), Pen::PANEL.centred());
+                        canvas.text(&text, (middle, frame.top - 10.0), TextStyle::PANEL.centred());
                     }
                 }
             }

@@ -1,6 +1,6 @@
 //! A threshold, in words.
 
-use faultgap_results::answer::{Crossing, Scale, Threshold};
+use faultgap_results::answer::{Crossing, KeyUnit, Threshold};
 
 use super::{paragraph, verdict};
 use crate::words::{Unit, counted, digits, label, listed, quantity};
@@ -10,12 +10,12 @@ const MOST_LISTED: usize = 6;
 /// The unit of the varied key's values, and anything else that follows them.
 pub fn unit_of<'a>(key: &str, threshold: &'a Threshold) -> (Unit, &'a str) {
     match &threshold.unit {
-        Scale::Plain => {
+        KeyUnit::Plain => {
             (quantity(key, &threshold.range.1.to_string()).map_or(Unit::Plain, |(_, unit)| unit), "")
         }
-        Scale::Percent => (Unit::Percent, ""),
-        Scale::Ms => (Unit::Time, ""),
-        Scale::Other(suffix) => (Unit::Plain, suffix),
+        KeyUnit::Percent => (Unit::Percent, ""),
+        KeyUnit::Ms => (Unit::Time, ""),
+        KeyUnit::Other(suffix) => (Unit::Plain, suffix),
     }
 }
 

@@ -1,7 +1,7 @@
 //! A page that is filled from the top down, whatever format it will be written in.
 
 use crate::drawing::Shape;
-pub use crate::drawing::{Colour, Drawing, INK, Pen, Point, SOFT, Stroke};
+pub use crate::drawing::{Colour, Drawing, INK, Point, SOFT, Stroke, TextStyle};
 
 pub const MARGIN: f64 = 12.0;
 
@@ -33,7 +33,7 @@ pub fn page(medium: Medium, title: &str, paint: impl FnOnce(&mut Canvas)) -> Dra
     let mut canvas = Canvas { medium, width, y: 0.0, drawing: Drawing::default() };
     if medium != Medium::Paper {
         canvas.y = MARGIN;
-        canvas.paragraph(title, Pen::TITLE);
+        canvas.paragraph(title, TextStyle::TITLE);
     }
     paint(&mut canvas);
     let size = (width, (canvas.y + if medium == Medium::Paper { 2.0 } else { MARGIN }).ceil());
@@ -46,24 +46,24 @@ impl Canvas {
     }
 
     /// `at` is halfway up the letters.
-    pub fn text(&mut self, text: &str, at: Point, pen: Pen) {
+    pub fn text(&mut self, text: &str, at: Point, style: TextStyle) {
         if !text.is_empty() {
-            self.drawing.shapes.push(Shape::Text(text.to_owned(), at, pen));
+            self.drawing.shapes.push(Shape::Text(text.to_owned(), at, style));
         }
     }
 
     /// Wrapped text below all that is there.
-    pub fn paragraph(&mut self, text: &str, pen: Pen) {
-        for line in pen.wrap(text, self.width - 2.0 * MARGIN) {
-            self.text(&line, (MARGIN, self.y + pen.size * 0.7), pen);
-            self.y += pen.size * 1.35;
+    pub fn paragraph(&mut self, text: &str, style: TextStyle) {
+        for line in style.wrap(text, self.width - 2.0 * MARGIN) {
+            self.text(&line, (MARGIN, self.y + style.size * 0.7), style);
+            self.y += style.size * 1.35;
         }
     }
 
     pub fn note(&mut self, text: &str) {
         match self.medium {
             Medium::Paper => self.drawing.notes.push(text.to_owned()),
-            Medium::Screen | Medium::Phone => self.paragraph(text, Pen::NOTE),
+            Medium::Screen | Medium::Phone => self.paragraph(text, TextStyle::NOTE),
         }
     }
 
@@ -111,9 +111,9 @@ impl Canvas {
 
 /// The places that labels have taken, so that no two overlap.
 #[derive(Default)]
-pub struct Taken(Vec<(Point, Point)>);
+pub struct Occupied(Vec<(Point, Point)>);
 
-impl Taken {
+impl Occupied {
     /// Takes the box of this size around `centre`, unless part of it is taken already.
     pub fn claim(&mut self, centre: Point, size: Point) -> bool {
         let apart = |(other, extent): &(Point, Point)| {

@@ -5,8 +5,8 @@ use faultgap_results::{Change, Judgement, Scale};
 
 use super::{
     canvas::{self, Drawing, Medium, SOFT},
-    rows::{self, Row},
-    scale::Ruler,
+    rows::{self, ChartRow},
+    scale::AxisScale,
     style::colour,
 };
 use crate::{
@@ -27,7 +27,7 @@ pub fn draw(title: &str, method: &str, changes: &[&Change]) -> Drawing {
     let mut shown = changes[..changes.len().min(MOST_CHANGES)].to_vec();
     let first_of = |metric: &Metric| changes.iter().position(|change| change.metric.is(metric));
     shown.sort_by_cached_key(|change| first_of(&change.metric));
-    let row = |(index, change): (usize, &&Change)| Row {
+    let row = |(index, change): (usize, &&Change)| ChartRow {
         heading: match index == 0 || shown[index - 1].metric != change.metric {
             true => {
                 format!("{}, {}", capitalized(&words::label(change.metric.words)), change.stat.name())
@@ -42,9 +42,9 @@ pub fn draw(title: &str, method: &str, changes: &[&Change]) -> Drawing {
     };
     let rows: Vec<_> = shown.iter().enumerate().map(row).collect();
     let (least, most) = range(rows.iter().filter_map(|row| row.data).chain([0.95, 1.05])).unwrap_or_default();
-    let ruler = match most > 5.0 {
-        true => Ruler::new(&[least.max(0.01), most], Unit::Times, Some(Scale::Log)),
-        false => Ruler::linear(least, most, Unit::Times, false),
+    let axis_scale = match most > 5.0 {
+        true => AxisScale::new(&[least.max(0.01), most], Unit::Times, Some(Scale::Log)),
+        false => AxisScale::linear(least, most, Unit::Times, false),
     };
     canvas::page(Medium::Screen, title, |canvas| {
         canvas.note(method);
@@ -62,7 +62,7 @@ pub fn draw(title: &str, method: &str, changes: &[&Change]) -> Drawing {
             legend.extend(rows.iter().any(|row| row.series == series).then(|| (series, name.to_owned())));
         }
         canvas.legend(&legend);
-        rows::draw(canvas, &rows, &ruler, &ruler.title("New over old"), |canvas, lane, row| {
+        rows::draw(canvas, &rows, &axis_scale, &axis_scale.title("New over old"), |canvas, lane, row| {
             canvas.line([lane.at(1.0, -10.0), lane.at(1.0, 10.0)], SOFT, 1.0);
             if let Some(ratio) = row.data {
                 canvas.line([lane.at(1.0, 0.0), lane.at(ratio, 0.0)], colour(row.series), 2.0);

@@ -3,7 +3,7 @@
 use faultgap_metrics::{AVAILABILITY, CONTAMINATION_NUMBER, Metric, SENT, SETTLED};
 use faultgap_results::{Chart, ChartKind, Manifest};
 
-use crate::{document::telling::constant, view::View};
+use crate::{document::notable::constant, view::View};
 
 const MOST_DISTRIBUTION_PANELS: usize = 6;
 const MOST_METRICS: usize = 16;

@@ -5,7 +5,7 @@ use faultgap_results::Stat;
 use super::{
     canvas::{Canvas, Drawing, Point},
     plot::Plot,
-    scale::Ruler,
+    scale::AxisScale,
     style::colour,
 };
 use crate::words::{Unit, capitalized};
@@ -17,7 +17,7 @@ pub fn distributions(plot: &Plot) -> Drawing {
         .flatten()
         .map(|(value, _)| value)
         .collect();
-    let (x, y) = (plot.ruler(&ends, [].into_iter()), Ruler::linear(0.0, 1.0, Unit::Percent, false));
+    let (x, y) = (plot.axis_scale(&ends, [].into_iter()), AxisScale::linear(0.0, 1.0, Unit::Percent, false));
     let title = plot.name() + if plot.is_of_episodes() { ": its distribution" } else { ", trial by trial" };
     let counted = capitalized(plot.noun()) + "s";
     let method = format!("The share of {} at or below each value", plot.trials());
@@ -47,7 +47,8 @@ pub fn distributions(plot: &Plot) -> Drawing {
 }
 
 pub fn availability(plot: &Plot, (from, to): (f64, f64)) -> Drawing {
-    let (x, y) = (Ruler::linear(from, to, Unit::Time, false), Ruler::linear(0.0, 1.0, Unit::Percent, false));
+    let (x, y) =
+        (AxisScale::linear(from, to, Unit::Time, false), AxisScale::linear(0.0, 1.0, Unit::Percent, false));
     let method = format!("The share of {} in which the output is correct", plot.trials());
     let censoring = "Trials that ended before the window did are left out.";
     plot.page("Availability over time", &method, censoring, |canvas| {

@@ -4,19 +4,19 @@ use faultgap_results::{CellSummary, ChartKind, Stat, Stats};
 
 use super::{
     canvas::Canvas,
-    plot::{Mark, Plot},
+    plot::{Plot, PlotValue},
 };
 use crate::words::{self, counted};
 
 /// A number for each cell.
-pub type Column<'a> = Box<dyn Fn(&CellSummary) -> Option<f64> + 'a>;
+pub type DataColumn<'a> = Box<dyn Fn(&CellSummary) -> Option<f64> + 'a>;
 
 impl<'a> Plot<'a> {
     /// Such as `ring, loss 10%: 12 ms (11 to 14 ms)`.
     pub fn tip(&self, cell: &CellSummary, stat: Stat) -> String {
         let Some(stats) = cell.stats(self.metric) else { return String::new() };
         let value = stats.get(stat).map(|estimate| self.unit().estimate(estimate));
-        let value = value.unwrap_or_else(|| Mark::new(stats, stat).label(self.unit()));
+        let value = value.unwrap_or_else(|| PlotValue::new(stats, stat).label(self.unit()));
         let is_named = matches!(self.chart.kind, ChartKind::Ecdf | ChartKind::Box);
         let name = if is_named { format!("{} ", stat.name()) } else { String::new() };
         let open = match stats.censored {
@@ -50,7 +50,7 @@ impl<'a> Plot<'a> {
     }
 
     /// The same for the statistic, and then for `more` columns.
-    pub fn statistic_data(&self, canvas: &mut Canvas, more: &[(String, Column)]) {
+    pub fn statistic_data(&self, canvas: &mut Canvas, more: &[(String, DataColumn)]) {
         let names = [self.stat.name(), "low", "high", "at_least", "count", "censored"];
         self.data(canvas, names.into_iter().chain(more.iter().map(|(name, _)| &name[..])), |cell, stats| {
             let known = stats.get(self.stat).map_or([None; 3], |it| [Some(it.value), it.low, it.high]);

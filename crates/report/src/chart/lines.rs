@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use faultgap_results::{CellSummary, Scale};
 
 use super::{
-    canvas::{Canvas, Drawing, Pen, Point, Taken},
+    canvas::{Canvas, Drawing, Occupied, Point, TextStyle},
     frame::{Frame, HEADROOM},
     overlay::Overlays,
-    plot::{Mark, Plot},
-    scale::Ruler,
+    plot::{Plot, PlotValue},
+    scale::AxisScale,
     style::colour,
 };
 use crate::{view::Axis, words::Unit};
@@ -22,13 +22,13 @@ const MOST_MARKERS: usize = 24;
 const CENSORING: &str = "Hollow points have censored trials, and a mean there is only a lower bound. \
                          An arrow stands for a value that censoring hides.";
 
-type Series = BTreeMap<usize, Vec<(f64, Mark)>>;
+type Series = BTreeMap<usize, Vec<(f64, PlotValue)>>;
 
 pub fn draw(plot: &Plot, axis: &Axis, numbers: &[f64], unit: Unit) -> Drawing {
     let x_of = |cell: &CellSummary| numbers[axis.place(cell.cell)];
     let overlays = Overlays::new(plot, &x_of);
-    let x = Ruler::swept(numbers, unit, plot.chart.x_scale.or(plot.chart.fit.then_some(Scale::Log)));
-    let y = plot.mark_ruler(overlays.values());
+    let x = AxisScale::swept(numbers, unit, plot.chart.x_scale.or(plot.chart.fit.then_some(Scale::Log)));
+    let y = plot.value_scale(overlays.values());
     let series_in = |cells: &[&CellSummary]| {
         let mut series = Series::new();
         for (cell, mark) in cells.iter().filter_map(|cell| Some((cell, plot.mark(cell)?))) {
@@ -45,14 +45,14 @@ pub fn draw(plot: &Plot, axis: &Axis, numbers: &[f64], unit: Unit) -> Drawing {
             series.iter().for_each(|(index, points)| band(canvas, frame, *index, points, banded));
             series.iter().for_each(|(index, points)| line(canvas, frame, *index, points, series.len()));
             halos(canvas, frame, &series);
-            let mut taken = overlays.draw(canvas, frame, cells);
+            let mut occupied = overlays.draw(canvas, frame, cells);
             let is_roomy =
                 !canvas.is_narrow() && frame.right - frame.left > 200.0 && frame.bottom - frame.top > 160.0;
             if is_roomy
                 && series.len() <= 4
                 && series.values().map(Vec::len).sum::<usize>() <= MOST_LABELLED_POINTS
             {
-                labels(canvas, frame, &series, &mut taken);
+                labels(canvas, frame, &series, &mut occupied);
             }
             for (cell, mark) in cells.iter().filter_map(|cell| Some((cell, plot.mark(cell)?))) {
                 canvas.tip(place(frame, &(x_of(cell), mark)), plot.tip(cell, plot.stat));
@@ -66,11 +66,11 @@ pub fn draw(plot: &Plot, axis: &Axis, numbers: &[f64], unit: Unit) -> Drawing {
 }
 
 /// Of the point, or of the arrow that stands for it.
-fn place(frame: &Frame, (x, mark): &(f64, Mark)) -> Point {
+fn place(frame: &Frame, (x, mark): &(f64, PlotValue)) -> Point {
     mark.value.map_or((frame.at(*x, 0.0).0, frame.top - HEADROOM / 2.0), |value| frame.at(*x, value))
 }
 
-fn band(canvas: &mut Canvas, frame: &Frame, series: usize, points: &[(f64, Mark)], joined: bool) {
+fn band(canvas: &mut Canvas, frame: &Frame, series: usize, points: &[(f64, PlotValue)], joined: bool) {
     for run in points.chunk_by(|a, b| joined && a.1.interval.is_some() && b.1.interval.is_some()) {
         let ends = || run.iter().filter_map(|(x, mark)| Some((*x, mark.interval?)));
         let outline = ends().map(|(x, (low, _))| frame.at(x, low));
@@ -83,7 +83,7 @@ fn band(canvas: &mut Canvas, frame: &Frame, series: usize, points: &[(f64, Mark)
     }
 }
 
-fn line(canvas: &mut Canvas, frame: &Frame, series: usize, points: &[(f64, Mark)], of: usize) {
+fn line(canvas: &mut Canvas, frame: &Frame, series: usize, points: &[(f64, PlotValue)], of: usize) {
     for run in points.split(|(_, mark)| mark.value.is_none()).filter(|run| run.len() > 1) {
         canvas.line(run.iter().filter_map(|(x, mark)| Some(frame.at(*x, mark.value?))), colour(series), 2.0);
     }
@@ -106,10 +106,10 @@ fn line(canvas: &mut Canvas, frame: &Frame, series: usize, points: &[(f64, Mark)
 
 /// Rings the points that a later series covers, so that equal results do not look like missing ones.
 fn halos(canvas: &mut Canvas, frame: &Frame, series: &Series) {
-    let mut taken = Taken::default();
+    let mut occupied = Occupied::default();
     for (index, points) in series.iter().rev().filter(|(_, points)| points.len() <= MOST_MARKERS) {
         for place in points.iter().filter_map(|(x, mark)| Some(frame.at(*x, mark.value?))) {
-            if !taken.claim(place, (2.0, 2.0)) {
+            if !occupied.claim(place, (2.0, 2.0)) {
                 canvas.ring(place, 7.0, colour(*index), 1.8);
             }
         }
@@ -117,24 +117,25 @@ fn halos(canvas: &mut Canvas, frame: &Frame, series: &Series) {
 }
 
 /// Writes each value beside its point, wherever that covers no line and no other value.
-fn labels(canvas: &mut Canvas, frame: &Frame, series: &Series, taken: &mut Taken) {
+fn labels(canvas: &mut Canvas, frame: &Frame, series: &Series, occupied: &mut Occupied) {
     for points in series.values() {
         for point in points {
-            taken.block(
+            occupied.block(
                 place(frame, point),
                 if point.1.value.is_some() { (10.0, 10.0) } else { (30.0, 16.0) },
             );
         }
         for run in points.split(|(_, mark)| mark.value.is_none()) {
-            taken.block_line(&run.iter().map(|point| place(frame, point)).collect::<Vec<_>>());
+            occupied.block_line(&run.iter().map(|point| place(frame, point)).collect::<Vec<_>>());
         }
     }
     for (index, points) in series {
-        let pen = Pen { size: 12.5, colour: colour(*index), bold: true, ..Pen::LABEL.centred() };
+        let style =
+            TextStyle { size: 12.5, colour: colour(*index), bold: true, ..TextStyle::LABEL.centred() };
         let known = points.iter().filter(|(_, mark)| mark.value.is_some());
         for ((x, y), mark) in known.map(|point| (place(frame, point), point.1)) {
             let text = mark.label(frame.y.unit);
-            let size = (pen.width(&text) + 2.0, 15.0);
+            let size = (style.width(&text) + 2.0, 15.0);
             let side = size.0 / 2.0;
             let spots: [Point; 6] =
                 [(0.0, -13.0), (-side, -13.0), (side, -13.0), (0.0, 15.0), (side, 14.0), (-side, 14.0)];
@@ -142,9 +143,9 @@ fn labels(canvas: &mut Canvas, frame: &Frame, series: &Series, taken: &mut Taken
                 ((x + dx).min(frame.right + 8.0 - side).max(frame.left - 3.0 + side), y + dy)
             });
             if let Some(spot) = spots.into_iter().find(|spot| {
-                (frame.top - 13.5..frame.bottom - 7.0).contains(&spot.1) && taken.claim(*spot, size)
+                (frame.top - 13.5..frame.bottom - 7.0).contains(&spot.1) && occupied.claim(*spot, size)
             }) {
-                canvas.text(&text, spot, pen);
+                canvas.text(&text, spot, style);
             }
         }
     }

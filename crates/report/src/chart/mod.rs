@@ -22,7 +22,7 @@ use faultgap_results::{ChartKind, Manifest, NetworkPicture, slug};
 pub use network::network_svg;
 use plot::Plot;
 
-use crate::{view::View, words};
+use crate::{view::View, words::FileNames};
 
 const MOST_PICTURES: usize = 12;
 
@@ -34,11 +34,8 @@ pub struct Figure {
 
 /// The same charts, under the same names, in every medium.
 pub fn figures(view: &View, manifest: &Manifest, pictures: &[NetworkPicture], medium: Medium) -> Vec<Figure> {
-    let mut figures: Vec<Figure> = Vec::new();
-    let mut add = |name: &str, drawing: Drawing| {
-        let name = words::file_name(name, |name| figures.iter().any(|figure| figure.name == name));
-        figures.push(Figure { name, drawing });
-    };
+    let (mut figures, mut names) = (Vec::new(), FileNames::default());
+    let mut add = |name: &str, drawing: Drawing| figures.push(Figure { name: names.next(name), drawing });
     for (metric, drawing) in live::draw(view, medium) {
         add(&format!("live-and-simulated-{metric}"), drawing);
     }

@@ -3,8 +3,8 @@
 use faultgap_results::NetworkPicture;
 
 use super::{
-    canvas::{self, Canvas, Drawing, INK, LINK, MARGIN, Medium, Pen, Point, SOFT, Taken, UNCHANGED},
-    style::{Key, colour},
+    canvas::{self, Canvas, Drawing, INK, LINK, MARGIN, Medium, Occupied, Point, SOFT, TextStyle, UNCHANGED},
+    style::{Legend, colour},
 };
 use crate::{view::range, words};
 
@@ -82,7 +82,7 @@ fn key(canvas: &mut Canvas, picture: &NetworkPicture) {
     let unchanged = picture.changed.len() - changed;
     let counted = |name: &str, nodes: usize| format!("{name} ({})", words::number(nodes as f64));
     canvas.y += 5.0;
-    let mut key = Key::small(canvas);
+    let mut key = Legend::small(canvas);
     key.entry(true, &counted("changed", changed), 12.0, |canvas, at| canvas.disc(at, 5.5, colour(0)));
     key.entry(true, &counted("unchanged", unchanged), 12.0, |canvas, at| canvas.disc(at, 5.5, UNCHANGED));
     key.entry(!picture.victims.is_empty(), "struck by a fault", 12.0, |canvas, at| {
@@ -105,20 +105,20 @@ fn fit(canvas: &mut Canvas, positions: &[Point]) -> Vec<Point> {
 
 /// Names as many nodes as there is room for.
 fn labels(canvas: &mut Canvas, picture: &NetworkPicture, places: &[Point], radius: f64) {
-    let pen = Pen { size: 11.0, ..Pen::LABEL.centred() };
-    let mut taken = Taken::default();
-    places.iter().for_each(|place| taken.block(*place, (2.0 * radius, 2.0 * radius)));
+    let style = TextStyle { size: 11.0, ..TextStyle::LABEL.centred() };
+    let mut occupied = Occupied::default();
+    places.iter().for_each(|place| occupied.block(*place, (2.0 * radius, 2.0 * radius)));
     let ringed = 2.0 * (radius + 4.5);
-    picture.victims.iter().for_each(|victim| taken.block(places[*victim as usize], (ringed, ringed)));
+    picture.victims.iter().for_each(|victim| occupied.block(places[*victim as usize], (ringed, ringed)));
     for (label, (x, y)) in picture.labels.iter().zip(places) {
-        let text = pen.fit(&words::label(label), 110.0);
-        let size = (pen.width(&text) + 2.0, 13.0);
+        let text = style.fit(&words::label(label), 110.0);
+        let size = (style.width(&text) + 2.0, 13.0);
         let (aside, above) = (radius + 5.0 + size.0 / 2.0, radius + 11.0);
         let spots = [(x + aside, *y), (x - aside, *y), (*x, y - above), (*x, y + above)];
         let width = canvas.width;
         let on_page = |spot: &Point| spot.0 > size.0 / 2.0 && spot.0 + size.0 / 2.0 < width;
-        if let Some(spot) = spots.into_iter().filter(on_page).find(|spot| taken.claim(*spot, size)) {
-            canvas.text(&text, spot, pen);
+        if let Some(spot) = spots.into_iter().filter(on_page).find(|spot| occupied.claim(*spot, size)) {
+            canvas.text(&text, spot, style);
         }
     }
 }

@@ -6,11 +6,11 @@ use faultgap_results::{CellSummary, Growth};
 use faultgap_settings::Formula;
 
 use super::{
-    canvas::{Canvas, INK, Pen, Point, Stroke, Taken},
-    data::Column,
+    canvas::{Canvas, INK, Occupied, Point, Stroke, TextStyle},
+    data::DataColumn,
     frame::Frame,
     plot::Plot,
-    style::{Key, colour},
+    style::{Legend, colour},
 };
 use crate::words::{self, Unit};
 
@@ -53,14 +53,14 @@ impl<'a> Overlays<'a> {
     }
 
     /// Draws them in one panel, and gives the room that they take.
-    pub fn draw(&self, canvas: &mut Canvas, frame: &Frame, cells: &[&CellSummary]) -> Taken {
-        let (mut cells, mut taken) = (cells.to_vec(), Taken::default());
+    pub fn draw(&self, canvas: &mut Canvas, frame: &Frame, cells: &[&CellSummary]) -> Occupied {
+        let (mut cells, mut occupied) = (cells.to_vec(), Occupied::default());
         let series = |cell: &CellSummary| self.plot.series_of(cell);
         cells.sort_by(|a, b| series(a).cmp(&series(b)).then((self.x_of)(a).total_cmp(&(self.x_of)(b))));
         let lines: Vec<_> = cells.chunk_by(|a, b| series(a) == series(b)).collect();
         let mut draw = |points: &[Point], stroke| {
             canvas.stroke(points.iter().copied(), stroke);
-            taken.block_line(points);
+            occupied.block_line(points);
         };
         for (formula, stroke) in self.formulas() {
             let place = |cell: &&CellSummary| Some(frame.at((self.x_of)(cell), self.value(formula, cell)?));
@@ -86,7 +86,7 @@ impl<'a> Overlays<'a> {
                 (0..=PIECES).map(|piece| least * (most / least).powf(f64::from(piece) / f64::from(PIECES)));
             draw(&xs.filter_map(|x| Some(frame.at(x, self.power(first, x)?))).collect::<Vec<_>>(), DOTS);
         }
-        taken
+        occupied
     }
 
     /// The power that was fitted to the cell's line, at `x`.
@@ -97,7 +97,7 @@ impl<'a> Overlays<'a> {
 
     /// Names them below the chart, and gives the canvas the chart's data with theirs.
     pub fn explain(&self, canvas: &mut Canvas) {
-        let (plot, mut key) = (self.plot, Key::new(canvas, Pen::LABEL));
+        let (plot, mut key) = (self.plot, Legend::new(canvas, TextStyle::LABEL));
         for (formula, stroke) in self.formulas() {
             let text = formula.to_string();
             key.line(&plot.view.label(&text).unwrap_or_else(|| words::label(&text)), stroke);
@@ -123,7 +123,8 @@ impl<'a> Overlays<'a> {
             }
         }
 
-        let mut columns: Vec<(String, Column)> = vec![("x".into(), Box::new(|cell| Some((self.x_of)(cell))))];
+        let mut columns: Vec<(String, DataColumn)> =
+            vec![("x".into(), Box::new(|cell| Some((self.x_of)(cell))))];
         for (formula, _) in self.formulas() {
             columns.push((formula.to_string(), Box::new(move |cell| self.value(formula, cell))));
         }

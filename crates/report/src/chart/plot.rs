@@ -7,7 +7,7 @@ use faultgap_results::{CellSummary, Chart, ChartKind, Over, Scale, Stat, Stats, 
 
 use super::{
     canvas::{self, Canvas, Drawing, Medium},
-    scale::Ruler,
+    scale::AxisScale,
     style::MOST_SERIES,
 };
 use crate::{
@@ -35,7 +35,7 @@ pub struct Plot<'a> {
 
 /// One cell's statistic.
 #[derive(Clone, Copy)]
-pub struct Mark {
+pub struct PlotValue {
     /// Absent if censoring hides it.
     pub value: Option<f64>,
     /// Infinite above where censoring leaves it open.
@@ -44,7 +44,7 @@ pub struct Mark {
     pub lower_bound: bool,
 }
 
-impl Mark {
+impl PlotValue {
     pub fn new(stats: &Stats, stat: Stat) -> Self {
         let (estimate, censored) = (stats.get(stat), stats.censored > 0);
         let least = stats.mean_at_least.filter(|_| stat == Stat::Mean);
@@ -78,6 +78,7 @@ impl<'a> Plot<'a> {
         let metric = if compares_traffic { &TRAFFIC } else { metric };
         let (x, series) = (x.map(|axis| &view.axes[axis]), series.map(|axis| &view.axes[axis]));
         let (mut panels, mut left_out) = (view.groups(&within), Vec::new());
+        panels.retain(|cells| cells.iter().any(|cell| cell.stats(metric).is_some()));
         if panels.len() > MOST_PANELS {
             left_out.push(format!("Only the first {MOST_PANELS} of {} panels are drawn.", panels.len()));
             panels.truncate(MOST_PANELS);
@@ -117,11 +118,11 @@ impl<'a> Plot<'a> {
         self.panels.iter().flatten().copied()
     }
 
-    pub fn mark(&self, cell: &CellSummary) -> Option<Mark> {
-        Some(Mark::new(cell.stats(self.metric)?, self.stat))
+    pub fn mark(&self, cell: &CellSummary) -> Option<PlotValue> {
+        Some(PlotValue::new(cell.stats(self.metric)?, self.stat))
     }
 
-    pub fn marks(&self) -> impl Iterator<Item = Mark> {
+    pub fn marks(&self) -> impl Iterator<Item = PlotValue> {
         self.cells().filter_map(|cell| self.mark(cell))
     }
 
@@ -133,8 +134,8 @@ impl<'a> Plot<'a> {
         Unit::of(self.metric)
     }
 
-    /// A ruler for the metric. `values` choose the scale, which then also takes in what it can of `extras`.
-    pub fn ruler(&self, values: &[f64], extras: impl Iterator<Item = f64>) -> Ruler {
+    /// A scale for the metric. `values` choose the scale, which then also takes in what it can of `extras`.
+    pub fn axis_scale(&self, values: &[f64], extras: impl Iterator<Item = f64>) -> AxisScale {
         // In one network, spread is a part of a whole, and a log scale would play down how much.
         let part_of_whole = self.metric.is(&CONTAMINATION_NUMBER) && self.view.nodes().is_some();
         let scale = self
@@ -142,18 +143,18 @@ impl<'a> Plot<'a> {
             .y_scale
             .or(self.chart.fit.then_some(Scale::Log))
             .or(part_of_whole.then_some(Scale::Linear));
-        let log = Ruler::new(values, self.unit(), scale).log;
+        let log = AxisScale::new(values, self.unit(), scale).log;
         let least = values.iter().copied().filter(|value| *value > 0.0).fold(f64::INFINITY, f64::min);
         let mut all = values.to_vec();
         all.extend(extras.filter(|extra| extra.is_finite() && (!log || *extra > least / 10.0)));
         all.extend((self.unit() == Unit::Percent && !log).then_some(1.0));
-        Ruler::new(&all, self.unit(), Some(if log { Scale::Log } else { Scale::Linear }))
+        AxisScale::new(&all, self.unit(), Some(if log { Scale::Log } else { Scale::Linear }))
     }
 
-    /// A ruler for the marks and their intervals, and for `others`.
-    pub fn mark_ruler(&self, others: impl Iterator<Item = f64>) -> Ruler {
+    /// A scale for the marks and their intervals, and for `others`.
+    pub fn value_scale(&self, others: impl Iterator<Item = f64>) -> AxisScale {
         let values: Vec<f64> = self.marks().filter_map(|mark| mark.value).chain(others).collect();
-        self.ruler(&values, self.marks().filter_map(|mark| mark.interval).flat_map(<[f64; 2]>::from))
+        self.axis_scale(&values, self.marks().filter_map(|mark| mark.interval).flat_map(<[f64; 2]>::from))
     }
 
     pub fn name(&self) -> String {
@@ -170,9 +171,13 @@ impl<'a> Plot<'a> {
     }
 
     /// An axis's title with its scale, unless the chart gives the very words.
-    pub fn scaled(&self, ruler: &Ruler, title: &str) -> String {
+    pub fn scaled(&self, axis_scale: &AxisScale, title: &str) -> String {
         let mut given = [&self.chart.x_label, &self.chart.y_label].into_iter().flatten();
-        if given.any(|label| words::label(label) == title) { title.to_owned() } else { ruler.title(title) }
+        if given.any(|label| words::label(label) == title) {
+            title.to_owned()
+        } else {
+            axis_scale.title(title)
+        }
     }
 
     pub fn x_title(&self) -> String {
@@ -252,9 +257,9 @@ fn roles(view: &View, chart: &Chart) -> (Option<usize>, Option<usize>) {
     let named = |key: &Option<String>| view.axes.iter().position(|axis| Some(axis.key) == key.as_deref());
     let (mut x, mut series) = (named(&chart.x), named(&chart.series));
     let contender = view.summary.contender_axis;
-    let free = |taken: Option<usize>| {
+    let free = |occupied: Option<usize>| {
         let usable = move |axis: &usize| view.axes[*axis].varies() || chart.kind == ChartKind::Heatmap;
-        (0..view.axes.len()).filter(move |axis| Some(*axis) != taken).filter(usable)
+        (0..view.axes.len()).filter(move |axis| Some(*axis) != occupied).filter(usable)
     };
     let length = |axis: usize| view.axes[axis].values.len();
     let numeric = |axis: usize| view.axes[axis].quantities.is_some();

@@ -11,7 +11,7 @@ use crate::{
 const LOG_SPREAD: f64 = 25.0;
 
 #[derive(Clone, Debug)]
-pub struct Ruler {
+pub struct AxisScale {
     low: f64,
     high: f64,
     pub log: bool,
@@ -19,8 +19,8 @@ pub struct Ruler {
     pub ticks: Vec<(f64, String)>,
 }
 
-impl Ruler {
-    /// Covers `values` between round numbers. A linear ruler includes zero.
+impl AxisScale {
+    /// Covers `values` between round numbers. A linear scale includes zero.
     pub fn new(values: &[f64], unit: Unit, scale: Option<Scale>) -> Self {
         let (least, most) = range(values.iter().copied()).unwrap_or((0.0, 1.0));
         let log = scale.map_or(wants_log(least, most) && unit != Unit::Percent, |scale| scale == Scale::Log);

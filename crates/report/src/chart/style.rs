@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::canvas::{Canvas, Colour, MARGIN, PAPER, Pen, Point, Stroke};
+use super::canvas::{Canvas, Colour, MARGIN, PAPER, Point, Stroke, TextStyle};
 
 /// Okabe and Ito's colours for colour-blind readers without their yellow, then five of Paul Tol's muted ones.
 const COLOURS: [u32; 12] = [
@@ -52,7 +52,7 @@ impl Canvas {
 
     /// Names the series.
     pub fn legend(&mut self, series: &[(usize, String)]) {
-        let mut key = Key::new(self, Pen::LABEL);
+        let mut key = Legend::new(self, TextStyle::LABEL);
         for (index, name) in series {
             key.entry(true, name, 22.0, |canvas, (x, y)| {
                 canvas.line([(x - 11.0, y), (x + 11.0, y)], colour(*index), 2.0);
@@ -63,49 +63,49 @@ impl Canvas {
 
     /// A strip of [`heat`] colours between two labels.
     pub fn heat_legend(&mut self, low: &str, high: &str) {
-        let (left, y) = (MARGIN + Pen::LABEL.width(low) + 8.0, self.y + 13.0);
-        self.text(low, (MARGIN, y), Pen::LABEL);
-        let each = ((self.width - MARGIN - Pen::LABEL.width(high) - 8.0 - left) / 32.0).min(5.0);
+        let (left, y) = (MARGIN + TextStyle::LABEL.width(low) + 8.0, self.y + 13.0);
+        self.text(low, (MARGIN, y), TextStyle::LABEL);
+        let each = ((self.width - MARGIN - TextStyle::LABEL.width(high) - 8.0 - left) / 32.0).min(5.0);
         for step in 0..32 {
             let x = left + f64::from(step) * each;
             self.rectangle((x, y - 6.0), (x + each + 0.5, y + 6.0), heat(f64::from(step) / 31.0), 1.0);
         }
-        self.text(high, (left + 32.0 * each + 8.0, y), Pen::LABEL);
+        self.text(high, (left + 32.0 * each + 8.0, y), TextStyle::LABEL);
         self.y += 24.0;
     }
 }
 
 /// Signs with their names, in rows below all that is on the page.
-pub struct Key<'a> {
+pub struct Legend<'a> {
     canvas: &'a mut Canvas,
-    pen: Pen,
+    style: TextStyle,
     /// Where the last row is free from.
     x: f64,
 }
 
-impl<'a> Key<'a> {
-    pub fn new(canvas: &'a mut Canvas, pen: Pen) -> Self {
-        Self { canvas, pen, x: f64::INFINITY }
+impl<'a> Legend<'a> {
+    pub fn new(canvas: &'a mut Canvas, style: TextStyle) -> Self {
+        Self { canvas, style, x: f64::INFINITY }
     }
 
     pub fn small(canvas: &'a mut Canvas) -> Self {
-        Self::new(canvas, Pen { size: 11.5, ..Pen::LABEL })
+        Self::new(canvas, TextStyle { size: 11.5, ..TextStyle::LABEL })
     }
 
     /// `sign` draws around a point, and is `width` wide.
     pub fn entry(&mut self, is_drawn: bool, name: &str, width: f64, sign: impl Fn(&mut Canvas, Point)) {
-        let (pen, right) = (self.pen, self.canvas.width - MARGIN);
-        let lines = pen.lines(name, right - MARGIN - width - 6.0, 3);
+        let (style, right) = (self.style, self.canvas.width - MARGIN);
+        let lines = style.lines(name, right - MARGIN - width - 6.0, 3);
         for (index, line) in lines.iter().enumerate().filter(|_| is_drawn) {
-            if lines.len() > 1 || self.x + width + 6.0 + pen.width(line) > right {
-                (self.x, self.canvas.y) = (MARGIN, self.canvas.y + pen.size * 1.5);
+            if lines.len() > 1 || self.x + width + 6.0 + style.width(line) > right {
+                (self.x, self.canvas.y) = (MARGIN, self.canvas.y + style.size * 1.5);
             }
             let y = self.canvas.y - 7.0;
             if index == 0 {
                 sign(self.canvas, (self.x + width / 2.0, y));
             }
-            self.canvas.text(line, (self.x + width + 6.0, y), pen);
-            self.x += if lines.len() > 1 { right } else { width + pen.width(line) + 18.0 };
+            self.canvas.text(line, (self.x + width + 6.0, y), style);
+            self.x += if lines.len() > 1 { right } else { width + style.width(line) + 18.0 };
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use faultgap_metrics::MEAN_LATENESS;
 use faultgap_results::CellSummary;
 
-use super::{gaps::gaps, misses};
+use super::{misses, missing::missing_values};
 use crate::{
     view::View,
     words::{self, Unit, counted},
@@ -15,7 +15,8 @@ const MOST_CAUSES: usize = 4;
 const LONGEST_NOTE: usize = 600;
 
 pub fn sentences(view: &View) -> Vec<String> {
-    let mut cautions: Vec<_> = gaps(view).into_iter().map(|gap| gap.caution).chain(ongoing(view)).collect();
+    let mut cautions: Vec<_> =
+        missing_values(view).into_iter().map(|missing| missing.caution).chain(ongoing(view)).collect();
     cautions
         .extend(misses::sentence("Missed strikes", view.summary.cells.iter().flat_map(|cell| &cell.missed)));
     if view.summary.shard.is_some() {

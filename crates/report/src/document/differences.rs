@@ -3,18 +3,19 @@
 use std::collections::BTreeMap;
 
 use faultgap_metrics::Metric;
-use faultgap_results::{CellSummary, Contrast, Stat, Stats};
+use faultgap_results::{CASE_AXIS, CellSummary, Contrast, Stat, Stats};
 
 use super::{
-    finding::MOST_CONTENDERS,
+    notable::{subject, varying},
     places::place,
-    telling::{subject, varying},
 };
 use crate::{
     view::{View, range},
     words::{self, Unit, abridged, listed},
 };
 
+/// With more contenders than this, only the extremes are named.
+pub const MOST_CONTENDERS: usize = 4;
 const MOST_TRENDS: usize = 3;
 /// In bytes. A sentence takes no further metric that would make it longer.
 const LONGEST_COMPARISON: usize = 220;
@@ -22,21 +23,22 @@ const MOST_WITHOUT_EFFECT: usize = 2;
 
 pub fn sentences(view: &View) -> Vec<String> {
     let metrics = varying(view, &view.compared);
-    let trends =
-        view.conditions().into_iter().filter_map(|axis| trend(view, &metrics, axis)).take(MOST_TRENDS);
+    // What another seed changes is chance, and no trend.
+    let conditions = view.conditions().into_iter().filter(|axis| view.axes[*axis].key != "seed");
+    let trends = conditions.filter_map(|axis| trend(view, &metrics, axis)).take(MOST_TRENDS);
     let without_effect =
         (0..view.axes.len()).flat_map(|axis| without_effect(view, axis)).take(MOST_WITHOUT_EFFECT);
     contrasts(view, &metrics).into_iter().chain(trends).chain(without_effect).collect()
 }
 
 /// A statistic with both ends of its interval, which are infinite where the trials do not bound it.
-pub struct Level {
+pub struct BoundedStat {
     pub value: f64,
     low: f64,
     high: f64,
 }
 
-impl Level {
+impl BoundedStat {
     /// The metric's usual statistic, unless the trials are too few to bound a median.
     pub fn stat(view: &View, metric: &Metric) -> Stat {
         if view.summary.trials < 6 { Stat::Mean } else { Stat::usual(metric) }
@@ -63,21 +65,23 @@ impl Level {
 }
 
 /// One metric in one cell, against the same in another.
-struct Change<'a> {
+struct Difference<'a> {
     cell: &'a CellSummary,
     before: f64,
     after: f64,
     is_clear: bool,
+    /// These are means, and the medians, which the report gives elsewhere, differ the other way.
+    median_disagrees: bool,
 }
 
 /// The comparisons of one metric. `None` stands for one that the trials do not bound.
-type Changes<'a> = Vec<Option<Change<'a>>>;
+type Differences<'a> = Vec<Option<Difference<'a>>>;
 
 /// `2 to 3 times lower`, `5% to 9% higher`, or `higher by 4 to 6` where a ratio would say nothing.
-fn size(metric: &Metric, changes: &[&Change], higher: bool) -> String {
+fn size(metric: &Metric, changes: &[&Difference], higher: bool) -> String {
     let direction = if higher { "higher" } else { "lower" };
     let ends =
-        |of: &dyn Fn(&Change) -> f64| range(changes.iter().map(|change| of(change))).unwrap_or_default();
+        |of: &dyn Fn(&Difference) -> f64| range(changes.iter().map(|change| of(change))).unwrap_or_default();
     let span = |(least, most): (f64, f64), suffix: &str| {
         let [least, most] = [least, most].map(|value| words::digits(value, 2) + suffix);
         if least == most { most } else { format!("{least} to {most}") }
@@ -98,13 +102,20 @@ fn size(metric: &Metric, changes: &[&Change], higher: bool) -> String {
 }
 
 /// The size and the place of the clear changes in each direction, such as `2 times lower` and ` for ring`.
-fn movements(view: &View, metric: &Metric, changes: &Changes) -> Vec<(String, String)> {
+fn movements(view: &View, metric: &Metric, changes: &Differences) -> Vec<(String, String)> {
     let all: Vec<_> = changes.iter().flatten().map(|change| change.cell).collect();
     let part = |higher: bool| {
         let clear = changes.iter().flatten().filter(|it| it.is_clear && (it.after > it.before) == higher);
         let (clear, cells): (Vec<_>, Vec<_>) = clear.map(|change| (change, change.cell)).unzip();
         let limit = if all.len() < changes.len() { " where it is known" } else { "" };
-        (!clear.is_empty()).then(|| (size(metric, &clear, higher), place(view, &cells, &all) + limit))
+        let other_way = if higher { "lower" } else { "higher" };
+        let median = match clear.iter().filter(|change| change.median_disagrees).count() {
+            0 => String::new(),
+            count if count == clear.len() => format!(" (though the median is {other_way})"),
+            _ => format!(" (though the median is sometimes {other_way})"),
+        };
+        (!clear.is_empty())
+            .then(|| (size(metric, &clear, higher) + &median, place(view, &cells, &all) + limit))
     };
     [false, true].into_iter().filter_map(part).collect()
 }
@@ -114,7 +125,7 @@ fn comparison<'a>(
     view: &View,
     metrics: &[&Metric],
     most: usize,
-    changes_of: impl Fn(&Metric) -> (Stat, Changes<'a>),
+    changes_of: impl Fn(&Metric) -> (Stat, Differences<'a>),
 ) -> (Option<String>, Vec<String>) {
     let (mut moved, mut flat) = (Vec::new(), Vec::new());
     for (index, metric) in metrics.iter().enumerate() {
@@ -165,7 +176,13 @@ fn contrasts(view: &View, metrics: &[&Metric]) -> Vec<String> {
         let after = cell.metrics.get(&contrast.metric)?.mean?.value;
         // The means are not those of the pairs if a trial has a value on one side only.
         let is_clear = if after > before { low > 0.0 } else { after < before && high < 0.0 };
-        Some(Change { cell, before, after, is_clear })
+        let median = |cell: &CellSummary| {
+            let is_shown = Stat::usual(view.summary.metric(&contrast.metric)?) == Stat::Median;
+            Some(cell.metrics.get(&contrast.metric)?.median.filter(|_| is_shown)?.value)
+        };
+        let medians = median(&cells[contrast.baseline]).zip(median(cell));
+        let median_disagrees = medians.is_some_and(|(old, new)| (new - old) * (after - before) < 0.0);
+        Some(Difference { cell, before, after, is_clear, median_disagrees })
     };
     let sentence = |(&(contender, baseline), pairs): (&(usize, usize), &Vec<&Contrast>)| {
         let changes_of = |metric: &Metric| {
@@ -201,24 +218,38 @@ fn trend(view: &View, metrics: &[&Metric], index: usize) -> Option<String> {
         return None;
     }
     let changes_of = |metric: &Metric| {
-        let stat = Level::stat(view, metric);
+        let stat = BoundedStat::stat(view, metric);
         let change = |&(from, cell): &(&CellSummary, _)| {
             let [before, after] =
-                [from, cell].map(|cell| cell.stats(metric).map(|stats| Level::of(stats, stat)));
-            Some(before?.zip(after?).map(|(before, after)| Change {
+                [from, cell].map(|cell| cell.stats(metric).map(|stats| BoundedStat::of(stats, stat)));
+            Some(before?.zip(after?).map(|(before, after)| Difference {
                 cell,
                 before: before.value,
                 after: after.value,
                 is_clear: before.is_apart_from(&after),
+                median_disagrees: false,
             }))
         };
         (stat, ends.iter().filter_map(change).collect())
     };
-    let opening = format!("With {} at {} rather than {}", axis.name, axis.value(last), axis.value(first));
-    match comparison(view, metrics, if view.conditions().len() == 1 { 3 } else { 2 }, changes_of) {
+    let (before, after) = (axis.value(first), axis.value(last));
+    let opening = match axis.key {
+        CASE_AXIS => format!("With {after} rather than {before}"),
+        _ => format!("With {} at {after} rather than {before}", axis.name),
+    };
+    // The more keys are swept, the more words each metric needs to say where it moved.
+    let is_brief = view.axes.len() > 2;
+    let most = if is_brief {
+        1
+    } else if view.conditions().len() == 1 {
+        3
+    } else {
+        2
+    };
+    match comparison(view, metrics, most, changes_of) {
         (None, flat) if flat.is_empty() => None,
         (None, flat) => Some(format!("{opening}, there is no clear difference in {}.", listed(&flat))),
-        (Some(moved), flat) if flat.is_empty() => Some(format!("{opening}, {moved}.")),
+        (Some(moved), flat) if flat.is_empty() || is_brief => Some(format!("{opening}, {moved}.")),
         (Some(moved), flat) => {
             Some(format!("{opening}, {moved}, with no clear difference in {}.", listed(&flat)))
         }

@@ -3,20 +3,18 @@
 use std::collections::BTreeMap;
 
 use faultgap_metrics::{AVAILABILITY, CONTAMINATION_NUMBER, Metric};
-use faultgap_results::{CellSummary, Outcome, Stat};
+use faultgap_results::{CASE_AXIS, CellSummary, Outcome, Stat};
 
 use super::{
-    differences::{self, Level},
+    differences::{self, BoundedStat, MOST_CONTENDERS},
+    notable::{constant, distinct, subject, varying},
     places::place,
-    telling::{constant, distinct, subject, varying},
 };
 use crate::{
     view::{View, range},
     words::{self, Unit, abridged, capitalized, counted, listed, number},
 };
 
-/// With more contenders than this, only the extremes are named.
-pub const MOST_CONTENDERS: usize = 4;
 const MOST_METRICS: usize = 3;
 const MOST_SENTENCES: usize = 4;
 
@@ -105,20 +103,23 @@ fn levels(view: &View) -> Vec<String> {
 /// What to call several of them.
 fn contenders(view: &View) -> String {
     match view.contender() {
-        Some(axis) if ["protocol", "case", "execution"].contains(&axis.key) => format!("{}s", axis.key),
+        Some(axis) if ["protocol", CASE_AXIS, "execution"].contains(&axis.key) => format!("{}s", axis.key),
         axis => format!("values of {}", axis.map_or("", |axis| &axis.name)),
     }
 }
 
 /// The contenders that are lowest and highest in one metric, on average over their cells.
 fn extremes(view: &View, groups: &[Vec<&CellSummary>], metric: &Metric) -> Option<String> {
-    let (others, unit, stat) = (view.conditions(), Unit::of(metric), Level::stat(view, metric));
+    let (others, unit, stat) = (view.conditions(), Unit::of(metric), BoundedStat::stat(view, metric));
     let level = |cells: &Vec<&CellSummary>| {
-        let levels: Option<Vec<_>> =
-            cells.iter().filter_map(|cell| cell.stats(metric)).map(|stats| Level::of(stats, stat)).collect();
+        let levels: Option<Vec<_>> = cells
+            .iter()
+            .filter_map(|cell| cell.stats(metric))
+            .map(|stats| BoundedStat::of(stats, stat))
+            .collect();
         let levels = levels.filter(|levels| !levels.is_empty())?;
         let (least, most) = range(levels.iter().map(|level| level.value))?;
-        Some((Level::mean(&levels), view.group_name(cells[0], &others), unit.span(least, most)))
+        Some((BoundedStat::mean(&levels), view.group_name(cells[0], &others), unit.span(least, most)))
     };
     let mut levels: Vec<_> = groups.iter().filter_map(level).collect();
     levels.sort_by(|a, b| a.0.value.total_cmp(&b.0.value));
@@ -130,7 +131,7 @@ fn extremes(view: &View, groups: &[Vec<&CellSummary>], metric: &Metric) -> Optio
     } else {
         format!("the {count}")
     };
-    let end = |end: &(Level, String, String)| {
+    let end = |end: &(BoundedStat, String, String)| {
         let alike = levels.iter().filter(|other| other.2 == end.2).map(|other| other.1.clone());
         format!("{} ({}{})", abridged(&alike.collect::<Vec<_>>(), 3), end.2, words::unit_suffix(metric))
     };

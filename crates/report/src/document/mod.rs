@@ -3,12 +3,12 @@
 mod cautions;
 mod differences;
 mod finding;
-mod gaps;
 pub mod invariants;
 pub mod misses;
+mod missing;
+pub mod notable;
 mod places;
 pub mod tables;
-pub mod telling;
 pub mod verdicts;
 
 use faultgap_metrics::Conclusion;
@@ -22,7 +22,7 @@ use crate::{
 const LONGEST_DESCRIPTION: usize = 4_000;
 
 #[derive(Serialize)]
-pub struct Document {
+pub struct Report {
     pub name: String,
     pub description: String,
     /// The size and seed of the campaign.
@@ -137,7 +137,7 @@ impl Entry {
     }
 }
 
-impl Document {
+impl Report {
     /// Those that have rows, each with a name for its file and a title.
     pub fn tables(self) -> impl Iterator<Item = (&'static str, &'static str, Table)> {
         let tables = [

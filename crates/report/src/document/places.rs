@@ -1,8 +1,11 @@
 //! Where in a sweep something holds, in a few words.
+//!
+//! A block is some values of each swept key, in every combination, such as "for ring at loss 10% to 30%". The cells
+//! are covered greedily with blocks. If one or two are not enough, the first serves as an example.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use faultgap_results::CellSummary;
+use faultgap_results::{CASE_AXIS, CellSummary};
 
 use crate::{
     view::{Axis, View},
@@ -16,7 +19,7 @@ const MOST_NAMES: usize = 4;
 const MOST_NUMBERS: usize = 8;
 
 /// For each axis that matters, which of its values are in and which are out.
-type Block = BTreeMap<usize, BTreeMap<usize, bool>>;
+type CellBlock = BTreeMap<usize, BTreeMap<usize, bool>>;
 
 /// Names the `chosen` cells among `all`, after a space: ` for ring at loss 10%`. Empty if they are all of them.
 pub fn place(view: &View, chosen: &[&CellSummary], all: &[&CellSummary]) -> String {
@@ -41,14 +44,14 @@ pub fn place(view: &View, chosen: &[&CellSummary], all: &[&CellSummary]) -> Stri
     }
 }
 
-fn holds(view: &View, block: &Block, cell: &CellSummary) -> bool {
+fn holds(view: &View, block: &CellBlock, cell: &CellSummary) -> bool {
     block.iter().all(|(axis, values)| values.get(&view.axes[*axis].place(cell.cell)) == Some(&true))
 }
 
 /// Widens the block of one cell along each axis in turn, as far as it takes in only chosen cells.
-fn grow(view: &View, seed: &CellSummary, is_chosen: &BTreeSet<usize>, all: &[&CellSummary]) -> Block {
+fn grow(view: &View, seed: &CellSummary, is_chosen: &BTreeSet<usize>, all: &[&CellSummary]) -> CellBlock {
     let axes = view.axes.iter().enumerate();
-    let mut block: Block =
+    let mut block: CellBlock =
         axes.map(|(index, axis)| (index, [(axis.place(seed.cell), true)].into())).collect();
     // The contender comes last, so that a block tends to be about one of them.
     for index in view.conditions().into_iter().chain(view.summary.contender_axis) {
@@ -65,12 +68,12 @@ fn grow(view: &View, seed: &CellSummary, is_chosen: &BTreeSet<usize>, all: &[&Ce
     block
 }
 
-fn name(view: &View, block: &Block) -> String {
+fn name(view: &View, block: &CellBlock) -> String {
     let order = view.summary.contender_axis.into_iter().chain(view.conditions());
     let part = |(place, (axis, values)): (usize, (&Axis, _))| {
         let word = match axis.quantities {
             Some(_) if place == 0 => "at",
-            None if place == 0 && ["protocol", "case"].contains(&axis.key) => "for",
+            None if place == 0 && ["protocol", CASE_AXIS].contains(&axis.key) => "for",
             _ => "with",
         };
         format!(" {word} {}", self::values(axis, values))

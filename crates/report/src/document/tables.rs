@@ -7,8 +7,8 @@ use faultgap_results::{CellSummary, Contrast, Estimate, Growth, Stat, Stats};
 
 use super::{
     Entry, Table, Tone,
-    gaps::{Count, gaps},
-    telling::varying,
+    missing::{Count, missing_values},
+    notable::varying,
 };
 use crate::{
     view::{Axis, View},
@@ -55,7 +55,7 @@ fn lacking(Count { some, all, .. }: Count) -> Entry {
 
 /// Each cell's leading metrics.
 pub fn results(view: &View) -> Table {
-    let (mut columns, gaps) = (Vec::new(), gaps(view));
+    let (mut columns, missing_values) = (Vec::new(), missing_values(view));
     for metric in &view.metrics {
         columns.push((*metric, Stat::usual(metric)));
         let tail = match metric.is(&CONTAMINATION_NUMBER) {
@@ -76,13 +76,13 @@ pub fn results(view: &View) -> Table {
             columns.iter().map(|(metric, stat)| statistic(cell.stats(metric), *stat, Unit::of(metric)));
         swept_entries(view, cell)
             .chain(numbers)
-            .chain(gaps.iter().map(|gap| lacking(gap.counts[cell.cell])))
+            .chain(missing_values.iter().map(|missing| lacking(missing.counts[cell.cell])))
             .collect()
     };
     let cells = &view.summary.cells;
     Table::new(
         axis_titles(view),
-        columns.iter().map(title).chain(gaps.iter().map(|gap| gap.title.clone())),
+        columns.iter().map(title).chain(missing_values.iter().map(|missing| missing.title.clone())),
         cells.iter().map(row),
         cells.len(),
     )
@@ -195,11 +195,13 @@ pub fn worst(view: &View) -> Table {
         vec![Entry::new(what), Entry::new(view.cell_name(cell)), replay(view, trial)]
     };
     let mut rows = Vec::new();
-    for gap in gaps(view) {
-        let mut lacking: Vec<_> = gap.counts.iter().zip(cells).filter(|(count, _)| count.some > 0).collect();
+    for missing in missing_values(view) {
+        let mut lacking: Vec<_> =
+            missing.counts.iter().zip(cells).filter(|(count, _)| count.some > 0).collect();
         lacking.sort_by_key(|(count, _)| Reverse(count.some));
-        let example =
-            |(count, cell): &(&Count, &CellSummary)| Some(row(gap.title.clone(), cell, count.first_trial?));
+        let example = |(count, cell): &(&Count, &CellSummary)| {
+            Some(row(missing.title.clone(), cell, count.first_trial?))
+        };
         rows.extend(lacking.iter().filter_map(example).take(WORST_CELLS));
     }
     let (contenders, metrics) = (view.groups(&view.conditions()), varying(view, &view.metrics));

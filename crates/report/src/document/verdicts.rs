@@ -1,7 +1,7 @@
 //! How the scenario's expectations fared.
 
 use faultgap_metrics::Conclusion;
-use faultgap_results::{Estimate, Gap, Stat, Summary, Verdict};
+use faultgap_results::{Estimate, EvidenceGap, ExpectationVerdict, Stat, Summary};
 
 use super::{
     Badge, Entry, Table, invariants,
@@ -17,7 +17,7 @@ const MOST_FAULTS: usize = 3;
 /// A row for each of the scenario's expectations.
 pub fn expectations(view: &View) -> Table {
     let each = || view.summary.expectations.chunk_by(|a, b| a.expectation == b.expectation);
-    let row = |verdicts: &[Verdict]| {
+    let row = |verdicts: &[ExpectationVerdict]| {
         let cells = counted(verdicts.len(), "cell");
         let status = Conclusion::of_all(verdicts.iter().map(|verdict| verdict.status));
         let place = if status.holds() { cells } else { format!("{} of {cells}", count(verdicts, status)) };
@@ -36,8 +36,11 @@ pub fn expectations(view: &View) -> Table {
 /// A row for each statistic that was judged by its interval.
 pub fn intervals(view: &View) -> Table {
     let each = || view.summary.expectations.iter().filter_map(|verdict| Some((verdict, verdict.interval?)));
-    let row = |(verdict, interval): (&Verdict, Estimate)| {
-        let metric = view.summary.metric(&verdict.metric).filter(|_| verdict.stat != Stat::Share);
+    let row = |(verdict, interval): (&ExpectationVerdict, Estimate)| {
+        let metric = view
+            .summary
+            .metric(&verdict.over.qualify(&verdict.metric))
+            .filter(|_| verdict.stat != Stat::Share);
         let (unit, cell) = (metric.map_or(Unit::Percent, Unit::of), &view.summary.cells[verdict.cell]);
         // Enough digits to tell the ends apart.
         let width = interval.interval().map_or(0.0, |(low, high)| high - low);
@@ -65,7 +68,7 @@ pub fn intervals(view: &View) -> Table {
     )
 }
 
-fn count(verdicts: &[Verdict], status: Conclusion) -> usize {
+fn count(verdicts: &[ExpectationVerdict], status: Conclusion) -> usize {
     verdicts.iter().filter(|verdict| verdict.status == status).count()
 }
 
@@ -75,7 +78,7 @@ pub(super) fn result(status: Conclusion) -> Entry {
 }
 
 /// The trials or episodes on which the verdicts of one expectation do not rest.
-fn left_out(verdicts: &[Verdict]) -> Vec<String> {
+fn left_out(verdicts: &[ExpectationVerdict]) -> Vec<String> {
     let (without_value, cut_short) =
         verdicts.iter().fold((0, 0), |(a, b), verdict| (a + verdict.without_value, b + verdict.cut_short));
     let parts = [(without_value, "with no value"), (cut_short, "that the horizon cut short")];
@@ -103,14 +106,14 @@ pub fn overall(summary: &Summary) -> String {
 }
 
 /// The verdicts that do not hold, the broken ones first.
-pub fn failed(summary: &Summary) -> impl Iterator<Item = &Verdict> {
+pub fn failed(summary: &Summary) -> impl Iterator<Item = &ExpectationVerdict> {
     let with = move |status| summary.expectations.iter().filter(move |verdict| verdict.status == status);
     with(Conclusion::Broken).chain(with(Conclusion::NotShown))
 }
 
 /// A row for each cell in which an invariant or an expectation does not hold.
 pub fn failures(view: &View) -> Table {
-    let row = |verdict: &Verdict| {
+    let row = |verdict: &ExpectationVerdict| {
         vec![
             result(verdict.status),
             Entry::new(words::label(&verdict.claim)),
@@ -126,7 +129,7 @@ pub fn failures(view: &View) -> Table {
 }
 
 /// A failure as one sentence.
-pub fn failure(summary: &Summary, verdict: &Verdict) -> String {
+pub fn failure(summary: &Summary, verdict: &ExpectationVerdict) -> String {
     let cell = &summary.cells[verdict.cell].values;
     let place = if cell.is_empty() { String::new() } else { format!(" for {}", name_of(cell)) };
     let trial = verdict.trial.map(|trial| format!(" (see trial {trial})")).unwrap_or_default();
@@ -135,7 +138,7 @@ pub fn failure(summary: &Summary, verdict: &Verdict) -> String {
 }
 
 /// Why it does not hold. Values are in the unit that the bound was written in.
-pub fn cause(verdict: &Verdict) -> String {
+pub fn cause(verdict: &ExpectationVerdict) -> String {
     let noun = verdict.over.noun();
     let of_all = |some: u64| {
         format!("{} of {}", number(some as f64), counted(verdict.judged + verdict.cut_short, noun))
@@ -153,13 +156,15 @@ pub fn cause(verdict: &Verdict) -> String {
         (None, None) => "unknown".into(),
     };
     match (&verdict.cause, value) {
-        (Some(Gap::NoValues), _) => format!("no {noun} has a value"),
-        (Some(Gap::TooFewTrials), _) => format!("{} leave it {interval}", counted(verdict.judged, noun)),
-        (Some(Gap::Censored { count }), _) => {
+        (Some(EvidenceGap::NoValues), _) => format!("no {noun} has a value"),
+        (Some(EvidenceGap::TooFewTrials), _) => {
+            format!("{} leave it {interval}", counted(verdict.judged, noun))
+        }
+        (Some(EvidenceGap::Censored { count }), _) => {
             format!("{} never settled (censored)", of_all(*count))
         }
-        (Some(Gap::WithoutValue { count }), _) => format!("{} ended with no value", of_all(*count)),
-        (Some(Gap::MissedStrikes { faults }), _) => {
+        (Some(EvidenceGap::WithoutValue { count }), _) => format!("{} ended with no value", of_all(*count)),
+        (Some(EvidenceGap::MissedStrikes { faults }), _) => {
             let mut names: Vec<_> =
                 faults.iter().take(MOST_FAULTS).map(|name| format!("“{}”", words::label(name))).collect();
             names.extend((faults.len() > MOST_FAULTS).then(|| counted(faults.len() - MOST_FAULTS, "other")));

@@ -2,13 +2,13 @@
 
 mod fonts;
 pub mod pdf;
-mod pen;
 mod svg;
+mod text_style;
 
 use std::fmt;
 
 pub use fonts::Fonts;
-pub use pen::{Align, Pen};
+pub use text_style::{Align, TextStyle};
 
 pub type Point = (f64, f64);
 
@@ -34,7 +34,7 @@ pub enum Shape {
     Disc(Point, f64, Colour),
     Ring(Point, f64, Stroke),
     /// The point is halfway up the letters.
-    Text(String, Point, Pen),
+    Text(String, Point, TextStyle),
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use pdf_writer::{Content, Name, Pdf, Rect, Ref, Str, TextStr, types::LineJoinStyle};
 
 use super::{
-    Align, Colour, Drawing, Fonts, Pen, Point, Shape, Stroke,
+    Align, Colour, Drawing, Fonts, Point, Shape, Stroke, TextStyle,
     fonts::{Glyph, Subset},
 };
 
@@ -131,7 +131,7 @@ impl Page<'_> {
     }
 
     /// Text that is wider than the room which was kept for it is squeezed into that.
-    fn text(&mut self, text: &str, (x, y): Point, pen: Pen) -> Result<(), String> {
+    fn text(&mut self, text: &str, (x, y): Point, pen: TextStyle) -> Result<(), String> {
         let glyph = |letter: char| match self.fonts.glyph(letter, pen.bold) {
             _ if needs_shaping(letter) => {
                 Err(format!("`{text}` is in a script that faultgap cannot typeset"))

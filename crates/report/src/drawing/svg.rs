@@ -12,7 +12,7 @@ use super::{Align, Colour, Drawing, Point, Shape, Stroke};
 const UNITS_PER_PIXEL: f64 = 10.0;
 /// Plotters divides every font size by this.
 const FONT_SHRINK: f64 = 1.24;
-/// These three have the letter widths that a `Pen` reckons with.
+/// These three have the letter widths that a `TextStyle` reckons with.
 const FONT: &str = "Helvetica, Arial, Liberation Sans, sans-serif";
 /// Plotters writes these on every shape, though they are SVG's defaults. They would be a third of the file.
 const NEEDLESS: [&str; 5] = [

@@ -6,10 +6,10 @@ use faultgap_results::{Error, Folder, Summary, push_csv_text};
 
 use crate::{
     chart::{self, Figure, canvas::Medium},
-    document::{Document, Table, tables},
+    document::{Report, Table, tables},
     drawing::{Fonts, pdf},
     view::View,
-    words,
+    words::FileNames,
 };
 
 /// By file name: each chart as PDF and its data as CSV, each table as LaTeX, and `paper.tex`, which sets them all.
@@ -36,12 +36,10 @@ pub fn files(
         })?;
         files.extend([(format!("{name}.pdf"), pdf), (format!("{name}.csv"), csv(&drawing.data))]);
     }
-    let tables: Vec<_> = Document::new(&view).tables().collect();
-    let mut add_table = |name: &str, table: &Table| {
-        let name =
-            words::file_name(name, |name| files.iter().any(|(file, _)| *file == format!("{name}.tex")));
-        files.push((format!("{name}.tex"), latex::table(table).into_bytes()));
-    };
+    let tables: Vec<_> = Report::new(&view).tables().collect();
+    let mut names = FileNames::default();
+    let mut add_table =
+        |name: &str, table: &Table| files.push((names.next(name) + ".tex", latex::table(table).into_bytes()));
     tables.iter().for_each(|(name, _, table)| add_table(name, table));
     for metric in summary.declarations.iter().filter(|metric| summary.has(metric)) {
         add_table(&format!("metric {}", metric.name), &tables::metric(&view, metric, usize::MAX));

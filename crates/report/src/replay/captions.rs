@@ -1,8 +1,9 @@
 //! A replay in words.
 
+use faultgap_metrics::{CONTAMINATION_NUMBER, CONTAMINATION_RADIUS, STABILIZATION_TIME};
 use faultgap_results::{
     Outcome,
-    replay::{Drawn, Replay},
+    replay::{NemesisStrike, Replay},
 };
 use faultgap_settings::Duration;
 use serde_json::Value;
@@ -39,11 +40,11 @@ pub fn headline(replay: &Replay) -> String {
         (Outcome::Error, _) => return format!("{protocol} ends in an error on {nodes}"),
         _ => {}
     }
-    let reach = match about.metric("contamination_radius") {
+    let reach = match about.metric(CONTAMINATION_RADIUS.name) {
         Some(hops @ 1.0..) => format!(", up to {} away", counted(hops as u64, "hop")),
         _ => String::new(),
     };
-    match about.metric("contamination_number").filter(|_| about.faults > 0) {
+    match about.metric(CONTAMINATION_NUMBER.name).filter(|_| about.faults > 0) {
         Some(changed) => format!("{protocol}: {faults} changed {} of {nodes}{reach}", words::number(changed)),
         None if about.faults > 0 => format!("{protocol} on {nodes}, with {faults}"),
         None => format!("{protocol} on {nodes}"),
@@ -60,7 +61,7 @@ pub fn origin(replay: &Replay) -> String {
 pub fn ending(replay: &Replay) -> String {
     let (about, end) = (&replay.about, moment(replay.about.end));
     let after_faults = about.faults > 0;
-    match (about.metric("stabilization_time_ms"), about.outcome) {
+    match (about.metric(STABILIZATION_TIME.name), about.outcome) {
         (_, Outcome::Violated) => format!("That is at {end}, after {}.", counted(about.faults, "fault")),
         (_, Outcome::Error) => format!("At {end}: {}.", error(replay).trim_end_matches('.')),
         (Some(0.0), _) if after_faults => "The faults left nothing to repair.".into(),
@@ -81,7 +82,7 @@ pub fn error(replay: &Replay) -> String {
 
 /// A line for each fault that a nemesis drew, up to the most that anyone would read.
 pub fn drawn(replay: &Replay) -> Vec<String> {
-    let describe = |Drawn { fault, victims, at, duration }: &Drawn| {
+    let describe = |NemesisStrike { fault, victims, at, duration }: &NemesisStrike| {
         let span = if *duration > 0 { format!(" for {}", moment(*duration)) } else { String::new() };
         let nodes = if victims.contains(' ') { "nodes" } else { "node" };
         format!("At {}, {}{span}: {nodes} {}.", moment(*at), words::label(fault), words::label(victims))

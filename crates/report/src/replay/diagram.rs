@@ -7,15 +7,15 @@ use faultgap_results::replay::{Cause, Event, What};
 use super::{
     captions, lanes,
     narration::Topic,
-    registers::Role,
     snapshots::{self, CUT},
-    story::{Sign, Story, Tone},
-    timeline::{self, Room, SMALL, Timeline, cross, label_pen},
+    story::{LinkStatus, NodeStatus, Story},
+    timeline::{self, LaneLayout, SMALL, Timeline, cross, label_style},
+    variables::Role,
 };
 use crate::{
     chart::{
         canvas::{Canvas, Colour, INK, LINK, MARGIN, Point, SOFT},
-        style::Key,
+        style::Legend,
     },
     words,
 };
@@ -30,8 +30,8 @@ const MESSAGE: Colour = Colour(0xa8b1ba);
 
 /// The signs that were drawn, for the key.
 #[derive(Default)]
-struct Drawn {
-    tones: HashSet<usize>,
+struct SymbolsUsed {
+    statuses: HashSet<usize>,
     topics: Vec<Topic>,
     cuts: bool,
     messages: bool,
@@ -50,10 +50,10 @@ pub fn draw(story: &Story) -> String {
             canvas.line([foot, (foot.0, foot.1 + 4.0), (x, top - 8.0), (x, top)], LINK, 0.8);
         }
 
-        let mut drawn = Drawn::default();
+        let mut drawn = SymbolsUsed::default();
         let events = timeline.events(replay);
         let messages_left_out = messages(canvas, &timeline, &events, &mut drawn);
-        let role = story.registers.role(replay);
+        let role = story.variable_table.role(replay);
         for &node in &lanes {
             lane(canvas, &timeline, story, node, role.as_ref(), &mut drawn);
         }
@@ -86,13 +86,14 @@ fn eventful_steps(story: &Story) -> RangeInclusive<usize> {
     if let Some(failure) = story.failure() {
         return first.min(failure)..=failure;
     }
-    let changes = story.looks.iter().filter_map(|looks| looks.last()).map(|(step, _)| *step);
+    let changes =
+        story.appearances.iter().filter_map(|appearances| appearances.last()).map(|(step, _)| *step);
     let last = changes.chain(steps.iter().rposition(|step| step.has(Topic::Fault))).max();
     let last = last.filter(|last| steps[*last].time > steps[first].time).unwrap_or(steps.len() - 1);
     let trouble = steps.iter().rposition(|step| step.has(Topic::Fault) || step.legitimate != Some(true));
     let trouble = trouble.unwrap_or(0).max(first);
     let enough = trouble + CALM_STEPS.max((trouble - first) / 2);
-    first..=if steps[last].tally.tokens > 0 { last.min(enough) } else { last }
+    first..=if steps[last].counts.tokens > 0 { last.min(enough) } else { last }
 }
 
 /// A lane for each of `lanes` below `top`, with its hops at the right.
@@ -108,19 +109,19 @@ fn frame(
     let (first, last) = (story.steps[*steps.start()].time as f64, story.steps[*steps.end()].time as f64);
     let margin = if last > first { (last - first) * 0.035 } else { 1e6 };
     let spacing = (330.0 / lanes.len() as f64).clamp(10.5, 26.0);
-    let room = Room { top, spacing, aside: if has_hops { 26.0 } else { 0.0 } };
+    let room = LaneLayout { top, spacing, aside: if has_hops { 26.0 } else { 0.0 } };
     let timeline = Timeline::draw(canvas, story.replay, lanes, (first - margin, last + margin), room);
     canvas.text(if has_hops { "hops" } else { "" }, (canvas.width - MARGIN, top - 7.0), SMALL.right());
     for &node in lanes {
         if let Some((hops, y)) = nodes[node as usize].hops.zip(timeline.y(node)) {
-            canvas.text(&hops.to_string(), (canvas.width - MARGIN, y), label_pen(story.replay, node));
+            canvas.text(&hops.to_string(), (canvas.width - MARGIN, y), label_style(story.replay, node));
         }
     }
     timeline
 }
 
 /// Says whether they were too many to draw. Heartbeats never are drawn.
-fn messages(canvas: &mut Canvas, timeline: &Timeline, events: &[&Event], drawn: &mut Drawn) -> bool {
+fn messages(canvas: &mut Canvas, timeline: &Timeline, events: &[&Event], drawn: &mut SymbolsUsed) -> bool {
     let path = |event: &&Event| {
         let x = timeline.x(event.time);
         match event.what {
@@ -163,27 +164,32 @@ fn lane(
     story: &Story,
     node: u32,
     role: Option<&Role>,
-    drawn: &mut Drawn,
+    drawn: &mut SymbolsUsed,
 ) {
     let (y, half) = (timeline.y(node).unwrap_or_default(), (timeline.spacing * 0.27).min(4.5));
-    canvas.line([(timeline.left, y), (timeline.right, y)], Tone::Calm.colour(), 1.2);
+    canvas.line([(timeline.left, y), (timeline.right, y)], NodeStatus::Calm.colour(), 1.2);
     // Changes that fall within one pixel show as the gravest of them.
-    let mut pixels: Vec<(f64, Tone, bool)> = Vec::new();
-    let looks = &story.looks[node as usize];
-    let begun = looks.iter().take_while(|(step, _)| story.steps[*step].time as f64 <= timeline.end);
-    for (index, (step, look)) in begun.enumerate() {
+    let mut pixels: Vec<(f64, NodeStatus, bool)> = Vec::new();
+    let appearances = &story.appearances[node as usize];
+    let begun = appearances.iter().take_while(|(step, _)| story.steps[*step].time as f64 <= timeline.end);
+    for (index, (step, appearance)) in begun.enumerate() {
         let from = if index == 0 { timeline.left } else { timeline.x(story.steps[*step].time) }.round();
-        let ends_early =
-            looks.get(index + 1).is_some_and(|(next, _)| (story.steps[*next].time as f64) < timeline.start);
+        let ends_early = appearances
+            .get(index + 1)
+            .is_some_and(|(next, _)| (story.steps[*next].time as f64) < timeline.start);
         match pixels.last_mut() {
             _ if ends_early => {}
-            Some((x, tone, leader)) if *x >= from && *tone > look.tone && *leader == look.leader => {
+            Some((x, status, leader))
+                if *x >= from && *status > appearance.status && *leader == appearance.leader =>
+            {
                 let after = from + 1.0;
-                pixels.push((after, look.tone, look.leader));
+                pixels.push((after, appearance.status, appearance.leader));
             }
-            Some((x, tone, leader)) if *x >= from => (*tone, *leader) = (look.tone, look.leader),
-            Some((_, tone, leader)) if (*tone, *leader) == (look.tone, look.leader) => {}
-            _ => pixels.push((from, look.tone, look.leader)),
+            Some((x, status, leader)) if *x >= from => {
+                (*status, *leader) = (appearance.status, appearance.leader)
+            }
+            Some((_, status, leader)) if (*status, *leader) == (appearance.status, appearance.leader) => {}
+            _ => pixels.push((from, appearance.status, appearance.leader)),
         }
     }
     // Where the trace stops before the trial does, nothing is known of what follows.
@@ -193,7 +199,7 @@ fn lane(
         timeline.right
     };
     if let Some((role, track)) =
-        role.and_then(|role| Some((role, story.registers.values[node as usize].get(&role.column)?)))
+        role.and_then(|role| Some((role, story.variable_table.values[node as usize].get(&role.column)?)))
     {
         let starts = track.iter().map(|(step, _)| {
             if *step == 0 { timeline.left } else { timeline.x(story.steps[*step].time).round() }
@@ -205,11 +211,11 @@ fn lane(
         }
     }
     let ends = pixels.iter().skip(1).map(|(x, ..)| *x).chain([known]);
-    for (&(from, tone, leader), to) in pixels.iter().zip(ends).filter(|((from, ..), to)| from < to) {
-        if tone > if role.is_some() { Tone::Changed } else { Tone::Calm } {
-            drawn.tones.insert(tone as usize);
-            let half = if tone == Tone::Changed { half * 0.6 } else { half };
-            canvas.rectangle((from, y - half), (to, y + half), tone.colour(), 1.0);
+    for (&(from, status, leader), to) in pixels.iter().zip(ends).filter(|((from, ..), to)| from < to) {
+        if status > if role.is_some() { NodeStatus::Changed } else { NodeStatus::Calm } {
+            drawn.statuses.insert(status as usize);
+            let half = if status == NodeStatus::Changed { half * 0.6 } else { half };
+            canvas.rectangle((from, y - half), (to, y + half), status.colour(), 1.0);
         }
         if leader {
             canvas.line([(from, y), (to, y)], INK, 1.2);
@@ -218,12 +224,12 @@ fn lane(
 }
 
 /// Moves and faults. Of those that would cover each other, one is drawn. Says whether the moves were too many.
-fn marks(canvas: &mut Canvas, timeline: &Timeline, events: &[&Event], drawn: &mut Drawn) -> bool {
+fn marks(canvas: &mut Canvas, timeline: &Timeline, events: &[&Event], drawn: &mut SymbolsUsed) -> bool {
     let moves = events
         .iter()
         .filter(|event| matches!(event.what, What::Move { node, .. } if timeline.y(node).is_some()));
     let too_many = moves.count() > MOST_MOVES_EACH * timeline.heights.iter().flatten().count();
-    let mut taken = HashSet::new();
+    let mut occupied = HashSet::new();
     for event in events {
         let (nodes, topic) = match &event.what {
             What::Move { node, wrapper, .. } if !too_many => {
@@ -234,7 +240,7 @@ fn marks(canvas: &mut Canvas, timeline: &Timeline, events: &[&Event], drawn: &mu
         };
         let x = timeline.x(event.time);
         for (node, y) in nodes.iter().filter_map(|&node| Some((node, timeline.y(node)?))) {
-            if taken.insert((node, (x / 4.0) as u32, topic as u8)) {
+            if occupied.insert((node, (x / 4.0) as u32, topic as u8)) {
                 sign(canvas, topic, (x, y));
                 drawn.topics.push(topic);
             }
@@ -252,15 +258,15 @@ fn sign(canvas: &mut Canvas, topic: Topic, at: Point) {
 }
 
 /// A dashed line beside each lane, on the side from which messages cannot reach it.
-fn cuts(canvas: &mut Canvas, timeline: &Timeline, story: &Story, drawn: &mut Drawn) {
-    let mut taken = HashSet::new();
-    for ((_, (from, to)), turns) in story.signs.iter().filter(|((sign, _), _)| *sign == Sign::Cut) {
+fn cuts(canvas: &mut Canvas, timeline: &Timeline, story: &Story, drawn: &mut SymbolsUsed) {
+    let mut occupied = HashSet::new();
+    for ((_, (from, to)), turns) in story.signs.iter().filter(|((sign, _), _)| *sign == LinkStatus::Cut) {
         let Some((source, y)) = timeline.y(*from).zip(timeline.y(*to)) else { continue };
         let y = y + (source - y).signum() * timeline.spacing / 2.0;
         for span in turns.chunks(2) {
             let x =
                 |end: usize| span.get(end).map_or(timeline.right, |step| timeline.x(story.steps[*step].time));
-            if x(0) < x(1) && taken.insert([x(0), x(1), y].map(|length| length.round() as u32)) {
+            if x(0) < x(1) && occupied.insert([x(0), x(1), y].map(|length| length.round() as u32)) {
                 canvas.stroke([(x(0), y), (x(1), y)], CUT);
                 drawn.cuts = true;
             }
@@ -268,8 +274,8 @@ fn cuts(canvas: &mut Canvas, timeline: &Timeline, story: &Story, drawn: &mut Dra
     }
 }
 
-fn key(canvas: &mut Canvas, story: &Story, role: Option<&Role>, drawn: &Drawn) {
-    let mut key = Key::small(canvas);
+fn key(canvas: &mut Canvas, story: &Story, role: Option<&Role>, drawn: &SymbolsUsed) {
+    let mut key = Legend::small(canvas);
     for (topic, name) in [(Topic::Fault, "fault"), (Topic::Move, "move"), (Topic::Wrapper, "wrapper’s move")]
     {
         key.entry(drawn.topics.contains(&topic), name, 12.0, |canvas, at| sign(canvas, topic, at));
@@ -278,20 +284,21 @@ fn key(canvas: &mut Canvas, story: &Story, role: Option<&Role>, drawn: &Drawn) {
     key.entry(story.failure().is_some(), "failure", 4.0, |canvas, (x, y)| {
         canvas.line([(x, y - 6.0), (x, y + 6.0)], CUT.colour, 2.0)
     });
-    let tones = Tone::ALL.into_iter().rev().filter(|tone| drawn.tones.contains(&(*tone as usize)));
+    let statuses =
+        NodeStatus::ALL.into_iter().rev().filter(|status| drawn.statuses.contains(&(*status as usize)));
     let roles = role.into_iter().flat_map(|role| role.colours.iter().copied());
-    for (name, colour) in roles.chain(tones.map(|tone| (tone.name(), tone.colour()))) {
+    for (name, colour) in roles.chain(statuses.map(|status| (status.name(), status.colour()))) {
         key.entry(true, name, 14.0, |canvas, (x, y)| {
             canvas.rectangle((x - 7.0, y - 3.5), (x + 7.0, y + 3.5), colour, 1.0)
         });
     }
     key.entry(
-        story.ever(|look| look.leader),
+        story.ever(|appearance| appearance.leader),
         if story.is_contest { "in the contest" } else { "takes itself for leader" },
         24.0,
         |canvas, (x, y)| {
             canvas.line([(x - 12.0, y), (x + 12.0, y)], INK, 1.2);
-            snapshots::leader(canvas, (x, y), 3.2, Tone::Calm);
+            snapshots::leader(canvas, (x, y), 3.2, NodeStatus::Calm);
         },
     );
     key.entry(drawn.messages, "message", 10.0, |canvas, (x, y)| {

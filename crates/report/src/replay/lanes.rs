@@ -10,7 +10,7 @@ const MOST_LANES: usize = 48;
 pub fn choose(story: &Story, steps: &RangeInclusive<usize>) -> Vec<usize> {
     let nodes = &story.replay.nodes;
     let first_change = |node: usize| {
-        story.looks[node].iter().skip(1).map(|(step, _)| *step).find(|step| steps.contains(step))
+        story.appearances[node].iter().skip(1).map(|(step, _)| *step).find(|step| steps.contains(step))
     };
     let mut lanes: Vec<usize> = (0..nodes.len()).collect();
     if nodes.iter().all(|node| node.hops == nodes[0].hops)
@@ -21,9 +21,11 @@ pub fn choose(story: &Story, steps: &RangeInclusive<usize>) -> Vec<usize> {
     }
     // The first fault touches every node that had changed before it, so only its victims count as active then.
     let is_active = |node: usize| {
-        let looks = story.looks[node].windows(2).filter(|pair| steps.contains(&pair[1].0));
-        looks.clone().any(|pair| {
-            pair[1].1.tone > pair[0].1.tone || pair[1].1.struck || pair[1].1.variables != pair[0].1.variables
+        let appearances = story.appearances[node].windows(2).filter(|pair| steps.contains(&pair[1].0));
+        appearances.clone().any(|pair| {
+            pair[1].1.status > pair[0].1.status
+                || pair[1].1.struck
+                || pair[1].1.variables != pair[0].1.variables
         })
     };
     lanes.sort_by_cached_key(|&node| {

@@ -5,11 +5,11 @@ mod diagram;
 mod lanes;
 mod narration;
 mod page;
-mod registers;
 mod snapshots;
 mod steps;
 mod story;
 mod timeline;
+mod variables;
 mod waveform;
 
 use faultgap_results::replay::Replay;

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::{
     captions::{self, plain},
-    registers::{fields, show},
-    steps::Beat,
+    steps::Occurrence,
+    variables::{fields, show},
 };
 use crate::words::{self, abridged};
 
@@ -41,7 +41,7 @@ pub struct Line {
     pub text: String,
 }
 
-/// Tells the beats of one step.
+/// Tells the occurrences of one step.
 pub struct Narrator<'a> {
     replay: &'a Replay,
     /// Nodes contend for a channel, and lead until they drop out.
@@ -61,17 +61,17 @@ impl<'a> Narrator<'a> {
         self.lines
     }
 
-    /// `before` is how things stood just before the beat.
-    pub fn tell(&mut self, beat: Beat<'a>, before: &Scene) {
-        match beat {
-            Beat::Arrival(What::Send { from, to, message, .. }) => {
+    /// `before` is how things stood just before the occurrence.
+    pub fn tell(&mut self, occurrence: Occurrence<'a>, before: &Scene) {
+        match occurrence {
+            Occurrence::Arrival(What::Send { from, to, message, .. }) => {
                 let verb =
                     if before.nodes[*to as usize].paused { "is paused, and holds back" } else { "receives" };
                 let text = format!("{verb} {} from {}", message_words(message), self.name(*from));
                 self.add(Topic::Traffic, &[*to], text);
             }
-            Beat::Event(what) => self.event(what, before),
-            Beat::Arrival(_) => {}
+            Occurrence::Event(what) => self.event(what, before),
+            Occurrence::Arrival(_) => {}
         }
     }
 

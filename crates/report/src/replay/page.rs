@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{
     captions,
     narration::Topic,
-    story::{Look, Sign, Story, Tone},
+    story::{Appearance, LinkStatus, NodeStatus, Story},
 };
 
 const SCRIPTS: [&str; 5] = [
@@ -23,8 +23,10 @@ const SCRIPTS: [&str; 5] = [
 
 pub fn write(story: &Story, diagram: &str, waveform: Option<&str>) -> String {
     let replay = story.replay;
-    let tones = Tone::ALL.into_iter().filter(|tone| story.ever(|look| look.tone == *tone));
-    let tones = tones.map(|tone| context!(name => tone.name(), colour => tone.colour().to_string()));
+    let statuses =
+        NodeStatus::ALL.into_iter().filter(|status| story.ever(|appearance| appearance.status == *status));
+    let statuses =
+        statuses.map(|status| context!(name => status.name(), colour => status.colour().to_string()));
     let sends = |wanted| {
         replay
             .events
@@ -38,18 +40,18 @@ pub fn write(story: &Story, diagram: &str, waveform: Option<&str>) -> String {
         ending => captions::ending(replay),
         drawn => captions::drawn(replay),
         omissions => captions::omissions(replay),
-        tones => tones.collect::<Vec<_>>(),
+        tones => statuses.collect::<Vec<_>>(),
         is_contest => story.is_contest,
         has_faults => tells(Topic::Fault),
         has_traffic => tells(Topic::Traffic),
         has_wrapper => tells(Topic::Wrapper),
-        has_leaders => story.ever(|look| look.leader),
+        has_leaders => story.ever(|appearance| appearance.leader),
         has_messages => sends(false),
         has_heartbeats => sends(true),
-        has_cuts => story.ever_has(Sign::Cut),
-        has_disturbances => story.ever_has(Sign::Disturbed),
-        has_suspicions => story.ever_has(Sign::Suspected),
-        has_columns => !story.registers.columns.is_empty(),
+        has_cuts => story.ever_has(LinkStatus::Cut),
+        has_disturbances => story.ever_has(LinkStatus::Disturbed),
+        has_suspicions => story.ever_has(LinkStatus::Suspected),
+        has_columns => !story.variable_table.columns.is_empty(),
         pointer => replay.about.pointer.clone(),
         diagram => Value::from_safe_string(diagram.to_owned()),
         waveform => waveform.map(|waveform| Value::from_safe_string(waveform.to_owned())),
@@ -79,19 +81,26 @@ impl<'a> Texts<'a> {
 
 /// As JSON. The types in `data.js` say what the places of each tuple mean. Times are in ms.
 fn data(story: &Story) -> String {
-    let (replay, registers, mut texts) = (story.replay, &story.registers, Texts::default());
+    let (replay, variable_table, mut texts) = (story.replay, &story.variable_table, Texts::default());
     let nodes = (0..).zip(&replay.nodes).map(|(place, node)| {
         let (x, y) = node.position;
         (captions::node(replay, place), x as f32, y as f32, node.hops, node.unseen_neighbours)
     });
-    let drawn = |look: &Look| (look.tone as u8, u8::from(look.leader), u8::from(look.struck), look.points_to);
-    let looks = story.looks.iter().map(|looks| {
-        let runs = looks.chunk_by(|a, b| drawn(&a.1) == drawn(&b.1));
+    let drawn = |appearance: &Appearance| {
+        (
+            appearance.status as u8,
+            u8::from(appearance.leader),
+            u8::from(appearance.struck),
+            appearance.points_to,
+        )
+    };
+    let appearances = story.appearances.iter().map(|appearances| {
+        let runs = appearances.chunk_by(|a, b| drawn(&a.1) == drawn(&b.1));
         runs.map(|run| (run[0].0, drawn(&run[0].1))).collect::<Vec<_>>()
     });
     let steps = story.steps.iter().map(|step| {
-        let tally = [step.tally.inconsistent, step.tally.changed, step.tally.tokens];
-        (millis(step.time), captions::moment(step.time), step.legitimate, tally)
+        let counts = [step.counts.inconsistent, step.counts.changed, step.counts.tokens];
+        (millis(step.time), captions::moment(step.time), step.legitimate, counts)
     });
     let lines = story
         .steps
@@ -101,7 +110,7 @@ fn data(story: &Story) -> String {
     let lines: Vec<_> =
         lines.map(|(step, line)| (step, line.topic, texts.place(&line.text), &line.nodes)).collect();
     let mut values = vec![BTreeMap::<usize, Vec<_>>::new(); replay.nodes.len()];
-    for (own, tracks) in values.iter_mut().zip(&registers.values) {
+    for (own, tracks) in values.iter_mut().zip(&variable_table.values) {
         for (column, track) in tracks {
             own.insert(*column, track.iter().map(|(step, value)| (step, texts.place(value))).collect());
         }
@@ -112,17 +121,17 @@ fn data(story: &Story) -> String {
         }
         _ => None,
     };
-    let role = registers.role(replay);
+    let role = variable_table.role(replay);
     let colours = role.iter().flat_map(|role| &role.colours);
     let parts = [
-        ("tones", text(Tone::ALL.map(|tone| (tone.name(), tone.colour().to_string())))),
+        ("tones", text(NodeStatus::ALL.map(|status| (status.name(), status.colour().to_string())))),
         ("nodes", text(Vec::from_iter(nodes))),
         ("edges", text(&replay.edges)),
         ("signs", text(Vec::from_iter(story.signs.iter().map(|((sign, link), turns)| (sign, link, turns))))),
-        ("looks", text(Vec::from_iter(looks))),
+        ("looks", text(Vec::from_iter(appearances))),
         ("steps", text(Vec::from_iter(steps))),
         ("lines", text(lines)),
-        ("columns", text(&registers.columns)),
+        ("columns", text(&variable_table.columns)),
         ("values", text(values)),
         ("role", text(role.as_ref().map(|role| role.column))),
         ("roles", text(Vec::from_iter(colours.map(|(name, colour)| (name, colour.to_string()))))),

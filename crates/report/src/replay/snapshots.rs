@@ -4,10 +4,10 @@ use std::ops::RangeInclusive;
 
 use super::{
     captions,
-    story::{Sign, Story, Tone},
+    story::{LinkStatus, NodeStatus, Story},
 };
 use crate::{
-    chart::canvas::{Canvas, Colour, INK, LINK, MARGIN, Pen, Point, Stroke},
+    chart::canvas::{Canvas, Colour, INK, LINK, MARGIN, Point, Stroke, TextStyle},
     view::range,
     words,
 };
@@ -42,12 +42,12 @@ pub fn draw(canvas: &mut Canvas, story: &Story, steps: &RangeInclusive<usize>) -
             (middle + (across - (left + right) / 2.0) * side, y + (down - top) * side)
         };
         network(canvas, story, *step, &positions().map(place).collect::<Vec<_>>());
-        let pen = Pen { size: 11.5, ..Pen::PANEL.centred() };
-        canvas.text(&captions::moment(story.steps[*step].time), (middle, y + height + 17.0), pen);
+        let style = TextStyle { size: 11.5, ..TextStyle::PANEL.centred() };
+        canvas.text(&captions::moment(story.steps[*step].time), (middle, y + height + 17.0), style);
         canvas.text(
-            &standing(story, *step),
+            &status_line(story, *step),
             (middle, y + height + 31.0),
-            Pen { size: 11.0, ..Pen::NOTE.centred() },
+            TextStyle { size: 11.0, ..TextStyle::NOTE.centred() },
         );
         (*step, (middle, y + height + 40.0))
     };
@@ -56,13 +56,13 @@ pub fn draw(canvas: &mut Canvas, story: &Story, steps: &RangeInclusive<usize>) -
     panels
 }
 
-fn standing(story: &Story, step: usize) -> String {
+fn status_line(story: &Story, step: usize) -> String {
     let (step, number) = (&story.steps[step], |count: u32| words::number(count.into()));
-    match step.tally {
-        tally if tally.inconsistent > 0 => format!("{} inconsistent", number(tally.inconsistent)),
-        tally if tally.tokens > 0 => words::counted(tally.tokens, "token"),
-        tally if step.legitimate == Some(true) => format!("legitimate, {} changed", number(tally.changed)),
-        tally => format!("{} changed", number(tally.changed)),
+    match step.counts {
+        counts if counts.inconsistent > 0 => format!("{} inconsistent", number(counts.inconsistent)),
+        counts if counts.tokens > 0 => words::counted(counts.tokens, "token"),
+        counts if step.legitimate == Some(true) => format!("legitimate, {} changed", number(counts.changed)),
+        counts => format!("{} changed", number(counts.changed)),
     }
 }
 
@@ -74,33 +74,34 @@ fn network(canvas: &mut Canvas, story: &Story, step: usize, places: &[Point]) {
     };
     let mean_length = edges.iter().map(length).sum::<f64>() / edges.len() as f64;
     let radius = (22.0 / (places.len() as f64).sqrt()).min(mean_length * 0.28).clamp(0.8, 5.0);
-    for &(a, b) in
-        edges.iter().filter(|edge| edges.len() <= MOST_EDGES && !story.has_sign(Sign::Absent, **edge, step))
+    for &(a, b) in edges
+        .iter()
+        .filter(|edge| edges.len() <= MOST_EDGES && !story.has_sign(LinkStatus::Absent, **edge, step))
     {
         let (ends, width) = ([places[a as usize], places[b as usize]], (radius / 3.5).clamp(0.3, 1.2));
-        match [(a, b), (b, a)].into_iter().any(|link| story.has_sign(Sign::Cut, link, step)) {
+        match [(a, b), (b, a)].into_iter().any(|link| story.has_sign(LinkStatus::Cut, link, step)) {
             true => canvas.stroke(ends, CUT),
             false => canvas.line(ends, LINK, width),
         }
     }
     let mut nodes: Vec<_> =
-        places.iter().enumerate().map(|(node, place)| (story.look(node, step), *place)).collect();
-    let few_are_struck = nodes.iter().filter(|(look, _)| look.struck).count() <= MOST_RINGS;
-    nodes.sort_by_key(|(look, _)| (look.leader, look.tone));
-    for (look, place) in nodes {
-        let radius = if look.tone > Tone::Changed { radius.max(1.6) } else { radius };
-        match look.leader {
-            true => leader(canvas, place, radius.max(1.6), look.tone),
-            false => canvas.disc(place, radius, look.tone.colour()),
+        places.iter().enumerate().map(|(node, place)| (story.appearance(node, step), *place)).collect();
+    let few_are_struck = nodes.iter().filter(|(appearance, _)| appearance.struck).count() <= MOST_RINGS;
+    nodes.sort_by_key(|(appearance, _)| (appearance.leader, appearance.status));
+    for (appearance, place) in nodes {
+        let radius = if appearance.status > NodeStatus::Changed { radius.max(1.6) } else { radius };
+        match appearance.leader {
+            true => leader(canvas, place, radius.max(1.6), appearance.status),
+            false => canvas.disc(place, radius, appearance.status.colour()),
         }
-        if look.struck && few_are_struck {
+        if appearance.struck && few_are_struck {
             canvas.ring(place, radius + 3.0, INK, 1.2);
         }
     }
 }
 
-pub fn leader(canvas: &mut Canvas, (x, y): Point, radius: f64, tone: Tone) {
-    for (reach, fill) in [(radius * 1.8, INK), (radius * 1.8 - 1.7, tone.colour())] {
+pub fn leader(canvas: &mut Canvas, (x, y): Point, radius: f64, status: NodeStatus) {
+    for (reach, fill) in [(radius * 1.8, INK), (radius * 1.8 - 1.7, status.colour())] {
         canvas.area([(x, y - reach), (x + reach, y), (x, y + reach), (x - reach, y)], fill, 1.0);
     }
 }

@@ -15,8 +15,8 @@ use serde_json::Value;
 use super::{
     captions,
     narration::{Line, Narrator, Topic},
-    registers::Registers,
-    steps::{self, Beat},
+    steps::{self, Occurrence},
+    variables::VariableTable,
 };
 use crate::chart::{
     canvas::{Colour, SOFT, UNCHANGED},
@@ -25,7 +25,7 @@ use crate::chart::{
 
 /// What a node's colour says. Where several apply, the last does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Tone {
+pub enum NodeStatus {
     Calm,
     Changed,
     DroppedOut,
@@ -35,7 +35,7 @@ pub enum Tone {
     Crashed,
 }
 
-impl Tone {
+impl NodeStatus {
     pub const ALL: [Self; 7] = [
         Self::Calm,
         Self::Changed,
@@ -59,7 +59,7 @@ impl Tone {
 /// What may be true of the link from one node to another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Sign {
+pub enum LinkStatus {
     /// This is told of an edge, from its lower end.
     Absent,
     Disturbed,
@@ -71,18 +71,18 @@ pub enum Sign {
 pub type Link = (u32, u32);
 
 #[derive(Clone, PartialEq)]
-pub struct Look {
-    pub tone: Tone,
+pub struct Appearance {
+    pub status: NodeStatus,
     pub leader: bool,
     pub struck: bool,
     pub points_to: Option<u32>,
     pub variables: Option<Json>,
-    tally: Tally,
+    counts: NodeCounts,
 }
 
 /// Sums over the shown nodes.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Tally {
+pub struct NodeCounts {
     pub inconsistent: u32,
     pub changed: u32,
     pub tokens: u32,
@@ -93,7 +93,7 @@ pub struct Step {
     pub time: u64,
     pub lines: Vec<Line>,
     pub legitimate: Option<bool>,
-    pub tally: Tally,
+    pub counts: NodeCounts,
 }
 
 impl Step {
@@ -107,13 +107,13 @@ pub struct Story<'a> {
     /// Nodes contend for a channel, and lead until they drop out.
     pub is_contest: bool,
     pub steps: Vec<Step>,
-    /// For each node, its looks, each with the step at which it begins.
-    pub looks: Vec<Vec<(usize, Look)>>,
-    pub registers: Registers,
+    /// For each node, its appearances, each with the step at which it begins.
+    pub appearances: Vec<Vec<(usize, Appearance)>>,
+    pub variable_table: VariableTable,
     /// For each sign that a link ever has, the steps at which it comes and goes, in turn.
-    pub signs: BTreeMap<(Sign, Link), Vec<usize>>,
+    pub signs: BTreeMap<(LinkStatus, Link), Vec<usize>>,
     /// Those of the last step so far.
-    signs_now: BTreeSet<(Sign, Link)>,
+    signs_now: BTreeSet<(LinkStatus, Link)>,
     places: HashMap<&'a Value, u32>,
 }
 
@@ -123,8 +123,8 @@ impl<'a> Story<'a> {
             replay,
             is_contest: replay.events.iter().any(|event| matches!(event.what, What::Bit { .. })),
             steps: Vec::new(),
-            looks: vec![Vec::new(); replay.nodes.len()],
-            registers: Registers::default(),
+            appearances: vec![Vec::new(); replay.nodes.len()],
+            variable_table: VariableTable::default(),
             signs: BTreeMap::new(),
             signs_now: BTreeSet::new(),
             places: replay.nodes.iter().map(|node| &node.id).zip(0..).collect(),
@@ -132,13 +132,13 @@ impl<'a> Story<'a> {
         let (mut scene, everyone) = (replay.opening.clone(), 0..replay.nodes.len() as u32);
         story.note_links(&scene);
         story.add_step(replay.from, Vec::new(), &scene, everyone.clone().collect());
-        for (time, beats) in steps::split(replay) {
+        for (time, occurrences) in steps::split(replay) {
             let (before, mut narrator) =
                 ((scene.disturbed, scene.harmed), Narrator::new(replay, story.is_contest));
             let (mut touched, mut links_changed) = (Vec::new(), false);
-            for beat in beats {
-                narrator.tell(beat, &scene);
-                let Beat::Event(what) = beat else { continue };
+            for occurrence in occurrences {
+                narrator.tell(occurrence, &scene);
+                let Occurrence::Event(what) = occurrence else { continue };
                 let absent = scene.absent.len();
                 scene.apply(what);
                 touched.extend(changed_nodes(what));
@@ -175,27 +175,27 @@ impl<'a> Story<'a> {
         self.steps.iter().position(|step| step.has(Topic::Failure))
     }
 
-    pub fn look(&self, node: usize, step: usize) -> &Look {
-        let looks = &self.looks[node];
-        &looks[looks.partition_point(|(from, _)| *from <= step) - 1].1
+    pub fn appearance(&self, node: usize, step: usize) -> &Appearance {
+        let appearances = &self.appearances[node];
+        &appearances[appearances.partition_point(|(from, _)| *from <= step) - 1].1
     }
 
-    pub fn has_sign(&self, sign: Sign, link: Link, step: usize) -> bool {
+    pub fn has_sign(&self, sign: LinkStatus, link: Link, step: usize) -> bool {
         self.signs
             .get(&(sign, link))
             .is_some_and(|turns| turns.partition_point(|turn| *turn <= step) % 2 == 1)
     }
 
-    pub fn ever(&self, is: impl Fn(&Look) -> bool) -> bool {
-        self.looks.iter().flatten().any(|(_, look)| is(look))
+    pub fn ever(&self, is: impl Fn(&Appearance) -> bool) -> bool {
+        self.appearances.iter().flatten().any(|(_, appearance)| is(appearance))
     }
 
-    pub fn ever_has(&self, sign: Sign) -> bool {
+    pub fn ever_has(&self, sign: LinkStatus) -> bool {
         self.signs.keys().any(|(own, _)| *own == sign)
     }
 
     /// Makes `now` the links with that sign among those `within`, from the step that comes next.
-    fn set_signs(&mut self, sign: Sign, within: RangeInclusive<Link>, now: impl Iterator<Item = Link>) {
+    fn set_signs(&mut self, sign: LinkStatus, within: RangeInclusive<Link>, now: impl Iterator<Item = Link>) {
         let now: BTreeSet<_> = now.map(|link| (sign, link)).collect();
         let before: BTreeSet<_> =
             self.signs_now.range((sign, *within.start())..=(sign, *within.end())).copied().collect();
@@ -207,54 +207,55 @@ impl<'a> Story<'a> {
 
     fn note_links(&mut self, scene: &Scene) {
         let all = (0, 0)..=(u32::MAX, u32::MAX);
-        self.set_signs(Sign::Absent, all.clone(), scene.absent.iter().copied());
-        for sign in [Sign::Disturbed, Sign::Cut] {
+        self.set_signs(LinkStatus::Absent, all.clone(), scene.absent.iter().copied());
+        for sign in [LinkStatus::Disturbed, LinkStatus::Cut] {
             let rules = scene
                 .interferences
                 .values()
-                .filter(|(effect, _)| (*effect == Effect::Block) == (sign == Sign::Cut));
+                .filter(|(effect, _)| (*effect == Effect::Block) == (sign == LinkStatus::Cut));
             self.set_signs(sign, all.clone(), rules.flat_map(|(_, links)| links).copied());
         }
     }
 
     fn add_step(&mut self, time: u64, lines: Vec<Line>, scene: &Scene, mut touched: Vec<u32>) {
-        let mut tally = self.steps.last().map(|step| step.tally).unwrap_or_default();
+        let mut counts = self.steps.last().map(|step| step.counts).unwrap_or_default();
         touched.sort_unstable();
         touched.dedup();
         for node in touched {
             let state = &scene.nodes[node as usize];
-            self.registers.note(self.replay, node, state, self.steps.len());
+            self.variable_table.note(self.replay, node, state, self.steps.len());
             let suspected = state.suspected.iter().map(|other| (node, *other));
-            self.set_signs(Sign::Suspected, (node, 0)..=(node, u32::MAX), suspected);
+            self.set_signs(LinkStatus::Suspected, (node, 0)..=(node, u32::MAX), suspected);
             let new = self.describe(node, state);
-            let looks = &mut self.looks[node as usize];
-            let old = looks.last().map(|(_, look)| look);
+            let appearances = &mut self.appearances[node as usize];
+            let old = appearances.last().map(|(_, appearance)| appearance);
             if old != Some(&new) {
-                let old = old.map(|look| look.tally).unwrap_or_default();
-                tally.inconsistent = tally.inconsistent + new.tally.inconsistent - old.inconsistent;
-                tally.changed = tally.changed + new.tally.changed - old.changed;
-                tally.tokens = tally.tokens + new.tally.tokens - old.tokens;
-                looks.push((self.steps.len(), new));
+                let old = old.map(|appearance| appearance.counts).unwrap_or_default();
+                counts.inconsistent = counts.inconsistent + new.counts.inconsistent - old.inconsistent;
+                counts.changed = counts.changed + new.counts.changed - old.changed;
+                counts.tokens = counts.tokens + new.counts.tokens - old.tokens;
+                appearances.push((self.steps.len(), new));
             }
         }
-        self.steps.push(Step { time, lines, legitimate: scene.legitimate, tally });
+        self.steps.push(Step { time, lines, legitimate: scene.legitimate, counts });
     }
 
-    fn describe(&self, node: u32, state: &NodeState) -> Look {
+    fn describe(&self, node: u32, state: &NodeState) -> Appearance {
         let NodeState { marks, changed, paused, crashed, struck, .. } = *state;
-        let last = self.looks[node as usize].last().filter(|_| self.is_contest && !marks.leader);
-        let is_out = last.is_some_and(|(_, look)| look.leader || look.tone == Tone::DroppedOut);
+        let last = self.appearances[node as usize].last().filter(|_| self.is_contest && !marks.leader);
+        let is_out = last
+            .is_some_and(|(_, appearance)| appearance.leader || appearance.status == NodeStatus::DroppedOut);
         let applies = [true, changed, is_out, marks.tokens > 0, marks.inconsistent, paused, crashed];
         let pointer = state.variables.as_ref().zip(self.replay.about.pointer.as_ref());
         let pointee =
             pointer.and_then(|(variables, name)| self.places.get(&variables.value()[name]).copied());
-        Look {
-            tone: Tone::ALL[applies.iter().rposition(|applies| *applies).unwrap_or(0)],
+        Appearance {
+            status: NodeStatus::ALL[applies.iter().rposition(|applies| *applies).unwrap_or(0)],
             leader: marks.leader,
             struck,
             points_to: pointee.filter(|pointee| *pointee != node),
             variables: state.variables.clone(),
-            tally: Tally {
+            counts: NodeCounts {
                 inconsistent: marks.inconsistent.into(),
                 changed: changed.into(),
                 tokens: marks.tokens.into(),

@@ -5,14 +5,14 @@ use faultgap_results::replay::{Event, Replay};
 use super::captions;
 use crate::{
     chart::{
-        canvas::{self, Canvas, GRID, INK, MARGIN, Medium, Pen, Point, Taken},
-        scale::Ruler,
+        canvas::{self, Canvas, GRID, INK, MARGIN, Medium, Occupied, Point, TextStyle},
+        scale::AxisScale,
         style::colour,
     },
     words::Unit,
 };
 
-pub const SMALL: Pen = Pen { size: 9.5, ..Pen::NOTE };
+pub const SMALL: TextStyle = TextStyle { size: 9.5, ..TextStyle::NOTE };
 const NS_PER_MS: f64 = 1e6;
 
 /// The page around a picture. `paint` gives a note for each thing that it left out.
@@ -20,13 +20,13 @@ pub fn page(replay: &Replay, title: &str, paint: impl FnOnce(&mut Canvas) -> Vec
     canvas::page(Medium::Screen, title, |canvas| {
         canvas.note(&format!("{} {}", captions::ending(replay), captions::origin(replay)));
         let notes = [paint(canvas), captions::omissions(replay)].concat();
-        canvas.paragraph(&notes.join(" "), Pen { size: 11.0, ..Pen::NOTE });
+        canvas.paragraph(&notes.join(" "), TextStyle { size: 11.0, ..TextStyle::NOTE });
     })
     .svg()
 }
 
 /// Where the lanes start, how far apart they are, and what is kept free to their right.
-pub struct Room {
+pub struct LaneLayout {
     pub top: f64,
     pub spacing: f64,
     pub aside: f64,
@@ -53,16 +53,16 @@ impl Timeline {
         replay: &Replay,
         nodes: &[u32],
         (start, end): (f64, f64),
-        room: Room,
+        room: LaneLayout,
     ) -> Self {
-        let Room { top, spacing, aside } = room;
+        let LaneLayout { top, spacing, aside } = room;
         let names: Vec<String> =
             nodes.iter().map(|&node| SMALL.fit(&captions::node(replay, node), 110.0)).collect();
         let (labels, mut heights) = (MARGIN + SMALL.widest(&names).max(22.0), vec![None; replay.nodes.len()]);
         canvas.text("node", (labels, top - 7.0), SMALL.right());
         for (row, (&node, name)) in nodes.iter().zip(&names).enumerate() {
             let y = *heights[node as usize].insert(top + spacing * (row as f64 + 0.5));
-            canvas.text(name, (labels, y), label_pen(replay, node));
+            canvas.text(name, (labels, y), label_style(replay, node));
         }
         let (left, right, bottom) =
             (labels + 8.0, canvas.width - MARGIN - aside, top + spacing * nodes.len() as f64);
@@ -90,15 +90,17 @@ impl Timeline {
     }
 
     fn axis(&self, canvas: &mut Canvas) {
-        let (pen, mut taken) = (Pen { size: 11.5, ..Pen::NOTE.centred() }, Taken::default());
-        let ruler = Ruler::linear(self.start.max(0.0) / NS_PER_MS, self.end / NS_PER_MS, Unit::Time, false);
-        for (millis, text) in ruler.ticks {
+        let (style, mut occupied) =
+            (TextStyle { size: 11.5, ..TextStyle::NOTE.centred() }, Occupied::default());
+        let axis_scale =
+            AxisScale::linear(self.start.max(0.0) / NS_PER_MS, self.end / NS_PER_MS, Unit::Time, false);
+        for (millis, text) in axis_scale.ticks {
             let time = (millis * NS_PER_MS).round() as u64;
-            let (x, width) = (self.x(time), pen.width(&text));
+            let (x, width) = (self.x(time), style.width(&text));
             let on_page = (width / 2.0..canvas.width - width / 2.0).contains(&x);
-            if self.covers(time) && on_page && taken.claim((x, 0.0), (width + 8.0, 1.0)) {
+            if self.covers(time) && on_page && occupied.claim((x, 0.0), (width + 8.0, 1.0)) {
                 canvas.line([(x, self.top), (x, self.bottom + 4.0)], GRID, 0.8);
-                canvas.text(&text, (x, self.bottom + 14.0), pen);
+                canvas.text(&text, (x, self.bottom + 14.0), style);
             }
         }
         canvas.y = self.bottom + 28.0;
@@ -106,9 +108,9 @@ impl Timeline {
 }
 
 /// Victims stand out.
-pub fn label_pen(replay: &Replay, node: u32) -> Pen {
+pub fn label_style(replay: &Replay, node: u32) -> TextStyle {
     let is_victim = replay.nodes[node as usize].hops == Some(0);
-    if is_victim { Pen { bold: true, colour: INK, ..SMALL.right() } } else { SMALL.right() }
+    if is_victim { TextStyle { bold: true, colour: INK, ..SMALL.right() } } else { SMALL.right() }
 }
 
 pub fn cross(canvas: &mut Canvas, (x, y): Point, reach: f64) {

@@ -6,12 +6,12 @@ use faultgap_results::replay::{Event, FaultAction, Replay, What};
 
 use super::{
     captions,
-    timeline::{self, Room, SMALL, Timeline, cross},
+    timeline::{self, LaneLayout, SMALL, Timeline, cross},
 };
 use crate::{
     chart::{
-        canvas::{Canvas, INK, MARGIN, Pen, SOFT, Taken},
-        style::{Key, colour},
+        canvas::{Canvas, INK, MARGIN, Occupied, SOFT, TextStyle},
+        style::{Legend, colour},
     },
     words::{self, counted},
 };
@@ -23,7 +23,7 @@ const ROW: f64 = 26.0;
 const SWING: f64 = 14.0;
 
 /// One station's part in one slot.
-struct Bit {
+struct Slot {
     from: u64,
     to: u64,
     drove: Option<bool>,
@@ -32,7 +32,7 @@ struct Bit {
 
 /// `None` for a trial without bits.
 pub fn draw(replay: &Replay) -> Option<String> {
-    let mut stations: BTreeMap<u32, Vec<Bit>> = BTreeMap::new();
+    let mut stations: BTreeMap<u32, Vec<Slot>> = BTreeMap::new();
     let (mut window, mut is_cut) = (None, false);
     for event in &replay.events {
         if let What::Bit { node, span_ns, drove, read, .. } = event.what {
@@ -40,16 +40,16 @@ pub fn draw(replay: &Replay) -> Option<String> {
             let (_, latest) = *window.get_or_insert((from, from.saturating_add(MOST_SLOTS * span_ns)));
             is_cut |= event.time > latest;
             if event.time <= latest {
-                stations.entry(node).or_default().push(Bit { from, to: event.time, drove, read });
+                stations.entry(node).or_default().push(Slot { from, to: event.time, drove, read });
             }
         }
     }
     let (start, end) = (window?.0, stations.values().flatten().map(|bit| bit.to).max()?);
-    let (count, stations) = (stations.len(), most_telling(replay, stations));
+    let (count, stations) = (stations.len(), stations_to_draw(replay, stations));
     let title = format!("{}, bit by bit", captions::headline(replay));
     Some(timeline::page(replay, &title, |canvas| {
         let nodes: Vec<u32> = stations.iter().map(|(node, _)| *node).collect();
-        let room = Room { top: canvas.y + 22.0, spacing: ROW, aside: 36.0 };
+        let room = LaneLayout { top: canvas.y + 22.0, spacing: ROW, aside: 36.0 };
         let timeline = Timeline::draw(canvas, replay, &nodes, (start as f64, end as f64), room);
         for (node, bits) in &stations {
             wave(canvas, &timeline, timeline.y(*node).unwrap_or_default(), bits);
@@ -71,7 +71,7 @@ pub fn draw(replay: &Replay) -> Option<String> {
 }
 
 /// The stations to draw, in the order of the line.
-fn most_telling(replay: &Replay, stations: BTreeMap<u32, Vec<Bit>>) -> Vec<(u32, Vec<Bit>)> {
+fn stations_to_draw(replay: &Replay, stations: BTreeMap<u32, Vec<Slot>>) -> Vec<(u32, Vec<Slot>)> {
     let mut stations = Vec::from_iter(stations);
     stations.sort_by_cached_key(|(node, bits)| {
         (
@@ -84,7 +84,7 @@ fn most_telling(replay: &Replay, stations: BTreeMap<u32, Vec<Bit>>) -> Vec<(u32,
     stations
 }
 
-fn wave(canvas: &mut Canvas, timeline: &Timeline, y: f64, bits: &[Bit]) {
+fn wave(canvas: &mut Canvas, timeline: &Timeline, y: f64, bits: &[Slot]) {
     for bit in bits {
         let (left, right) = (timeline.x(bit.from), timeline.x(bit.to));
         read(canvas, (left + 0.3, right - 0.3), y, bit.read);
@@ -92,7 +92,7 @@ fn wave(canvas: &mut Canvas, timeline: &Timeline, y: f64, bits: &[Bit]) {
             canvas.text(if bit.read { "1" } else { "0" }, (left.midpoint(right), y), SMALL.centred());
         }
     }
-    let corners = |bit: &Bit| {
+    let corners = |bit: &Slot| {
         let y = y + SWING * if bit.drove == Some(true) { -0.5 } else { 0.5 };
         [(timeline.x(bit.from), y), (timeline.x(bit.to), y)]
     };
@@ -111,18 +111,18 @@ fn read(canvas: &mut Canvas, (left, right): (f64, f64), y: f64, level: bool) {
 /// Says whether there were any.
 fn faults(canvas: &mut Canvas, timeline: &Timeline, events: &[&Event]) -> bool {
     let Timeline { top, bottom, .. } = *timeline;
-    let (mut lines, mut labels, mut any) = (Taken::default(), Taken::default(), false);
+    let (mut lines, mut labels, mut any) = (Occupied::default(), Occupied::default(), false);
     let mut ringed = std::collections::HashSet::new();
     for event in events {
         let What::Fault { fault, action, nodes, .. } = &event.what else { continue };
-        let (x, pen) = (timeline.x(event.time), Pen { colour: colour(0), ..SMALL });
+        let (x, style) = (timeline.x(event.time), TextStyle { colour: colour(0), ..SMALL });
         let label = words::clean(fault, 24)
             + if matches!(action, FaultAction::Lift | FaultAction::Recover) { " ends" } else { "" };
         if lines.claim((x, 0.0), (2.0, 1.0)) {
             canvas.line([(x, top - 2.0), (x, bottom)], colour(0), 0.8);
-            let (width, x) = (pen.width(&label), x.min(canvas.width - MARGIN - pen.width(&label)));
+            let (width, x) = (style.width(&label), x.min(canvas.width - MARGIN - style.width(&label)));
             if labels.claim((x + width / 2.0, 0.0), (width + 6.0, 1.0)) {
-                canvas.text(&label, (x, top - 7.0), pen);
+                canvas.text(&label, (x, top - 7.0), style);
             }
         }
         for &node in nodes.iter().filter(|&&node| ringed.insert((node, (x / 4.0) as u32))) {
@@ -150,13 +150,13 @@ fn leaders(canvas: &mut Canvas, replay: &Replay, timeline: &Timeline, events: &[
         }
     }
     for y in leading.into_values() {
-        canvas.text("leads", (timeline.right + 7.0, y), Pen { bold: true, colour: INK, ..SMALL });
+        canvas.text("leads", (timeline.right + 7.0, y), TextStyle { bold: true, colour: INK, ..SMALL });
     }
     any
 }
 
 fn key(canvas: &mut Canvas, [has_faults, has_withdrawals]: [bool; 2]) {
-    let mut key = Key::small(canvas);
+    let mut key = Legend::small(canvas);
     key.entry(true, "sends 0, then 1", 18.0, |canvas, (x, y)| {
         canvas.line([(x - 9.0, y + 6.0), (x, y + 6.0), (x, y - 6.0), (x + 9.0, y - 6.0)], INK, 1.6)
     });

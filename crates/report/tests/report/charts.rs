@@ -158,3 +158,21 @@ fn odd_numbers_are_drawn_on_the_page() {
         }
     }
 }
+
+#[test]
+fn a_panel_with_no_values_is_left_out() {
+    let mut manifest = manifest(
+        "no-values",
+        5,
+        &[("case", &["struck", "spared"]), ("protocol", &["a", "b"]), ("network.loss", &["0", "0.1"])],
+    );
+    let chart = Chart { y: Some("contamination_number".into()), ..Chart::default() };
+    manifest.report.charts = Some(vec![chart; 2]);
+    let report = report("no-values", manifest, &[], |trial| {
+        if trial.cell[0] == "struck" {
+            by_index(trial);
+        }
+    });
+    let chart = report.read("charts/contamination-number-2.svg");
+    assert!(chart.contains(">struck<") && !chart.contains("spared"), "{chart}");
+}

@@ -99,3 +99,41 @@ fn swept_faults_go_by_their_names_if_those_tell_them_apart() {
     assert_says(&named, "| a blow + corrupt |");
     assert_says(&rows("alike-faults", &["[{kind: crash, at: 1s}]", "[{kind: crash, at: 2s}]"]), "at: 2s");
 }
+
+#[test]
+fn a_mean_that_goes_against_the_median_says_so() {
+    let report = report("tail", manifest("tail", 200, &[("protocol", &["a", "b"])]), &[], |trial| {
+        let is_in_tail = trial.draw() < 0.3;
+        trial.repaired(
+            1.0,
+            if trial.index == 1 {
+                20.0
+            } else if is_in_tail {
+                200.0
+            } else {
+                10.0
+            },
+        );
+    });
+    assert_says(&report, "times lower (though the median is higher).");
+}
+
+#[test]
+fn three_keys_get_one_metric_each_and_seeds_get_none() {
+    let sweep = [("protocol", &["a", "b"][..]), ("seed", &["1", "2"]), LOSSES];
+    let report = report("brief", manifest("brief", 20, &sweep), &[], |trial| {
+        let size = (1.0 + 10.0 * trial.number(2)) * (20.0 + trial.draw());
+        trial.repaired(size, 3.0 * size);
+    });
+    assert_says(&report, "at 30% rather than 0%, the mean number of nodes changed is 4 times higher.");
+    assert!(!report.read("summary.md").contains("With seed"));
+}
+
+#[test]
+fn the_rates_of_a_sweep_have_one_unit() {
+    let rows = |key: &str| {
+        report(key, manifest("rates", 2, &[(key, &["0.5", "2"])]), &[], |trial| trial.repaired(1.0, 5.0))
+    };
+    ["| 50% |", "| 200% |"].iter().for_each(|row| assert_says(&rows("faults.0.rate"), row));
+    assert_says(&rows("protocol.rate"), "| 0.5 |");
+}

@@ -7,7 +7,7 @@ use super::{
     paired::{PairedTest, holm},
     settings::MetricGate,
 };
-use crate::{CellSummary, Estimate, Stat, summary::as_map};
+use crate::{CellSummary, Estimate, Stat, manifest::as_map};
 
 /// One metric in one cell.
 #[derive(Clone, Debug, Serialize)]
@@ -138,11 +138,11 @@ impl Change {
         let (shown, mean) = (moved(self.old, self.new), moved(self.means[0], self.means[1]));
         for side in [0, 1] {
             // The statistic that the user asked about must itself have moved. Without one, not all may say otherwise.
-            let is_belied = match is_any_shift {
+            let is_contradicted = match is_any_shift {
                 true => [shown, mean].iter().all(|moved| moved.is_some_and(|moved| moved[1 - side])),
                 false => shown.is_some_and(|moved| !moved[side]),
             };
-            p_values[side] = if is_belied { 1.0 } else { p_values[side] };
+            p_values[side] = if is_contradicted { 1.0 } else { p_values[side] };
         }
         // Where most pairs go one way and the mean goes the other, the mean is what tells of the change.
         let most_pairs = usize::from(counts.better > counts.worse);

@@ -5,7 +5,9 @@ use faultgap_metrics::{
     MOVES, Metric, SENT, SETTLED, STABILIZATION_TIME, VIOLATED,
 };
 
-use super::settings::MetricGate;
+use faultgap_settings::{Problem, Within};
+
+use super::settings::{CompareSettings, MetricGate};
 use crate::{Manifest, Summary, TRAFFIC};
 
 static USUAL: [&Metric; 7] = [
@@ -51,4 +53,20 @@ pub(super) fn gates(sides: [(&Manifest, &Summary); 2]) -> Vec<(String, MetricGat
         }
     }
     gates
+}
+
+impl CompareSettings {
+    /// Refuses what cannot be tested in this campaign. Paths start below `compare`.
+    pub fn check(&self, manifest: &Manifest) -> Result<(), Problem> {
+        if self.alpha.0 <= 0.0 || self.alpha.0 >= 1.0 {
+            return Err(Problem::at("alpha", "must be above 0 and below 1").hint("0.05 is usual"));
+        }
+        self.metrics.iter().try_for_each(|(metric, gate)| {
+            manifest
+                .quantity(metric)
+                .and_then(|quantity| gate.check(&quantity.metric))
+                .within(metric)
+                .within("metrics")
+        })
+    }
 }

@@ -46,7 +46,7 @@ pub struct Comparison {
 }
 
 /// One metric in one cell, as its pairs are read.
-struct Test<'a> {
+struct MetricTest<'a> {
     /// Its place among the changes.
     change: usize,
     gate: &'a MetricGate,
@@ -75,7 +75,7 @@ pub fn compare(old: &Folder, new: &Folder) -> Result<Comparison, Error> {
     let key = |cell: &CellSummary| cell.values.iter().cloned().collect::<BTreeMap<_, _>>();
     let mut unmatched: HashMap<_, _> = now.cells.iter().map(|cell| (key(cell), cell)).collect();
     let pairs = then.trials.min(now.trials);
-    let (mut missing_cells, mut changes, mut telling) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut missing_cells, mut changes, mut to_correct) = (Vec::new(), Vec::new(), Vec::new());
     for before in &then.cells {
         let Some(after) = unmatched.remove(&key(before)) else {
             missing_cells.push(key(before));
@@ -86,7 +86,7 @@ pub fn compare(old: &Folder, new: &Folder) -> Result<Comparison, Error> {
             let change = Change::untested(is.unwrap_or(*was).metric, gate, before, after);
             if let Some(is) = is.as_ref().filter(|is| after.stats(&is.metric).is_some()) {
                 let pairs = PairedTest::new(&is.metric, gate, change.stat);
-                tests.push(Test { change: changes.len(), gate, quantities: [was, is], pairs });
+                tests.push(MetricTest { change: changes.len(), gate, quantities: [was, is], pairs });
             } else if live && settings.metrics.is_empty() {
                 // A live run cannot measure all that a simulation does.
                 continue;
@@ -103,7 +103,7 @@ pub fn compare(old: &Folder, new: &Folder) -> Result<Comparison, Error> {
             if change.metric.is(&VIOLATED) && after.violations.iter().any(was_safe) {
                 (change.judgement, change.p_value) = (Judgement::Regressed, 0.0);
             } else {
-                telling.extend(uncorrected);
+                to_correct.extend(uncorrected);
             }
         }
     }
@@ -121,7 +121,7 @@ pub fn compare(old: &Folder, new: &Folder) -> Result<Comparison, Error> {
         .map(str::to_owned)
         .collect();
 
-    change::judge(&mut changes, &telling, settings.alpha.0);
+    change::judge(&mut changes, &to_correct, settings.alpha.0);
     let gap = (!missing_cells.is_empty() || changes.is_empty()).then_some(Conclusion::NotShown);
     let status = Conclusion::of_all(changes.iter().map(|change| change.judgement.conclusion()).chain(gap));
     Ok(Comparison {
@@ -142,7 +142,7 @@ pub fn compare(old: &Folder, new: &Folder) -> Result<Comparison, Error> {
 }
 
 /// Gives the tests the first `pairs` replicates of a cell of each side.
-fn read_pairs(sides: [(&Folder, usize); 2], pairs: u64, tests: &mut [Test]) -> Result<(), Error> {
+fn read_pairs(sides: [(&Folder, usize); 2], pairs: u64, tests: &mut [MetricTest]) -> Result<(), Error> {
     let open =
         |side: usize| sides[side].0.rows_for(sides[side].1, tests.iter().map(|test| test.quantities[side]));
     let (mut readers, mut rows) = ([open(0)?, open(1)?], [Row::default(), Row::default()]);

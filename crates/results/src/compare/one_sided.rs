@@ -34,7 +34,7 @@ impl OneSided {
         Self { side, share_below, ..Self::default() }
     }
 
-    pub fn weigh(&mut self, pairs: &[(f64, f64)]) {
+    pub fn add_pairs(&mut self, pairs: &[(f64, f64)]) {
         for (old, new) in pairs.iter().filter(|(old, new)| old.is_finite() && new.is_finite()) {
             self.differences.add(self.side * (new - old));
         }
@@ -134,7 +134,7 @@ mod tests {
         let first = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0];
         let second = [1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4];
         let mut evidence = OneSided::new(1.0, None);
-        evidence.weigh(&first.into_iter().zip(second).collect::<Vec<_>>());
+        evidence.add_pairs(&first.into_iter().zip(second).collect::<Vec<_>>());
         let t = evidence.differences.mean() / evidence.differences.squared_error().sqrt();
         assert!((t - 4.0621).abs() < 1e-4, "{t}");
         // The t test alone gives 0.0014, which is surer than nine pairs can make anyone.

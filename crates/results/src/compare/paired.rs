@@ -87,17 +87,17 @@ impl PairedTest {
         self.censored |= old.is_infinite() || new.is_infinite();
         self.block.push((old, new));
         if self.block.len() == BLOCK {
-            self.weigh_block();
+            self.test_block();
         }
     }
 
-    fn weigh_block(&mut self) {
+    fn test_block(&mut self) {
         for evidence in &mut self.sides {
             let side = evidence.side;
             let allowed =
                 |old: f64| if old.is_finite() { old + side * self.tolerance * old.abs() } else { old };
             let pairs: Vec<_> = self.block.iter().map(|(old, new)| (allowed(*old), *new)).collect();
-            evidence.weigh(&pairs);
+            evidence.add_pairs(&pairs);
         }
         self.block.clear();
     }
@@ -105,7 +105,7 @@ impl PairedTest {
     /// The least p-value that so many pairs could give, however large the change.
     pub fn least_p_value(&self) -> f64 {
         // A high quantile is tested on the pairs that cross it, which are at most twice its tail.
-        let (telling, tries) = match self.stat {
+        let (informative, tries) = match self.stat {
             Some(Stat::P95) => (0.1, 1.0),
             Some(Stat::P99) => (0.02, 1.0),
             Some(Stat::Median) => (1.0, 2.0),
@@ -116,12 +116,12 @@ impl PairedTest {
         // Ties tell a test nothing. Where most pairs moved, all of them the same way, the ties are no sign of health.
         let (known, moved) = (compared - hidden, worse + better);
         let is_one_sided = 2 * moved > known && (better == 0 || (worse == 0 && self.is_two_sided));
-        tries * 0.5f64.powf(telling * if is_one_sided { moved } else { known } as f64)
+        tries * 0.5f64.powf(informative * if is_one_sided { moved } else { known } as f64)
     }
 
     /// For a regression, and for an improvement.
     pub fn p_values(mut self) -> [f64; 2] {
-        self.weigh_block();
+        self.test_block();
         self.sides.map(|evidence| match self.stat {
             Some(Stat::Mean) if !self.censored => evidence.mean_test(),
             Some(Stat::P95 | Stat::P99) => evidence.crossing_test(),

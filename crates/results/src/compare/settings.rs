@@ -3,11 +3,11 @@
 use std::{borrow::Cow, collections::BTreeMap};
 
 use faultgap_metrics::{Better, Metric};
-use faultgap_settings::{Problem, Within, parse_number};
+use faultgap_settings::{Problem, parse_share};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 
-use crate::{Manifest, Stat};
+use crate::Stat;
 
 /// What `faultgap compare` counts as a regression.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -65,10 +65,7 @@ impl<'de> Deserialize<'de> for Fraction {
             serde_json::Value::String(text) => text,
             other => other.to_string(),
         };
-        let share = match text.trim().strip_suffix('%') {
-            Some(percent) => parse_number(percent).map(|percent| percent / 100.0),
-            None => parse_number(&text),
-        };
+        let share = parse_share(&text);
         // A bare 10 is far likelier a slip for 10% than a wish for 1000%.
         if share.is_some_and(|share| share > 1.0) && !text.contains('%') {
             return Err(D::Error::custom(format!("`{text}` is more than the whole\ndid you mean {text}%?")));
@@ -91,20 +88,6 @@ impl JsonSchema for Fraction {
 }
 
 impl CompareSettings {
-    /// Refuses what cannot be tested in this campaign. Paths start below `compare`.
-    pub fn check(&self, manifest: &Manifest) -> Result<(), Problem> {
-        if self.alpha.0 <= 0.0 || self.alpha.0 >= 1.0 {
-            return Err(Problem::at("alpha", "must be above 0 and below 1").hint("0.05 is usual"));
-        }
-        self.metrics.iter().try_for_each(|(metric, gate)| {
-            manifest
-                .quantity(metric)
-                .and_then(|quantity| gate.check(&quantity.metric))
-                .within(metric)
-                .within("metrics")
-        })
-    }
-
     /// The metrics that it names.
     pub(crate) fn metrics(&self) -> impl Iterator<Item = &str> {
         self.metrics.keys().map(String::as_str)
@@ -112,7 +95,7 @@ impl CompareSettings {
 }
 
 impl MetricGate {
-    fn check(&self, metric: &Metric) -> Result<(), Problem> {
+    pub fn check(&self, metric: &Metric) -> Result<(), Problem> {
         if let Some(stat @ (Stat::All | Stat::Min | Stat::Max)) = self.stat {
             return Err(Problem::at(
                 "stat",

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use faultgap_metrics::{Conclusion, Kind, SETTLED};
 
-use super::{Expectation, Gap, Precision, Stat, Verdict};
+use super::{EvidenceGap, Expectation, ExpectationVerdict, Precision, Stat};
 use crate::{
-    CellSummary, Confidence, Estimate, Manifest, Row, Shape,
+    CellSummary, Confidence, Estimate, HigherMoments, Manifest, Row,
     quantity::{Quantity, Sample},
     stats::{Moments, QuantileRanks},
 };
@@ -28,7 +28,7 @@ pub struct Evidence {
     /// The trials that gave any value.
     pub(super) trials: u64,
     /// Of the same values as `floors`, where a mean needs an interval.
-    pub(super) shape: Option<Shape>,
+    pub(super) moments: Option<HigherMoments>,
     /// The known values, and the lower bounds of hidden ones.
     floors: Moments,
     pub(super) known: u64,
@@ -90,7 +90,7 @@ impl Evidence {
             formulas: (!expectation.formulas.is_empty())
                 .then(|| (manifest.metrics.iter().map(|metric| metric.name).collect(), Default::default())),
             trials: 0,
-            shape: (expectation.stat == Stat::Mean).then(Shape::default),
+            moments: (expectation.stat == Stat::Mean).then(HigherMoments::default),
             floors: Moments::default(),
             known: 0,
             hidden: Occurrences::default(),
@@ -201,7 +201,7 @@ impl Evidence {
 
     fn add_floor(&mut self, floor: f64, trial: u64, is_hidden: bool) {
         self.floors.add(floor);
-        self.shape.iter_mut().for_each(|shape| shape.add(floor));
+        self.moments.iter_mut().for_each(|moments| moments.add(floor));
         self.above += u64::from(floor > self.most);
         self.not_below += u64::from(floor >= self.least);
         if self.highest.is_none_or(|(highest, ..)| floor > highest) {
@@ -219,7 +219,7 @@ impl Evidence {
     }
 
     /// Whether the bounds are surely kept, and whether they are surely broken, by `count` values.
-    fn weigh(&self, count: u64, confidence: Option<Confidence>) -> (bool, bool) {
+    fn test_bounds(&self, count: u64, confidence: Option<Confidence>) -> (bool, bool) {
         let (stat, least, most) = (self.expectation.stat, self.expectation.least(), self.expectation.most());
         let mean = |side: usize, usual| {
             self.formulas
@@ -231,8 +231,8 @@ impl Evidence {
         let (least, most) = (mean(0, least), mean(1, most));
         if self.has_no_bound && stat != Stat::All {
             return (false, false);
-        } else if let Some(span) = self.span(confidence) {
-            return (span.is_within(least, most), span.is_beyond(least, most));
+        } else if let Some(range) = self.range(confidence) {
+            return (range.is_within(least, most), range.is_beyond(least, most));
         }
         let [low, high] = match (stat.level(), confidence) {
             _ if stat == Stat::All => {
@@ -254,61 +254,68 @@ impl Evidence {
     fn interval(&self, cell: &CellSummary, confidence: Confidence) -> Option<Estimate> {
         match self.expectation.stat.level() {
             Some(level) => cell.stats(&self.quantity.metric)?.quantile(level, confidence),
-            None => self.span(Some(confidence))?.estimate(),
+            None => self.range(Some(confidence))?.estimate(),
         }
     }
 
     /// Whether more trials are no cure for falling short of `precision`, because of what censoring hides.
-    pub fn is_obscured(&self, precision: &Precision) -> bool {
+    pub fn is_blocked_by_censoring(&self, precision: &Precision) -> bool {
         let unknown = (self.count() - self.known) as f64 / self.count() as f64;
-        match (self.expectation.stat.level(), self.span(None)) {
+        match (self.expectation.stat.level(), self.range(None)) {
             _ if self.floors.count() == 0 => true,
             (Some(level), _) => unknown >= level.shares().1,
-            (None, span) => span.is_none_or(|span| {
-                span.most > span.least && span.estimate().is_none_or(|known| precision.excess(known) >= 1.0)
+            (None, range) => range.is_none_or(|range| {
+                range.most > range.least
+                    && range.estimate().is_none_or(|known| precision.excess(known) >= 1.0)
             }),
         }
     }
 
     /// Why bounds that are not broken are not shown either, and a trial to look at. Nothing if they hold.
-    fn gap(&self, is_kept: bool, is_too_wide: bool, cell: &CellSummary) -> Option<(Gap, Option<u64>)> {
-        let censored = |of: Occurrences| Some((Gap::Censored { count: of.count }, of.first_trial));
+    fn gap(
+        &self,
+        is_kept: bool,
+        is_too_wide: bool,
+        cell: &CellSummary,
+    ) -> Option<(EvidenceGap, Option<u64>)> {
+        let censored = |of: Occurrences| Some((EvidenceGap::Censored { count: of.count }, of.first_trial));
         let missed = || cell.missed.iter().filter(|missed| !missed.miss.optional);
         if let Some(first) = missed().next() {
             let mut faults: Vec<String> = missed().map(|missed| missed.miss.fault.clone()).collect();
             faults.dedup();
-            Some((Gap::MissedStrikes { faults }, Some(first.first_trial)))
+            Some((EvidenceGap::MissedStrikes { faults }, Some(first.first_trial)))
         } else if is_kept {
             // Nothing says that a plain number would not have gone on changing.
             censored(self.censored)
                 .filter(|_| self.censored.count > 0 && self.quantity.metric.kind == Kind::Number)
         } else if is_too_wide {
-            Some((Gap::TooFewTrials, None))
+            Some((EvidenceGap::TooFewTrials, None))
         } else if self.hidden.count > 0 {
             censored(self.hidden)
         } else if self.known > 0 && self.lacking.count > 0 {
-            Some((Gap::WithoutValue { count: self.lacking.count }, self.lacking.first_trial))
+            Some((EvidenceGap::WithoutValue { count: self.lacking.count }, self.lacking.first_trial))
         } else if self.cut_short > 0 {
             censored(self.censored)
         } else {
-            Some((Gap::NoValues, None))
+            Some((EvidenceGap::NoValues, None))
         }
     }
 
-    pub(crate) fn verdict(self, manifest: &Manifest, cell: &CellSummary) -> Verdict {
+    pub(crate) fn verdict(self, manifest: &Manifest, cell: &CellSummary) -> ExpectationVerdict {
         let (expectation, stat, count) = (&*self.expectation, self.expectation.stat, self.count());
         let precision = manifest.precision.as_ref().filter(|_| self.index == manifest.expectations.len());
         let confidence = expectation.confidence.map(Confidence).or(precision.map(|_| Confidence::USUAL));
         let has_values = self.floors.count() > 0;
         let interval =
             confidence.filter(|_| has_values).and_then(|confidence| self.interval(cell, confidence));
-        let weigh = |confidence| if has_values { self.weigh(count, confidence) } else { (false, false) };
+        let test_bounds =
+            |confidence| if has_values { self.test_bounds(count, confidence) } else { (false, false) };
         let ((is_kept, is_broken), is_too_wide) = match precision {
             Some(precision) => {
                 let is_narrow = interval.is_some_and(|interval| precision.excess(interval) <= 1.0);
-                ((is_narrow, false), !self.is_obscured(precision))
+                ((is_narrow, false), !self.is_blocked_by_censoring(precision))
             }
-            None => (weigh(confidence), confidence.is_some() && weigh(None) != (false, false)),
+            None => (test_bounds(confidence), confidence.is_some() && test_bounds(None) != (false, false)),
         };
         // The episodes that closed say little if they are the fewer.
         let (is_kept, is_too_wide) =
@@ -327,7 +334,7 @@ impl Evidence {
         let is_exact = self.known == count;
         let observed = match stat {
             _ if !is_kept && !is_broken && !is_too_wide => None,
-            Stat::Share => self.span(None).map(|span| (span.least, span.most > span.least)),
+            Stat::Share => self.range(None).map(|range| (range.least, range.most > range.least)),
             Stat::All => extreme.map(|(value, _, is_floor)| (value, is_floor)),
             Stat::Max => self.highest.map(|(value, ..)| (value, !is_exact)),
             Stat::Mean => Some((self.least_mean(count), !is_exact)),
@@ -336,7 +343,7 @@ impl Evidence {
             _ => cell.stats(&self.quantity.metric).and_then(|stats| Some((stats.get(stat)?.value, false))),
         };
         let (cause, gap_trial) = gap.unzip();
-        Verdict {
+        ExpectationVerdict {
             expectation: self.index,
             claim: precision
                 .map_or_else(|| expectation.claim(manifest), |precision| precision.claim(manifest)),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Expectation;
-use crate::{Estimate, Manifest};
+use crate::Estimate;
 
 /// The scenario's `trials`, where that is no number.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -42,14 +42,5 @@ impl Precision {
         let is_exact =
             self.of.stat.level().is_some() && estimate.interval().is_some_and(|(low, high)| low == high);
         if is_exact { 0.0 } else { self.within.excess(estimate) }
-    }
-
-    /// Such as `mean moves to within 1%`.
-    pub fn claim(&self, manifest: &Manifest) -> String {
-        let margin = match self.within {
-            Margin::Share(share) => super::percent(share),
-            Margin::Ms(ms) => format!("{ms} ms"),
-        };
-        self.of.claim_that(&format!("to within {margin}"), manifest)
     }
 }

@@ -5,7 +5,7 @@ use std::{borrow::Cow, str::FromStr};
 use faultgap_metrics::{Kind, Metric, intern};
 use faultgap_settings::{Problem, Value, canonical, inline};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::stats::Level;
 
@@ -90,10 +90,7 @@ impl FromStr for Stat {
 
 impl<'de> Deserialize<'de> for Stat {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let parsed = inline(&canonical(&Value::deserialize(deserializer)?)).parse();
-        parsed.map_err(|bad: Problem| {
-            D::Error::custom(format!("{}\n{}", bad.message, bad.hint.unwrap_or_default()))
-        })
+        inline(&canonical(&Value::deserialize(deserializer)?)).parse().map_err(Problem::into_serde)
     }
 }
 

@@ -1,12 +1,12 @@
 use faultgap_metrics::Conclusion;
 use serde::Serialize;
 
-use super::{Over, Stat};
-use crate::Estimate;
+use super::Stat;
+use crate::{Estimate, Over};
 
 /// How one expectation fared in one cell.
 #[derive(Clone, Debug, Serialize)]
-pub struct Verdict {
+pub struct ExpectationVerdict {
     /// Its place in the scenario's `expect`. The precision that `trials` asks for comes after them all.
     pub expectation: usize,
     pub claim: String,
@@ -17,7 +17,7 @@ pub struct Verdict {
     pub passed: bool,
     pub status: Conclusion,
     /// Why it is not shown, if it is not.
-    pub cause: Option<Gap>,
+    pub cause: Option<EvidenceGap>,
     /// The statistic, if it is known. For `all`, the value that is furthest out of bounds, or else nearest to them.
     pub observed: Option<f64>,
     /// Censoring makes `observed` only a lower bound.
@@ -40,7 +40,7 @@ pub struct Verdict {
 /// What is missing from the evidence for a claim that is not shown.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Gap {
+pub enum EvidenceGap {
     /// No trial or episode has a value.
     NoValues,
     /// So many trials or episodes had not settled.

@@ -6,9 +6,9 @@ use std::{
 };
 
 use super::{
-    Inputs, Mode, commit,
-    earlier::{Earlier, Shorter},
-    index::{INDEX, Index},
+    Inputs, commit,
+    earlier::{EarlierRun, ShorterRun},
+    index::{MANIFEST_FILE, ManifestFile},
 };
 use crate::{
     Error, Row,
@@ -20,33 +20,43 @@ use crate::{
 const REPORT_FILES: [&str; 5] = ["summary.json", "summary.md", "report.html", "junit.xml", "charts/.any"];
 const OTHER_PROGRAM: &str = "build of faultgap, whose rows this one does not repeat";
 
+/// How to treat what is already in the folder. In any mode, a run goes on from an unfinished one of the same campaign,
+/// and keeps the rows of a result that only has fewer trials.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mode {
+    /// Write beside other people's files, or over a run of another scenario.
+    pub force: bool,
+    /// Keep a finished result of the same campaign too, and replace no other.
+    pub resume: bool,
+}
+
 /// What the folder already has of a run.
 #[derive(Default)]
-pub(super) struct Kept {
+pub(super) struct ReusedRows {
     /// All of it, finished.
     pub whole: bool,
     /// Its first trials: where their tables are, and how far those can be trusted.
     pub start: Option<(PathBuf, Vec<Checkpoint>)>,
     /// The first trials of each cell.
-    pub shorter: Option<Shorter>,
+    pub shorter: Option<ShorterRun>,
 }
 
 /// A run that asks to go into a folder. Deciding changes nothing.
-pub(super) struct Request<'a> {
+pub(super) struct Admission<'a> {
     pub dir: &'a Path,
-    pub index: &'a Index,
+    pub index: &'a ManifestFile,
     pub inputs: &'a Inputs,
     pub mode: Mode,
     /// Gives the row of a trial. Without it, earlier rows are taken on trust.
     pub simulate: Option<&'a dyn Fn(u64) -> Row>,
 }
 
-impl Request<'_> {
+impl Admission<'_> {
     /// Refuses the run, or says where it starts.
-    pub fn admit(&self) -> Result<Kept, Error> {
-        let finished = Earlier::finished(self.dir)?;
+    pub fn admit(&self) -> Result<ReusedRows, Error> {
+        let finished = EarlierRun::finished(self.dir)?;
         // A power cut may have left the stage's manifest empty.
-        let unfinished = Earlier::unfinished(self.dir).or_else(|error| match self.mode.force {
+        let unfinished = EarlierRun::unfinished(self.dir).or_else(|error| match self.mode.force {
             true => Ok(None),
             false => Err(error.hint("add --force to start again")),
         })?;
@@ -54,19 +64,20 @@ impl Request<'_> {
         if !self.mode.force && start.is_none() && self.dir.exists() {
             self.check_replaceable(finished.as_ref(), unfinished.as_ref())?;
         }
-        let names = Table::of(&self.index.manifest).map(Table::file).chain(REPORT_FILES).chain([INDEX]);
+        let names =
+            Table::of(&self.index.manifest).map(Table::file).chain(REPORT_FILES).chain([MANIFEST_FILE]);
         let names =
             names.map(|name| name as &str).chain(self.index.inputs.stored_names().map(String::as_str));
         commit::check_room(self.dir, finished.as_ref().map(|found| &found.index), names)?;
         match finished {
-            Some(finished) => self.add_from(finished, Kept { start, ..Kept::default() }),
-            None => Ok(Kept { start, ..Kept::default() }),
+            Some(finished) => self.add_from(finished, ReusedRows { start, ..ReusedRows::default() }),
+            None => Ok(ReusedRows { start, ..ReusedRows::default() }),
         }
     }
 
     /// The trials of an unfinished run, if it is of this campaign. Those of another are given up only by force, or if
     /// it could never have finished.
-    fn start_from(&self, found: &Earlier) -> Result<Option<(PathBuf, Vec<Checkpoint>)>, Error> {
+    fn start_from(&self, found: &EarlierRun) -> Result<Option<(PathBuf, Vec<Checkpoint>)>, Error> {
         if !found.has_trials() {
             return Ok(None);
         }
@@ -91,7 +102,7 @@ impl Request<'_> {
 
     /// Adds the trials of a finished result. Without `resume`, the same campaign is simulated again, and any other
     /// takes its place.
-    fn add_from(&self, found: Earlier, kept: Kept) -> Result<Kept, Error> {
+    fn add_from(&self, found: EarlierRun, kept: ReusedRows) -> Result<ReusedRows, Error> {
         let (theirs, ours) = (found.manifest(), &self.index.manifest);
         let must_resume = self.mode.resume && kept.start.is_none();
         let is_shorter = theirs.is_shorter_than(ours) && ours.shard.is_none() && ours.reproducible;
@@ -102,13 +113,15 @@ impl Request<'_> {
             Some(what) => what,
             None if is_shorter && !found.is_whole() => return Ok(kept),
             None if is_shorter && self.still_holds(&found, theirs.trial_count()) => {
-                return Ok(Kept { shorter: Some(Shorter::new(found)), ..kept });
+                return Ok(ReusedRows { shorter: Some(ShorterRun::new(found)), ..kept });
             }
             None if is_shorter => OTHER_PROGRAM.into(),
             None if !theirs.is_as_long_as(ours) => "number of trials".into(),
-            None if found.is_whole() => return Ok(Kept { whole: true, ..kept }),
+            None if found.is_whole() => return Ok(ReusedRows { whole: true, ..kept }),
             None => match self.trusted_start(&found)? {
-                Some(checkpoints) => return Ok(Kept { start: Some((found.place, checkpoints)), ..kept }),
+                Some(checkpoints) => {
+                    return Ok(ReusedRows { start: Some((found.place, checkpoints)), ..kept });
+                }
                 None => OTHER_PROGRAM.into(),
             },
         };
@@ -120,20 +133,20 @@ impl Request<'_> {
     }
 
     /// `None` if this program gives other rows.
-    fn trusted_start(&self, found: &Earlier) -> Result<Option<Vec<Checkpoint>>, Error> {
+    fn trusted_start(&self, found: &EarlierRun) -> Result<Option<Vec<Checkpoint>>, Error> {
         let checkpoints = found.checkpoints()?;
         let count = checkpoints.last().map_or(0, |last| last.trials);
         Ok(self.still_holds(found, count).then_some(checkpoints))
     }
 
-    fn still_holds(&self, found: &Earlier, count: u64) -> bool {
+    fn still_holds(&self, found: &EarlierRun, count: u64) -> bool {
         self.simulate.is_none_or(|simulate| found.still_holds(count, &self.index.manifest, simulate))
     }
 
     fn check_replaceable(
         &self,
-        finished: Option<&Earlier>,
-        unfinished: Option<&Earlier>,
+        finished: Option<&EarlierRun>,
+        unfinished: Option<&EarlierRun>,
     ) -> Result<(), Error> {
         let refuse = |what: String, effect: &str| {
             Err(Error::about(self.dir, format!("holds {what}"))
@@ -161,7 +174,7 @@ impl Request<'_> {
         } else if unfinished.is_none() {
             let mut names =
                 fs::read_dir(self.dir).writing(self.dir)?.flatten().map(|entry| entry.file_name());
-            if names.any(|name| name != commit::UNFINISHED && !commit::is_litter(&name)) {
+            if names.any(|name| name != commit::UNFINISHED && !commit::is_stray_file(&name)) {
                 return refuse("files that faultgap did not write".into(), "write beside them");
             }
         }

@@ -12,7 +12,7 @@ use std::{
     path::Path,
 };
 
-use super::index::{INDEX, Index, stays_inside};
+use super::index::{MANIFEST_FILE, ManifestFile, stays_inside};
 use crate::{Error, error::Writing, table::JOURNAL};
 
 /// The stage of a run. It outlives an interruption, so that the run can be resumed.
@@ -23,13 +23,13 @@ const READY: &str = ".faultgap-ready";
 
 /// Whether a file is hidden, or of the kind that file managers and spreadsheets leave in any folder that they show.
 /// No part of a result has such a name.
-pub fn is_litter(name: &OsStr) -> bool {
+pub fn is_stray_file(name: &OsStr) -> bool {
     let name = name.to_string_lossy().to_lowercase();
     name.starts_with(['.', '~']) || ["thumbs.db", "desktop.ini"].contains(&name.as_str())
 }
 
 pub(super) fn is_pending(dir: &Path) -> bool {
-    dir.join(READY).join(INDEX).exists()
+    dir.join(READY).join(MANIFEST_FILE).exists()
 }
 
 pub(super) fn write(dir: &Path, name: &str, bytes: &[u8]) -> Result<(), Error> {
@@ -44,7 +44,7 @@ pub(super) fn write(dir: &Path, name: &str, bytes: &[u8]) -> Result<(), Error> {
 /// Makes `stage` an empty folder.
 pub(super) fn empty(stage: &Path) -> Result<(), Error> {
     // Without its manifest, a stage that is only half removed is never resumed.
-    unless_absent(fs::remove_file(stage.join(INDEX))).writing(stage)?;
+    unless_absent(fs::remove_file(stage.join(MANIFEST_FILE))).writing(stage)?;
     unless_absent(fs::remove_dir_all(stage)).writing(stage)?;
     fs::create_dir(stage).writing(stage)
 }
@@ -52,11 +52,13 @@ pub(super) fn empty(stage: &Path) -> Result<(), Error> {
 /// Refuses to go on if one of `names` would replace something that faultgap did not write.
 pub(super) fn check_room<'a>(
     dir: &Path,
-    earlier: Option<&Index>,
+    earlier: Option<&ManifestFile>,
     names: impl IntoIterator<Item = &'a str>,
 ) -> Result<(), Error> {
-    let ours: BTreeSet<&str> =
-        earlier.iter().flat_map(|index| index.files.iter().map(String::as_str).chain([INDEX])).collect();
+    let ours: BTreeSet<&str> = earlier
+        .iter()
+        .flat_map(|index| index.files.iter().map(String::as_str).chain([MANIFEST_FILE]))
+        .collect();
     for name in names {
         let path = dir.join(name);
         let taken = path.symlink_metadata().is_ok_and(|found| found.is_dir() || !ours.contains(name));
@@ -71,9 +73,9 @@ pub(super) fn check_room<'a>(
 }
 
 /// Makes `index` the folder's manifest, with the files of `stage` added to those that it lists.
-pub(super) fn install(dir: &Path, stage: &Path, mut index: Index) -> Result<(), Error> {
+pub(super) fn install(dir: &Path, stage: &Path, mut index: ManifestFile) -> Result<(), Error> {
     let staged = list(stage)?;
-    let earlier = Index::load(dir)?;
+    let earlier = ManifestFile::load(dir)?;
     check_room(dir, earlier.as_ref(), staged.iter().map(String::as_str))?;
     index.files.extend(staged.iter().cloned());
     index.files.sort();
@@ -81,7 +83,9 @@ pub(super) fn install(dir: &Path, stage: &Path, mut index: Index) -> Result<(), 
     index.save(stage)?;
     if earlier.is_some() {
         // Rows must be on the disk before those that they replace are gone. The rest can be drawn again.
-        for name in staged.iter().map(String::as_str).filter(|name| name.ends_with(".csv")).chain([INDEX]) {
+        for name in
+            staged.iter().map(String::as_str).filter(|name| name.ends_with(".csv")).chain([MANIFEST_FILE])
+        {
             let path = stage.join(name);
             File::options().append(true).open(&path).and_then(|file| file.sync_data()).writing(&path)?;
         }
@@ -93,13 +97,13 @@ pub(super) fn install(dir: &Path, stage: &Path, mut index: Index) -> Result<(), 
 /// Finishes a move that was interrupted, if there is one. The caller holds the lock.
 pub(super) fn complete(dir: &Path) -> Result<(), Error> {
     let ready = dir.join(READY);
-    match Index::load(&ready)? {
-        Some(index) => move_in(dir, Index::load(dir)?.as_ref(), &index),
+    match ManifestFile::load(&ready)? {
+        Some(index) => move_in(dir, ManifestFile::load(dir)?.as_ref(), &index),
         None => unless_absent(fs::remove_dir_all(&ready)).writing(&ready),
     }
 }
 
-fn move_in(dir: &Path, earlier: Option<&Index>, index: &Index) -> Result<(), Error> {
+fn move_in(dir: &Path, earlier: Option<&ManifestFile>, index: &ManifestFile) -> Result<(), Error> {
     let ready = dir.join(READY);
     for name in earlier.iter().flat_map(|earlier| &earlier.files).filter(|name| !index.files.contains(name)) {
         let path = dir.join(name);
@@ -110,12 +114,12 @@ fn move_in(dir: &Path, earlier: Option<&Index>, index: &Index) -> Result<(), Err
             let _ = parents.try_for_each(fs::remove_dir);
         }
     }
-    for name in list(&ready)?.iter().map(String::as_str).chain([INDEX]) {
+    for name in list(&ready)?.iter().map(String::as_str).chain([MANIFEST_FILE]) {
         let path = dir.join(name);
         make_parent(&path)?;
         fs::rename(ready.join(name), &path).writing(&path)?;
     }
-    // The result is in place. If litter keeps this from going, the next writer removes it.
+    // The result is in place. If a stray file keeps this from going, the next writer removes it.
     let _ = fs::remove_dir_all(&ready);
     Ok(())
 }
@@ -127,7 +131,7 @@ pub(super) fn list(stage: &Path) -> Result<Vec<String>, Error> {
         for entry in fs::read_dir(stage.join(&folder)).writing(stage)? {
             let entry = entry.writing(stage)?;
             let name = format!("{folder}{}", entry.file_name().to_string_lossy());
-            if is_litter(&entry.file_name()) || name == INDEX || name == JOURNAL {
+            if is_stray_file(&entry.file_name()) || name == MANIFEST_FILE || name == JOURNAL {
                 continue;
             } else if entry.file_type().writing(stage)?.is_dir() {
                 folders.push(name + "/");

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Inputs, Mode, commit::UNFINISHED, index::Index};
+use super::{Inputs, commit::UNFINISHED, index::ManifestFile};
 use crate::{
     Encoder, Error, Manifest, Row,
     table::{self, Checkpoint, Rows, Table},
@@ -18,15 +18,15 @@ const TRIALS_PER_SAMPLE: u64 = 8;
 const MOST_SAMPLES: u64 = 32;
 
 #[derive(Clone)]
-pub(super) struct Earlier {
+pub(super) struct EarlierRun {
     /// Where its tables are.
     pub place: PathBuf,
-    pub index: Index,
+    pub index: ManifestFile,
 }
 
-impl Earlier {
+impl EarlierRun {
     pub fn finished(dir: &Path) -> Result<Option<Self>, Error> {
-        Ok(Index::load(dir)?.map(|index| Self { place: dir.to_owned(), index }))
+        Ok(ManifestFile::load(dir)?.map(|index| Self { place: dir.to_owned(), index }))
     }
 
     pub fn unfinished(dir: &Path) -> Result<Option<Self>, Error> {
@@ -65,11 +65,11 @@ impl Earlier {
         self.index.verify_tables(&self.place).is_ok()
     }
 
-    /// The last checkpoint that the tables bear out, after the milestones that come before it.
+    /// The last checkpoint that the tables still match, after the milestones that come before it.
     pub fn checkpoints(&self) -> Result<Vec<Checkpoint>, Error> {
         match &self.index.checkpoints[..] {
-            [] => table::borne_out(&self.place, self.manifest(), table::journal(&self.place)),
-            kept => table::borne_out(&self.place, self.manifest(), kept.iter().copied()),
+            [] => table::matching_checkpoints(&self.place, self.manifest(), table::journal(&self.place)),
+            kept => table::matching_checkpoints(&self.place, self.manifest(), kept.iter().copied()),
         }
     }
 
@@ -96,15 +96,15 @@ impl Earlier {
 }
 
 /// How many trials each cell was given by an earlier run of this campaign to the same precision: one that has not
-/// finished, or else, if it is to be kept, one that has.
-pub fn earlier_counts(dir: &Path, manifest: &Manifest, inputs: &Inputs, mode: Mode) -> Option<Vec<u64>> {
-    let finished = Earlier::finished(dir).ok().filter(|_| mode.resume);
-    let is_same = |found: &Earlier| {
+/// finished, or else, with `resume`, one that has.
+pub fn earlier_counts(dir: &Path, manifest: &Manifest, inputs: &Inputs, resume: bool) -> Option<Vec<u64>> {
+    let finished = EarlierRun::finished(dir).ok().filter(|_| resume);
+    let is_same = |found: &EarlierRun| {
         let own = found.manifest();
         (own.trials, &own.precision) == (manifest.trials, &manifest.precision)
             && found.difference(manifest, inputs).is_none()
     };
-    let found = [Earlier::unfinished(dir).ok(), finished].into_iter().flatten().flatten().find(is_same)?;
+    let found = [EarlierRun::unfinished(dir).ok(), finished].into_iter().flatten().flatten().find(is_same)?;
     Some(found.index.manifest.counts)
 }
 
@@ -114,13 +114,13 @@ fn renumber(trial: u64, from: &Manifest, to: &Manifest) -> u64 {
 }
 
 /// A finished result with fewer trials in each cell, whose rows a longer campaign copies in their turn.
-pub(super) struct Shorter {
-    earlier: Earlier,
+pub(super) struct ShorterRun {
+    earlier: EarlierRun,
     rows: Option<Rows>,
 }
 
-impl Shorter {
-    pub fn new(earlier: Earlier) -> Self {
+impl ShorterRun {
+    pub fn new(earlier: EarlierRun) -> Self {
         Self { earlier, rows: None }
     }
 

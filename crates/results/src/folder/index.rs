@@ -7,16 +7,16 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{inputs::Copies, migrate};
+use super::{inputs::StoredInputs, migrate};
 use crate::{Error, Inputs, Manifest, error::Writing, manifest::FORMAT, table::Checkpoint};
 
-pub(super) const INDEX: &str = "manifest.json";
+pub(super) const MANIFEST_FILE: &str = "manifest.json";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Index {
+pub(super) struct ManifestFile {
     #[serde(flatten)]
     pub manifest: Manifest,
-    pub inputs: Copies,
+    pub inputs: StoredInputs,
     /// The only files that faultgap will ever replace or remove here, besides this one.
     pub files: Vec<String>,
     /// What the tables held at some points of the run, and last at its end. Empty until then, and in format 1.
@@ -33,7 +33,7 @@ struct Versions {
     program_version: String,
 }
 
-impl Index {
+impl ManifestFile {
     /// For a result that is yet to be written into `dir`.
     pub fn new(dir: &Path, manifest: Manifest, inputs: &Inputs) -> Self {
         Self {
@@ -50,7 +50,7 @@ impl Index {
     }
 
     pub fn load(dir: &Path) -> Result<Option<Self>, Error> {
-        let path = dir.join(INDEX);
+        let path = dir.join(MANIFEST_FILE);
         let bytes = match fs::read(&path) {
             Ok(bytes) => bytes,
             Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
@@ -99,7 +99,7 @@ impl Index {
         let mut text = text.expect("a manifest is plain data");
         text.push(b'\n');
         fs::write(&draft, text).writing(&draft)?;
-        fs::rename(&draft, dir.join(INDEX)).writing(&draft)
+        fs::rename(&draft, dir.join(MANIFEST_FILE)).writing(&draft)
     }
 }
 

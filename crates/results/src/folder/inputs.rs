@@ -25,7 +25,7 @@ pub struct Inputs {
 
 /// Where a folder keeps its [`Inputs`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Copies {
+pub(super) struct StoredInputs {
     scenario_name: String,
     /// Relative to the result folder, so that a project can be moved or cloned with its results.
     #[serde(default)]
@@ -47,14 +47,14 @@ pub fn slug(text: &str) -> String {
 
 impl Inputs {
     /// For a result in `dir`.
-    pub(super) fn copies(&self, dir: &Path) -> Copies {
+    pub(super) fn copies(&self, dir: &Path) -> StoredInputs {
         let stored = |(number, path): (u32, &String)| {
             let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
             let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
             let stored = format!("inputs/{number}-{}.{}", slug(stem), slug(extension));
             (path.clone(), stored.trim_end_matches('.').to_owned())
         };
-        Copies {
+        StoredInputs {
             scenario_name: self.scenario_name.clone(),
             source: self.source.as_ref().and_then(|file| relative(file, dir)),
             scenario: "inputs/scenario.yaml".into(),
@@ -97,7 +97,7 @@ impl Inputs {
     }
 }
 
-impl Copies {
+impl StoredInputs {
     pub fn stored_names(&self) -> impl Iterator<Item = &String> {
         [&self.scenario].into_iter().chain(self.files.values())
     }

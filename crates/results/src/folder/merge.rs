@@ -1,6 +1,6 @@
 use std::{collections::BTreeMap, path::Path};
 
-use super::{Folder, Mode, Writer, admit::Kept, is_litter, writer::ROWS_PER_BATCH};
+use super::{Folder, Mode, Writer, admit::ReusedRows, is_stray_file, writer::ROWS_PER_BATCH};
 use crate::{Batch, Error, Manifest, Row, Shard};
 
 /// Joins all the shards of a campaign into the result that one run would have given. `render` is as for
@@ -22,8 +22,9 @@ pub fn merge<T>(
     folders.iter().try_for_each(Folder::verify)?;
     let (inputs, mode) = (first.inputs()?, Mode { force, resume: false });
     // The shards have every row, so none is kept from the folder.
-    let mut writer =
-        Writer::begin(out, manifest, &inputs, mode, |request| request.admit().map(|_| Kept::default()))?;
+    let mut writer = Writer::begin(out, manifest, &inputs, mode, |request| {
+        request.admit().map(|_| ReusedRows::default())
+    })?;
     match copy_rows(&folders, &mut writer).and_then(|()| writer.store_pictures(&first.pictures()?)) {
         Ok(()) => writer.finish(render),
         Err(error) => {
@@ -36,7 +37,7 @@ pub fn merge<T>(
 fn holds_only(out: &Path, shards: &[Folder]) -> bool {
     let shards: Vec<_> = shards.iter().flat_map(|folder| folder.dir().canonicalize()).collect();
     let leads_to_shard = |entry: std::fs::DirEntry| {
-        is_litter(&entry.file_name()) || shards.iter().any(|shard| shard.starts_with(entry.path()))
+        is_stray_file(&entry.file_name()) || shards.iter().any(|shard| shard.starts_with(entry.path()))
     };
     out.canonicalize()
         .and_then(|out| out.read_dir())

@@ -1,4 +1,8 @@
 //! Result folders: reading one, and replacing one without ever leaving it half-written.
+//!
+//! A [`Writer`] takes the folder's `lock`, and `admit` decides which rows of an `earlier` run it keeps. New rows go
+//! to a stage, which is a folder inside the result's. When the last row and the report are there, `commit` moves
+//! the stage into place. A run that stops before then leaves the stage for the same command to go on from.
 
 mod admit;
 mod commit;
@@ -16,15 +20,16 @@ use std::{
     sync::OnceLock,
 };
 
-pub use commit::is_litter;
+pub use admit::Mode;
+pub use commit::is_stray_file;
 use commit::{REDRAWN, UNFINISHED};
 pub use earlier::earlier_counts;
-use earlier::{Earlier, FAILED};
-use index::Index;
+use earlier::{EarlierRun, FAILED};
+use index::ManifestFile;
 pub use inputs::{Inputs, slug};
 use lock::Lock;
 pub use merge::merge;
-pub use writer::{Mode, Writer};
+pub use writer::Writer;
 
 use crate::{
     Encoder, Error, Manifest, NetworkPicture, Row,
@@ -39,7 +44,7 @@ const PICTURES: &str = "network.json";
 #[derive(Debug)]
 pub struct Folder {
     dir: PathBuf,
-    index: Index,
+    index: ManifestFile,
     access: Access,
     /// Whether the tables are as they were written. Finding out takes a pass over them, which a single row is spared.
     verified: OnceLock<Result<(), Error>>,
@@ -60,7 +65,7 @@ enum Access {
 pub fn campaign_in(dir: &Path) -> Result<(Manifest, Inputs), Error> {
     let (place, index) = match Folder::open(dir) {
         Ok(folder) => (folder.dir, folder.index),
-        Err(error) => Earlier::unfinished(dir)?.map(|found| (found.place, found.index)).ok_or(error)?,
+        Err(error) => EarlierRun::unfinished(dir)?.map(|found| (found.place, found.index)).ok_or(error)?,
     };
     Ok((index.manifest, index.inputs.load(&place, dir)?))
 }
@@ -69,13 +74,13 @@ pub fn campaign_in(dir: &Path) -> Result<(Manifest, Inputs), Error> {
 pub fn failed_run(dir: &Path) -> Result<Option<(PathBuf, Manifest, Inputs)>, Error> {
     let place = [dir.join(UNFINISHED), dir.to_owned()].into_iter().find(|place| place.join(FAILED).exists());
     let Some(place) = place else { return Ok(None) };
-    let Some(index) = Index::load(&place)? else { return Ok(None) };
+    let Some(index) = ManifestFile::load(&place)? else { return Ok(None) };
     let inputs = index.inputs.load(&place, dir)?;
     Ok(Some((place, index.manifest, inputs)))
 }
 
 impl Folder {
-    fn new(dir: PathBuf, index: Index, access: Access) -> Self {
+    fn new(dir: PathBuf, index: ManifestFile, access: Access) -> Self {
         Self { dir, index, access, verified: OnceLock::new() }
     }
 
@@ -86,7 +91,7 @@ impl Folder {
             let _lock = Lock::take(dir)?;
             commit::complete(dir)?;
         }
-        match Index::load(dir)? {
+        match ManifestFile::load(dir)? {
             Some(index) => Ok(Self::new(dir.to_owned(), index, Access::Shared)),
             None if dir.join(UNFINISHED).exists() => {
                 Err(Error::about(dir, "holds a run that has not finished")
@@ -215,9 +220,9 @@ impl Folder {
         let _lock = (self.access == Access::Shared).then(|| Lock::take(&self.dir)).transpose()?;
         commit::complete(&self.dir)?;
         let mut index =
-            Index::load(&self.dir)?.filter(|now| now.manifest == self.index.manifest).ok_or_else(|| {
-                Error::could_not_finish(format!("another run has replaced `{}`", self.dir.display()))
-            })?;
+            ManifestFile::load(&self.dir)?.filter(|now| now.manifest == self.index.manifest).ok_or_else(
+                || Error::could_not_finish(format!("another run has replaced `{}`", self.dir.display())),
+            )?;
         index.files.retain(|file| !file.starts_with(replacing));
         let stage = self.dir.join(REDRAWN);
         let done = commit::empty(&stage)

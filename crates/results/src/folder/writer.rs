@@ -6,10 +6,10 @@ use std::{
 
 use super::{
     Access, Folder, Inputs, PICTURES,
-    admit::{Kept, Request, check_not_a_file},
+    admit::{Admission, Mode, ReusedRows, check_not_a_file},
     commit::{self, UNFINISHED},
-    earlier::{FAILED, Shorter},
-    index::Index,
+    earlier::{FAILED, ShorterRun},
+    index::ManifestFile,
     lock::Lock,
 };
 use crate::{
@@ -21,26 +21,16 @@ use crate::{
 /// Rows that are copied from one folder to another go in batches of this many.
 pub(super) const ROWS_PER_BATCH: usize = 1024;
 
-/// How to treat what is already in the folder. In any mode, a run goes on from an unfinished one of the same campaign,
-/// and keeps the rows of a result that only has fewer trials.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Mode {
-    /// Write beside other people's files, or over a run of another scenario.
-    pub force: bool,
-    /// Keep a finished result of the same campaign too, and replace no other.
-    pub resume: bool,
-}
-
 /// Streams rows to a stage inside the result folder. If it is dropped unfinished, the rows so far stay there for
 /// a later run to go on from, and any earlier result stays as it was.
 pub struct Writer {
     dir: PathBuf,
-    index: Index,
+    index: ManifestFile,
     /// `None` if the folder already holds the whole result.
     tables: Option<Appender>,
     /// The trials that are not in the tables yet.
     unwritten: Peekable<Box<dyn Iterator<Item = u64> + Send>>,
-    shorter: Option<Shorter>,
+    shorter: Option<ShorterRun>,
     done: u64,
     lock: Option<Lock>,
     /// How many folders were made, from `dir` upwards.
@@ -68,15 +58,15 @@ impl Writer {
         simulate: &dyn Fn(u64) -> Row,
     ) -> Result<Self, Error> {
         Self::begin(dir, manifest, inputs, mode, |request| {
-            Request { simulate: Some(simulate), ..request }.admit()
+            Admission { simulate: Some(simulate), ..request }.admit()
         })
     }
 
     /// Refuses a folder that a new result could not go into, and changes nothing.
     pub fn check(dir: &Path, manifest: Manifest, inputs: &Inputs, force: bool) -> Result<(), Error> {
         check_not_a_file(dir)?;
-        let (index, mode) = (&Index::new(dir, manifest, inputs), Mode { force, resume: false });
-        Request { dir, index, inputs, mode, simulate: None }.admit().map(drop)
+        let (index, mode) = (&ManifestFile::new(dir, manifest, inputs), Mode { force, resume: false });
+        Admission { dir, index, inputs, mode, simulate: None }.admit().map(drop)
     }
 
     pub(super) fn begin(
@@ -84,7 +74,7 @@ impl Writer {
         manifest: Manifest,
         inputs: &Inputs,
         mode: Mode,
-        decide: impl FnOnce(Request) -> Result<Kept, Error>,
+        decide: impl FnOnce(Admission) -> Result<ReusedRows, Error>,
     ) -> Result<Self, Error> {
         if let Some(flaw) = manifest.flaw() {
             return Err(Error::bad_input(format!("the campaign cannot be stored: {flaw}")));
@@ -94,9 +84,9 @@ impl Writer {
         fs::create_dir_all(dir).writing(dir)?;
         let lock = Some(Lock::take(dir)?);
         commit::complete(dir)?;
-        let index = Index::new(dir, manifest, inputs);
-        let Kept { whole, start, shorter } =
-            decide(Request { dir, index: &index, inputs, mode, simulate: None })?;
+        let index = ManifestFile::new(dir, manifest, inputs);
+        let ReusedRows { whole, start, shorter } =
+            decide(Admission { dir, index: &index, inputs, mode, simulate: None })?;
         let stage = dir.join(UNFINISHED);
         let tables = match start.filter(|(_, checkpoints)| !checkpoints.is_empty()) {
             _ if whole => None,
@@ -138,7 +128,7 @@ impl Writer {
     /// The trials that are still to be appended, in order.
     pub fn missing(&self) -> impl Iterator<Item = u64> + use<> {
         let written = self.tables.as_ref().map_or(self.done, Appender::trials);
-        let (longer, shorter) = (self.manifest().clone(), self.shorter.as_ref().map(Shorter::unread));
+        let (longer, shorter) = (self.manifest().clone(), self.shorter.as_ref().map(ShorterRun::unread));
         let unwritten = self.manifest().trial_ids().skip(written as usize);
         unwritten.filter(move |&trial| !shorter.as_ref().is_some_and(|shorter| shorter.has(trial, &longer)))
     }
@@ -199,7 +189,7 @@ impl Writer {
         let Some(tables) = self.tables.take() else {
             return render(&Folder { access: Access::Locked, ..Folder::open(&self.dir)? });
         };
-        let index = Index { checkpoints: tables.close(), ..self.index.clone() };
+        let index = ManifestFile { checkpoints: tables.close(), ..self.index.clone() };
         let staged = Folder::new(self.stage(), index, Access::Staged);
         staged.verify().map_err(|damage| damage.hint("repeat the command to simulate what is lost"))?;
         let rendered = render(&staged)?;
@@ -240,7 +230,7 @@ impl Drop for Writer {
 /// A new stage, with no rows or with a copy of the `start` of other tables.
 fn begin_stage(
     stage: &Path,
-    index: &Index,
+    index: &ManifestFile,
     inputs: &Inputs,
     start: Option<(PathBuf, Vec<Checkpoint>)>,
 ) -> Result<Appender, Error> {
@@ -257,7 +247,7 @@ fn begin_stage(
 /// Cuts every table back to the last of `checkpoints`, and drops what an interrupted report left behind.
 fn reopen_stage(
     stage: &Path,
-    index: &Index,
+    index: &ManifestFile,
     inputs: &Inputs,
     checkpoints: Vec<Checkpoint>,
 ) -> Result<Appender, Error> {

@@ -13,7 +13,7 @@ use crate::Outcome;
 /// A trial, or the part of it that fits: some of its nodes, over some of its time.
 #[derive(Clone, Debug, Default)]
 pub struct Replay {
-    pub about: About,
+    pub about: TrialInfo,
     /// In the order of their ids.
     pub nodes: Vec<ShownNode>,
     /// Those between shown nodes, lower end first.
@@ -32,7 +32,7 @@ pub struct Replay {
 
 /// The trial as a whole.
 #[derive(Clone, Debug, Default)]
-pub struct About {
+pub struct TrialInfo {
     /// The campaign's.
     pub name: String,
     pub trial: u64,
@@ -57,12 +57,12 @@ pub struct About {
     /// How many of the nodes that the contamination number counts are not shown.
     pub changed_unseen: u32,
     /// In order of time.
-    pub drawn: Vec<Drawn>,
+    pub drawn: Vec<NemesisStrike>,
 }
 
 /// A fault that a nemesis has drawn.
 #[derive(Clone, Debug)]
-pub struct Drawn {
+pub struct NemesisStrike {
     pub fault: String,
     /// The nodes that it chose, or else those that it hit.
     pub victims: String,
@@ -70,7 +70,7 @@ pub struct Drawn {
     pub duration: u64,
 }
 
-impl About {
+impl TrialInfo {
     /// The row's value, unless it is empty.
     pub fn metric(&self, name: &str) -> Option<f64> {
         self.metrics.iter().find(|(known, _)| known == name).map(|(_, value)| *value)

@@ -1,8 +1,12 @@
 //! Intervals at any confidence, for claims that must be right about all trials and not only those that were run.
 
+use std::cell::Cell;
+
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-use super::{Estimate, interval::wilson};
+use super::Estimate;
+
+const NORMAL_QUANTILE: f64 = 1.959_963_984_540_054;
 
 /// With more hits and misses than this, a binomial is too near a normal curve for the difference to matter.
 const MOST_SUMMED: u64 = 300;
@@ -69,70 +73,29 @@ fn share_at_which(chance: f64, hits: u64, count: u64) -> f64 {
     high
 }
 
-/// The first four moments of values that are seen once. Sums are taken from the first value.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Shape {
-    count: u64,
-    origin: f64,
-    powers: [f64; 4],
+/// `hits` out of `count`, with Wilson's score interval, which stays honest at 0% and 100%.
+pub(crate) fn share(hits: u64, count: u64) -> Estimate {
+    let (low, high) = wilson(hits as f64, count, NORMAL_QUANTILE);
+    let (low, high) = (if hits == 0 { 0.0 } else { low }, if hits == count { 1.0 } else { high });
+    Estimate { value: hits as f64 / count as f64, low: Some(low), high: Some(high) }
 }
 
-impl FromIterator<f64> for Shape {
-    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
-        let mut shape = Self::default();
-        values.into_iter().for_each(|value| shape.add(value));
-        shape
-    }
+/// The shares from which `hits` lies `z` standard errors away.
+fn wilson(hits: f64, count: u64, z: f64) -> (f64, f64) {
+    let (n, z2) = (count as f64, z * z);
+    let (value, centre) = (hits / n, (hits + z2 / 2.0) / (n + z2));
+    let reach = z * (n * value * (1.0 - value) + z2 / 4.0).sqrt() / (n + z2);
+    (centre - reach, centre + reach)
 }
 
-impl Shape {
-    pub fn add(&mut self, value: f64) {
-        if self.count == 0 {
-            self.origin = value;
-        }
-        self.count += 1;
-        (1..).zip(&mut self.powers).for_each(|(power, sum)| *sum += (value - self.origin).powi(power));
+/// How many standard errors a 95% interval on the mean of `count` values reaches to each side.
+pub(super) fn student_quantile(count: u64) -> f64 {
+    thread_local! {
+        // Nearly every mean of a campaign has the same count, and the inversion takes microseconds.
+        static LAST: Cell<(u64, f64)> = const { Cell::new((0, f64::NAN)) };
     }
-
-    pub fn mean(&self) -> f64 {
-        self.origin + self.powers[0] / self.count as f64
+    if LAST.get().0 != count {
+        LAST.set((count, Confidence::USUAL.reach_from(count)));
     }
-
-    /// The second, third and fourth moments about the mean.
-    fn central(&self) -> [f64; 3] {
-        let [a, b, c, d] = self.powers.map(|sum| sum / self.count as f64);
-        [
-            (b - a * a).max(0.0),
-            c - 3.0 * a * b + 2.0 * a.powi(3),
-            d - 4.0 * a * c + 6.0 * a * a * b - 3.0 * a.powi(4),
-        ]
-    }
-
-    pub fn deviation(&self) -> f64 {
-        (self.central()[0] * self.count as f64 / (self.count as f64 - 1.0)).sqrt()
-    }
-
-    /// The skewness and the kurtosis. Equal values get those of a normal curve.
-    pub fn skewness_and_kurtosis(&self) -> (f64, f64) {
-        match self.central() {
-            [0.0, ..] => (0.0, 3.0),
-            [second, third, fourth] => (third / second.powf(1.5), fourth / (second * second)),
-        }
-    }
-
-    /// The mean of values that say no more than so many `independent` ones would. Student's interval falls short on
-    /// the side of a long tail, so that side is taken from Hall's transformation (1992), which corrects for skew.
-    pub fn estimate(&self, independent: u64, confidence: Confidence) -> Estimate {
-        let (value, root) = (self.mean(), (independent as f64).sqrt());
-        if independent < 2 {
-            return Estimate::point(value);
-        }
-        let (student, skew) =
-            (confidence.reach_from(independent), self.skewness_and_kurtosis().0 / (6.0 * root));
-        let reach = |skew: f64| {
-            let corrected = (1.0 - (1.0 - 6.0 * skew * (student + skew)).cbrt()) / (2.0 * skew);
-            self.deviation() / root * if skew > 1e-6 { corrected.max(student) } else { student }
-        };
-        Estimate { value, low: Some(value - reach(-skew)), high: Some(value + reach(skew)) }
-    }
+    LAST.get().1
 }

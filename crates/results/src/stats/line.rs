@@ -1,6 +1,6 @@
 //! A straight line through points.
 
-use super::{Estimate, interval::student_quantile};
+use super::{Estimate, confidence::student_quantile};
 
 /// The slope, and the height at 0, by least squares. The slope's interval is Student's, from the residuals, so it
 /// also widens when the points follow no line. Nothing for fewer than three points, or if all have one `x`.

@@ -1,14 +1,17 @@
 //! Estimates with 95% confidence intervals, from values that are seen once and not kept.
 
 mod confidence;
-mod interval;
+mod estimate;
+mod histogram;
 mod line;
 mod moments;
-mod tally;
+mod quantile;
 
-pub use confidence::{Confidence, Shape};
-pub(crate) use interval::share;
-pub use interval::{Estimate, Level, QuantileRanks};
+pub use confidence::Confidence;
+pub(crate) use confidence::share;
+pub use estimate::Estimate;
+pub(crate) use histogram::{Bracket, Histogram};
 pub(crate) use line::fit_line;
+pub use moments::HigherMoments;
 pub(crate) use moments::{Moments, PairedMoments};
-pub(crate) use tally::{Bracket, Tally};
+pub use quantile::{Level, QuantileRanks};

@@ -1,4 +1,6 @@
-use super::{Estimate, interval::student_quantile};
+//! Running sums, from which means and their intervals follow.
+
+use super::{Confidence, Estimate, confidence::student_quantile};
 
 /// A running mean and variance. Sums are taken from the first value, so that equal values give exactly that value.
 #[derive(Clone, Copy, Debug, Default)]
@@ -93,5 +95,73 @@ impl PairedMoments {
             }
         }
         Some(ratio)
+    }
+}
+
+/// The first four moments of values that are seen once. Sums are taken from the first value.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HigherMoments {
+    count: u64,
+    origin: f64,
+    powers: [f64; 4],
+}
+
+impl FromIterator<f64> for HigherMoments {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
+        let mut shape = Self::default();
+        values.into_iter().for_each(|value| shape.add(value));
+        shape
+    }
+}
+
+impl HigherMoments {
+    pub fn add(&mut self, value: f64) {
+        if self.count == 0 {
+            self.origin = value;
+        }
+        self.count += 1;
+        (1..).zip(&mut self.powers).for_each(|(power, sum)| *sum += (value - self.origin).powi(power));
+    }
+
+    pub fn mean(&self) -> f64 {
+        self.origin + self.powers[0] / self.count as f64
+    }
+
+    /// The second, third and fourth moments about the mean.
+    fn central(&self) -> [f64; 3] {
+        let [a, b, c, d] = self.powers.map(|sum| sum / self.count as f64);
+        [
+            (b - a * a).max(0.0),
+            c - 3.0 * a * b + 2.0 * a.powi(3),
+            d - 4.0 * a * c + 6.0 * a * a * b - 3.0 * a.powi(4),
+        ]
+    }
+
+    pub fn deviation(&self) -> f64 {
+        (self.central()[0] * self.count as f64 / (self.count as f64 - 1.0)).sqrt()
+    }
+
+    /// The skewness and the kurtosis. Equal values get those of a normal curve.
+    pub fn skewness_and_kurtosis(&self) -> (f64, f64) {
+        match self.central() {
+            [0.0, ..] => (0.0, 3.0),
+            [second, third, fourth] => (third / second.powf(1.5), fourth / (second * second)),
+        }
+    }
+
+    /// The mean of values that say no more than so many `independent` ones would. Student's interval falls short on
+    /// the side of a long tail, so that side is taken from Hall's transformation (1992), which corrects for skew.
+    pub fn estimate(&self, independent: u64, confidence: Confidence) -> Estimate {
+        let (value, root) = (self.mean(), (independent as f64).sqrt());
+        if independent < 2 {
+            return Estimate::point(value);
+        }
+        let (student, skew) =
+            (confidence.reach_from(independent), self.skewness_and_kurtosis().0 / (6.0 * root));
+        let reach = |skew: f64| {
+            let corrected = (1.0 - (1.0 - 6.0 * skew * (student + skew)).cbrt()) / (2.0 * skew);
+            self.deviation() / root * if skew > 1e-6 { corrected.max(student) } else { student }
+        };
+        Estimate { value, low: Some(value - reach(-skew)), high: Some(value + reach(skew)) }
     }
 }

@@ -10,13 +10,14 @@ use foldhash::quality::FixedState;
 use serde::Serialize;
 
 use super::{
-    Stats, as_map,
+    Stats,
     availability::Downtime,
-    column::{self, Asked, Column, Ranks},
+    column::{self, Column, NamedQuantile, RankCache},
     leading::may_lead,
 };
 use crate::{
     Error, Estimate, Folder, Miss, Outcome, Row,
+    manifest::as_map,
     quantity::Quantity,
     stats::share,
     table::{Rows, Table},
@@ -93,9 +94,9 @@ pub(super) struct CellReader<'a> {
     /// For each quantity, whether a chart may show its distribution.
     has_curve: Vec<bool>,
     /// For each quantity, the quantiles that the scenario names.
-    asked: Vec<Vec<Asked>>,
+    asked: Vec<Vec<NamedQuantile>>,
     rows: Rows,
-    ranks: Ranks,
+    ranks: RankCache,
     /// The first cell with each hash of all its rows.
     first_with_rows: BTreeMap<u64, usize>,
 }
@@ -116,7 +117,7 @@ impl<'a> CellReader<'a> {
             has_curve: quantities.iter().map(has_curve).collect(),
             asked: quantities.iter().map(|quantity| manifest.quantiles_of(quantity.metric.name)).collect(),
             rows: folder.rows_from(0, &tables, (0..manifest.metrics.len()).collect())?,
-            ranks: Ranks::default(),
+            ranks: RankCache::default(),
             first_with_rows: BTreeMap::new(),
         })
     }

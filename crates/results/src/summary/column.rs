@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::{
     Error, Folder, Row, Stat,
     quantity::{Quantity, Sample},
-    stats::{Bracket, Confidence, Estimate, Level, Moments, QuantileRanks, Tally, share},
+    stats::{Bracket, Confidence, Estimate, Histogram, Level, Moments, QuantileRanks, share},
 };
 
 /// The most points on a distribution's curve.
@@ -41,7 +41,7 @@ pub struct Stats {
     pub named: BTreeMap<&'static str, Option<Estimate>>,
     /// Each quantile that the scenario names, at each confidence that it gives it.
     #[serde(skip)]
-    pub(crate) asked: Vec<(Asked, Option<Estimate>)>,
+    pub(crate) asked: Vec<(NamedQuantile, Option<Estimate>)>,
     /// The least known value, and the first trial that had it.
     #[serde(skip)]
     pub lowest: Option<(f64, u64)>,
@@ -75,11 +75,11 @@ impl Stats {
 }
 
 /// A quantile, and the confidence of its interval.
-pub(crate) type Asked = (Level, Confidence);
+pub(crate) type NamedQuantile = (Level, Confidence);
 
 /// The ranks of the median, p95 and p99 by the numbers of values and of trials, which most columns share.
 #[derive(Default)]
-pub(super) struct Ranks(BTreeMap<(u64, u64), [QuantileRanks; 3]>);
+pub(super) struct RankCache(BTreeMap<(u64, u64), [QuantileRanks; 3]>);
 
 /// Takes in a metric's values.
 pub(super) struct Column<'a> {
@@ -89,7 +89,7 @@ pub(super) struct Column<'a> {
     /// The trials that gave any.
     trials: u64,
     known: Moments,
-    tally: Tally,
+    histogram: Histogram,
     hidden: u64,
     first_without_value: Option<u64>,
     /// The counts that censored trials had reached.
@@ -106,7 +106,7 @@ impl<'a> Column<'a> {
             samples: 0,
             trials: 0,
             known: Moments::default(),
-            tally: Tally::default(),
+            histogram: Histogram::default(),
             hidden: 0,
             first_without_value: None,
             reached: Moments::default(),
@@ -141,7 +141,7 @@ impl<'a> Column<'a> {
             }
         } else if !value.is_nan() {
             self.known.add(value);
-            self.tally.add(value);
+            self.histogram.add(value);
             if value < self.lowest.0 {
                 self.lowest = (value, trial);
             }
@@ -152,7 +152,12 @@ impl<'a> Column<'a> {
     }
 
     /// Nothing, if the metric does not apply to this cell.
-    pub fn close(mut self, with_curve: bool, ranks: &mut Ranks, asked: &[Asked]) -> Option<Unfinished<'a>> {
+    pub fn close(
+        mut self,
+        with_curve: bool,
+        ranks: &mut RankCache,
+        asked: &[NamedQuantile],
+    ) -> Option<RoughStats<'a>> {
         let (kind, samples) = (self.quantity.metric.kind, self.samples);
         // A time that some trials have and others lack never came in those, even if they ran to their stop.
         if kind == Kind::Time && self.known.count() > 0 {
@@ -190,7 +195,7 @@ impl<'a> Column<'a> {
             highest: (known > 0).then_some(self.highest),
             ..Stats::default()
         };
-        let find = self.tally.sorted();
+        let find = self.histogram.sorted();
         let points = if with_curve { known.min(CURVE_POINTS) } else { 0 };
         for rank in (1..=points).map(|point| (point * known).div_ceil(points)) {
             let bracket = find(rank).filter(|_| rank < known);
@@ -198,8 +203,9 @@ impl<'a> Column<'a> {
             stats.curve.pop_if(|(last, _)| *last == value);
             stats.curve.push((value, rank as f64 / count as f64));
         }
-        let among =
-            |&(level, confidence): &Asked| QuantileRanks::among(count, independent, level, confidence);
+        let among = |&(level, confidence): &NamedQuantile| {
+            QuantileRanks::among(count, independent, level, confidence)
+        };
         let quantiles = *ranks
             .0
             .entry((count, independent))
@@ -209,21 +215,21 @@ impl<'a> Column<'a> {
         let wanted = wanted.flat_map(|ranks| [Some(ranks.value), ranks.low, ranks.high]).flatten();
         let wanted = wanted.chain([5, 25, 75].map(|percent| QuantileRanks::rank(count, percent)));
         let brackets = wanted.filter_map(|rank| Some((rank, find(rank)?))).collect();
-        Some(Unfinished { quantity: self.quantity, stats, quantiles, asked, brackets })
+        Some(RoughStats { quantity: self.quantity, stats, quantiles, asked, brackets })
     }
 }
 
 /// Statistics whose quantiles may be known only roughly yet.
-pub(super) struct Unfinished<'a> {
+pub(super) struct RoughStats<'a> {
     pub quantity: &'a Quantity,
     stats: Stats,
     quantiles: [QuantileRanks; 3],
-    asked: Vec<(Asked, QuantileRanks)>,
+    asked: Vec<(NamedQuantile, QuantileRanks)>,
     /// By rank. A rank that falls on a censored trial has none.
     brackets: Vec<(u64, Bracket)>,
 }
 
-impl Unfinished<'_> {
+impl RoughStats<'_> {
     pub fn finish(self) -> Stats {
         let at = |rank: u64| {
             self.brackets.iter().find(|(own, _)| *own == rank).map(|(_, bracket)| bracket.floor())
@@ -246,16 +252,16 @@ impl Unfinished<'_> {
     }
 }
 
-/// Reads the cell again until every quantile is exact. Small cells need no pass, and vast ones nearly always one.
-pub(super) fn narrow(columns: &mut [Unfinished], folder: &Folder, cell: usize) -> Result<(), Error> {
+/// Reads the cell again until every quantile is exact. Only a vast cell needs that, and nearly always just once.
+pub(super) fn narrow(columns: &mut [RoughStats], folder: &Folder, cell: usize) -> Result<(), Error> {
     loop {
         let mut searches = Vec::new();
         for column in columns.iter_mut() {
             let rough =
                 column.brackets.iter_mut().map(|(_, bracket)| bracket).filter(|bracket| !bracket.is_exact());
-            let tallies: Vec<_> = rough.map(|bracket| (bracket, Tally::default())).collect();
-            if !tallies.is_empty() {
-                searches.push((column.quantity, tallies));
+            let histograms: Vec<_> = rough.map(|bracket| (bracket, Histogram::default())).collect();
+            if !histograms.is_empty() {
+                searches.push((column.quantity, histograms));
             }
         }
         if searches.is_empty() {
@@ -265,16 +271,16 @@ pub(super) fn narrow(columns: &mut [Unfinished], folder: &Folder, cell: usize) -
         let mut row = Row::default();
         for trial in folder.manifest().trial_ids_in(cell) {
             let censored = rows.read(trial, &mut row)?;
-            for (quantity, tallies) in &mut searches {
+            for (quantity, histograms) in &mut searches {
                 quantity.samples(&row, censored, |sample| {
                     let value = sample.ranked(&quantity.metric);
-                    let inside = tallies.iter_mut().filter(|(bracket, _)| bracket.contains(value));
-                    inside.for_each(|(_, tally)| tally.add(value));
+                    let inside = histograms.iter_mut().filter(|(bracket, _)| bracket.contains(value));
+                    inside.for_each(|(_, histogram)| histogram.add(value));
                 });
             }
         }
-        for (bracket, tally) in searches.into_iter().flat_map(|(_, tallies)| tallies) {
-            *bracket = tally.sorted()(bracket.rank)
+        for (bracket, histogram) in searches.into_iter().flat_map(|(_, histograms)| histograms) {
+            *bracket = histogram.sorted()(bracket.rank)
                 .ok_or_else(|| Error::reading(folder.dir(), "it changed while it was being read"))?;
         }
     }

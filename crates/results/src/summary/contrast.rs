@@ -49,10 +49,10 @@ pub(super) struct Pairing<'a> {
     row: Row,
     /// The baseline's trials that are yet to be read. A cell may have more than its baseline.
     trials: Range<u64>,
-    metrics: Vec<Pairs<'a>>,
+    metrics: Vec<MetricPairs<'a>>,
 }
 
-struct Pairs<'a> {
+struct MetricPairs<'a> {
     quantity: &'a Quantity,
     moments: PairedMoments,
     /// The cell was lower, the same, higher.
@@ -62,8 +62,12 @@ struct Pairs<'a> {
 
 impl<'a> Pairing<'a> {
     pub fn open(folder: &Folder, baseline: usize, quantities: &[&'a Quantity]) -> Result<Self, Error> {
-        let pairs =
-            |&quantity| Pairs { quantity, moments: PairedMoments::default(), order: [0; 3], censored: false };
+        let pairs = |&quantity| MetricPairs {
+            quantity,
+            moments: PairedMoments::default(),
+            order: [0; 3],
+            censored: false,
+        };
         Ok(Self {
             baseline: folder.rows_for(baseline, quantities.iter().copied())?,
             row: Row::default(),
@@ -101,7 +105,7 @@ impl<'a> Pairing<'a> {
     }
 
     pub fn contrasts(self, baseline: &CellSummary, cell: &CellSummary) -> impl Iterator<Item = Contrast> {
-        let applies = move |pairs: &Pairs| {
+        let applies = move |pairs: &MetricPairs| {
             [baseline, cell].iter().all(|side| side.stats(&pairs.quantity.metric).is_some())
         };
         self.metrics.into_iter().filter(move |pairs| applies(pairs) && pairs.order != [0; 3]).map(|pairs| {

@@ -6,7 +6,7 @@ use faultgap_metrics::{
 };
 
 use super::Summary;
-use crate::{Manifest, Over, TRAFFIC, quantity::name_over};
+use crate::{Manifest, Over, TRAFFIC};
 
 const MOST_OWN_METRICS: usize = 3;
 
@@ -25,7 +25,7 @@ pub(super) fn may_lead(manifest: &Manifest, metric: &Metric) -> bool {
 }
 
 fn repair_by_episode() -> String {
-    name_over(Over::Episodes, STABILIZATION_TIME.name)
+    Over::Episodes.qualify(STABILIZATION_TIME.name)
 }
 
 impl Summary {
@@ -52,15 +52,15 @@ impl Summary {
         self.has(&TRAFFIC) && self.is_ever_nonzero(&HEARTBEATS)
     }
 
-    /// The protocols' own columns that say something. One of which more is better says most when it is 0.
-    pub fn telling_own_metrics(&self) -> impl Iterator<Item = &Metric> {
+    /// The protocols' own columns, but for those that are always 0. Where more is better, 0 is news, so those stay.
+    pub fn notable_own_metrics(&self) -> impl Iterator<Item = &Metric> {
         let own = self.protocol_metrics.iter().filter_map(|name| self.metric(name));
         own.filter(|metric| {
             self.is_ever_nonzero(metric) || (metric.better == Better::Higher && self.has(metric))
         })
     }
 
-    /// The metrics to lead with, most telling first.
+    /// The metrics to lead with, most important first.
     pub fn leading(&self) -> Vec<&Metric> {
         let mut metrics: Vec<&Metric> = Vec::new();
         metrics.extend(self.has(&AVAILABILITY).then_some(&AVAILABILITY));
@@ -72,7 +72,8 @@ impl Summary {
         let effort =
             if self.has(&STEPS) || !self.has(&STABILIZATION_TIME) { &MOVES } else { &STABILIZATION_TIME };
         metrics.extend(self.is_ever_nonzero(effort).then_some(effort));
-        metrics.extend(self.telling_own_metrics().take(MOST_OWN_METRICS));
+        let is_users = |metric: &&Metric| self.wrapper_metrics.iter().all(|name| name != metric.name);
+        metrics.extend(self.notable_own_metrics().filter(is_users).take(MOST_OWN_METRICS));
         // The work of a protocol that makes no moves is in its messages.
         let counts_messages = self.cells.iter().any(|cell| cell.trials > 0 && cell.stats(&MOVES).is_none());
         let traffic: &[&Metric] = match (metrics.is_empty(), self.has_heartbeats()) {

@@ -9,17 +9,17 @@ mod leading;
 
 use cell::CellReader;
 pub use cell::{CellSummary, Missed, Violations};
-use column::Asked;
+use column::NamedQuantile;
 pub use column::Stats;
 pub use contrast::Contrast;
 use contrast::Pairing;
 use faultgap_metrics::{Conclusion, DELIVERED, Metric, SENT};
 pub use growth::Growth;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use crate::{
-    Confidence, Error, Expectation, Folder, Manifest, NetworkMeasures, ReportSettings, Shard, TRAFFIC,
-    Verdict, expect::Evidence, manifest::FORMAT, quantity::Quantity,
+    Confidence, Error, Expectation, ExpectationVerdict, Folder, Manifest, NetworkMeasures, ReportSettings,
+    Shard, TRAFFIC, expect::Evidence, manifest::FORMAT, quantity::Quantity,
 };
 
 /// All that a report says, and the contents of `summary.json`.
@@ -46,7 +46,7 @@ pub struct Summary {
     /// Of all the expectations and invariants together. A shard has neither: only the merged result can be judged.
     pub status: Option<Conclusion>,
     passed: Option<bool>,
-    pub expectations: Vec<Verdict>,
+    pub expectations: Vec<ExpectationVerdict>,
     pub cells: Vec<CellSummary>,
     pub contrasts: Vec<Contrast>,
     /// For each line of each chart that has `fit`.
@@ -58,6 +58,8 @@ pub struct Summary {
     /// The columns that protocols added.
     #[serde(skip)]
     pub protocol_metrics: Vec<String>,
+    #[serde(skip)]
+    wrapper_metrics: Vec<String>,
     /// What the scenario asks of the report.
     #[serde(skip)]
     pub report: ReportSettings,
@@ -71,10 +73,6 @@ pub struct Summary {
     /// See [`Manifest::contender_axis`].
     #[serde(skip)]
     pub contender_axis: Option<usize>,
-}
-
-pub(crate) fn as_map<S: Serializer>(pairs: &[(String, String)], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(pairs.iter().map(|(key, value)| (key, value)))
 }
 
 impl Summary {
@@ -111,7 +109,7 @@ impl Manifest {
     }
 
     /// The quantiles of a quantity that expectations, the precision and charts name.
-    fn quantiles_of(&self, name: &str) -> Vec<Asked> {
+    fn quantiles_of(&self, name: &str) -> Vec<NamedQuantile> {
         let bounded = self.statistics().filter(|bound| bound.quantity() == name);
         let drawn = self.report.charts.iter().flatten().filter(|chart| chart.y.as_deref() == Some(name));
         let named = bounded.map(|bound| (bound.stat, bound.confidence));
@@ -189,6 +187,7 @@ pub(crate) fn summarize_with(folder: &Folder, episodes: bool) -> Result<Summary,
         networks: manifest.networks.clone(),
         simulation: simulation.map_or(Vec::new(), |simulation| simulation.cells),
         protocol_metrics: manifest.protocol_metrics.clone(),
+        wrapper_metrics: manifest.wrapper_metrics.clone(),
         of_episodes: quantities
             .iter()
             .filter(|quantity| quantity.is_of_episodes())

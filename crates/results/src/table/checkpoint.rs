@@ -48,8 +48,8 @@ pub(crate) fn next_milestone(trials: u64, total: u64) -> u64 {
     (trials + 1).next_multiple_of(total.div_ceil(MILESTONES).max(1)).min(total)
 }
 
-/// The last of `checkpoints` that every table in `dir` still bears out, after the milestones that come before it.
-pub(crate) fn borne_out(
+/// The last of `checkpoints` that every table in `dir` still matches, after the milestones that come before it.
+pub(crate) fn matching_checkpoints(
     dir: &Path,
     manifest: &Manifest,
     checkpoints: impl IntoIterator<Item = Checkpoint>,
@@ -57,7 +57,7 @@ pub(crate) fn borne_out(
     let mut tables = Vec::new();
     for table in Table::of(manifest) {
         let path = dir.join(table.file());
-        match Summing::open(&path) {
+        match ChecksumReader::open(&path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             opened => tables.push((table, opened.map_err(|cause| Error::reading(&path, cause))?)),
         }
@@ -88,7 +88,7 @@ impl Checkpoint {
         for table in Table::of(manifest) {
             let (path, written) = (dir.join(table.file()), self.tables[table as usize]);
             let is_intact = || {
-                let mut reader = Summing::open(&path)?;
+                let mut reader = ChecksumReader::open(&path)?;
                 io::Result::Ok(reader.reaches(written)? && !reader.has_more_lines()?)
             };
             if !is_intact().map_err(|cause| Error::reading(&path, cause))? {
@@ -180,12 +180,12 @@ impl Read for AsWritten {
 }
 
 /// Reads a table from its start, and keeps the checksum of what it has read.
-struct Summing {
+struct ChecksumReader {
     reader: BufReader<AsWritten>,
     so_far: Prefix,
 }
 
-impl Summing {
+impl ChecksumReader {
     fn open(path: &Path) -> io::Result<Self> {
         Ok(Self {
             reader: BufReader::with_capacity(1 << 16, AsWritten::open(path)?),

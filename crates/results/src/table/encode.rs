@@ -121,13 +121,15 @@ impl Table {
 }
 
 /// A comma, then the shortest digits that read back as the same number.
+#[inline]
 fn push_number(line: &mut Vec<u8>, value: f64) {
     line.push(b',');
-    let whole = value as i64;
-    if whole as f64 == value {
-        line.extend(itoa::Buffer::new().format(whole).as_bytes());
-    } else if value.is_finite() {
-        line.extend(ryu::Buffer::new().format_finite(value).as_bytes());
+    match value as i64 {
+        _ if !value.is_finite() => {}
+        whole if whole as f64 != value => line.extend(zmij::Buffer::new().format_finite(value).as_bytes()),
+        // Most values are empty or a single digit.
+        digit @ 0..=9 => line.push(b'0' + digit as u8),
+        whole => line.extend(itoa::Buffer::new().format(whole).as_bytes()),
     }
 }
 

@@ -7,7 +7,7 @@ mod encode;
 mod read;
 
 pub(crate) use append::{Appender, JOURNAL, journal};
-pub(crate) use checkpoint::{Checkpoint, borne_out};
+pub(crate) use checkpoint::{Checkpoint, matching_checkpoints};
 pub use encode::{Batch, Encoder, push_csv_text};
 pub(crate) use read::Rows;
 

@@ -36,18 +36,14 @@ pub(super) fn trial_of(line: &[u8]) -> Option<u64> {
     line.split(|byte| *byte == b',').next().and_then(parse_number).map(|id| id as u64)
 }
 
-/// NaN for an empty field. Most fields are short whole numbers, which skip the general parser.
+/// NaN for an empty field.
+#[inline]
 fn parse_number(field: &[u8]) -> Option<f64> {
-    if field.is_empty() {
-        return Some(f64::NAN);
+    match *field {
+        [] => Some(f64::NAN),
+        [digit @ b'0'..=b'9'] => Some((digit - b'0').into()),
+        _ => fast_float2::parse(field).ok().filter(|number: &f64| number.is_finite()),
     }
-    if field.len() < 16 {
-        let digit = |sum: u64, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0'));
-        if let Some(whole) = field.iter().try_fold(0, digit) {
-            return Some(whole as f64);
-        }
-    }
-    str::from_utf8(field).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 /// Reads a file without keeping it open, so that a merge of a thousand shards needs one descriptor.

@@ -1,11 +1,18 @@
 use faultgap_metrics::{Conclusion, FAULTS_MISSED};
-use faultgap_results::{Expectation, Gap, Manifest, Miss, MissCause, Outcome, Row, Stat, Verdict};
+use faultgap_results::{
+    EvidenceGap, Expectation, ExpectationVerdict, Manifest, Miss, MissCause, Outcome, Row, Stat,
+};
 
 use crate::support::*;
 
 const CENSORED: f64 = f64::INFINITY;
 
-fn judge(metric: &str, stat: Stat, bounds: (Option<f64>, Option<f64>), trials: &[(f64, f64)]) -> Verdict {
+fn judge(
+    metric: &str,
+    stat: Stat,
+    bounds: (Option<f64>, Option<f64>),
+    trials: &[(f64, f64)],
+) -> ExpectationVerdict {
     let (at_least, at_most) = bounds;
     let expectation = Expectation {
         metric: metric.into(),
@@ -52,10 +59,10 @@ fn each_statistic_is_held_to_its_bounds() {
 fn nothing_passes_for_lack_of_data() {
     let (empty, one_censored) = ([(f64::NAN, 1.0); 3], [(9.0, 1.0), (9.0, 2.0), (2.0, CENSORED)]);
     for stat in [Stat::All, Stat::Min, Stat::Max, Stat::Mean, Stat::Median, Stat::P95, Stat::P99] {
-        assert_eq!(judge("moves", stat, (None, Some(1e9)), &empty).cause, Some(Gap::NoValues));
+        assert_eq!(judge("moves", stat, (None, Some(1e9)), &empty).cause, Some(EvidenceGap::NoValues));
         assert_eq!(
             judge(TIME, stat, (None, Some(1e9)), &[(1.0, CENSORED); 3]).cause,
-            Some(Gap::Censored { count: 3 })
+            Some(EvidenceGap::Censored { count: 3 })
         );
         let known = matches!(stat, Stat::Min | Stat::Median);
         assert_eq!(judge(TIME, stat, (None, Some(1e9)), &one_censored).passed, known, "{stat:?}");
@@ -103,7 +110,7 @@ fn a_censored_count_is_higher_than_its_pair_only_once_it_has_passed_it() {
 fn only_a_statistic_may_leave_out_trials_that_have_no_value() {
     let trials = [(3.0, 1.0), (f64::NAN, 1.0), (5.0, 1.0)];
     let every = judge("moves", Stat::All, (None, Some(9.0)), &trials);
-    assert_eq!((every.cause, every.trial), (Some(Gap::WithoutValue { count: 1 }), Some(1)));
+    assert_eq!((every.cause, every.trial), (Some(EvidenceGap::WithoutValue { count: 1 }), Some(1)));
     let mean = judge("moves", Stat::Mean, (None, Some(9.0)), &trials);
     assert_eq!((mean.status, mean.observed, mean.without_value), (Conclusion::Holds, Some(4.0), 1));
     let times = [(1.0, 1.0), (1.0, f64::NAN)];

@@ -66,7 +66,8 @@ fn intervals_cover_the_truth_95_times_in_100() {
 
 #[test]
 fn quantiles_of_a_vast_cell_are_those_of_a_sorted_list() {
-    const TRIALS: usize = 100_003;
+    // More than a histogram keeps exactly.
+    const TRIALS: usize = 150_001;
     let mut random = Random::seed_from_u64(1);
     // Wide values, values that differ only in their last bits, and small whole numbers among others.
     let draw = |trial: usize| match (trial / TRIALS, random.random::<f64>()) {

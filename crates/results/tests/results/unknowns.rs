@@ -1,7 +1,9 @@
 //! Verdicts on censored values, against trying out what those values could be.
 
 use faultgap_metrics::{Conclusion, DURATION, OBSERVED, SETTLED, STABILIZATION_TIME};
-use faultgap_results::{Episode, Expectation, Gap, Manifest, Outcome, Over, Row, Stat, Verdict};
+use faultgap_results::{
+    Episode, EvidenceGap, Expectation, ExpectationVerdict, Manifest, Outcome, Over, Row, Stat,
+};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
@@ -83,7 +85,7 @@ fn a_verdict_is_sure_only_where_every_completion_agrees() {
 }
 
 /// One trial's episodes. Each is its repair time so far, and if it is still open, the time since its fault ended.
-fn over_episodes(is_ongoing: bool, stat: Stat, episodes: &[(f64, Option<f64>)]) -> Verdict {
+fn over_episodes(is_ongoing: bool, stat: Stat, episodes: &[(f64, Option<f64>)]) -> ExpectationVerdict {
     let (metric, at_most) = (TIME.into(), Some(100.0));
     let manifest = Manifest {
         episode_metrics: vec![DURATION, OBSERVED, SETTLED, STABILIZATION_TIME],
@@ -122,7 +124,7 @@ fn the_horizon_of_an_ongoing_trial_excuses_only_an_episode_that_was_within_the_b
     // It looks repaired, but has not settled for longer than the bound.
     assert_eq!(status(&[quick, quick, (20.0, Some(900.0))]), Conclusion::NotShown);
     assert_eq!(status(&[quick, (0.0, Some(0.0)), (0.0, Some(0.0))]), Conclusion::NotShown);
-    assert_eq!(over_episodes(true, Stat::All, &[]).cause, Some(Gap::NoValues));
+    assert_eq!(over_episodes(true, Stat::All, &[]).cause, Some(EvidenceGap::NoValues));
     assert_eq!(over_episodes(true, Stat::Median, &[quick, quick, slow]).observed, Some(40.0));
     assert_eq!(over_episodes(true, Stat::Mean, &[quick, slow, (20.0, Some(20.0))]).observed, Some(90.0));
 }
@@ -130,7 +132,7 @@ fn the_horizon_of_an_ongoing_trial_excuses_only_an_episode_that_was_within_the_b
 #[test]
 fn an_open_episode_of_a_censored_trial_is_never_excused() {
     let found = over_episodes(false, Stat::All, &[(40.0, None), (40.0, None), (20.0, Some(20.0))]);
-    assert_eq!(found.cause, Some(Gap::Censored { count: 1 }));
+    assert_eq!(found.cause, Some(EvidenceGap::Censored { count: 1 }));
 }
 
 #[test]
@@ -153,6 +155,6 @@ fn a_share_is_of_all_trials_and_one_with_no_value_may_or_may_not_count() {
     let manifest = Manifest { expectations: claims.map(share).into(), ..manifest(1, 10) };
     let found = summary(&manifest, |trial| row(trial, if trial < 5 { 1.0 } else { f64::NAN }, 1.0));
     let causes: Vec<_> = found.expectations.iter().map(|verdict| verdict.cause.clone()).collect();
-    assert_eq!(causes, [Some(Gap::WithoutValue { count: 5 }), None, None]);
+    assert_eq!(causes, [Some(EvidenceGap::WithoutValue { count: 5 }), None, None]);
     assert!(found.expectations[1..].iter().all(|verdict| verdict.passed && verdict.judged == 10));
 }

@@ -3,12 +3,12 @@
 use faultgap_settings::{Problem, decode};
 use serde::Serialize;
 
-use super::{Network, draft::Draft, formats, places::Place, wanted::Wanted};
+use super::{LoadedGraph, builder::GraphBuilder, formats, places::NodeLocation, wanted::Wanted};
 use crate::{FileSpec, Graph, Limits, NodeName, Shape, parts::Parts};
 
 /// A file's simple undirected graph.
 #[derive(Clone, Debug, Serialize)]
-pub struct Description {
+pub struct FileSummary {
     pub nodes: u32,
     pub edges: u32,
     pub connected: bool,
@@ -20,7 +20,7 @@ pub struct Description {
     pub notes: Vec<String>,
     /// One for each node in order, or none if the file has no labels or coordinates.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    places: Vec<Place>,
+    places: Vec<NodeLocation>,
     #[serde(skip)]
     pub graph: Graph,
 }
@@ -33,17 +33,17 @@ pub struct Part {
 }
 
 /// Reads `bytes` as the file that `spec` names. Only the keys that say how to read it count, not those for links' values.
-pub fn describe(spec: &FileSpec, bytes: &[u8], limits: Limits) -> Result<Description, Problem> {
+pub fn describe(spec: &FileSpec, bytes: &[u8], limits: Limits) -> Result<FileSummary, Problem> {
     let text = decode(bytes);
-    let mut draft = Draft::new(Wanted::default(), limits, text.len());
-    let read = formats::read(spec, &text, &mut draft).and_then(|()| draft.finish_file(spec));
+    let mut builder = GraphBuilder::new(Wanted::default(), limits, text.len());
+    let read = formats::read(spec, &text, &mut builder).and_then(|()| builder.finish_file(spec));
     // There is no scenario for a key to point into.
     let network = read.map_err(|problem| Problem { path: Vec::new(), ..problem })?;
     let places = network.places();
-    let Network { graph, notes, .. } = network;
+    let LoadedGraph { graph, notes, .. } = network;
     let part = |nodes: &Vec<_>| Part { nodes: nodes.len() as u32, lowest_id: graph.name(nodes[0]) };
     let parts: Vec<Part> = Parts::of(&graph).members.iter().map(part).collect();
-    Ok(Description {
+    Ok(FileSummary {
         nodes: graph.node_count(),
         edges: graph.edge_count(),
         connected: parts.len() == 1,

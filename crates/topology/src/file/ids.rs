@@ -5,20 +5,20 @@ use std::{borrow::Cow, collections::hash_map::Entry};
 use faultgap_settings::Problem;
 use foldhash::HashMap;
 
-use super::excerpt;
+use super::wording::excerpt;
 use crate::{Names, names::word_order};
 
-/// A node's number in the order met.
-pub(super) type Met = u32;
+/// A node's number in the order in which the file first names the nodes.
+pub(super) type FileIndex = u32;
 
-const UNMET: Met = Met::MAX;
+const UNSEEN: FileIndex = FileIndex::MAX;
 
 pub(super) struct Ids<'a> {
     pub count: u32,
     /// Most ids are small numbers, which need no hashing.
-    small: Vec<Met>,
+    small: Vec<FileIndex>,
     small_bound: usize,
-    others: HashMap<Cow<'a, str>, Met>,
+    others: HashMap<Cow<'a, str>, FileIndex>,
 }
 
 impl<'a> Ids<'a> {
@@ -29,11 +29,11 @@ impl<'a> Ids<'a> {
 
     /// The node with this id, which is added if it is new.
     #[inline]
-    pub fn node(&mut self, id: Cow<'a, str>) -> Result<Met, Problem> {
+    pub fn node(&mut self, id: Cow<'a, str>) -> Result<FileIndex, Problem> {
         let slot = match plain_number(&id).and_then(|number| usize::try_from(number).ok()) {
             Some(number) if number < self.small_bound => {
                 if number >= self.small.len() {
-                    self.small.resize(number + 1, UNMET);
+                    self.small.resize(number + 1, UNSEEN);
                 }
                 &mut self.small[number]
             }
@@ -45,10 +45,10 @@ impl<'a> Ids<'a> {
                     return Err(Problem::new(format!("the id `{}` is not in UTF-8", excerpt(new.key())))
                         .hint("save the file as UTF-8"));
                 }
-                Entry::Vacant(new) => new.insert(UNMET),
+                Entry::Vacant(new) => new.insert(UNSEEN),
             },
         };
-        if *slot == UNMET {
+        if *slot == UNSEEN {
             *slot = self.count;
             self.count += 1;
         }
@@ -61,16 +61,16 @@ impl<'a> Ids<'a> {
     }
 
     /// The id of a node, for messages.
-    pub fn quote(&self, node: Met) -> String {
+    pub fn quote(&self, node: FileIndex) -> String {
         let small = self.small.iter().position(|&met| met == node).map(|id| id.to_string());
         let other = || self.others.iter().find(|&(_, &met)| met == node).map(|(id, _)| excerpt(id));
         small.or_else(other).unwrap_or_default()
     }
 
     /// The ids in rising order, and the node that has each.
-    pub fn sorted(self) -> (Names, Vec<Met>) {
-        let small = (0i64..).zip(self.small).filter(|&(_, met)| met != UNMET);
-        let numbers: Option<Vec<(i64, Met)>> =
+    pub fn sorted(self) -> (Names, Vec<FileIndex>) {
+        let small = (0i64..).zip(self.small).filter(|&(_, met)| met != UNSEEN);
+        let numbers: Option<Vec<(i64, FileIndex)>> =
             self.others.iter().map(|(id, &met)| Some((plain_number(id)?, met))).collect();
         if let Some(mut numbers) = numbers {
             numbers.extend(small);
@@ -79,7 +79,7 @@ impl<'a> Ids<'a> {
             return (Names::from_numbers(numbers), order);
         }
         let words = self.others.into_iter().map(|(id, met)| (id.into_owned(), met));
-        let mut words: Vec<(String, Met)> =
+        let mut words: Vec<(String, FileIndex)> =
             words.chain(small.map(|(id, met)| (id.to_string(), met))).collect();
         words.sort_unstable_by(|a, b| word_order(&a.0, &b.0));
         let (words, order) = words.into_iter().unzip();

@@ -4,10 +4,7 @@ use faultgap_settings::{Duration, Files, Problem, Within, decode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    formats::{self, Matrix},
-    wanted,
-};
+use super::{formats, matrix::Matrix, wanted};
 use crate::TimeUnit;
 
 /// A file that holds a square table of latencies.

@@ -1,14 +1,14 @@
 //! From edges as a file lists them, with their repeats and directions, to a simple graph and its links' values.
 
-use super::{counted, ids::Met};
+use super::{ids::FileIndex, wording::counted};
 use crate::{
     Graph, LinkTable, NodeId, Repeats,
-    links::{Quantity, Values},
+    links::{LinkQuantity, LinkValues},
 };
 
 #[derive(Default)]
 pub(super) struct ListedEdges {
-    pub ends: Vec<(Met, Met)>,
+    pub ends: Vec<(FileIndex, FileIndex)>,
     /// By edge, up to the last that is directed.
     pub directed: Vec<bool>,
     /// By edge.
@@ -43,13 +43,19 @@ impl ListedEdges {
     }
 
     fn by_link(&self, graph: &Graph, notes: &mut Vec<String>) -> LinkTable {
-        let (givers, links) = (self.givers(graph), graph.link_count() as usize);
+        let (edges_and_links, links) = (self.edges_and_links(graph), graph.link_count() as usize);
         let mut given = vec![0u8; links];
-        givers.iter().for_each(|&(_, link)| given[link as usize] = given[link as usize].saturating_add(1));
+        edges_and_links
+            .iter()
+            .for_each(|&(_, link)| given[link as usize] = given[link as usize].saturating_add(1));
         let repeats = self.repeats.unwrap_or(if self.are_rows { Repeats::Mean } else { Repeats::Best });
         let (table, outcome) = match repeats {
-            Repeats::Mean => (self.means(&givers, links), "their mean; `repeats: best` takes the quickest"),
-            Repeats::Best => (self.best(&givers, links), "the quickest; `repeats: mean` takes their mean"),
+            Repeats::Mean => {
+                (self.means(&edges_and_links, links), "their mean; `repeats: best` takes the quickest")
+            }
+            Repeats::Best => {
+                (self.best(&edges_and_links, links), "the quickest; `repeats: mean` takes their mean")
+            }
         };
         match given.into_iter().filter(|&times| times > 1).count() {
             0 => {}
@@ -60,27 +66,27 @@ impl ListedEdges {
 
     /// Each edge that has values, with each link that it gives them to.
     /// A directed edge gives them to the way back only if no edge runs that way.
-    fn givers(&self, graph: &Graph) -> Vec<(u32, u32)> {
+    fn edges_and_links(&self, graph: &Graph) -> Vec<(u32, u32)> {
         let links: Vec<_> = self.ends.iter().map(|&(a, b)| graph.link(a, b)).collect();
         let mut listed = vec![false; graph.link_count() as usize];
         links.iter().flatten().for_each(|&link| listed[link as usize] = true);
-        let mut givers = Vec::new();
+        let mut edges_and_links = Vec::new();
         for (edge, out) in
             links.into_iter().enumerate().filter(|&(edge, _)| !self.values.values(edge).is_empty())
         {
             let Some(out) = out else { continue };
             let one_way = self.are_rows || self.directed.get(edge) == Some(&true);
             let back = Some(graph.reverse(out)).filter(|&back| !(one_way && listed[back as usize]));
-            givers.extend(back.into_iter().chain([out]).map(|link| (edge as u32, link)));
+            edges_and_links.extend(back.into_iter().chain([out]).map(|link| (edge as u32, link)));
         }
-        givers
+        edges_and_links
     }
 
-    fn means(&self, givers: &[(u32, u32)], links: usize) -> LinkTable {
+    fn means(&self, edges_and_links: &[(u32, u32)], links: usize) -> LinkTable {
         let mut table = LinkTable::default();
-        for quantity in Quantity::ALL.into_iter().filter(|&quantity| self.values.count(quantity) > 0) {
+        for quantity in LinkQuantity::ALL.into_iter().filter(|&quantity| self.values.count(quantity) > 0) {
             let mut totals = vec![(0.0, 0.0); links];
-            for &(edge, link) in givers {
+            for &(edge, link) in edges_and_links {
                 let (value, (sum, count)) =
                     (self.values.values(edge as usize)[quantity], &mut totals[link as usize]);
                 if !value.is_nan() {
@@ -94,18 +100,18 @@ impl ListedEdges {
     }
 
     /// Of parallel edges, traffic takes the quickest, then the least lossy, and then the widest.
-    fn best(&self, givers: &[(u32, u32)], links: usize) -> LinkTable {
-        let rank = |values: Values| {
+    fn best(&self, edges_and_links: &[(u32, u32)], links: usize) -> LinkTable {
+        let rank = |values: LinkValues| {
             [
-                values[Quantity::Latency],
-                values[Quantity::Loss],
-                -values[Quantity::Bandwidth],
-                values[Quantity::Jitter],
+                values[LinkQuantity::Latency],
+                values[LinkQuantity::Loss],
+                -values[LinkQuantity::Bandwidth],
+                values[LinkQuantity::Jitter],
             ]
             .map(|value| value.min(f64::INFINITY))
         };
         let mut best = vec![u32::MAX; links];
-        for &(edge, link) in givers {
+        for &(edge, link) in edges_and_links {
             let best = &mut best[link as usize];
             if rank(self.values.values(edge as usize)) < rank(self.values.values(*best as usize)) {
                 *best = edge;

@@ -4,8 +4,8 @@ use std::str::FromStr;
 
 use faultgap_settings::{Bandwidth, Duration, Probability, Problem, parse_number};
 
-use super::{excerpt, unused};
-use crate::links::{MISSING, Quantity};
+use super::{unused, wording::excerpt};
+use crate::links::{LinkQuantity, MISSING};
 
 const TIME_UNITS: [&str; 4] = ["ns", "us", "ms", "s"];
 const RATE_UNITS: [&str; 12] = [
@@ -15,7 +15,7 @@ const RATE_UNITS: [&str; 12] = [
 /// What an attribute or a column holds.
 #[derive(Clone, Copy)]
 pub(super) struct Meaning {
-    pub quantity: Quantity,
+    pub quantity: LinkQuantity,
     /// That of bare numbers, or blank.
     pub unit: &'static str,
     pub measured: Measured,
@@ -45,9 +45,9 @@ impl Meaning {
         let lower = text.to_lowercase();
         match self.quantity {
             _ if text.is_empty() => Some(""),
-            Quantity::Loss => ["%", "pct", "percent"].contains(&lower.as_str()).then_some("%"),
+            LinkQuantity::Loss => ["%", "pct", "percent"].contains(&lower.as_str()).then_some("%"),
             // Case matters, since `B` is a byte and `b` a bit.
-            Quantity::Bandwidth => equal_unit::<Bandwidth>(text, &RATE_UNITS),
+            LinkQuantity::Bandwidth => equal_unit::<Bandwidth>(text, &RATE_UNITS),
             // As in `usec`.
             _ => equal_unit::<Duration>(lower.strip_suffix("ec").unwrap_or(&lower), &TIME_UNITS),
         }
@@ -86,11 +86,11 @@ impl Meaning {
 
     fn check_measured(self, heading: &str) -> Result<(), Problem> {
         let (what, hint) = match (self.measured, self.quantity) {
-            (Measured::Unstated, Quantity::Latency) if unused::is_round_trip(heading) => (
+            (Measured::Unstated, LinkQuantity::Latency) if unused::is_round_trip(heading) => (
                 "a round trip, not a one-way latency",
                 "in `latency`, add `round_trip: true` to halve it, or else `round_trip: false`",
             ),
-            (Measured::Unstated, Quantity::Loss) if unused::is_delivery(heading) => (
+            (Measured::Unstated, LinkQuantity::Loss) if unused::is_delivery(heading) => (
                 "a delivery ratio, not a loss",
                 "in `loss`, add `delivered: true` if 0.9 is a loss of 10%, or else `delivered: false`",
             ),
@@ -106,7 +106,9 @@ impl Meaning {
             return Ok(MISSING);
         }
         let bare = parse_number(text);
-        if self.unit.is_empty() && self.quantity != Quantity::Loss && bare.is_some_and(|number| number > 0.0)
+        if self.unit.is_empty()
+            && self.quantity != LinkQuantity::Loss
+            && bare.is_some_and(|number| number > 0.0)
         {
             let (key, example) = (self.quantity.key(), self.example_unit());
             return Err(Problem::new(format!("the {key} `{}` has no unit", excerpt(text)))
@@ -115,9 +117,11 @@ impl Meaning {
         let with_unit = bare.map(|_| [text, self.unit].concat());
         let spelled = with_unit.as_deref().unwrap_or(text);
         let value = match self.quantity {
-            Quantity::Latency | Quantity::Jitter => spelled.parse().map(|Duration(ticks)| ticks as f64),
-            Quantity::Loss => spelled.parse().map(|Probability(share)| share),
-            Quantity::Bandwidth => spelled.parse().map(|Bandwidth(rate)| rate as f64),
+            LinkQuantity::Latency | LinkQuantity::Jitter => {
+                spelled.parse().map(|Duration(ticks)| ticks as f64)
+            }
+            LinkQuantity::Loss => spelled.parse().map(|Probability(share)| share),
+            LinkQuantity::Bandwidth => spelled.parse().map(|Bandwidth(rate)| rate as f64),
         };
         let value = value
             .map_err(|bad| Problem { message: bad.message.replace(spelled, &excerpt(spelled)), ..bad })?;
@@ -130,7 +134,7 @@ impl Meaning {
     }
 
     fn example_unit(self) -> &'static str {
-        if self.quantity == Quantity::Bandwidth { "Mbit/s" } else { "ms" }
+        if self.quantity == LinkQuantity::Bandwidth { "Mbit/s" } else { "ms" }
     }
 }
 

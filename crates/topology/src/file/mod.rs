@@ -1,42 +1,45 @@
 //! From a graph file to the network that trials run on.
 //!
-//! A reader in `formats` fills a `Draft`, which becomes a `Network`; that is then cut down or overlaid.
+//! A reader in `formats` fills a `GraphBuilder`, which becomes a `LoadedGraph`; that is then cut down or overlaid.
 
 mod attributes;
+mod builder;
 mod describe;
-mod draft;
+mod error;
 mod formats;
 mod ids;
 mod latency_matrix;
 mod listed;
+mod matrix;
 mod meaning;
 mod network;
 mod places;
 mod unused;
 mod wanted;
+mod wording;
 
 use faultgap_settings::{Files, Problem, Within, decode};
 
-pub(crate) use self::{attributes::NodeAttributes, network::Network};
+pub(crate) use self::{attributes::NodeAttributes, network::LoadedGraph};
+use self::{builder::GraphBuilder, wanted::Wanted};
 pub use self::{
-    describe::{Description, Part, describe},
+    describe::{FileSummary, Part, describe},
     latency_matrix::{LatencyMatrix, MatrixSpec},
 };
-use self::{draft::Draft, wanted::Wanted};
 use crate::{Component, FileSpec, LatencyFrom, Limits, NodeName};
 
-pub(crate) fn load(spec: &FileSpec, files: &Files, limits: Limits) -> Result<Network, Problem> {
+pub(crate) fn load(spec: &FileSpec, files: &Files, limits: Limits) -> Result<LoadedGraph, Problem> {
     let bytes = files.read(&spec.path).within("path")?;
     let node_table =
         spec.node_table.as_ref().map(|path| files.read(path)).transpose().within("node_table")?;
     let (text, node_table) = (decode(&bytes), node_table.as_deref().map(decode));
-    let mut draft = Draft::new(Wanted::new(spec)?, limits, text.len());
-    formats::read(spec, &text, &mut draft)?;
+    let mut builder = GraphBuilder::new(Wanted::new(spec)?, limits, text.len());
+    formats::read(spec, &text, &mut builder)?;
     if let Some((name, text)) = spec.node_table.as_ref().zip(node_table.as_ref()) {
-        formats::read_node_table(name, text, &mut draft).within("node_table")?;
+        formats::read_node_table(name, text, &mut builder).within("node_table")?;
     }
-    draft.check_values(spec)?;
-    let mut network = draft.finish_file(spec)?;
+    builder.check_values(spec)?;
+    let mut network = builder.finish_file(spec)?;
     match spec.component {
         Some(Component::Largest) => network = network.largest_part(),
         None => network.check_connected(&format!("`{}`", spec.path)).map_err(|problem| {
@@ -51,31 +54,13 @@ pub(crate) fn load(spec: &FileSpec, files: &Files, limits: Limits) -> Result<Net
 }
 
 /// The graph whose edges a scenario lists.
-pub(crate) fn from_pairs(pairs: &[(NodeName, NodeName)], limits: Limits) -> Result<Network, Problem> {
-    let mut draft = Draft::new(Wanted::default(), limits, 2 * pairs.len());
+pub(crate) fn from_pairs(pairs: &[(NodeName, NodeName)], limits: Limits) -> Result<LoadedGraph, Problem> {
+    let mut builder = GraphBuilder::new(Wanted::default(), limits, 2 * pairs.len());
     for (from, to) in pairs {
-        let ends = (draft.node(from.0.as_str().into())?, draft.node(to.0.as_str().into())?);
-        draft.edge(ends, false, Default::default())?;
+        let ends = (builder.node(from.0.as_str().into())?, builder.node(to.0.as_str().into())?);
+        builder.edge(ends, false, Default::default())?;
     }
-    let network = draft.finish()?;
+    let network = builder.finish()?;
     network.check_connected("the graph").map_err(|problem| problem.hint("add edges that join the parts"))?;
     Ok(network)
-}
-
-/// `1 edge`, `2 edges`.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// A piece of a file that is short and plain enough to quote in a message.
-fn excerpt(text: &str) -> String {
-    let start = text.chars().take(40).map(|c| if c.is_control() { ' ' } else { c });
-    start.chain(text.chars().nth(40).map(|_| '…')).collect()
-}
-
-/// The first few of `items`, with commas between them.
-fn first_few(items: impl ExactSizeIterator<Item = String>) -> String {
-    const SHOWN: usize = 5;
-    let more = (items.len() > SHOWN).then(|| format!("and {} more", items.len() - SHOWN));
-    items.take(SHOWN).chain(more).collect::<Vec<_>>().join(", ")
 }

@@ -2,17 +2,20 @@
 
 use faultgap_settings::Problem;
 
-use super::{NodeAttributes, counted, excerpt, first_few};
-use crate::{Graph, LinkTable, NodeId, Overlay, Source, links::Quantity, parts::Parts};
+use super::{
+    NodeAttributes,
+    wording::{counted, excerpt, first_few},
+};
+use crate::{Graph, LinkTable, NodeId, Overlay, links::LinkQuantity, parts::Parts};
 
-pub(crate) struct Network {
+pub(crate) struct LoadedGraph {
     pub graph: Graph,
     pub values: LinkTable,
     pub attributes: NodeAttributes,
     pub notes: Vec<String>,
 }
 
-impl Network {
+impl LoadedGraph {
     pub(super) fn check_connected(&self, subject: &str) -> Result<(), Problem> {
         let parts = Parts::of(&self.graph).members;
         if parts.len() == 1 {
@@ -39,7 +42,8 @@ impl Network {
         Self { graph, values, ..self }
     }
 
-    pub fn into_source(mut self, overlay: Option<Overlay>) -> Result<Source, Problem> {
+    /// Lays the overlay if there is one, and notes which values the links take from the file.
+    pub fn finish(mut self, overlay: Option<Overlay>) -> Result<Self, Problem> {
         if let Some(overlay) = overlay {
             overlay.check(self.graph.node_count())?;
             let (graph, values) = overlay.lay(&self.graph, &self.values);
@@ -49,7 +53,7 @@ impl Network {
             }
             (self.graph, self.values) = (graph, values);
         }
-        for quantity in Quantity::ALL {
+        for quantity in LinkQuantity::ALL {
             let (count, links, key) = (self.values.count(quantity), self.graph.link_count(), quantity.key());
 
             if count > 0 {
@@ -58,6 +62,6 @@ impl Network {
                 ));
             }
         }
-        Ok(Source::read(self))
+        Ok(self)
     }
 }

@@ -3,14 +3,17 @@
 use faultgap_settings::{Duration, Problem, parse_number};
 use serde::Serialize;
 
-use super::{Network, counted, excerpt, first_few};
-use crate::{NodeId, NodeName, links::Quantity};
+use super::{
+    LoadedGraph,
+    wording::{counted, excerpt, first_few},
+};
+use crate::{NodeId, NodeName, links::LinkQuantity};
 
 const EARTH_RADIUS_KM: f64 = 6371.0;
 
 /// A node's label and coordinates.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub(super) struct Place {
+pub(super) struct NodeLocation {
     id: NodeName,
     #[serde(skip_serializing_if = "Option::is_none")]
     label: Option<String>,
@@ -27,7 +30,7 @@ pub(super) struct Place {
     y: Option<f64>,
 }
 
-impl Place {
+impl NodeLocation {
     /// The haversine formula.
     fn km_to(&self, other: &Self) -> Option<f64> {
         let (here, there) = (self.latitude?.to_radians(), other.latitude?.to_radians());
@@ -43,9 +46,9 @@ impl Place {
     }
 }
 
-impl Network {
+impl LoadedGraph {
     /// One for each node in order, or none if the file has no labels or coordinates.
-    pub(super) fn places(&self) -> Vec<Place> {
+    pub(super) fn places(&self) -> Vec<NodeLocation> {
         let names: [&[&str]; 6] =
             [&["label"], &["longitude", "lon", "lng"], &["latitude", "lat"], &["x"], &["y"], &["pos"]];
         let columns = names.map(|names| self.attributes.column(names, self.graph.node_count()));
@@ -55,7 +58,7 @@ impl Network {
             let mut pos = pos.into_iter().flat_map(|pos| pos.trim_end_matches('!').split(','));
             let [longitude, latitude, x, y] =
                 [longitude, latitude, pos.next().or(x), pos.next().or(y)].map(|text| parse_number(text?));
-            Place {
+            NodeLocation {
                 id: self.graph.name(node as NodeId),
                 label: label.map(str::to_owned),
                 longitude,
@@ -118,7 +121,7 @@ impl Network {
         };
         let median = *known.select_nth_unstable(last / 2).1;
         let of_link = |link| latency((graph.source(link), graph.target(link))).unwrap_or(median).0 as f64;
-        self.values.set_column(Quantity::Latency, (0..graph.link_count()).map(of_link).collect());
+        self.values.set_column(LinkQuantity::Latency, (0..graph.link_count()).map(of_link).collect());
         let unknown = graph.edge_count() as usize - known.len();
         if unknown > 0 {
             let edges = counted(unknown, "edge");

@@ -1,18 +1,24 @@
 //! Notes on what a file says that looks like a setting, and that the simulation does not use.
 
-use super::{Network, excerpt, first_few, wanted::Wanted};
-use crate::{NodeName, links::Quantity};
+use super::{
+    LoadedGraph,
+    wanted::Wanted,
+    wording::{excerpt, first_few},
+};
+use crate::{NodeName, links::LinkQuantity};
 
 const ROUND_TRIPS: &[&str] = &["rtt", "ping", "round", "roundtrip"];
 const DELIVERIES: &[&str] = &["pdr", "prr", "delivery", "delivered", "success", "reliability", "reception"];
 
 /// The words in a name that suggest a quantity.
-fn suggestive_words(quantity: Quantity) -> [&'static [&'static str]; 2] {
+fn suggestive_words(quantity: LinkQuantity) -> [&'static [&'static str]; 2] {
     match quantity {
-        Quantity::Latency => [ROUND_TRIPS, &["latency", "delay", "weight", "cost", "avg"]],
-        Quantity::Loss => [DELIVERIES, &["loss", "packetloss", "drop", "plr", "ber", "etx", "error"]],
-        Quantity::Jitter => [&[], &["jitter", "mdev", "stddev", "std"]],
-        Quantity::Bandwidth => [&[], &["bandwidth", "bw", "capacity", "speed", "rate", "throughput", "mbps"]],
+        LinkQuantity::Latency => [ROUND_TRIPS, &["latency", "delay", "weight", "cost", "avg"]],
+        LinkQuantity::Loss => [DELIVERIES, &["loss", "packetloss", "drop", "plr", "ber", "etx", "error"]],
+        LinkQuantity::Jitter => [&[], &["jitter", "mdev", "stddev", "std"]],
+        LinkQuantity::Bandwidth => {
+            [&[], &["bandwidth", "bw", "capacity", "speed", "rate", "throughput", "mbps"]]
+        }
     }
 }
 
@@ -49,12 +55,12 @@ fn mentions(name: &str, words: &[&str]) -> bool {
     spaced.split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word))
 }
 
-fn suggests(name: &str, quantity: Quantity) -> bool {
+fn suggests(name: &str, quantity: LinkQuantity) -> bool {
     suggestive_words(quantity).iter().any(|words| mentions(name, words))
 }
 
 pub(super) fn suggests_a_value(name: &str) -> bool {
-    Quantity::ALL.into_iter().any(|quantity| suggests(name, quantity))
+    LinkQuantity::ALL.into_iter().any(|quantity| suggests(name, quantity))
 }
 
 fn is_setting(name: &str) -> bool {
@@ -80,8 +86,8 @@ impl Wanted {
     pub fn notes(&self) -> Vec<String> {
         let unused =
             || self.met.iter().filter(|(_, meaning)| meaning.is_none()).map(|(name, _)| name.as_str());
-        let likeliest = |name: &str| Quantity::ALL.into_iter().find(|&quantity| suggests(name, quantity));
-        let of_quantity = |&quantity: &Quantity| {
+        let likeliest = |name: &str| LinkQuantity::ALL.into_iter().find(|&quantity| suggests(name, quantity));
+        let of_quantity = |&quantity: &LinkQuantity| {
             let names = quoted(unused().filter(|name| likeliest(name) == Some(quantity)))?;
             let key = quantity.key();
             Some(format!(
@@ -106,7 +112,7 @@ impl Wanted {
     }
 }
 
-impl Network {
+impl LoadedGraph {
     pub(super) fn note_unused_node_attributes(&mut self) {
         if let Some(names) = quoted(self.attributes.names().filter(|name| is_setting(name))) {
             self.notes.push(format!(

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use super::meaning::{Meaning, Measured};
 use crate::{
     BandwidthFrom, FileSpec, JitterFrom, LatencyFrom, LossFrom, RateUnit, TimeUnit,
-    links::{MISSING, Quantity},
+    links::{LinkQuantity, MISSING},
 };
 
 /// By default, nothing is wanted.
@@ -17,9 +17,9 @@ pub(super) struct Wanted {
     pub columns: Vec<(usize, Meaning)>,
     pub entries: Entries,
     /// The quantities that the scenario asks for, which the file must have.
-    pub asked: Vec<Quantity>,
+    pub asked: Vec<LinkQuantity>,
     /// The quantities that the scenario says nothing of.
-    pub unstated: Vec<Quantity>,
+    pub unstated: Vec<LinkQuantity>,
     /// Each attribute met so far, with its meaning if it is used.
     pub met: HashMap<String, Option<Meaning>>,
     /// The attributes of the graph as a whole.
@@ -39,7 +39,7 @@ pub(super) enum Entries {
 }
 
 /// Where the scenario says that a quantity is.
-enum Place<'s> {
+enum ValueSource<'s> {
     Unstated,
     Attribute(&'s Option<String>),
     Column(u32),
@@ -52,20 +52,20 @@ impl Wanted {
         wanted.want_latency(&spec.latency)?;
         wanted.want_loss(&spec.loss)?;
         let (place, unit) = match &spec.jitter {
-            None => (Place::Unstated, None),
-            Some(JitterFrom::Attribute { name, unit }) => (Place::Attribute(name), *unit),
-            Some(JitterFrom::Column { number, unit }) => (Place::Column(*number), *unit),
-            Some(JitterFrom::Ignore) => (Place::Elsewhere, None),
+            None => (ValueSource::Unstated, None),
+            Some(JitterFrom::Attribute { name, unit }) => (ValueSource::Attribute(name), *unit),
+            Some(JitterFrom::Column { number, unit }) => (ValueSource::Column(*number), *unit),
+            Some(JitterFrom::Ignore) => (ValueSource::Elsewhere, None),
         };
-        wanted.want(place, &["jitter"], directly(Quantity::Jitter, time_unit(unit)))?;
+        wanted.want(place, &["jitter"], directly(LinkQuantity::Jitter, time_unit(unit)))?;
         let (place, unit) = match &spec.bandwidth {
-            None => (Place::Unstated, None),
-            Some(BandwidthFrom::Attribute { name, unit }) => (Place::Attribute(name), *unit),
-            Some(BandwidthFrom::Column { number, unit }) => (Place::Column(*number), *unit),
-            Some(BandwidthFrom::Ignore) => (Place::Elsewhere, None),
+            None => (ValueSource::Unstated, None),
+            Some(BandwidthFrom::Attribute { name, unit }) => (ValueSource::Attribute(name), *unit),
+            Some(BandwidthFrom::Column { number, unit }) => (ValueSource::Column(*number), *unit),
+            Some(BandwidthFrom::Ignore) => (ValueSource::Elsewhere, None),
         };
         let usual: &[&str] = if spec.bandwidth.is_some() { &["bandwidth"] } else { &[] };
-        wanted.want(place, usual, directly(Quantity::Bandwidth, rate_unit(unit)))?;
+        wanted.want(place, usual, directly(LinkQuantity::Bandwidth, rate_unit(unit)))?;
         Ok(wanted)
     }
 
@@ -73,17 +73,17 @@ impl Wanted {
         let (place, unit, round_trip) = match *from {
             None => {
                 self.entries = Entries::Unstated;
-                (Place::Unstated, None, None)
+                (ValueSource::Unstated, None, None)
             }
             Some(LatencyFrom::Attribute { ref name, unit, round_trip }) => {
-                (Place::Attribute(name), unit, round_trip)
+                (ValueSource::Attribute(name), unit, round_trip)
             }
             Some(LatencyFrom::Column { number, unit, round_trip }) => {
-                (Place::Column(number), unit, round_trip)
+                (ValueSource::Column(number), unit, round_trip)
             }
             Some(LatencyFrom::Matrix { unit, round_trip }) => {
                 self.entries = Entries::Latencies(latency(unit, Some(round_trip)));
-                self.asked.push(Quantity::Latency);
+                self.asked.push(LinkQuantity::Latency);
                 return Ok(());
             }
             Some(LatencyFrom::Coordinates { .. } | LatencyFrom::Ignore) => return Ok(()),
@@ -93,32 +93,33 @@ impl Wanted {
 
     fn want_loss(&mut self, from: &Option<LossFrom>) -> Result<(), Problem> {
         let (place, percent, delivered) = match *from {
-            None => (Place::Unstated, false, None),
+            None => (ValueSource::Unstated, false, None),
             Some(LossFrom::Attribute { ref name, percent, delivered }) => {
-                (Place::Attribute(name), percent, delivered)
+                (ValueSource::Attribute(name), percent, delivered)
             }
             Some(LossFrom::Column { number, percent, delivered }) => {
-                (Place::Column(number), percent, delivered)
+                (ValueSource::Column(number), percent, delivered)
             }
             Some(LossFrom::Ignore) => return Ok(()),
         };
         let measured = Measured::Delivered.if_stated(delivered);
-        let meaning = Meaning { quantity: Quantity::Loss, unit: if percent { "%" } else { "" }, measured };
+        let meaning =
+            Meaning { quantity: LinkQuantity::Loss, unit: if percent { "%" } else { "" }, measured };
         self.want(place, &["packet_loss", "packetloss", "loss"], meaning)
     }
 
-    fn want(&mut self, place: Place, usual: &[&str], meaning: Meaning) -> Result<(), Problem> {
+    fn want(&mut self, place: ValueSource, usual: &[&str], meaning: Meaning) -> Result<(), Problem> {
         match place {
-            Place::Elsewhere => return Ok(()),
-            Place::Unstated => self.unstated.push(meaning.quantity),
-            Place::Attribute(_) | Place::Column(_) => self.asked.push(meaning.quantity),
+            ValueSource::Elsewhere => return Ok(()),
+            ValueSource::Unstated => self.unstated.push(meaning.quantity),
+            ValueSource::Attribute(_) | ValueSource::Column(_) => self.asked.push(meaning.quantity),
         }
         match place {
-            Place::Column(0) => {
+            ValueSource::Column(0) => {
                 return Err(Problem::at("number", "columns count from 1").within(meaning.quantity.key()));
             }
-            Place::Column(number) => self.columns.push((number as usize - 1, meaning)),
-            Place::Attribute(Some(name)) => self.names.push((name.clone(), meaning)),
+            ValueSource::Column(number) => self.columns.push((number as usize - 1, meaning)),
+            ValueSource::Attribute(Some(name)) => self.names.push((name.clone(), meaning)),
             _ => self.names.extend(usual.iter().map(|&name| (name.to_owned(), meaning))),
         }
         Ok(())
@@ -142,7 +143,8 @@ impl Wanted {
     /// The value that `text` spells. Many files have a bare `jitter`, which is no reason to refuse them.
     pub fn parse(&mut self, meaning: Meaning, text: &str) -> Result<f64, Problem> {
         meaning.parse(text).or_else(|problem| {
-            let harmless = meaning.quantity == Quantity::Jitter && self.unstated.contains(&Quantity::Jitter);
+            let harmless =
+                meaning.quantity == LinkQuantity::Jitter && self.unstated.contains(&LinkQuantity::Jitter);
             self.skipped_jitter |= harmless;
             if harmless { Ok(MISSING) } else { Err(problem) }
         })
@@ -151,10 +153,10 @@ impl Wanted {
 
 pub(super) fn latency(unit: Option<TimeUnit>, round_trip: Option<bool>) -> Meaning {
     let measured = Measured::RoundTrip.if_stated(round_trip);
-    Meaning { quantity: Quantity::Latency, unit: time_unit(unit), measured }
+    Meaning { quantity: LinkQuantity::Latency, unit: time_unit(unit), measured }
 }
 
-fn directly(quantity: Quantity, unit: &'static str) -> Meaning {
+fn directly(quantity: LinkQuantity, unit: &'static str) -> Meaning {
     Meaning { quantity, unit, measured: Measured::Directly }
 }
 

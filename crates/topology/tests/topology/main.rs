@@ -11,7 +11,7 @@ mod tables;
 use std::sync::Arc;
 
 use faultgap_settings::{Files, Problem, read};
-use faultgap_topology::{Description, FileSpec, Graph, Limits, Source, Spec};
+use faultgap_topology::{FileSpec, FileSummary, Graph, Limits, Source, Spec};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -31,7 +31,7 @@ fn load(name: &str, contents: impl AsRef<[u8]>, options: &str) -> Result<Source,
     prepare_in(&files, &format!("{{kind: file, path: {name}, {options}}}"))
 }
 
-fn describe(name: &str, bytes: &[u8], limits: Limits) -> Result<Description, Problem> {
+fn describe(name: &str, bytes: &[u8], limits: Limits) -> Result<FileSummary, Problem> {
     faultgap_topology::describe(&FileSpec { path: name.to_owned(), ..FileSpec::default() }, bytes, limits)
 }
 

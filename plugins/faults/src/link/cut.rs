@@ -14,7 +14,7 @@ impl FaultModel for Cut {
     }
 
     fn strike(&self, world: &mut World) {
-        let links = self.aim().links_or_random(world);
+        let links = self.selection().links_or_random(world);
         if let Some(rule) = super::block(world, links) {
             let span = span::draw(&self.span, world);
             span::lift_after(world, span, rule);

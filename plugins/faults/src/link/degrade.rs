@@ -21,11 +21,11 @@ super::link_options!("The two ends, each a node or a group, for both directions.
     /// Which messages arrive with wrong contents.
     corrupt: Option<Chance>,
     #[serde(skip)]
-    harms: Vec<(Chance, Harm)>,
+    impairments: Vec<(Chance, Impairment)>,
 });
 
 #[derive(Clone)]
-enum Harm {
+enum Impairment {
     Always(Verdict),
     Hold(Delay),
 }
@@ -39,17 +39,17 @@ impl FaultModel for Degrade {
             (Some(delay), _) => delay.prepare(target.files).within("reorder_delay")?,
             (None, _) => Delay::holding_back(target.unit),
         };
-        for (key, chance, harm) in [
-            ("loss", self.loss, Harm::Always(Verdict::Drop)),
-            ("duplicate", self.duplicate, Harm::Always(Verdict::Duplicate)),
-            ("reorder", self.reorder, Harm::Hold(hold)),
-            ("corrupt", self.corrupt, Harm::Always(Verdict::Garble)),
+        for (key, chance, impairment) in [
+            ("loss", self.loss, Impairment::Always(Verdict::Drop)),
+            ("duplicate", self.duplicate, Impairment::Always(Verdict::Duplicate)),
+            ("reorder", self.reorder, Impairment::Hold(hold)),
+            ("corrupt", self.corrupt, Impairment::Always(Verdict::Garble)),
         ] {
             if let Some(chance) = chance {
-                self.harms.push((chance.check().within(key)?, harm));
+                self.impairments.push((chance.check().within(key)?, impairment));
             }
         }
-        if self.harms.is_empty() {
+        if self.impairments.is_empty() {
             return Err(Problem::new("this fault does nothing")
                 .hint("add `loss`, `duplicate`, `reorder` or `corrupt`"));
         }
@@ -57,24 +57,24 @@ impl FaultModel for Degrade {
     }
 
     fn strike(&self, world: &mut World) {
-        let (links, span) = (self.aim().links(world), span::draw(&self.span, world));
-        for (chance, harm) in self.harms.clone() {
+        let (links, span) = (self.selection().links(world), span::draw(&self.span, world));
+        for (chance, impairment) in self.impairments.clone() {
             let mut streaks: BTreeMap<LinkId, Streak> = BTreeMap::new();
-            let is_total = matches!(harm, Harm::Always(Verdict::Drop)) && chance.rate() == 1.0;
+            let is_total = matches!(impairment, Impairment::Always(Verdict::Drop)) && chance.rate() == 1.0;
             let effect = if is_total { Effect::Block } else { Effect::Condition };
             let interference = Interference {
-                garbles: matches!(harm, Harm::Always(Verdict::Garble)) && chance.rate() > 0.0,
-                each_copy: !matches!(harm, Harm::Always(Verdict::Duplicate)),
+                garbles: matches!(impairment, Impairment::Always(Verdict::Garble)) && chance.rate() > 0.0,
+                each_copy: !matches!(impairment, Impairment::Always(Verdict::Duplicate)),
                 ..super::on(links.clone(), effect)
             };
             let rule = super::impose(world, interference, move |passage| {
                 let streak =
                     if chance.has_memory() { streaks.entry(passage.link).or_default() } else { &mut None };
                 let draws = &mut passage.draws();
-                match &harm {
+                match &impairment {
                     _ if !chance.hits(streak, draws) => Verdict::Pass,
-                    Harm::Always(verdict) => *verdict,
-                    Harm::Hold(delay) => Verdict::Delay(delay.sample(draws)),
+                    Impairment::Always(verdict) => *verdict,
+                    Impairment::Hold(delay) => Verdict::Delay(delay.sample(draws)),
                 }
             });
             rule.into_iter().for_each(|rule| span::lift_after(world, span, rule));

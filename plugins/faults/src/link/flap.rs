@@ -14,12 +14,12 @@ super::link_options!("The two ends, each a node or a group, for both directions.
     /// How long the link works between cuts.
     up: Latency,
     #[serde(skip)]
-    spells: Option<[Delay; 2]>,
+    phases: Option<[Delay; 2]>,
 });
 
 impl FaultModel for Flap {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
-        self.spells = Some([
+        self.phases = Some([
             self.down.prepare(target.files).within("down")?,
             self.up.prepare(target.files).within("up")?,
         ]);
@@ -37,22 +37,22 @@ impl FaultModel for Flap {
     }
 
     fn strike(&self, world: &mut World) {
-        let links = self.aim().links_or_random(world);
+        let links = self.selection().links_or_random(world);
         let end = span::draw_end(&self.span, world);
-        if let Some(spells) = self.spells.clone() {
-            cut(world, links, spells, end);
+        if let Some(phases) = self.phases.clone() {
+            cut(world, links, phases, end);
         }
     }
 }
 
-fn cut(world: &mut World, links: Vec<LinkId>, spells: [Delay; 2], end: Time) {
+fn cut(world: &mut World, links: Vec<LinkId>, phases: [Delay; 2], end: Time) {
     let Some(rule) = super::block(world, links.clone()) else { return };
-    let [down, up] = spells.each_ref().map(|spell| spell.sample(&mut world.draws()));
+    let [down, up] = phases.each_ref().map(|spell| spell.sample(&mut world.draws()));
     world.after(down.min(end - world.now()), move |world| {
         world.lift(rule);
         if world.now() + up < end {
             world.new_episode();
-            world.after(up, move |world| cut(world, links, spells, end));
+            world.after(up, move |world| cut(world, links, phases, end));
         }
     });
 }

@@ -1,19 +1,19 @@
 //! Faults of links, of which their ends are told nothing. All act on a message as it is sent.
 
-mod aim;
 mod cut;
 mod degrade;
 mod flap;
 mod partition;
+mod selection;
 mod spike;
 
-pub use aim::{Aim, Direction};
 pub use cut::Cut;
 pub use degrade::Degrade;
 use faultgap_kernel::fault::{Effect, Interference, Passage, RuleId, Verdict, World};
 use faultgap_topology::LinkId;
 pub use flap::Flap;
 pub use partition::Partition;
+pub use selection::{Direction, LinkSelection};
 pub use spike::Spike;
 
 /// Declares the options of a link fault: the keys that aim it, the fault's own, and `for`.
@@ -39,14 +39,14 @@ macro_rules! link_options {
         }
 
         impl $name {
-            fn aim(&self) -> super::Aim<'_> {
+            fn selection(&self) -> super::LinkSelection<'_> {
                 let ends = faultgap_kernel::link::LinkChoice { between: &self.between, from: &self.from, to: &self.to };
-                super::Aim { ends, nodes: &self.nodes, direction: self.direction }
+                super::LinkSelection { ends, nodes: &self.nodes, direction: self.direction }
             }
 
             fn prepare_links(&mut self, target: &Target) -> Result<(), Problem> {
                 target.need_messages()?;
-                self.aim().check(target)?;
+                self.selection().check(target)?;
                 crate::span::prepare(&mut self.span, target)
             }
         }

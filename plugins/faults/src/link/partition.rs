@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use faultgap_kernel::fault::{FaultModel, Target, Victims, World};
 use faultgap_settings::{Problem, Value, Within, read};
 use faultgap_topology::{LinkId, NodeId};
@@ -30,8 +32,9 @@ impl Partition {
     fn assign_sides(&mut self, target: &Target) -> Result<(), Problem> {
         let graph = target.graph;
         let (mut sides, mut drawn) = (vec![None; graph.node_count() as usize], 0);
+        let mut names = HashSet::new();
         for (side, written) in self.groups.iter().enumerate() {
-            let is_repeated = self.groups[..side].contains(written);
+            let is_repeated = written.as_str().is_some_and(|name| !names.insert(name));
             if written == "rest" && !is_repeated {
                 self.rest = Some(side);
                 continue;

@@ -21,7 +21,7 @@ impl FaultModel for Spike {
 
     fn strike(&self, world: &mut World) {
         let Some(delay) = self.sampler.clone() else { return };
-        let (links, span) = (self.aim().links(world), span::draw(&self.span, world));
+        let (links, span) = (self.selection().links(world), span::draw(&self.span, world));
         let hold = move |passage: &mut Passage| Verdict::Delay(delay.sample(&mut passage.draws()));
         if let Some(rule) = super::impose(world, super::on(links, Effect::Condition), hold) {
             span::lift_after(world, span, rule);

@@ -29,7 +29,7 @@ pub struct Churn {
 }
 
 #[derive(Clone, Copy)]
-struct Life {
+struct ChurnCycle {
     node: NodeId,
     mttf: Time,
     mttr: Time,
@@ -54,23 +54,26 @@ impl FaultModel for Churn {
         let (nodes, end) = (world.pick(&self.nodes), span::draw_end(&self.span, world));
         for node in nodes {
             world.leave_to_chance();
-            work(world, Life { node, mttf: self.mttf.0, mttr: self.mttr.0, recovery: self.recover, end });
+            schedule_crash(
+                world,
+                ChurnCycle { node, mttf: self.mttf.0, mttr: self.mttr.0, recovery: self.recover, end },
+            );
         }
     }
 }
 
-fn work(world: &mut World, life: Life) {
+fn schedule_crash(world: &mut World, cycle: ChurnCycle) {
     let [uptime, downtime] =
-        [life.mttf, life.mttr].map(|mean| Delay::exponential(0, mean).sample(&mut world.draws()));
-    if world.now() + uptime >= life.end {
+        [cycle.mttf, cycle.mttr].map(|mean| Delay::exponential(0, mean).sample(&mut world.draws()));
+    if world.now() + uptime >= cycle.end {
         return;
     }
     world.new_episode();
     world.after(uptime, move |world| {
-        world.crash(life.node);
+        world.crash(cycle.node);
         world.after(downtime, move |world| {
-            world.recover(life.node, life.recovery);
-            work(world, life);
+            world.recover(cycle.node, cycle.recovery);
+            schedule_crash(world, cycle);
         });
     });
 }

@@ -39,7 +39,7 @@ impl FaultModel for Malicious {
         }
         self.period.unwrap_or(USUAL_PERIOD).positive("period")?;
         self.lies = target.has_messages;
-        crate::state::check_aim(&self.nodes, None, target)
+        crate::state::check_victims(&self.nodes, None, target)
     }
 
     fn strike(&self, world: &mut World) {

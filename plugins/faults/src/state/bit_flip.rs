@@ -19,7 +19,7 @@ impl FaultModel for BitFlip {
         if self.bit.is_some_and(|bit| bit > 31) {
             return Err(Problem::at("bit", "must be from 0 to 31"));
         }
-        super::check_aim(&self.nodes, self.variables.as_deref(), target)
+        super::check_victims(&self.nodes, self.variables.as_deref(), target)
     }
 
     fn strike(&self, world: &mut World) {

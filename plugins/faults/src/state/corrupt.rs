@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use faultgap_kernel::fault::{Corruption, Damage, FaultModel, Scope, Target, Victims, World};
 use faultgap_settings::{Anything, Problem, Value, Within, write};
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -18,22 +18,7 @@ pub struct Corrupt {
     offset: Option<Offset>,
     /// Variables with the exact values to write, in place of random ones.
     #[schemars(with = "Option<BTreeMap<String, Anything>>")]
-    #[serde(deserialize_with = "keeping_nulls")]
     values: Option<BTreeMap<String, Value>>,
-}
-
-/// Settings are written out without their nulls, so a null pointer goes on as the empty list, which means the same.
-fn keeping_nulls<'de, D: Deserializer<'de>>(from: D) -> Result<Option<BTreeMap<String, Value>>, D::Error> {
-    fn keep(value: &mut Value) {
-        match value {
-            Value::Null => *value = Value::Sequence(Vec::new()),
-            Value::Mapping(by_port) => by_port.values_mut().for_each(keep),
-            _ => {}
-        }
-    }
-    let mut values = Option::<BTreeMap<String, Value>>::deserialize(from)?;
-    values.iter_mut().flat_map(BTreeMap::values_mut).for_each(keep);
-    Ok(values)
 }
 
 #[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
@@ -57,7 +42,7 @@ impl Offset {
 
 impl FaultModel for Corrupt {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
-        super::check_aim(&self.nodes, self.variables.as_deref(), target)?;
+        super::check_victims(&self.nodes, self.variables.as_deref(), target)?;
         if let Some(values) = &self.values {
             values
                 .keys()

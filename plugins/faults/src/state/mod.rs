@@ -15,7 +15,7 @@ pub use garbage::Garbage;
 pub use wipe::Wipe;
 
 /// Refuses victims and variables that do not exist.
-pub fn check_aim(nodes: &Victims, variables: Option<&[String]>, target: &Target) -> Result<(), Problem> {
+pub fn check_victims(nodes: &Victims, variables: Option<&[String]>, target: &Target) -> Result<(), Problem> {
     if target.variables.is_empty() {
         return Err(Problem::at("kind", "this protocol declares no variables to corrupt"));
     }

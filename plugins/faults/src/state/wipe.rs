@@ -16,7 +16,7 @@ pub struct Wipe {
 
 impl FaultModel for Wipe {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
-        super::check_aim(&self.nodes, self.variables.as_deref(), target)
+        super::check_victims(&self.nodes, self.variables.as_deref(), target)
     }
 
     fn strike(&self, world: &mut World) {

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    link::Aim,
+    link::LinkSelection,
     span::{self, Span},
 };
 
@@ -25,21 +25,21 @@ pub struct LinkDown {
 }
 
 impl LinkDown {
-    fn aim(&self) -> Aim<'_> {
+    fn selection(&self) -> LinkSelection<'_> {
         let ends = LinkChoice { between: &self.between, from: &None, to: &None };
-        Aim { ends, nodes: &self.nodes, direction: None }
+        LinkSelection { ends, nodes: &self.nodes, direction: None }
     }
 }
 
 impl FaultModel for LinkDown {
     fn prepare(&mut self, target: &Target) -> Result<(), Problem> {
         target.need_links()?;
-        self.aim().check(target)?;
+        self.selection().check(target)?;
         span::prepare(&mut self.span, target)
     }
 
     fn strike(&self, world: &mut World) {
-        let (graph, links) = (world.graph(), self.aim().links_or_random(world));
+        let (graph, links) = (world.graph(), self.selection().links_or_random(world));
         let span = span::draw(&self.span, world);
         for link in links.into_iter().filter(|&link| link < graph.reverse(link)) {
             world.unlink(link);

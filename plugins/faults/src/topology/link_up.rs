@@ -34,7 +34,7 @@ impl FaultModel for LinkUp {
         let is_new = !target.fixed || self.ends.is_none_or(|(a, b)| graph.link(a, b).is_none());
         match self.ends {
             Some((a, b)) if a == b => Err(Problem::at("between", "the two ends are the same node")),
-            None if with_strangers(graph).is_empty() => {
+            None if with_non_neighbours(graph).is_empty() => {
                 Err(Problem::new("every two nodes are neighbours already")
                     .hint("name an edge with `between`: it is then missing until the fault"))
             }
@@ -49,7 +49,7 @@ impl FaultModel for LinkUp {
     fn withhold(&self, graph: &Graph, key: Key) -> Result<Vec<(NodeId, NodeId)>, String> {
         let random = || {
             let draws = &mut key.stream();
-            let &a = with_strangers(graph).choose(draws)?;
+            let &a = with_non_neighbours(graph).choose(draws)?;
             let mut others = std::iter::repeat_with(|| draws.random_range(graph.nodes()));
             others.find(|&b| b != a && graph.link(a, b).is_none()).map(|b| (a, b))
         };
@@ -69,6 +69,6 @@ impl FaultModel for LinkUp {
 }
 
 /// The nodes that are not next to every other.
-fn with_strangers(graph: &Graph) -> Vec<NodeId> {
+fn with_non_neighbours(graph: &Graph) -> Vec<NodeId> {
     graph.nodes().filter(|&node| graph.degree(node) + 1 < graph.node_count()).collect()
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use faultgap_campaign::Plan;
-use faultgap_results::{Error, Inputs, is_litter};
+use faultgap_results::{Error, Inputs, is_stray_file};
 use serde::{Deserialize, Serialize};
 
 use super::queue::JOBS;
@@ -74,12 +74,7 @@ impl Submission {
     }
 
     pub fn inputs(&self, work: &Path) -> Result<Inputs, Error> {
-        let read = |number| {
-            let path = input(work, number);
-            fs::read(&path)
-                .map(Arc::from)
-                .map_err(|cause| Error::bad_input(format!("cannot read `{}`: {cause}", path.display())))
-        };
+        let read = |number| crate::files::read(&input(work, number)).map(Arc::from);
         let files = self.files.iter().zip(1..).map(|(name, number)| Ok((name.clone(), read(number)?)));
         let files = files.collect::<Result<_, Error>>()?;
         Ok(Inputs {
@@ -92,7 +87,7 @@ impl Submission {
 }
 
 fn is_empty(dir: &Path) -> io::Result<bool> {
-    Ok(dir.read_dir()?.flatten().all(|entry| is_litter(&entry.file_name())))
+    Ok(dir.read_dir()?.flatten().all(|entry| is_stray_file(&entry.file_name())))
 }
 
 fn input(work: &Path, number: usize) -> PathBuf {

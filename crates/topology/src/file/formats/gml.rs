@@ -2,29 +2,39 @@
 
 use std::borrow::Cow;
 
-use super::{At, Parsed, Roll, flaw, unescape};
+use super::{declarations::Declarations, unescape};
 use crate::{
-    file::{draft::Draft, excerpt},
-    links::Values,
+    file::{
+        builder::GraphBuilder,
+        error::{At, Parsed, refuse},
+        wording::excerpt,
+    },
+    links::LinkValues,
 };
 
-pub(super) fn read<'a>(text: &'a str, draft: &mut Draft<'a>) -> Parsed<()> {
-    let mut reader = Reader { text, at: 0, open: Vec::new(), roll: Roll::default(), attributes: Vec::new() };
+pub(super) fn read<'a>(text: &'a str, builder: &mut GraphBuilder<'a>) -> Parsed<()> {
+    let mut reader = Reader {
+        text,
+        at: 0,
+        open: Vec::new(),
+        declarations: Declarations::default(),
+        attributes: Vec::new(),
+    };
     let mut found = false;
     while let Some(pair) = reader.pair()? {
         match pair.value {
             None if pair.is("graph") && found => {
-                return flaw(pair.at, "a second graph starts here; a file holds one");
+                return refuse(pair.at, "a second graph starts here; a file holds one");
             }
             None if pair.is("graph") => {
                 found = true;
-                reader.graph(draft)?;
+                reader.graph(builder)?;
             }
             None => reader.skip_list()?,
             Some(_) => {}
         }
     }
-    if found { reader.roll.check(draft) } else { flaw(0, "there is no `graph [ ... ]`") }
+    if found { reader.declarations.check(builder) } else { refuse(0, "there is no `graph [ ... ]`") }
 }
 
 struct Reader<'a> {
@@ -32,7 +42,7 @@ struct Reader<'a> {
     at: usize,
     /// Where each unfinished list starts.
     open: Vec<usize>,
-    roll: Roll,
+    declarations: Declarations,
     /// Those of the current node, whose id may come last.
     attributes: Vec<(&'a str, &'a str)>,
 }
@@ -51,27 +61,27 @@ impl Pair<'_> {
 }
 
 impl<'a> Reader<'a> {
-    fn graph(&mut self, draft: &mut Draft<'a>) -> Parsed<()> {
+    fn graph(&mut self, builder: &mut GraphBuilder<'a>) -> Parsed<()> {
         // `directed` may follow the edges.
         let mut directed = false;
         while let Some(pair) = self.pair()? {
             match pair.value {
-                None if pair.is("node") => self.node(draft, pair.at)?,
-                None if pair.is("edge") => self.edge(draft, pair.at)?,
+                None if pair.is("node") => self.node(builder, pair.at)?,
+                None if pair.is("edge") => self.edge(builder, pair.at)?,
                 None => self.skip_list()?,
                 Some(value) if pair.is("directed") => {
                     directed = value == "1" || value.eq_ignore_ascii_case("true")
                 }
-                Some(_) => draft.graph_attribute(pair.key),
+                Some(_) => builder.graph_attribute(pair.key),
             }
         }
         if directed {
-            draft.edges.direct_all();
+            builder.edges.direct_all();
         }
         Ok(())
     }
 
-    fn node(&mut self, draft: &mut Draft<'a>, at: usize) -> Parsed<()> {
+    fn node(&mut self, builder: &mut GraphBuilder<'a>, at: usize) -> Parsed<()> {
         let mut id = None;
         self.attributes.clear();
         while let Some(pair) = self.pair()? {
@@ -89,24 +99,24 @@ impl<'a> Reader<'a> {
                 None => self.skip_list()?,
             }
         }
-        let Some(id) = id else { return flaw(at, "this node has no `id`") };
-        let node = self.roll.declare(draft, id, at)?;
-        self.attributes.iter().for_each(|(key, value)| draft.attributes.set(node, key, &unescape(value)));
+        let Some(id) = id else { return refuse(at, "this node has no `id`") };
+        let node = self.declarations.declare(builder, id, at)?;
+        self.attributes.iter().for_each(|(key, value)| builder.attributes.set(node, key, &unescape(value)));
         Ok(())
     }
 
-    fn edge(&mut self, draft: &mut Draft<'a>, at: usize) -> Parsed<()> {
-        let (mut source, mut target, mut values) = (None, None, Values::default());
+    fn edge(&mut self, builder: &mut GraphBuilder<'a>, at: usize) -> Parsed<()> {
+        let (mut source, mut target, mut values) = (None, None, LinkValues::default());
         while let Some(pair) = self.pair()? {
             match pair.value {
                 Some(value) if pair.is("source") => set_once(&mut source, value, &pair)?,
                 Some(value) if pair.is("target") => set_once(&mut target, value, &pair)?,
-                Some(value) => draft.edge_attribute(pair.key, &unescape(value), &mut values).at(pair.at)?,
+                Some(value) => builder.edge_attribute(pair.key, &unescape(value), &mut values).at(pair.at)?,
                 None => self.skip_list()?,
             }
         }
-        let ends = self.roll.ends(draft, source, target, at)?;
-        draft.edge(ends, false, values).at(at)
+        let ends = self.declarations.ends(builder, source, target, at)?;
+        builder.edge(ends, false, values).at(at)
     }
 
     fn skip_list(&mut self) -> Parsed<()> {
@@ -122,7 +132,7 @@ impl<'a> Reader<'a> {
         let first = self.peek();
         let at = self.at;
         match first {
-            None => return self.open.last().map_or(Ok(None), |&at| flaw(at, "this `[` is never closed")),
+            None => return self.open.last().map_or(Ok(None), |&at| refuse(at, "this `[` is never closed")),
             Some(b']') if self.open.pop().is_some() => {
                 self.at += 1;
                 return Ok(None);
@@ -130,12 +140,12 @@ impl<'a> Reader<'a> {
             Some(b'A'..=b'Z' | b'a'..=b'z' | b'_' | 0x80..) => {}
             Some(_) => {
                 let rest = self.text[at..].lines().next().unwrap_or_default();
-                return flaw(at, format!("expected a key, found `{}`", excerpt(rest)));
+                return refuse(at, format!("expected a key, found `{}`", excerpt(rest)));
             }
         }
         let key = self.word();
         let value = match self.peek() {
-            None | Some(b']') => return flaw(at, format!("`{}` has no value", excerpt(key))),
+            None | Some(b']') => return refuse(at, format!("`{}` has no value", excerpt(key))),
             Some(b'[') => {
                 self.open.push(self.at);
                 self.at += 1;
@@ -143,7 +153,7 @@ impl<'a> Reader<'a> {
             }
             Some(b'"') => {
                 let Some((string, _)) = self.text[self.at + 1..].split_once('"') else {
-                    return flaw(self.at, "this quotation is never closed");
+                    return refuse(self.at, "this quotation is never closed");
                 };
                 self.at += string.len() + 2;
                 Some(string)
@@ -179,6 +189,6 @@ impl<'a> Reader<'a> {
 fn set_once<'a>(slot: &mut Option<Cow<'a, str>>, value: &'a str, pair: &Pair) -> Parsed<()> {
     match slot.replace(unescape(value)) {
         None => Ok(()),
-        Some(_) => flaw(pair.at, format!("`{}` is given twice", pair.key)),
+        Some(_) => refuse(pair.at, format!("`{}` is given twice", pair.key)),
     }
 }

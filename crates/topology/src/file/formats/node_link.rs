@@ -6,30 +6,40 @@ use faultgap_settings::Problem;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::{At, Flaw, Parsed, Roll, flaw, flaw_with_hint, table::whole};
-use crate::{file::draft::Draft, links::Values};
+use super::{declarations::Declarations, table::whole};
+use crate::{
+    file::{
+        builder::GraphBuilder,
+        error::{At, ParseError, Parsed, refuse, refuse_with_hint},
+    },
+    links::LinkValues,
+};
 
-pub(super) fn read(text: &str, draft: &mut Draft) -> Parsed<()> {
+pub(super) fn read(text: &str, builder: &mut GraphBuilder) -> Parsed<()> {
     let standard = without_python_numbers(text);
-    let mut reader = Reader { draft, roll: Roll::default(), nodes: None, has_edges: false, flaw: None };
+    let mut reader =
+        Reader { builder, declarations: Declarations::default(), nodes: None, has_edges: false, error: None };
     let mut json = serde_json::Deserializer::from_str(&standard);
     if let Err(error) = json.deserialize_map(&mut reader).and_then(|()| json.end()) {
         let at = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-        return match reader.flaw {
-            Some(flaw) => Err(flaw.problem).at(at),
+        return match reader.error {
+            Some(error) => Err(error.problem).at(at),
             None => {
-                flaw(at, format!("bad JSON: {}", error.to_string().chars().take(200).collect::<String>()))
+                refuse(at, format!("bad JSON: {}", error.to_string().chars().take(200).collect::<String>()))
             }
         };
     }
     match (reader.nodes, reader.has_edges) {
-        (_, false) => flaw_with_hint(
+        (_, false) => refuse_with_hint(
             0,
             "this JSON has no list of `edges` or `links`",
             "write it as networkx's `node_link_data` does",
         ),
         (None, true) => Ok(()),
-        (Some(_), true) => reader.roll.check(reader.draft).map_err(|flaw| Box::new(Flaw { at: 0, ..*flaw })),
+        (Some(_), true) => reader
+            .declarations
+            .check(reader.builder)
+            .map_err(|error| Box::new(ParseError { at: 0, ..*error })),
     }
 }
 
@@ -54,13 +64,13 @@ fn without_python_numbers(text: &str) -> Cow<'_, str> {
 }
 
 struct Reader<'a, 'd> {
-    draft: &'d mut Draft<'a>,
-    roll: Roll,
+    builder: &'d mut GraphBuilder<'a>,
+    declarations: Declarations,
     /// How many have been read, if there is a list of them.
     nodes: Option<u32>,
     has_edges: bool,
     /// Serde's errors are only text, so the reader's own waits here, and takes its line from serde's.
-    flaw: Option<Box<Flaw>>,
+    error: Option<Box<ParseError>>,
 }
 
 type Item = Map<String, Value>;
@@ -71,25 +81,26 @@ impl Reader<'_, '_> {
         let place = self.nodes.unwrap_or(0);
         self.nodes = Some(place + 1);
         let id = item.get("id").map_or_else(|| place.to_string(), id_of);
-        let node = self.roll.declare(self.draft, id.into(), 0)?;
+        let node = self.declarations.declare(self.builder, id.into(), 0)?;
         let attributes = item.iter().filter(|(name, _)| *name != "id");
-        attributes.for_each(|(name, value)| self.draft.attributes.set(node, name, &text_of(value)));
+        attributes.for_each(|(name, value)| self.builder.attributes.set(node, name, &text_of(value)));
         Ok(())
     }
 
     fn edge(&mut self, item: &Item) -> Parsed<()> {
         let [source, target] = ["source", "target"].map(|end| item.get(end).map(|id| id_of(id).into()));
-        let (ends, mut values) = (self.roll.ends(self.draft, source, target, 0)?, Values::default());
+        let (ends, mut values) =
+            (self.declarations.ends(self.builder, source, target, 0)?, LinkValues::default());
         for (name, value) in item.iter().filter(|(name, _)| !matches!(name.as_str(), "source" | "target")) {
-            self.draft
+            self.builder
                 .edge_attribute(name, &text_of(value), &mut values)
                 .map_err(|problem| {
-                    let [from, to] = [ends.0, ends.1].map(|end| self.draft.ids.quote(end));
+                    let [from, to] = [ends.0, ends.1].map(|end| self.builder.ids.quote(end));
                     Problem { message: format!("from {from} to {to}, {}", problem.message), ..problem }
                 })
                 .at(0)?;
         }
-        self.draft.edge(ends, false, values).at(0)
+        self.builder.edge(ends, false, values).at(0)
     }
 }
 
@@ -138,13 +149,13 @@ impl<'de> Visitor<'de> for &mut Reader<'_, '_> {
                         .as_object()
                         .into_iter()
                         .flatten()
-                        .for_each(|(name, _)| self.draft.graph_attribute(name));
+                        .for_each(|(name, _)| self.builder.graph_attribute(name));
                 }
                 _ => drop(map.next_value::<IgnoredAny>()?),
             }
         }
         if directed {
-            self.draft.edges.direct_all();
+            self.builder.edges.direct_all();
         }
         Ok(())
     }
@@ -173,8 +184,8 @@ impl<'de> Visitor<'de> for List<'_, '_, '_> {
 
     fn visit_seq<S: SeqAccess<'de>>(self, mut items: S) -> Result<(), S::Error> {
         while let Some(item) = items.next_element()? {
-            if let Err(flaw) = (self.read)(self.reader, &item) {
-                self.reader.flaw = Some(flaw);
+            if let Err(error) = (self.read)(self.reader, &item) {
+                self.reader.error = Some(error);
                 return Err(de::Error::custom("the reader stopped"));
             }
         }

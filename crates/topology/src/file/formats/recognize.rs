@@ -1,10 +1,10 @@
 //! Which format a file is in, by its first words and its name. Formats that are not read are refused by name.
 
-use super::{
-    Parsed, flaw_with_hint, setting,
-    table::{Rows, matrix},
+use super::table::{Rows, matrix};
+use crate::{
+    FileSpec, Format, LatencyFrom,
+    file::error::{Parsed, refuse_with_hint, setting},
 };
-use crate::{FileSpec, Format, LatencyFrom};
 
 /// How many rows are searched for a mark.
 const OPENING_ROWS: usize = 50;
@@ -42,15 +42,15 @@ const ENDINGS: [(&str, &[&str]); 6] = [
     ("a Tulip file", &["tlp"]),
 ];
 
-pub(super) fn unread<T>(what: &str) -> Parsed<T> {
+pub(super) fn unsupported_format<T>(what: &str) -> Parsed<T> {
     let hint =
         "save the graph as an edge list, GML, GraphML, DOT or node-link JSON, in UTF-8 and not compressed";
-    flaw_with_hint(0, format!("this is {what}"), hint)
+    refuse_with_hint(0, format!("this is {what}"), hint)
 }
 
 pub(super) fn recognize(spec: &FileSpec, rows: Rows) -> Parsed<Format> {
     if rows.text.bytes().take(1024).any(|byte| byte == 0) {
-        return unread("not a text file");
+        return unsupported_format("not a text file");
     }
     let lines =
         rows.map(|row| row.text.trim()).filter(|line| !line.starts_with('#') && !line.starts_with("//"));
@@ -68,8 +68,8 @@ pub(super) fn recognize(spec: &FileSpec, rows: Rows) -> Parsed<Format> {
         _ if start.trim_start_matches(['%', ' ']).starts_with("matrixmarket") => Format::MatrixMarket,
         (.., "adjlist") => Format::AdjacencyList,
         _ => match (foreign_format(rows, &ending), word, rest.as_bytes()) {
-            (Some(what), ..) if spec.ends.is_none() => return unread(what),
-            (_, "", [b'[', ..]) => return unread("a list in JSON, or something like it"),
+            (Some(what), ..) if spec.ends.is_none() => return unsupported_format(what),
+            (_, "", [b'[', ..]) => return unsupported_format("a list in JSON, or something like it"),
             _ => kind_of_table(spec, rows)?,
         },
     })
@@ -105,7 +105,7 @@ fn kind_of_table(spec: &FileSpec, rows: Rows) -> Parsed<Format> {
     }
     if rows.take(2).any(|row| row.text.starts_with("# GMT ")) {
         let hint = format!("if `write_adjlist` wrote it, set {}", setting("format", "adjacency-list"));
-        return flaw_with_hint(0, "this is one of networkx's two kinds of adjacency list", hint);
+        return refuse_with_hint(0, "this is one of networkx's two kinds of adjacency list", hint);
     }
     let is_matrix =
         matches!(spec.latency, Some(LatencyFrom::Matrix { .. })) || matrix::recognize(rows, spec.separator);

@@ -9,19 +9,23 @@ use faultgap_settings::Problem;
 use foldhash::HashMap;
 
 use self::{
-    edges::{Edges, Settings, Statement},
+    edges::{EdgeAttributes, EdgeIndex, Statement},
     tokens::{Token, Tokens},
 };
-use super::{At, Parsed, flaw};
-use crate::file::{draft::Draft, excerpt, ids::Met};
+use crate::file::{
+    builder::GraphBuilder,
+    error::{At, Parsed, refuse},
+    ids::FileIndex,
+    wording::excerpt,
+};
 
 const DEEPEST: usize = 64;
 
-pub(super) fn read<'a>(text: &'a str, draft: &mut Draft<'a>) -> Parsed<()> {
+pub(super) fn read<'a>(text: &'a str, builder: &mut GraphBuilder<'a>) -> Parsed<()> {
     let (named, listed, chain, edges) = Default::default();
     let subgraphs = vec![Subgraph::default()];
     let mut reader =
-        Reader { tokens: Tokens::new(text)?, draft, subgraphs, named, open: vec![0], listed, chain, edges };
+        Reader { tokens: Tokens::new(text)?, builder, subgraphs, named, open: vec![0], listed, chain, edges };
     reader.edges.strict = reader.keyword("strict")?;
     if !reader.keyword("graph")? && !reader.keyword("digraph")? {
         return reader.expected("`graph` or `digraph`");
@@ -37,23 +41,23 @@ pub(super) fn read<'a>(text: &'a str, draft: &mut Draft<'a>) -> Parsed<()> {
 
 struct Reader<'a, 'd> {
     tokens: Tokens<'a>,
-    draft: &'d mut Draft<'a>,
+    builder: &'d mut GraphBuilder<'a>,
     /// The first is the whole graph, whose members are not kept.
     subgraphs: Vec<Subgraph<'a>>,
     /// Subgraphs by parent and name, since one may be opened again.
     named: HashMap<(usize, Cow<'a, str>), usize>,
     open: Vec<usize>,
     /// The nodes and the operands of the unfinished statements.
-    listed: Vec<Met>,
+    listed: Vec<FileIndex>,
     chain: Vec<Operand>,
-    edges: Edges<'a>,
+    edges: EdgeIndex<'a>,
 }
 
 #[derive(Default)]
 struct Subgraph<'a> {
-    members: BTreeSet<Met>,
+    members: BTreeSet<FileIndex>,
     /// Set here by `edge [...]` and `node [...]`. They go over those of the enclosing subgraphs.
-    edge_defaults: Settings,
+    edge_defaults: EdgeAttributes,
     node_defaults: HashMap<Cow<'a, str>, Cow<'a, str>>,
 }
 
@@ -71,7 +75,7 @@ impl<'a> Reader<'a, '_> {
         }
         while !self.sign('}')? {
             match self.tokens.current {
-                Token::End => return flaw(at, "this `{` is never closed"),
+                Token::End => return refuse(at, "this `{` is never closed"),
                 Token::Sign(';') => drop(self.tokens.take()?),
                 _ => self.statement()?,
             }
@@ -92,7 +96,7 @@ impl<'a> Reader<'a, '_> {
                 Token::Sign('[') => self.attributes(|reader, name, value| {
                     match for_nodes {
                         true => drop(reader.subgraphs[scope].node_defaults.insert(name, value)),
-                        false => reader.draft.graph_attribute(&name),
+                        false => reader.builder.graph_attribute(&name),
                     }
                     Ok(())
                 }),
@@ -104,7 +108,7 @@ impl<'a> Reader<'a, '_> {
         if let Some(name) = &first_id
             && self.sign('=')?
         {
-            self.draft.graph_attribute(name);
+            self.builder.graph_attribute(name);
             return self.required_id().map(drop);
         }
         self.operand(first_id)?;
@@ -121,7 +125,7 @@ impl<'a> Reader<'a, '_> {
         } else {
             self.attributes(|reader, name, value| {
                 let nodes = &reader.listed[first_listed..];
-                nodes.iter().for_each(|&node| set_attribute(reader.draft, node, &name, &value));
+                nodes.iter().for_each(|&node| set_attribute(reader.builder, node, &name, &value));
                 Ok(())
             })?;
         }
@@ -135,11 +139,11 @@ impl<'a> Reader<'a, '_> {
         let Some(mut id) = first_id else { return self.subgraph() };
         let first = self.listed.len();
         loop {
-            let new = self.draft.ids.count;
-            let node = self.draft.node(id).at(self.tokens.at)?;
+            let new = self.builder.ids.count;
+            let node = self.builder.node(id).at(self.tokens.at)?;
             if node == new {
                 let defaults = self.open.iter().flat_map(|&open| &self.subgraphs[open].node_defaults);
-                defaults.for_each(|(name, value)| set_attribute(self.draft, node, name, value));
+                defaults.for_each(|(name, value)| set_attribute(self.builder, node, name, value));
             }
             self.listed.push(node);
             for &subgraph in &self.open[1..] {
@@ -164,7 +168,7 @@ impl<'a> Reader<'a, '_> {
             false => return self.expected("a node or a subgraph"),
         };
         if self.open.len() > DEEPEST {
-            return flaw(self.tokens.at, format!("subgraphs nest more than {DEEPEST} deep"));
+            return refuse(self.tokens.at, format!("subgraphs nest more than {DEEPEST} deep"));
         }
         let (parent, new) = (self.scope(), self.subgraphs.len());
         let index = name.map_or(new, |name| *self.named.entry((parent, name)).or_insert(new));
@@ -183,11 +187,11 @@ impl<'a> Reader<'a, '_> {
         &mut self,
         first_operand: usize,
         directed: bool,
-        settings: Settings,
+        settings: EdgeAttributes,
         key: Option<Cow<'a, str>>,
     ) -> Result<(), Problem> {
         let defaults = self.open.iter().map(|&open| self.subgraphs[open].edge_defaults);
-        let defaults = defaults.fold(Settings::default(), |outer, inner| inner.over(outer));
+        let defaults = defaults.fold(EdgeAttributes::default(), |outer, inner| inner.over(outer));
         let statement = Statement { directed, defaults, settings, key };
         let nodes = |operand: &Operand| match *operand {
             Operand::Listed(ref range) => (&self.listed[range.clone()], &self.subgraphs[0].members),
@@ -197,9 +201,11 @@ impl<'a> Reader<'a, '_> {
             let [from, to] = [&pair[0], &pair[1]].map(nodes);
             let [from_count, to_count] =
                 [from, to].map(|(listed, members)| (listed.len() + members.len()) as u64);
-            self.draft.expect_edges(from_count.saturating_mul(to_count))?;
+            self.builder.expect_edges(from_count.saturating_mul(to_count))?;
             for &a in from.0.iter().chain(from.1).take_while(|_| to_count > 0) {
-                to.0.iter().chain(to.1).try_for_each(|&b| self.edges.add(self.draft, (a, b), &statement))?;
+                to.0.iter()
+                    .chain(to.1)
+                    .try_for_each(|&b| self.edges.add(self.builder, (a, b), &statement))?;
             }
         }
         Ok(())
@@ -207,13 +213,13 @@ impl<'a> Reader<'a, '_> {
 
     /// What the attributes set, and the edge's `key`.
     #[inline]
-    fn edge_attributes(&mut self) -> Parsed<(Settings, Option<Cow<'a, str>>)> {
-        let (mut settings, mut key) = (Settings::default(), None);
+    fn edge_attributes(&mut self) -> Parsed<(EdgeAttributes, Option<Cow<'a, str>>)> {
+        let (mut settings, mut key) = (EdgeAttributes::default(), None);
         self.attributes(|reader, name, value| {
             if name == "key" {
                 key = Some(value);
-            } else if let Some(meaning) = reader.draft.wanted.named(&name)? {
-                settings.set(meaning.quantity, reader.draft.wanted.parse(meaning, &value)?);
+            } else if let Some(meaning) = reader.builder.wanted.named(&name)? {
+                settings.set(meaning.quantity, reader.builder.wanted.parse(meaning, &value)?);
             }
             Ok(())
         })?;
@@ -233,7 +239,7 @@ impl<'a> Reader<'a, '_> {
                     let value = self.required_id()?;
                     each(self, name, value).at(at)?;
                 } else if name.starts_with(|c: char| c.is_ascii_digit()) {
-                    return flaw(at, "a comma splits this number; write decimals with a point");
+                    return refuse(at, "a comma splits this number; write decimals with a point");
                 }
                 if !self.sign(',')? {
                     self.sign(';')?;
@@ -287,13 +293,13 @@ impl<'a> Reader<'a, '_> {
             Token::End => "the end of the file".to_owned(),
             _ => format!("`{}`", excerpt(self.tokens.spelling())),
         };
-        flaw(self.tokens.at, format!("expected {what}, found {found}"))
+        refuse(self.tokens.at, format!("expected {what}, found {found}"))
     }
 }
 
-fn set_attribute(draft: &mut Draft, node: Met, name: &str, value: &str) {
+fn set_attribute(builder: &mut GraphBuilder, node: FileIndex, name: &str, value: &str) {
     // `\N` stands for the node's id, which is what it would be labelled with anyway.
     if value != "\\N" {
-        draft.attributes.set(node, name, value);
+        builder.attributes.set(node, name, value);
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use faultgap_settings::Problem;
 
-use crate::file::formats::{At, Parsed, flaw};
+use crate::file::error::{At, Parsed, refuse};
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Token<'a> {
@@ -72,7 +72,7 @@ impl<'a> Tokens<'a> {
                 [b'#', ..] | [b'/', b'/', ..] => rest.find(['\n', '\r']).unwrap_or(rest.len()),
                 [b'/', b'*', ..] => match rest[2..].find("*/") {
                     Some(length) => length + 4,
-                    None => return flaw(self.end, "this comment is never closed"),
+                    None => return refuse(self.end, "this comment is never closed"),
                 },
                 // A no-break space, as in text that was pasted from a page.
                 [0xc2, 0xa0, ..] => 2,
@@ -111,7 +111,7 @@ impl<'a> Tokens<'a> {
             self.end += 1;
             self.skip_blanks()?;
             if !self.rest().starts_with('"') {
-                return flaw(self.end, "expected a quoted string after `+`");
+                return refuse(self.end, "expected a quoted string after `+`");
             }
             joined.to_mut().push_str(&self.string()?);
         }
@@ -127,7 +127,7 @@ impl<'a> Tokens<'a> {
             closes
         };
         let Some(length) = inside.bytes().position(closes) else {
-            return flaw(self.end, "this quotation is never closed");
+            return refuse(self.end, "this quotation is never closed");
         };
         self.end += length + 2;
         let string = &inside[..length];
@@ -144,7 +144,7 @@ impl<'a> Tokens<'a> {
             depth == 0
         };
         let Some(last) = rest.bytes().position(closes) else {
-            return flaw(self.end, "this `<` is never closed");
+            return refuse(self.end, "this `<` is never closed");
         };
         self.end += last + 1;
         Ok(&rest[1..last])

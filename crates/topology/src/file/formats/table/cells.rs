@@ -7,17 +7,17 @@ use crate::Separator;
 pub(super) type Cells<'a> = Vec<Cow<'a, str>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum CellKind {
     Whole,
     Fraction,
     Word,
 }
 
-pub(super) fn kind(cell: &str) -> Kind {
+pub(super) fn kind(cell: &str) -> CellKind {
     match cell.parse::<f64>() {
-        Ok(number) if number.fract() == 0.0 => Kind::Whole,
-        Ok(number) if number.is_finite() => Kind::Fraction,
-        _ => Kind::Word,
+        Ok(number) if number.fract() == 0.0 => CellKind::Whole,
+        Ok(number) if number.is_finite() => CellKind::Fraction,
+        _ => CellKind::Word,
     }
 }
 

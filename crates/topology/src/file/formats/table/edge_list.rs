@@ -5,103 +5,112 @@ use std::mem::take;
 use faultgap_settings::Problem;
 
 use super::{
-    cells::{Cells, Kind, python_pairs, with_decimal_point},
-    doubts, header, node_in,
-    reading::Reading,
+    ambiguity,
+    cells::{CellKind, Cells, python_pairs, with_decimal_point},
+    dialect::Dialect,
+    header, node_in,
     rows::{Row, Rows},
     widths::Widths,
 };
 use crate::{
     FileSpec,
     file::{
-        draft::Draft,
-        excerpt,
-        formats::{At, Parsed, flaw, flaw_with_hint},
+        builder::GraphBuilder,
+        error::{At, Parsed, refuse, refuse_with_hint},
         meaning::{Meaning, is_missing},
         unused::suggests_a_value,
         wanted::Entries,
+        wording::excerpt,
     },
-    links::Values,
+    links::LinkValues,
 };
 
-pub(in crate::file) fn read<'a>(rows: Rows<'a>, spec: &FileSpec, draft: &mut Draft<'a>) -> Parsed<()> {
-    let reading = Reading::choose(rows, spec)?;
-    let shown = reading.header.as_ref().map(|header| (header.row, header.headings.clone()));
+pub(in crate::file) fn read<'a>(
+    rows: Rows<'a>,
+    spec: &FileSpec,
+    builder: &mut GraphBuilder<'a>,
+) -> Parsed<()> {
+    let dialect = Dialect::choose(rows, spec)?;
+    let shown = dialect.header.as_ref().map(|header| (header.row, header.headings.clone()));
     let headings = shown.or_else(|| header::in_comment(rows));
-    let ends_are_known = spec.ends.is_some() || reading.names_ends();
+    let ends_are_known = spec.ends.is_some() || dialect.names_ends();
     if !ends_are_known {
         let suggestive = headings
             .iter()
             .flat_map(|(_, headings)| headings.iter().zip(0..))
             .filter(|(heading, _)| suggests_a_value(heading));
-        let chosen = draft.wanted.columns.iter().map(|&(column, _)| column);
-        doubts::check(
-            &reading,
+        let chosen = builder.wanted.columns.iter().map(|&(column, _)| column);
+        ambiguity::check(
+            &dialect,
             spec,
             &suggestive.map(|(_, column)| column).chain(chosen).collect::<Vec<_>>(),
         )?;
     } else {
-        doubts::numbered_columns(&reading, spec)?;
+        ambiguity::numbered_columns(&dialect, spec)?;
     }
-    reading.check_sample()?;
-    let columns = value_columns(&reading, headings, draft)?;
-    if let Some(header) = &reading.header {
-        draft.notes.push(format!(
+    dialect.check_sample()?;
+    let columns = value_columns(&dialect, headings, builder)?;
+    if let Some(header) = &dialect.header {
+        builder.notes.push(format!(
             "took line {} as the header, and the edges from below it",
             rows.line_of(header.row)
         ));
-        draft
+        builder
             .notes
             .extend(header.units.map(|row| format!("took line {} as the columns' units", rows.line_of(row))));
     }
-    if reading.header.is_some() || reading.sample.iter().any(|(_, cells)| cells.len() > 2) {
-        let [from, to] = reading.ends.map(|end| {
-            let heading = reading.header.as_ref().and_then(|header| header.headings.get(end));
+    if dialect.header.is_some() || dialect.sample.iter().any(|(_, cells)| cells.len() > 2) {
+        let [from, to] = dialect.ends.map(|end| {
+            let heading = dialect.header.as_ref().and_then(|header| header.headings.get(end));
             format!("{}{}", end + 1, heading.map_or(String::new(), |name| format!(" (`{}`)", excerpt(name))))
         });
-        draft.notes.push(format!("took columns {from} and {to} as the ends"));
+        builder.notes.push(format!("took columns {from} and {to} as the ends"));
     }
-    draft.has_dotted_ids = reading.ends.iter().any(|&end| reading.has(end, Kind::Fraction));
-    let columns_are_known = reading.header.is_some() || spec.ends.is_some() || !columns.is_empty();
+    builder.has_dotted_ids = dialect.ends.iter().any(|&end| dialect.has(end, CellKind::Fraction));
+    let columns_are_known = dialect.header.is_some() || spec.ends.is_some() || !columns.is_empty();
     let (mut cells, mut widths) = (Vec::new(), Widths::default());
-    for row in reading.edges() {
-        let attributes = row.split(reading.separator, &mut cells)?;
-        reading.check(row, &cells)?;
+    for row in dialect.edges() {
+        let attributes = row.split(dialect.separator, &mut cells)?;
+        dialect.check(row, &cells)?;
         if !columns_are_known {
             widths.check(row, &cells)?;
         }
-        let mut values = Values::default();
+        let mut values = LinkValues::default();
         for &(column, meaning) in &columns {
-            let text = with_decimal_point(cells.get(column).map_or("", |cell| cell), reading.separator);
-            values[meaning.quantity] = draft.wanted.parse(meaning, &text).at(row.at)?;
+            let text = with_decimal_point(cells.get(column).map_or("", |cell| cell), dialect.separator);
+            values[meaning.quantity] = builder.wanted.parse(meaning, &text).at(row.at)?;
         }
         for (name, value) in attributes.into_iter().flat_map(python_pairs) {
-            draft.edge_attribute(name, value, &mut values).at(row.at)?;
+            builder.edge_attribute(name, value, &mut values).at(row.at)?;
         }
-        let mut end = |column: usize| node_in(take(&mut cells[column]), row, draft);
-        let ends = (end(reading.ends[0])?, end(reading.ends[1])?);
-        draft.edge(ends, false, values).at(row.at)?;
+        let mut end = |column: usize| node_in(take(&mut cells[column]), row, builder);
+        let ends = (end(dialect.ends[0])?, end(dialect.ends[1])?);
+        builder.edge(ends, false, values).at(row.at)?;
     }
-    draft.edges.are_rows = true;
-    check_no_end_is_missing(&reading, draft)?;
-    doubts::stray_first_edge(&reading, spec, draft)?;
-    if ends_are_known || reading.sample.is_empty() { Ok(()) } else { doubts::check_joined(&reading, draft) }
+    builder.edges.are_rows = true;
+    check_no_end_is_missing(&dialect, builder)?;
+    ambiguity::stray_first_edge(&dialect, spec, builder)?;
+    if ends_are_known || dialect.sample.is_empty() {
+        Ok(())
+    } else {
+        ambiguity::check_joined(&dialect, builder)
+    }
 }
 
 /// `NA` may be North America, but not among numbers, nor bare where R has quoted every name.
-fn check_no_end_is_missing(reading: &Reading, draft: &Draft) -> Parsed<()> {
-    if !draft.ids.words().any(is_missing) {
+fn check_no_end_is_missing(dialect: &Dialect, builder: &GraphBuilder) -> Parsed<()> {
+    if !builder.ids.words().any(is_missing) {
         return Ok(());
     }
-    let among_numbers = draft.ids.words().all(is_missing);
-    let is_quoted = reading.header.as_ref().is_some_and(|header| header.row.text.starts_with('"'));
-    for row in reading.edges() {
-        let cells = row.cells(reading.separator);
+    let among_numbers = builder.ids.words().all(is_missing);
+    let is_quoted = dialect.header.as_ref().is_some_and(|header| header.row.text.starts_with('"'));
+    for row in dialect.edges() {
+        let cells = row.cells(dialect.separator);
         let is_bare = |id: &str| is_quoted && !row.text.contains(&format!("\"{id}\""));
-        let mut ends = reading.ends.iter().map(|&end| &cells[end]);
+        let mut ends = dialect.ends.iter().map(|&end| &cells[end]);
         if let Some(id) = ends.find(|id| is_missing(id) && (among_numbers || is_bare(id))) {
             let hint = "delete the rows that lack an end, or fill it in";
-            return flaw_with_hint(row.at, format!("`{id}` stands for a missing value, not a node"), hint);
+            return refuse_with_hint(row.at, format!("`{id}` stands for a missing value, not a node"), hint);
         }
     }
     Ok(())
@@ -109,37 +118,37 @@ fn check_no_end_is_missing(reading: &Reading, draft: &Draft) -> Parsed<()> {
 
 /// The columns that the scenario or the header gives a meaning.
 fn value_columns(
-    reading: &Reading,
+    dialect: &Dialect,
     headings: Option<(Row, Cells)>,
-    draft: &mut Draft,
+    builder: &mut GraphBuilder,
 ) -> Parsed<Vec<(usize, Meaning)>> {
-    let mut columns = draft.wanted.columns.clone();
+    let mut columns = builder.wanted.columns.clone();
     let Some((row, headings)) = headings else {
-        let has_third = reading.sample.first().is_some_and(|(_, cells)| cells.len() > 2);
-        if has_third && columns.is_empty() && matches!(draft.wanted.entries, Entries::Unstated) {
-            let example = (0..3).find(|column| !reading.ends.contains(column)).unwrap_or(2) + 1;
-            draft.notes.push(format!(
+        let has_third = dialect.sample.first().is_some_and(|(_, cells)| cells.len() > 2);
+        if has_third && columns.is_empty() && matches!(builder.wanted.entries, Entries::Unstated) {
+            let example = (0..3).find(|column| !dialect.ends.contains(column)).unwrap_or(2) + 1;
+            builder.notes.push(format!(
                 "ignored the columns beside the ends; `latency: {{kind: column, number: {example}, unit: ms}}` would use one"
             ));
         }
-        return check_apart(columns, reading.ends);
+        return check_apart(columns, dialect.ends);
     };
-    let units_row = reading.header.as_ref().and_then(|header| header.units);
-    let units = units_row.map(|row| row.cells(reading.separator)).unwrap_or_default();
+    let units_row = dialect.header.as_ref().and_then(|header| header.units);
+    let units = units_row.map(|row| row.cells(dialect.separator)).unwrap_or_default();
     for (column, heading) in headings.iter().enumerate() {
-        let is_taken =
-            reading.ends.contains(&column) || draft.wanted.columns.iter().any(|&(taken, _)| taken == column);
+        let is_taken = dialect.ends.contains(&column)
+            || builder.wanted.columns.iter().any(|&(taken, _)| taken == column);
         if is_taken {
             continue;
         }
-        let Some(named) = draft.wanted.named(heading).at(row.at)? else { continue };
+        let Some(named) = builder.wanted.named(heading).at(row.at)? else { continue };
         if columns.iter().any(|(_, other)| other.quantity == named.quantity) {
             let message = format!("several columns give the {}", named.quantity.key());
-            return flaw_with_hint(row.at, message, "pick one with {kind: column, number: N}");
+            return refuse_with_hint(row.at, message, "pick one with {kind: column, number: N}");
         }
         columns.push((column, named));
     }
-    let mut columns = check_apart(columns, reading.ends)?;
+    let mut columns = check_apart(columns, dialect.ends)?;
     for (column, meaning) in &mut columns {
         let [heading, unit] = [&headings, &units].map(|cells| cells.get(*column).map_or("", |cell| cell));
         let headed = meaning.under(heading).at(row.at)?;
@@ -150,7 +159,7 @@ fn value_columns(
 
 fn check_apart(columns: Vec<(usize, Meaning)>, ends: [usize; 2]) -> Parsed<Vec<(usize, Meaning)>> {
     match columns.iter().find(|(column, _)| ends.contains(column)) {
-        Some((column, meaning)) => flaw(
+        Some((column, meaning)) => refuse(
             0,
             format!("column {} holds an end of each edge, not a {}", column + 1, meaning.quantity.key()),
         ),

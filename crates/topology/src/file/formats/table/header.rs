@@ -1,16 +1,13 @@
 //! Finds the header of an edge list, if it has one, and a row of units below it.
 
 use super::{
-    cells::{Cells, Kind, kind, numbers_columns, starts_as_number},
-    rows::{Row, Rows, SEPARATORS},
+    cells::{CellKind, Cells, kind, numbers_columns, starts_as_number},
+    rows::{Row, Rows, SEPARATORS, TITLE_ROWS},
 };
 use crate::{
     FileSpec, Separator,
-    file::formats::{Parsed, flaw_with_hint},
+    file::error::{Parsed, refuse_with_hint},
 };
-
-/// How many rows may stand above a header.
-pub(super) const TITLE_ROWS: usize = 8;
 
 /// The usual headings of an edge's two ends, without `node` and `id`.
 const ENDS: [[&str; 2]; 11] = [
@@ -57,8 +54,9 @@ pub(super) fn find<'a>(
     columns: Option<[usize; 2]>,
 ) -> Option<Header<'a>> {
     let rows = rows.uncommented();
-    let may_be_title =
-        |(_, cells): &(Row, Cells)| cells.iter().take(2).filter(|cell| kind(cell) != Kind::Word).count() < 2;
+    let may_be_title = |(_, cells): &(Row, Cells)| {
+        cells.iter().take(2).filter(|cell| kind(cell) != CellKind::Word).count() < 2
+    };
     let opening = rows.take(TITLE_ROWS + 1).map(|row| (row, row.cells(separator)));
     let chosen = spec.ends.as_ref().filter(|_| columns.is_none());
     let named = opening.clone().take_while(may_be_title).find_map(|(row, headings)| {
@@ -83,12 +81,12 @@ pub(super) fn find<'a>(
 
 /// The headings in the last comment above the edges that starts with the usual names of the ends.
 pub(super) fn in_comment(rows: Rows<'_>) -> Option<(Row<'_>, Cells<'_>)> {
-    let readings =
+    let dialects =
         rows.map_while(Row::comment).flat_map(|row| SEPARATORS.map(|separator| (row, row.cells(separator))));
     let starts_with_ends = |headings: &Cells| {
         named_ends(headings) == Some([0, 1]) || headings.starts_with(&["u".into(), "v".into()])
     };
-    readings
+    dialects
         .filter(|(_, headings)| starts_with_ends(headings))
         .min_by_key(|(row, _)| std::cmp::Reverse(row.at))
 }
@@ -98,7 +96,7 @@ pub(super) fn check_width(row: Row, cells: usize, headings: usize) -> Parsed<()>
         return Ok(());
     }
     let hint = "give each column a heading, write decimals with a point, and quote cells that have a separator in them";
-    flaw_with_hint(row.at, format!("this row has {cells} cells, but the header has {headings}"), hint)
+    refuse_with_hint(row.at, format!("this row has {cells} cells, but the header has {headings}"), hint)
 }
 
 fn plain(heading: &str) -> String {
@@ -118,7 +116,7 @@ fn columns_of(headings: &Cells, [from, to]: [&str; 2]) -> Option<[usize; 2]> {
 
 /// What the headings at `column` and after it have in common, if they are a pair.
 fn stem_of_pair(headings: &Cells, column: usize) -> Option<String> {
-    let first = headings.get(column).filter(|heading| kind(heading) == Kind::Word)?;
+    let first = headings.get(column).filter(|heading| kind(heading) == CellKind::Word)?;
     let (first, second) = (plain(first), plain(headings.get(column + 1)?));
     let stem =
         |&[a, b]: &[char; 2]| first.strip_suffix(a).filter(|&stem| second.strip_suffix(b) == Some(stem));
@@ -154,7 +152,7 @@ fn is_unusual_header(
         pairs.any(|(above, below)| above.starts_with(char::is_alphabetic) && starts_as_number(&below))
     });
     let are_words =
-        ends.iter().all(|&end| headings.get(end).is_some_and(|heading| kind(heading) == Kind::Word));
+        ends.iter().all(|&end| headings.get(end).is_some_and(|heading| kind(heading) == CellKind::Word));
     let reads_like_one = || {
         let first = &headings[ends[0]];
         first == "V1" || (first != "a" && stem_of_pair(headings, ends[0]).is_some_and(|stem| stem.is_empty()))
@@ -163,7 +161,7 @@ fn is_unusual_header(
     let heads_row_numbers =
         has_blank_corner(headings) && below.take(1).any(|row| !row.first_cell(separator).is_empty());
     let numbers_over_words = numbers_columns(headings, separator)
-        && below.take(1).any(|row| matches!(&row.cells(separator)[..], [from, to, ..] if kind(from) == Kind::Word && kind(to) == Kind::Word));
+        && below.take(1).any(|row| matches!(&row.cells(separator)[..], [from, to, ..] if kind(from) == CellKind::Word && kind(to) == CellKind::Word));
     heads_row_numbers || ((likely || numbers_over_words) && !ends_recur(row, separator, ends, below))
 }
 

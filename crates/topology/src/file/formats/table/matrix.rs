@@ -6,23 +6,23 @@ use faultgap_settings::{Duration, Problem};
 use foldhash::HashMap;
 
 use super::{
-    cells::{Cells, Kind, kind, starts_as_number, whole, with_decimal_point},
+    cells::{CellKind, Cells, kind, starts_as_number, whole, with_decimal_point},
     header::check_width,
-    matrix_layout::{self, Layout},
+    matrix_layout,
+    matrix_layout::MatrixLayout,
     rows::Rows,
 };
 use crate::{
-    FileSpec, Graph, Limits, LinkTable, NodeId, Separator,
+    FileSpec, Limits, Separator,
     file::{
-        counted,
-        draft::Draft,
-        excerpt,
-        formats::{At, Parsed, flaw, flaw_with_hint, setting},
-        ids::Met,
+        builder::GraphBuilder,
+        error::{At, Parsed, refuse, refuse_with_hint, setting},
+        matrix::Matrix,
         meaning::{Meaning, is_missing},
         wanted::Entries,
+        wording::{counted, excerpt},
     },
-    links::{MISSING, Quantity},
+    links::MISSING,
 };
 
 /// For a matrix that is no graph, and so has no limits from the scenario.
@@ -31,23 +31,19 @@ const LIMITS_ALONE: Limits = Limits { nodes: 5_000, edges: u64::MAX };
 const MARGINS: [&str; 11] =
     ["all", "(all)", "total", "totals", "grand total", "sum", "overall", "average", "avg", "mean", "median"];
 
-pub(in crate::file) struct Matrix {
-    size: usize,
-    /// Row by row. Each is above zero or missing.
-    entries: Vec<f64>,
-    /// Whether the entries are one-way latencies in nanoseconds, rather than only signs of an edge.
-    are_latencies: bool,
-}
-
 pub(in crate::file) fn recognize(rows: Rows, separator: Option<Separator>) -> bool {
     matrix_layout::find(rows, separator, false).is_some()
 }
 
-pub(in crate::file) fn read<'a>(rows: Rows<'a>, spec: &FileSpec, draft: &mut Draft<'a>) -> Parsed<()> {
-    let (labels, matrix) = parse(rows, spec.separator, draft.wanted.entries, draft.limits)?;
-    labels.into_iter().try_for_each(|label| draft.node(label).map(drop)).at(0)?;
-    draft.notes.push(format!("took the file as a {0} by {0} matrix", matrix.size));
-    draft.matrix = Some(matrix);
+pub(in crate::file) fn read<'a>(
+    rows: Rows<'a>,
+    spec: &FileSpec,
+    builder: &mut GraphBuilder<'a>,
+) -> Parsed<()> {
+    let (labels, matrix) = parse(rows, spec.separator, builder.wanted.entries, builder.limits)?;
+    labels.into_iter().try_for_each(|label| builder.node(label).map(drop)).at(0)?;
+    builder.notes.push(format!("took the file as a {0} by {0} matrix", matrix.size));
+    builder.matrix = Some(matrix);
     Ok(())
 }
 
@@ -64,7 +60,7 @@ fn parse(
 ) -> Parsed<(Cells<'_>, Matrix)> {
     let Some(layout) = matrix_layout::find(rows, separator, true) else {
         let hint = "a matrix has a row and a column for each node; labels, if any, come first";
-        return flaw_with_hint(0, "this is not a square matrix", hint);
+        return refuse_with_hint(0, "this is not a square matrix", hint);
     };
     let size = layout.body.count();
     limits.check(size as u64, size as u64 * (size as u64).saturating_sub(1) / 2).at(0)?;
@@ -85,7 +81,7 @@ fn parse(
         let by_blanks = layout.separator == Separator::Space
             || (layout.separator == Separator::Tab && !row.text.contains('\t'));
         if by_blanks && ![size, place, place + 1].contains(&(cells.len().saturating_sub(first))) {
-            return flaw(
+            return refuse(
                 row.at,
                 format!("this row has {}, not {}", counted(cells.len(), "cell"), first + size),
             );
@@ -98,21 +94,21 @@ fn parse(
 }
 
 /// Pivot tables add a row and a column of totals or means. A node of such a name has a zero on the diagonal.
-fn check_no_margin(layout: &Layout, labels: &Cells, places: &[usize]) -> Parsed<()> {
+fn check_no_margin(layout: &MatrixLayout, labels: &Cells, places: &[usize]) -> Parsed<()> {
     for (row, &place) in layout.body.zip(places) {
         let label = &labels[place];
         let own_entry =
             || row.cells(layout.separator).get(usize::from(layout.labelled) + place)?.parse().ok();
         if MARGINS.iter().any(|margin| margin.eq_ignore_ascii_case(label)) && own_entry() != Some(0.0) {
             let hint = "delete that row and its column; if it is a node, put 0 where they cross";
-            return flaw_with_hint(row.at, format!("`{label}` seems to sum up the other rows"), hint);
+            return refuse_with_hint(row.at, format!("`{label}` seems to sum up the other rows"), hint);
         }
     }
     Ok(())
 }
 
 /// The nodes' ids in the order of the columns, and the place of each row among them.
-fn labels<'a>(layout: &Layout<'a>, size: usize) -> Parsed<(Cells<'a>, Vec<usize>)> {
+fn labels<'a>(layout: &MatrixLayout<'a>, size: usize) -> Parsed<(Cells<'a>, Vec<usize>)> {
     let of_rows: Cells = match layout.labelled {
         true => layout.body.map(|row| whole(row.first_cell(layout.separator))).collect(),
         false => (0..size).map(|id| id.to_string().into()).collect(),
@@ -125,22 +121,22 @@ fn labels<'a>(layout: &Layout<'a>, size: usize) -> Parsed<(Cells<'a>, Vec<usize>
     if let Some((twice, _)) =
         labels.iter().zip(0..).find(|&(label, column)| columns.insert(&**label, column).is_some())
     {
-        return flaw(at, format!("the label `{}` comes twice", excerpt(twice)));
+        return refuse(at, format!("the label `{}` comes twice", excerpt(twice)));
     }
     if labels.len() != size {
         let message =
             format!("the matrix has {} and {}", counted(size, "row"), counted(labels.len(), "column"));
-        return flaw_with_hint(at, message, "give each node a row and a column");
+        return refuse_with_hint(at, message, "give each node a row and a column");
     }
     // R calls columns `V1` and `V2`, and pandas numbers rows. Such labels go by their place.
     if !layout.labelled || !of_rows.iter().any(|label| columns.contains_key(&**label)) {
-        let rows_are_named = of_rows.iter().all(|label| kind(label) == Kind::Word);
+        let rows_are_named = of_rows.iter().all(|label| kind(label) == CellKind::Word);
         let are_distinct = of_rows.iter().collect::<foldhash::HashSet<_>>().len() == size;
         return Ok((if rows_are_named && are_distinct { of_rows } else { labels }, (0..size).collect()));
     }
     let place = |(row, label): (super::Row, &Cow<str>)| match columns.remove(&**label) {
         Some(column) => Ok(column),
-        None => flaw(
+        None => refuse(
             row.at,
             format!("this row is labelled `{}`, and no column is, or an earlier row is too", excerpt(label)),
         ),
@@ -202,46 +198,5 @@ impl EntryReader {
                 meaning.parse(cell).map(|ticks| if ticks > 0.0 { ticks } else { MISSING })
             }
         }
-    }
-}
-
-impl Matrix {
-    pub fn quantity(&self) -> Option<Quantity> {
-        self.are_latencies.then_some(Quantity::Latency)
-    }
-
-    /// An entry, or else that of the way back.
-    #[inline]
-    pub fn between(&self, from: usize, to: usize) -> Option<f64> {
-        let entry = |from: usize, to: usize| {
-            Some(self.entries[from * self.size + to]).filter(|entry| !entry.is_nan())
-        };
-        (from.max(to) < self.size).then(|| entry(from, to).or_else(|| entry(to, from)))?
-    }
-
-    /// The graph whose nodes are the rows in `order`, with an edge for each pair that has an entry either way.
-    pub fn links(&self, order: &[Met], notes: &mut Vec<String>) -> (Graph, LinkTable) {
-        let (mut first_link, mut targets) = (vec![0], Vec::with_capacity(self.entries.len()));
-        let mut latencies = Vec::with_capacity(if self.are_latencies { self.entries.len() } else { 0 });
-        for &from in order {
-            for (node, &to) in order.iter().enumerate().take_while(|_| (from as usize) < self.size) {
-                let Some(entry) = self.between(from as usize, to as usize).filter(|_| from != to) else {
-                    continue;
-                };
-                targets.push(node as NodeId);
-                latencies.extend(self.are_latencies.then_some(entry));
-            }
-            first_link.push(targets.len() as u32);
-        }
-        match (self.size * (self.size - 1) - targets.len()) / 2 {
-            0 => {}
-            pairs => notes.push(format!(
-                "left {} unjoined, with no entry above zero either way",
-                counted(pairs, "pair")
-            )),
-        }
-        let mut values = LinkTable::default();
-        values.set_column(Quantity::Latency, latencies);
-        (Graph::from_rows(first_link, targets), values)
     }
 }

@@ -5,16 +5,16 @@ use std::borrow::Cow;
 use foldhash::HashSet;
 
 use super::{
-    cells::{Cells, Kind, kind, starts_as_number, whole_number},
-    header::{TITLE_ROWS, named_ends},
-    rows::{Row, Rows},
+    cells::{CellKind, Cells, kind, starts_as_number, whole_number},
+    header::named_ends,
+    rows::{Row, Rows, TITLE_ROWS},
 };
 use crate::{Separator, file::meaning::is_missing};
 
 /// How many rows show what a table is.
 const SAMPLE_ROWS: usize = 12;
 
-pub(super) struct Layout<'a> {
+pub(super) struct MatrixLayout<'a> {
     pub separator: Separator,
     /// The row above the entries, and its labels without the corner.
     pub header: Option<(Row<'a>, Cells<'a>)>,
@@ -26,14 +26,14 @@ pub(super) struct Layout<'a> {
 }
 
 /// `is_known` says that the user calls the table a matrix, so that it need not look like one.
-pub(super) fn find(rows: Rows<'_>, given: Option<Separator>, is_known: bool) -> Option<Layout<'_>> {
+pub(super) fn find(rows: Rows<'_>, given: Option<Separator>, is_known: bool) -> Option<MatrixLayout<'_>> {
     let search = |is_known| {
         rows.separators(given).find_map(|separator| find_with(rows.uncommented(), separator, is_known))
     };
     search(false).or_else(|| is_known.then(|| search(true))?)
 }
 
-fn find_with(rows: Rows<'_>, separator: Separator, is_known: bool) -> Option<Layout<'_>> {
+fn find_with(rows: Rows<'_>, separator: Separator, is_known: bool) -> Option<MatrixLayout<'_>> {
     let opening: Vec<(Row, Cells)> =
         rows.take(TITLE_ROWS + SAMPLE_ROWS).map(|row| (row, row.cells(separator))).collect();
     let is_title =
@@ -43,26 +43,30 @@ fn find_with(rows: Rows<'_>, separator: Separator, is_known: bool) -> Option<Lay
     let widest = opening.iter().map(|(_, cells)| cells.len()).max()?;
     let total = rows.take(widest + TITLE_ROWS + SAMPLE_ROWS).count();
     (0..=titles.min(opening.len() - 1)).find_map(|top| {
-        let table =
-            Table { separator, rows: &opening[top..], height: total - top, from: rows.from(opening[top].0) };
+        let table = Candidate {
+            separator,
+            rows: &opening[top..],
+            height: total - top,
+            from: rows.from(opening[top].0),
+        };
         table.by_labels().or_else(|| table.by_shape(is_known))
     })
 }
 
 /// The first rows of a table, below any titles.
-struct Table<'t, 'a> {
+struct Candidate<'t, 'a> {
     separator: Separator,
     rows: &'t [(Row<'a>, Cells<'a>)],
     height: usize,
     from: Rows<'a>,
 }
 
-impl<'a> Table<'_, 'a> {
+impl<'a> Candidate<'_, 'a> {
     /// Words head the columns, and the same words start the rows. Whether it is square is for the reader to say.
-    fn by_labels(&self) -> Option<Layout<'a>> {
+    fn by_labels(&self) -> Option<MatrixLayout<'a>> {
         let ((_, top), below) = self.rows.split_first()?;
         let labels: HashSet<&str> =
-            top.iter().filter(|label| kind(label) == Kind::Word).map(|label| &**label).collect();
+            top.iter().filter(|label| kind(label) == CellKind::Word).map(|label| &**label).collect();
         let is_matrix_row = |cells: &Cells| {
             cells.split_first().is_some_and(|(label, entries)| {
                 labels.contains(&**label) && (entries.is_empty() || mostly_entries(entries))
@@ -79,7 +83,7 @@ impl<'a> Table<'_, 'a> {
     }
 
     /// As many rows as columns, with or without labels on either side, and a diagonal like that of distances.
-    fn by_shape(&self, is_known: bool) -> Option<Layout<'a>> {
+    fn by_shape(&self, is_known: bool) -> Option<MatrixLayout<'a>> {
         [(true, true), (false, false), (false, true), (true, false)].into_iter().find_map(
             |(headed, labelled)| {
                 let (top, body) = (&self.rows[0].1, &self.rows[usize::from(headed)..]);
@@ -129,12 +133,12 @@ impl<'a> Table<'_, 'a> {
     }
 
     /// `corner` is how many cells of the header come before its labels, if there is a header.
-    fn layout(&self, corner: Option<usize>, labelled: bool) -> Layout<'a> {
+    fn layout(&self, corner: Option<usize>, labelled: bool) -> MatrixLayout<'a> {
         let (row, top) = &self.rows[0];
         let header = corner.map(|corner| (*row, top[corner..].to_vec()));
         let body = if header.is_some() { self.from.below(*row) } else { self.from };
         let corner = if corner == Some(1) { top[0].clone() } else { "".into() };
-        Layout { separator: self.separator, header, corner, labelled, body }
+        MatrixLayout { separator: self.separator, header, corner, labelled, body }
     }
 }
 

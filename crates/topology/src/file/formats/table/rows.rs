@@ -2,15 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::{
-    cells::{Cells, length_before},
-    header::TITLE_ROWS,
-};
+use super::cells::{Cells, length_before};
 use crate::{
     Separator,
-    file::formats::{Parsed, flaw, line_at},
+    file::error::{Parsed, line_at, refuse},
 };
 
+/// How many rows may stand above a header.
+pub(super) const TITLE_ROWS: usize = 8;
 /// Where two give the same ends, the earlier is the one that keeps blank cells in their columns.
 pub(super) const SEPARATORS: [Separator; 5] =
     [Separator::Tab, Separator::Semicolon, Separator::Comma, Separator::Pipe, Separator::Space];
@@ -115,7 +114,7 @@ impl<'a> Row<'a> {
         cells.unwrap_or_else(|| self.cells(separator)).into_iter().next().unwrap_or_default()
     }
 
-    /// A malformed row gives the cells before the flaw, which [`Self::split`] reports.
+    /// A malformed row gives the cells before the error, which [`Self::split`] reports.
     pub(super) fn cells(self, separator: Separator) -> Cells<'a> {
         let mut cells = Vec::new();
         self.split(separator, &mut cells).ok();
@@ -151,7 +150,7 @@ impl<'a> Row<'a> {
                     cells.push(cell);
                     rest = after.trim_start_matches(is_padding);
                     if sign.is_some() && rest.starts_with(|c| !is_stop(c) && c != '#') {
-                        return flaw(self.at, "there is text after a closing quotation mark");
+                        return refuse(self.at, "there is text after a closing quotation mark");
                     }
                 }
                 _ => {
@@ -198,7 +197,7 @@ impl<'a> Row<'a> {
             }
             end += 1;
         }
-        flaw(self.at, "this quotation is not closed on its line")
+        refuse(self.at, "this quotation is not closed on its line")
     }
 }
 

@@ -5,8 +5,8 @@ use super::{
     rows::Row,
 };
 use crate::file::{
-    counted,
-    formats::{Parsed, flaw_with_hint, setting},
+    error::{Parsed, refuse_with_hint, setting},
+    wording::counted,
 };
 
 /// Rows that differ in length and have more than two ids list neighbours, or hold ids with blanks in them.
@@ -28,7 +28,7 @@ impl Widths {
         }
         self.any_third_id = self.any_third_id || (cells.len() > 2 && kind(&cells[2]) == kind(&cells[1]));
         let Some((at, width)) = self.other.filter(|_| self.any_third_id) else { return Ok(()) };
-        flaw_with_hint(
+        refuse_with_hint(
             at,
             format!("this row has {}, but the first has {}", counted(width, "cell"), self.first),
             format!(

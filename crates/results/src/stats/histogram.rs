@@ -1,15 +1,17 @@
 //! Exact order statistics in bounded memory.
 //!
-//! A tally counts each distinct value. When there are too many, it drops low bits and so counts narrow ranges. A
-//! rank then gives a [`Bracket`], which another pass over the values narrows to the one value.
+//! A histogram counts each distinct value. When there are too many, it drops their low bits, and so counts narrow
+//! ranges. A rank then gives a [`Bracket`], which another pass over the values narrows to the one value.
 
-/// The most distinct values that are counted apart.
-const CAPACITY: usize = 1 << 14;
+/// So many values wait unsorted. A cell that has no more needs no second pass.
+const MOST_PENDING: usize = 1 << 17;
+/// The most ranges that are kept of a cell that has more.
+const MOST_BINS: usize = 1 << 14;
 /// Whole numbers below this, which most values are, are counted without sorting.
 const SMALL: usize = 1 << 12;
 
 #[derive(Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct Histogram {
     small: Vec<u64>,
     pending: Vec<u64>,
     /// Sorted keys, less their `dropped_bits`, with their counts.
@@ -35,7 +37,7 @@ fn value_of(key: u64) -> f64 {
     f64::from_bits(if key >> 63 == 1 { key & !(1 << 63) } else { !key })
 }
 
-impl Tally {
+impl Histogram {
     #[inline]
     pub fn add(&mut self, value: f64) {
         let whole = value as u32 as usize;
@@ -46,13 +48,14 @@ impl Tally {
             self.small[whole] += 1;
         } else {
             self.pending.push(key_of(value));
-            if self.pending.len() == 2 * CAPACITY {
-                self.absorb();
+            if self.pending.len() == MOST_PENDING {
+                self.absorb(MOST_BINS);
             }
         }
     }
 
-    fn absorb(&mut self) {
+    /// Counts the pending values, and widens the ranges until there are at most `most_bins`.
+    fn absorb(&mut self, most_bins: usize) {
         let dropped_bits = self.dropped_bits;
         self.pending.iter_mut().for_each(|key| *key >>= dropped_bits);
         self.pending.sort_unstable();
@@ -66,8 +69,8 @@ impl Tally {
                 kept.1 += if same { next.1 } else { 0 };
                 same
             });
-            if self.counts.len() <= CAPACITY {
-                break;
+            if self.counts.len() <= most_bins {
+                return self.counts.shrink_to_fit();
             }
             self.dropped_bits += 1;
             self.counts.iter_mut().for_each(|(key, _)| *key >>= 1);
@@ -78,7 +81,7 @@ impl Tally {
     pub fn sorted(mut self) -> impl Fn(u64) -> Option<Bracket> {
         let small = self.small.iter().enumerate().filter(|(_, count)| **count > 0);
         self.counts.extend(small.map(|(whole, count)| (key_of(whole as f64) >> self.dropped_bits, *count)));
-        self.absorb();
+        self.absorb(usize::MAX);
         let Self { mut counts, dropped_bits, .. } = self;
         (1..counts.len()).for_each(|index| counts[index].1 += counts[index - 1].1);
         move |rank| {

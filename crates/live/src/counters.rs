@@ -4,7 +4,7 @@ use faultgap_kernel::Time;
 use faultgap_metrics::{MEAN_LATENESS, Metric};
 
 #[derive(Clone, Debug, Default)]
-pub struct Tally {
+pub struct LiveCounters {
     /// Sent through sockets, heartbeats included.
     pub datagrams: u64,
     /// Sent, and dropped by the operating system.
@@ -18,7 +18,7 @@ pub struct Tally {
     worst_lateness: Time,
 }
 
-impl Tally {
+impl LiveCounters {
     pub const COLUMNS: [&Metric; 5] = [
         &Metric::count("datagrams", "datagrams").lower_is_better(),
         &Metric::count("lost_datagrams", "datagrams lost").lower_is_better(),

@@ -7,7 +7,7 @@ use crate::{Confidence, Estimate};
 
 /// A statistic with every hidden value as low as it can be, and as high.
 #[derive(Clone, Copy, Debug)]
-pub struct Span {
+pub struct StatRange {
     pub least: f64,
     pub most: f64,
     /// The interval around each.
@@ -15,7 +15,7 @@ pub struct Span {
     pub around_most: (f64, f64),
 }
 
-impl Span {
+impl StatRange {
     pub fn new(least: Estimate, most: Estimate) -> Self {
         let ends = |estimate: Estimate| estimate.interval().unwrap_or((f64::NEG_INFINITY, f64::INFINITY));
         Self { least: least.value, most: most.value, around_least: ends(least), around_most: ends(most) }
@@ -49,28 +49,28 @@ fn exactly(value: f64) -> Estimate {
 
 impl Evidence {
     /// Nothing unless it has values, and is of a mean or a share. With no confidence, it speaks of these trials alone.
-    pub fn span(&self, confidence: Option<Confidence>) -> Option<Span> {
+    pub fn range(&self, confidence: Option<Confidence>) -> Option<StatRange> {
         let count = Some(self.count()).filter(|&count| count > 0)?;
         match self.expectation.stat {
             Stat::Share => {
                 let at_most = (2 * count - self.not_above - self.not_below).min(count);
                 let [least, most] =
                     [self.above + self.below, at_most].map(|hits| self.share(hits, confidence));
-                Some(Span::new(least, most))
+                Some(StatRange::new(least, most))
             }
             Stat::Mean if self.known == count => {
                 let mean =
                     confidence.map_or(exactly(self.least_mean(count)), |confidence| self.mean(confidence));
-                Some(Span::new(mean, mean))
+                Some(StatRange::new(mean, mean))
             }
             Stat::Mean => {
                 let least = self.least_mean(count);
                 let reach = confidence.and_then(|confidence| {
-                    let of_floors = self.shape?.estimate(count.min(self.trials), confidence);
+                    let of_floors = self.moments?.estimate(count.min(self.trials), confidence);
                     Some(of_floors.low.map_or(f64::INFINITY, |low| of_floors.value - low))
                 });
                 let low = Some(least - reach.unwrap_or(0.0));
-                Some(Span::new(Estimate { low, ..exactly(least) }, exactly(f64::INFINITY)))
+                Some(StatRange::new(Estimate { low, ..exactly(least) }, exactly(f64::INFINITY)))
             }
             _ => None,
         }
@@ -89,13 +89,13 @@ impl Evidence {
     }
 
     fn mean(&self, confidence: Confidence) -> Estimate {
-        let (shape, independent) = (self.shape.expect("a mean has one"), self.count().min(self.trials));
+        let (moments, independent) = (self.moments.expect("a mean has one"), self.count().min(self.trials));
         let (mean, kind) = (self.least_mean(self.count()), self.quantity.metric.kind);
         if kind == Kind::Flag {
             return self
                 .share(((mean * self.count() as f64).round() as u64).min(self.count()), Some(confidence));
         }
-        let Estimate { low, high, .. } = shape.estimate(independent, confidence);
+        let Estimate { low, high, .. } = moments.estimate(independent, confidence);
         // Equal values show only that others are rare: these may be a count that is one off, or any share at all.
         let unseen = if low == high { confidence.share(0, independent).high.unwrap_or(1.0) } else { 0.0 };
         let (down, up, range) = match kind {

@@ -7,7 +7,8 @@
 
 use faultgap_metrics::Kind;
 use faultgap_results::{
-    Confidence, Estimate, Evidence, Level, Manifest, Margin, Precision, QuantileRanks, Row, Shape, Stat,
+    Confidence, Estimate, Evidence, HigherMoments, Level, Manifest, Margin, Precision, QuantileRanks, Row,
+    Stat,
 };
 
 pub const FIRST: u64 = 200;
@@ -35,7 +36,7 @@ pub struct Pilot<'a> {
 }
 
 /// What the pilot says so far.
-struct Outlook {
+struct Forecast {
     /// How many times too wide its own interval is.
     excess: f64,
     /// The standard error of the logarithm of that excess squared.
@@ -73,11 +74,11 @@ impl<'a> Pilot<'a> {
             return Next::Enough(most);
         } else if trials == 0 {
             return grow;
-        } else if self.evidence.is_obscured(self.precision) {
+        } else if self.evidence.is_blocked_by_censoring(self.precision) {
             let is_for_good = self.precision.of.stat == Stat::Mean && self.values.contains(&f64::INFINITY);
             return if is_for_good || trials >= CONVINCING { Next::Enough(trials) } else { grow };
         }
-        let Outlook { excess, error, least } = match self.precision.of.stat.level() {
+        let Forecast { excess, error, least } = match self.precision.of.stat.level() {
             Some(level) => self.of_quantile(level),
             None => self.of_mean(),
         };
@@ -92,30 +93,30 @@ impl<'a> Pilot<'a> {
     }
 
     /// A share is the mean of zeros and ones, and its interval needs no help with skew.
-    fn of_mean(&self) -> Outlook {
-        let estimate = self.evidence.span(Some(Confidence::USUAL)).and_then(|span| span.estimate());
+    fn of_mean(&self) -> Forecast {
+        let estimate = self.evidence.range(Some(Confidence::USUAL)).and_then(|range| range.estimate());
         let Some(estimate) = estimate else {
-            return Outlook { excess: f64::INFINITY, error: f64::INFINITY, least: 0.0 };
+            return Forecast { excess: f64::INFINITY, error: f64::INFINITY, least: 0.0 };
         };
         let (excess, trials) = (self.precision.excess(estimate), self.trials as f64);
         if self.precision.of.stat == Stat::Share || self.kind == Kind::Flag {
             let rarer = estimate.value.min(1.0 - estimate.value) * trials;
-            return Outlook { excess, error: rarer.max(1.0).sqrt().recip(), least: 0.0 };
+            return Forecast { excess, error: rarer.max(1.0).sqrt().recip(), least: 0.0 };
         }
-        let shape: Shape = self.values.iter().copied().filter(|value| value.is_finite()).collect();
-        let (skewness, kurtosis) = shape.skewness_and_kurtosis();
+        let moments: HigherMoments = self.values.iter().copied().filter(|value| value.is_finite()).collect();
+        let (skewness, kurtosis) = moments.skewness_and_kurtosis();
         // A margin that is a share of the mean is as uncertain as the mean. Values rarer than it may go unseen.
         let (of_mean, for_unseen) = match self.precision.within {
             Margin::Share(share) => (share * excess, 4.0 / share),
             Margin::Ms(_) => (0.0, 0.0),
         };
         let for_skew =
-            if shape.deviation() == 0.0 { CONVINCING as f64 } else { FOR_SKEW * skewness * skewness };
+            if moments.deviation() == 0.0 { CONVINCING as f64 } else { FOR_SKEW * skewness * skewness };
         let error = ((kurtosis - 1.0).max(0.0) / trials).sqrt().hypot(of_mean);
-        Outlook { excess, error, least: for_skew.max(for_unseen.min(CONVINCING as f64)) }
+        Forecast { excess, error, least: for_skew.max(for_unseen.min(CONVINCING as f64)) }
     }
 
-    fn of_quantile(&mut self, level: Level) -> Outlook {
+    fn of_quantile(&mut self, level: Level) -> Forecast {
         self.values.sort_unstable_by(f64::total_cmp);
         let (count, trials) = (self.values.len() as u64, self.trials);
         let excess_at = |confidence| {
@@ -135,7 +136,7 @@ impl<'a> Pilot<'a> {
         let is_coarse =
             inside.is_some_and(|values| values.len() > 4 && values.chunk_by(f64::eq).count() <= 2);
         let must_wait = is_coarse && excess_at(Confidence(0.999)) > 1.0;
-        Outlook { excess, error: 1.2 / gaps.sqrt(), least: if must_wait { f64::INFINITY } else { 0.0 } }
+        Forecast { excess, error: 1.2 / gaps.sqrt(), least: if must_wait { f64::INFINITY } else { 0.0 } }
     }
 }
 
@@ -180,7 +181,7 @@ mod tests {
         loop {
             fill(&mut pilot, count);
             let interval = precision.of.stat.level().map_or_else(
-                || pilot.evidence.span(Some(Confidence::USUAL)).unwrap().estimate().unwrap(),
+                || pilot.evidence.range(Some(Confidence::USUAL)).unwrap().estimate().unwrap(),
                 |level| {
                     let (ranks, mut values) =
                         (QuantileRanks::new(count, level, Confidence::USUAL), pilot.values.clone());

@@ -12,7 +12,7 @@ pub enum Align {
 }
 
 #[derive(Clone, Copy)]
-pub struct Pen {
+pub struct TextStyle {
     pub size: f64,
     pub colour: Colour,
     pub bold: bool,
@@ -20,7 +20,7 @@ pub struct Pen {
     pub upright: bool,
 }
 
-impl Pen {
+impl TextStyle {
     pub const LABEL: Self = Self { size: 13.0, colour: INK, bold: false, align: Align::Left, upright: false };
     pub const NOTE: Self = Self { size: 12.5, colour: SOFT, ..Self::LABEL };
     pub const PANEL: Self = Self { bold: true, ..Self::LABEL };

@@ -23,13 +23,13 @@ pub enum Direction {
 }
 
 /// Links by their ends, or the links of some nodes.
-pub struct Aim<'a> {
+pub struct LinkSelection<'a> {
     pub ends: LinkChoice<'a>,
     pub nodes: &'a Option<Victims>,
     pub direction: Option<Direction>,
 }
 
-impl Aim<'_> {
+impl LinkSelection<'_> {
     fn names_ends(&self) -> bool {
         self.ends.between.is_some() || self.ends.from.is_some() || self.ends.to.is_some()
     }

@@ -4,27 +4,28 @@ use faultgap_settings::{inline, write};
 use foldhash::HashSet;
 
 use super::{
-    cells::{Cells, Kind, kind, whole, whole_number},
-    doubts,
-    header::{self, Header},
+    ambiguity,
+    cells::{CellKind, Cells, kind, whole, whole_number},
+    header,
+    header::Header,
     rows::{Row, Rows, SPREADSHEET_ERRORS},
 };
 use crate::{
     FileSpec, Separator,
     file::{
-        excerpt,
-        formats::{Parsed, flaw, flaw_with_hint, setting},
+        error::{Parsed, refuse, refuse_with_hint, setting},
+        wording::excerpt,
     },
 };
 
-/// How many rows decide between readings. Every later row must still fit the one that is chosen.
+/// How many rows decide between dialects. Every later row must still fit the one that is chosen.
 pub(super) const SAMPLE_ROWS: usize = 1000;
 
 const SIGNS: [char; 3] = [',', ';', '|'];
 
 const SHAPE: &str = "an edge list has two node ids in each row, with the same separator throughout";
 
-pub(super) struct Reading<'a> {
+pub(super) struct Dialect<'a> {
     pub separator: Separator,
     pub header: Option<Header<'a>>,
     /// The columns of the two ends.
@@ -37,45 +38,45 @@ pub(super) struct Reading<'a> {
     separator_is_given: bool,
 }
 
-impl<'a> Reading<'a> {
-    /// The only reading that fits. If none does, the likeliest, whose [`Self::check_sample`] says what is wrong.
+impl<'a> Dialect<'a> {
+    /// The only dialect that fits. If none does, the likeliest, whose [`Self::check_sample`] says what is wrong.
     pub fn choose(rows: Rows<'a>, spec: &FileSpec) -> Parsed<Self> {
         let numbers = spec.ends.as_ref().and_then(|[from, to]| whole_number(from).zip(whole_number(to)));
         let columns = match numbers {
             _ if spec.ends.as_ref().is_some_and(|[from, to]| from == to) => {
-                return flaw(0, "`ends` names one column twice");
+                return refuse(0, "`ends` names one column twice");
             }
-            Some((0, _) | (_, 0)) => return flaw(0, "the columns in `ends` count from 1"),
+            Some((0, _) | (_, 0)) => return refuse(0, "the columns in `ends` count from 1"),
             _ => numbers.map(|(from, to)| [from as usize - 1, to as usize - 1]),
         };
         let separators = rows.separators(spec.separator);
-        let mut readings: Vec<Self> =
+        let mut dialects: Vec<Self> =
             separators.map(|separator| Self::new(rows, separator, spec, columns)).collect();
-        let named = prefer(&mut readings, Self::names_ends);
+        let named = prefer(&mut dialects, Self::names_ends);
         if let Some([from, to]) = spec.ends.as_ref().filter(|_| columns.is_none() && !named) {
-            return flaw(0, format!("no header has the columns `{from}` and `{to}`"));
+            return refuse(0, format!("no header has the columns `{from}` and `{to}`"));
         }
-        if prefer(&mut readings, |reading| reading.check_sample().is_ok()) {
-            readings.dedup_by(|later, earlier| later.sampled_ends().eq(earlier.sampled_ends()));
+        if prefer(&mut dialects, |dialect| dialect.check_sample().is_ok()) {
+            dialects.dedup_by(|later, earlier| later.sampled_ends().eq(earlier.sampled_ends()));
             // Blanks would swallow the empty heading above row numbers.
-            prefer(&mut readings, |reading| {
-                reading.header.as_ref().is_some_and(|header| header.headings[0].is_empty())
+            prefer(&mut dialects, |dialect| {
+                dialect.header.as_ref().is_some_and(|header| header.headings[0].is_empty())
             });
             // A wrong separator cuts ids up, so that the pieces in the two columns have nothing in common.
-            prefer(&mut readings, |reading| reading.overlap(reading.ends) > 0.0);
-            prefer(&mut readings, |reading| reading.separator == Separator::Tab);
-            prefer(&mut readings, |reading| {
-                reading.separator != Separator::Space && spec.path.to_lowercase().ends_with(".csv")
+            prefer(&mut dialects, |dialect| dialect.overlap(dialect.ends) > 0.0);
+            prefer(&mut dialects, |dialect| dialect.separator == Separator::Tab);
+            prefer(&mut dialects, |dialect| {
+                dialect.separator != Separator::Space && spec.path.to_lowercase().ends_with(".csv")
             });
-            if let [first, second, ..] = &readings[..] {
+            if let [first, second, ..] = &dialects[..] {
                 return first.refuse_beside(second);
             }
         }
 
-        let fitting_rows = |reading: &Self| {
-            reading.sample.iter().filter(|(row, cells)| reading.check(*row, cells).is_ok()).count()
+        let fitting_rows = |dialect: &Self| {
+            dialect.sample.iter().filter(|(row, cells)| dialect.check(*row, cells).is_ok()).count()
         };
-        Ok(readings.into_iter().rev().max_by_key(fitting_rows).expect("there is always a separator"))
+        Ok(dialects.into_iter().rev().max_by_key(fitting_rows).expect("there is always a separator"))
     }
 
     fn new(rows: Rows<'a>, separator: Separator, spec: &FileSpec, columns: Option<[usize; 2]>) -> Self {
@@ -83,16 +84,16 @@ impl<'a> Reading<'a> {
         let body = header.as_ref().map_or(rows, |header| rows.below(header.row)).uncommented();
         let ends = header.as_ref().map_or(columns.unwrap_or([0, 1]), |header| header.ends);
         let separator_is_given = spec.separator.is_some();
-        let mut reading = Self { separator, header, ends, body, sample: Vec::new(), separator_is_given };
-        reading.sample = reading.edges().take(SAMPLE_ROWS).map(|row| (row, row.cells(separator))).collect();
-        if reading.has_row_names()
-            && let Some(header) = &mut reading.header
+        let mut dialect = Self { separator, header, ends, body, sample: Vec::new(), separator_is_given };
+        dialect.sample = dialect.edges().take(SAMPLE_ROWS).map(|row| (row, row.cells(separator))).collect();
+        if dialect.has_row_names()
+            && let Some(header) = &mut dialect.header
         {
             header.headings.insert(0, "".into());
             header.ends = columns.unwrap_or(ends.map(|end| end + 1));
-            reading.ends = header.ends;
+            dialect.ends = header.ends;
         }
-        reading
+        dialect
     }
 
     /// The header and its units come again in files that were joined.
@@ -107,11 +108,11 @@ impl<'a> Reading<'a> {
     fn has_row_names(&self) -> bool {
         let Some(header) = &self.header else { return false };
         let is_quoted_number = |(row, cells): &(Row, Cells)| {
-            row.text.starts_with('"') && cells.first().is_some_and(|cell| kind(cell) == Kind::Whole)
+            row.text.starts_with('"') && cells.first().is_some_and(|cell| kind(cell) == CellKind::Whole)
         };
         !self.sample.is_empty()
             && self.sample.iter().all(|(_, cells)| cells.len() == header.headings.len() + 1)
-            && (doubts::has_row_numbers(self)
+            && (ambiguity::has_row_numbers(self)
                 || (self.sample.iter().all(is_quoted_number) && self.is_unique(0)))
     }
 
@@ -149,7 +150,11 @@ impl<'a> Reading<'a> {
             if let Some(id) =
                 self.ends.iter().map(|&end| &cells[end]).find(|id| !self.separator_is_given && is_odd(id))
             {
-                return flaw_with_hint(row.at, format!("`{}` does not look like an id", excerpt(id)), SHAPE);
+                return refuse_with_hint(
+                    row.at,
+                    format!("`{}` does not look like an id", excerpt(id)),
+                    SHAPE,
+                );
             }
         }
         Ok(())
@@ -169,7 +174,7 @@ impl<'a> Reading<'a> {
             true => format!("if it is a title or a count, set {}", setting("skip", self.body.line_of(row))),
             false => SHAPE.to_owned(),
         };
-        flaw_with_hint(row.at, format!("`{}` does not have two ends", excerpt(row.text.trim())), hint)
+        refuse_with_hint(row.at, format!("`{}` does not have two ends", excerpt(row.text.trim())), hint)
     }
 
     fn refuse_beside<T>(&self, other: &Self) -> Parsed<T> {
@@ -181,7 +186,7 @@ impl<'a> Reading<'a> {
         let ((ours, theirs), at) = differing.map_or(Default::default(), |(ends, (row, _))| (ends, row.at));
         let [ours, theirs] =
             [ours, theirs].map(|[from, to]| format!("`{}` and `{}`", excerpt(from), excerpt(to)));
-        flaw_with_hint(
+        refuse_with_hint(
             at,
             format!("two separators fit, so this row may join {ours}, or {theirs}"),
             format!(
@@ -205,7 +210,7 @@ impl<'a> Reading<'a> {
         self.sample.iter().map(move |(_, cells)| cells.get(column).map_or("", |cell| &**cell))
     }
 
-    pub fn has(&self, column: usize, wanted: Kind) -> bool {
+    pub fn has(&self, column: usize, wanted: CellKind) -> bool {
         self.column(column).any(|cell| kind(cell) == wanted)
     }
 
@@ -225,9 +230,9 @@ fn starts_and_ends_in_digits(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_digit()) && word.ends_with(|c: char| c.is_ascii_digit())
 }
 
-/// Keeps the readings that pass `test`, if any does.
-fn prefer<'a>(readings: &mut Vec<Reading<'a>>, test: impl Fn(&Reading<'a>) -> bool) -> bool {
-    let any = readings.iter().any(&test);
-    readings.retain(|reading| !any || test(reading));
+/// Keeps the dialects that pass `test`, if any does.
+fn prefer<'a>(dialects: &mut Vec<Dialect<'a>>, test: impl Fn(&Dialect<'a>) -> bool) -> bool {
+    let any = dialects.iter().any(&test);
+    dialects.retain(|dialect| !any || test(dialect));
     any
 }

@@ -8,7 +8,7 @@ use crate::{
     words::{counted, listed, number},
 };
 
-pub struct Gap {
+pub struct MissingValues {
     pub title: String,
     pub caution: String,
     /// By cell.
@@ -22,15 +22,15 @@ pub struct Count {
     pub first_trial: Option<u64>,
 }
 
-pub fn gaps(view: &View) -> Vec<Gap> {
-    let mut gaps = vec![censored(view)];
-    for gap in view.metrics.iter().map(|metric| without_value(view, metric)) {
-        if gaps.iter().all(|earlier| earlier.counts != gap.counts) {
-            gaps.push(gap);
+pub fn missing_values(view: &View) -> Vec<MissingValues> {
+    let mut missing_values = vec![censored(view)];
+    for missing in view.metrics.iter().map(|metric| without_value(view, metric)) {
+        if missing_values.iter().all(|earlier| earlier.counts != missing.counts) {
+            missing_values.push(missing);
         }
     }
-    gaps.retain(|gap| gap.counts.iter().any(|count| count.some > 0));
-    gaps
+    missing_values.retain(|missing| missing.counts.iter().any(|count| count.some > 0));
+    missing_values
 }
 
 /// Such as `12 of 80 trials`.
@@ -39,7 +39,7 @@ fn share(counts: &[Count], noun: &str) -> String {
     format!("{} of {}", number(some as f64), counted(all, noun))
 }
 
-fn censored(view: &View) -> Gap {
+fn censored(view: &View) -> MissingValues {
     let cells = &view.summary.cells;
     let causes = Outcome::ALL.into_iter().filter_map(|outcome| {
         let cause = match outcome {
@@ -64,12 +64,12 @@ fn censored(view: &View) -> Gap {
         share(&counts, "trial"),
         listed(&causes.collect::<Vec<_>>()),
     );
-    Gap { title: "Censored".into(), caution, counts }
+    MissingValues { title: "Censored".into(), caution, counts }
 }
 
 /// Episodes that were still open, or trials that are not censored and lack a value which others in their cell have,
 /// as after a wrong result.
-fn without_value(view: &View, metric: &Metric) -> Gap {
+fn without_value(view: &View, metric: &Metric) -> MissingValues {
     let (of_episodes, is_time) = (view.summary.is_of_episodes(metric), metric.kind == Kind::Time);
     let count = |cell: &CellSummary| {
         let (some, all) = match cell.stats(metric) {
@@ -95,5 +95,5 @@ fn without_value(view: &View, metric: &Metric) -> Gap {
         );
         (format!("No {name}"), format!("{some} ended with no value for {name}. {effect}."))
     };
-    Gap { title, caution, counts }
+    MissingValues { title, caution, counts }
 }

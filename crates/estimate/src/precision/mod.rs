@@ -11,12 +11,14 @@ use std::{
     sync::{Arc, atomic::Ordering},
 };
 
-use faultgap_campaign::{Failure, Plan, Progress, RunOptions, Sizes};
+use faultgap_campaign::{Failure, Plan, Progress, RunOptions, TrialCounts};
 use faultgap_kernel::trace::Trace;
-use faultgap_results::{Error, Folder, Gap, Manifest, Mode, Outcome, Precision, Summary, earlier_counts};
+use faultgap_results::{
+    Error, EvidenceGap, Folder, Manifest, Mode, Outcome, Precision, Summary, earlier_counts,
+};
 use pilot::{Next, Pilot};
 
-use crate::{Effort, crew::Crew};
+use crate::{Effort, workers::Workers};
 
 /// The pilot's rows beyond these are simulated again, so that its memory is bounded.
 const MOST_KEPT_ROWS: usize = 100_000;
@@ -31,21 +33,22 @@ pub fn run(
     render: impl Fn(&Folder) -> Result<Summary, Error>,
 ) -> Result<Summary, Failure> {
     let manifest = Manifest { shard: options.shard, ..plan.manifest.clone() };
-    let sizes = match &manifest.precision {
-        None => Sizes::default(),
-        Some(precision) => match earlier_counts(out, &manifest, &plan.inputs, options.mode) {
-            Some(counts) => Sizes { counts, ..Sizes::default() },
+    let trials = match &manifest.precision {
+        None => TrialCounts::default(),
+        Some(precision) => match earlier_counts(out, &manifest, &plan.inputs, options.mode.resume) {
+            Some(counts) => TrialCounts { counts, ..TrialCounts::default() },
             None => {
                 report(Progress { done: 0, total: pilot::FIRST });
                 let watch = &mut |done, total| {
                     report(Progress { done, total });
                     !options.interrupt.load(Ordering::Relaxed)
                 };
-                Effort { most: None, jobs: options.jobs, watch }.spend(|crew| size(plan, precision, crew))?
+                Effort { most: None, jobs: options.jobs, watch }
+                    .spend(|workers| count_trials(plan, precision, workers))?
             }
         },
     };
-    let summary = plan.run_sized(out, options, sizes, &mut report)?.finish(&render)?;
+    let summary = plan.run_sized(out, options, trials, &mut report)?.finish(&render)?;
     top_up(plan, out, summary, options, report, render)
 }
 
@@ -60,8 +63,8 @@ pub fn top_up(
 ) -> Result<Summary, Failure> {
     let options = RunOptions { mode: Mode { resume: true, force: false }, ..options.clone() };
     while let Some(counts) = more_counts(&plan.manifest, &summary) {
-        let sizes = Sizes { counts, ..Sizes::default() };
-        summary = plan.run_sized(out, &options, sizes, &mut report)?.finish(&render)?;
+        let trials = TrialCounts { counts, ..TrialCounts::default() };
+        summary = plan.run_sized(out, &options, trials, &mut report)?.finish(&render)?;
     }
     Ok(summary)
 }
@@ -74,7 +77,7 @@ pub fn more_counts(manifest: &Manifest, summary: &Summary) -> Option<Vec<u64>> {
     for verdict in
         summary.expectations.iter().filter(|verdict| verdict.expectation == manifest.expectations.len())
     {
-        if verdict.cause == Some(Gap::TooFewTrials) {
+        if verdict.cause == Some(EvidenceGap::TooFewTrials) {
             counts[verdict.cell] =
                 pilot::topped_up(counts[verdict.cell], precision, verdict.interval).min(manifest.trials);
         }
@@ -82,8 +85,9 @@ pub fn more_counts(manifest: &Manifest, summary: &Summary) -> Option<Vec<u64>> {
     (counts != before).then_some(counts)
 }
 
-fn size(plan: &Plan, precision: &Precision, crew: &Crew) -> Result<Sizes, Failure> {
-    let (manifest, mut sizes) = (&plan.manifest, Sizes::default());
+/// Runs the pilot of each cell.
+fn count_trials(plan: &Plan, precision: &Precision, workers: &Workers) -> Result<TrialCounts, Failure> {
+    let (manifest, mut trials) = (&plan.manifest, TrialCounts::default());
     for cell in 0..plan.cells.len() as u64 {
         let (mut pilot, mut has_failed) = (Pilot::new(manifest, precision), false);
         let count = loop {
@@ -97,17 +101,17 @@ fn size(plan: &Plan, precision: &Precision, crew: &Crew) -> Result<Sizes, Failur
                 let (first, batch) =
                     (cell * manifest.trials + pilot.trials, (wanted - pilot.trials).min(LARGEST_BATCH));
                 for row in
-                    crew.trials(batch, |index| Ok(plan.run_trial(first + index, Trace::default()).0))?
+                    workers.trials(batch, |index| Ok(plan.run_trial(first + index, Trace::default()).0))?
                 {
                     pilot.add(&row);
                     has_failed |= row.outcome == Outcome::Error;
-                    if !has_failed && sizes.rows.len() < MOST_KEPT_ROWS {
-                        sizes.rows.insert(row.trial, row);
+                    if !has_failed && trials.rows.len() < MOST_KEPT_ROWS {
+                        trials.rows.insert(row.trial, row);
                     }
                 }
             }
         };
-        sizes.counts.push(count);
+        trials.counts.push(count);
     }
-    Ok(sizes)
+    Ok(trials)
 }

@@ -25,7 +25,7 @@ pub enum Group {
 }
 
 #[derive(Default)]
-pub struct Registers {
+pub struct VariableTable {
     /// In the order in which they were first seen.
     pub columns: Vec<(Group, String)>,
     places: HashMap<(Group, String), usize>,
@@ -65,7 +65,7 @@ pub fn show(value: &Value) -> String {
     words::clean(&text, LONGEST_VALUE)
 }
 
-impl Registers {
+impl VariableTable {
     pub fn note(&mut self, replay: &Replay, node: u32, state: &NodeState, step: usize) {
         let mut now = BTreeMap::new();
         for (name, value) in state.variables.iter().flat_map(|variables| fields(variables.value())) {

@@ -3,21 +3,15 @@
 use std::{
     num::NonZeroUsize,
     ops::AddAssign,
-    sync::{
-        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
-        mpsc::{self, RecvTimeoutError},
-    },
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     thread,
-    time::Duration,
 };
 
-use faultgap_campaign::{Exit, Failure, workers};
+use faultgap_campaign::{Exit, Failure, await_answer, thread_pool};
 use faultgap_kernel::TrialResult;
 use faultgap_metrics::{EVENTS, MOVES};
 use faultgap_topology::Graph;
 use rayon::prelude::*;
-
-const BETWEEN_REPORTS: Duration = Duration::from_millis(100);
 
 /// How an estimate or a search for a threshold may work.
 pub struct Effort<'a> {
@@ -25,13 +19,13 @@ pub struct Effort<'a> {
     pub most: Option<u64>,
     /// Worker threads. By default, one for each core.
     pub jobs: Option<NonZeroUsize>,
-    /// Hears of the trials done and expected, and says whether to go on.
+    /// Is told how many trials are done and how many are expected, and says whether to go on.
     pub watch: &'a mut dyn FnMut(u64, u64) -> bool,
 }
 
 /// Runs batches on the threads of the pool that it is used in.
 #[derive(Default)]
-pub struct Crew {
+pub struct Workers {
     done: AtomicU64,
     expected: AtomicU64,
     is_stopped: AtomicBool,
@@ -41,34 +35,27 @@ impl Effort<'_> {
     /// Does `work` on a pool of workers, while this thread reports on it.
     pub(crate) fn spend<T: Send>(
         self,
-        work: impl FnOnce(&Crew) -> Result<T, Failure> + Send,
+        work: impl FnOnce(&Workers) -> Result<T, Failure> + Send,
     ) -> Result<T, Failure> {
-        let pool =
-            rayon::ThreadPoolBuilder::new().num_threads(workers(self.jobs)).build().map_err(|error| {
-                Failure::could_not_finish(format!("cannot start the workers: {error}")).hint("lower --jobs")
-            })?;
-        let (crew, (sender, receiver)) = (&Crew::default(), mpsc::channel());
+        let (threads, workers) = (thread_pool(faultgap_campaign::workers(self.jobs))?, &Workers::default());
+        let (sender, answer) = crossbeam_channel::bounded(1);
         thread::scope(|scope| {
-            let worker = scope.spawn(move || drop(sender.send(pool.install(|| work(crew)))));
-            loop {
-                match receiver.recv_timeout(BETWEEN_REPORTS) {
-                    Ok(answer) => return answer,
-                    Err(RecvTimeoutError::Timeout) => {
-                        let done = crew.done.load(Relaxed);
-                        crew.is_stopped
-                            .fetch_or(!(self.watch)(done, crew.expected.load(Relaxed).max(done)), Relaxed);
-                    }
-                    Err(RecvTimeoutError::Disconnected) => {
-                        drop(worker.join());
-                        return Err(Failure::could_not_finish("a protocol or fault model panicked"));
-                    }
-                }
-            }
+            let worker = scope.spawn(move || drop(sender.send(threads.install(|| work(workers)))));
+            let answer = await_answer(&answer, || {
+                let done = workers.done.load(Relaxed);
+                workers
+                    .is_stopped
+                    .fetch_or(!(self.watch)(done, workers.expected.load(Relaxed).max(done)), Relaxed);
+                Ok(())
+            });
+            // Joining keeps a panic, which is a failure by now, from spreading to this thread.
+            drop(worker.join());
+            answer?
         })
     }
 }
 
-impl Crew {
+impl Workers {
     /// Does `count` jobs side by side. Their results are in order, and so is the choice among their failures.
     pub fn each<T: Send>(
         &self,
@@ -132,19 +119,19 @@ impl Cost {
 }
 
 #[derive(Clone, Copy)]
-pub struct Budget {
+pub struct TrialBudget {
     pub whole: Cost,
-    /// The part that may go on a search with no end in sight.
-    pub blind: Cost,
+    /// The part that may be spent before it is known that the precision can be reached.
+    pub speculative: Cost,
 }
 
-impl Budget {
+impl TrialBudget {
     pub fn new(most: Option<u64>) -> Self {
         match most.map(|trials| Cost { trials, work: u64::MAX }) {
-            Some(given) => Self { whole: given, blind: given },
+            Some(given) => Self { whole: given, speculative: given },
             None => Self {
                 whole: Cost { trials: 20_000_000, work: 10_000_000_000 },
-                blind: Cost { trials: 1_000_000, work: 500_000_000 },
+                speculative: Cost { trials: 1_000_000, work: 500_000_000 },
             },
         }
     }

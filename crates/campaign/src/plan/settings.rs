@@ -1,4 +1,8 @@
 //! One cell's tree of settings, which remembers where each was written.
+//!
+//! The tree is the scenario's with the cell's edits applied: its case, its swept values and the overrides. A setting
+//! may suit some cells only, as `network` does not suit a daemon. The other cells leave it out and note it, and `usage`
+//! refuses the scenario if no cell has used it.
 
 use std::collections::HashSet;
 
@@ -14,9 +18,9 @@ use crate::document::{Origin, ancestors, assign, is_within, lookup, resolve};
 const MOST_DROPPED: usize = 64;
 
 /// A problem, and where its cause was written.
-pub type Blamed = (Origin, Problem);
+pub type PlacedProblem = (Origin, Problem);
 
-pub struct Draft<'a> {
+pub struct CellSettings<'a> {
     sweep: &'a Sweep,
     /// Null once the cell is made, which then has it.
     tree: Value,
@@ -27,17 +31,17 @@ pub struct Draft<'a> {
     /// An edit that changed a label, and the name of that axis.
     pub relabelled: Option<(Edit, &'a str)>,
     /// Settings that this cell has no use for.
-    pub unused: Vec<Blamed>,
+    pub unused: Vec<PlacedProblem>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> CellSettings<'a> {
     /// The cell's settings after the edits that `wanted` picks. Parent keys go before their children.
     pub fn new(sweep: &'a Sweep, cell: u64, wanted: impl Fn(&Edit) -> bool) -> Self {
         let points = sweep.points(cell);
         let edits = points.iter().flat_map(|point| &point.edits).chain(&sweep.overrides);
         let mut edits: Vec<Edit> = edits.filter(|edit| wanted(edit)).cloned().collect();
         edits.sort_by_key(|edit| edit.key.matches('.').count());
-        let mut draft = Self {
+        let mut settings = Self {
             sweep,
             tree: sweep.base.clone(),
             edits: Vec::new(),
@@ -46,17 +50,18 @@ impl<'a> Draft<'a> {
             unused: Vec::new(),
         };
         for edit in edits {
-            let key = resolve(&draft.tree, &edit.key);
-            match assign(&mut draft.tree, &edit.key, &edit.value) {
-                Ok(()) => draft.record(Edit { key, ..edit }),
-                Err(problem) => draft.unused.push((edit.key_origin, problem)),
+            let key = resolve(&settings.tree, &edit.key);
+            match assign(&mut settings.tree, &edit.key, &edit.value) {
+                Ok(()) => settings.record(Edit { key, ..edit }),
+                Err(problem) => settings.unused.push((edit.key_origin, problem)),
             }
         }
-        draft
+        settings
     }
 
-    /// Keeps a label true where `edit` replaces something that it spells out. An option that varies from cell to cell
-    /// is left out, so that the cells at one point of an axis still share their label.
+    /// Notes an edit, and corrects the cell's labels for it. If `protocol` is swept over `{kind: a, k: 1}`, an edit that
+    /// sets `protocol.k` to 2 makes that label `{kind: a, k: 2}`. An option that varies from cell to cell is taken out
+    /// of the label instead, so that the cells with one value of an axis still share theirs.
     fn record(&mut self, edit: Edit) {
         let step = edit.key.rsplit('.').next().unwrap_or_default();
         let is_option = step != "kind" && step.parse::<usize>().is_err();
@@ -74,11 +79,11 @@ impl<'a> Draft<'a> {
     }
 
     /// Makes the cell, leaving out the settings that it has no use for. Another cell must then use them.
-    pub fn make(&mut self, maker: &mut CellMaker) -> Result<Cell, Blamed> {
+    pub fn make(&mut self, maker: &mut CellMaker) -> Result<Cell, PlacedProblem> {
         loop {
             let (origin, problem) = match maker.make(&self.tree) {
                 Ok(cell) => return Ok(self.finish(cell)),
-                Err(problem) => self.blame(problem),
+                Err(problem) => self.place(problem),
             };
             let before = self.tree.clone();
             if problem.is_unused()
@@ -90,7 +95,7 @@ impl<'a> Draft<'a> {
                 continue;
             }
             // A misspelt key, once left out, makes its neighbours look wrong.
-            let is_cause = |(_, slip): &&Blamed| {
+            let is_cause = |(_, slip): &&PlacedProblem| {
                 matches!(slip.kind, ProblemKind::UnknownKey { .. })
                     && problem.path.starts_with(&slip.path[..slip.path.len() - 1])
             };
@@ -101,8 +106,8 @@ impl<'a> Draft<'a> {
     fn finish(&mut self, cell: Cell) -> Cell {
         let tree = std::mem::take(&mut self.tree);
         let written = cell.inert.unheeded.iter().filter(|problem| lookup(&tree, &problem.key()).is_some());
-        let blamed: Vec<Blamed> = written.map(|problem| self.blame(problem.clone())).collect();
-        self.unused.extend(blamed);
+        let placed: Vec<PlacedProblem> = written.map(|problem| self.place(problem.clone())).collect();
+        self.unused.extend(placed);
         cell
     }
 
@@ -121,7 +126,7 @@ impl<'a> Draft<'a> {
             .join(", ")
     }
 
-    fn blame(&self, problem: Problem) -> Blamed {
+    fn place(&self, problem: Problem) -> PlacedProblem {
         let key = problem.key();
         let unused_edit = self.edits.iter().rev().find(|edit| problem.is_unused() && edit.key == key);
         (unused_edit.map_or_else(|| self.origin(&key), |edit| edit.key_origin.clone()), problem)
@@ -143,8 +148,8 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Whether this cell heeds the setting at `key` that was written at `origin`. `tree` is the cell's, and has the
-    /// `unheeded` keys to no effect.
+    /// Whether this cell uses the setting at `key` that was written at `origin`. `tree` is the cell's. The `unheeded`
+    /// keys are in it, but have no effect.
     pub fn uses(&self, tree: &Value, unheeded: &HashSet<String>, origin: &Origin, key: &str) -> bool {
         let same = |mine: &Origin| match (mine, origin) {
             // A swept key is in use if any one of its values is.
@@ -158,17 +163,17 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// A value that a sweep replaces is never used, but a slip in it is still a slip.
-pub fn check_replaced_values(sweep: &Sweep, maker: &CellMaker) -> Result<(), Blamed> {
+/// A value that a sweep replaces is never used, but a mistake in it is refused all the same.
+pub fn check_replaced_values(sweep: &Sweep, maker: &CellMaker) -> Result<(), PlacedProblem> {
     for axis in sweep.axes.iter().filter(|axis| lookup(&sweep.base, &axis.name).is_some()) {
-        let draft = Draft::new(sweep, 0, |edit| {
+        let settings = CellSettings::new(sweep, 0, |edit| {
             !is_within(&edit.key, &axis.name) && !is_within(&axis.name, &edit.key)
         });
-        if let Err(problem) = maker.parse(&draft.tree)
-            && is_within(&problem.key(), &resolve(&draft.tree, &axis.name))
+        if let Err(problem) = maker.parse(&settings.tree)
+            && is_within(&problem.key(), &resolve(&settings.tree, &axis.name))
             && problem.kind != ProblemKind::Missing
         {
-            return Err(draft.blame(problem));
+            return Err(settings.place(problem));
         }
     }
     Ok(())

@@ -5,15 +5,17 @@ use std::borrow::Cow;
 use faultgap_settings::{Problem, Within};
 
 use super::{
-    Network, NodeAttributes, excerpt,
-    formats::{Matrix, in_file},
-    ids::{Ids, Met},
+    LoadedGraph, NodeAttributes,
+    error::in_file,
+    ids::{FileIndex, Ids},
     listed::ListedEdges,
+    matrix::Matrix,
     wanted::Wanted,
+    wording::excerpt,
 };
-use crate::{FileSpec, Limits, NodeId, links::Values};
+use crate::{FileSpec, Limits, NodeId, links::LinkValues};
 
-pub(super) struct Draft<'a> {
+pub(super) struct GraphBuilder<'a> {
     pub wanted: Wanted,
     pub notes: Vec<String>,
     pub limits: Limits,
@@ -26,7 +28,7 @@ pub(super) struct Draft<'a> {
     pub has_dotted_ids: bool,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> GraphBuilder<'a> {
     /// `size` is that of the input, which bounds the memory that one large id can claim.
     pub fn new(wanted: Wanted, limits: Limits, size: usize) -> Self {
         let (notes, attributes, edges, matrix) = Default::default();
@@ -44,13 +46,18 @@ impl<'a> Draft<'a> {
 
     /// The node with this id, which is added if it is new.
     #[inline]
-    pub fn node(&mut self, id: Cow<'a, str>) -> Result<Met, Problem> {
+    pub fn node(&mut self, id: Cow<'a, str>) -> Result<FileIndex, Problem> {
         let node = self.ids.node(id)?;
         self.limits.check_so_far(self.ids.count.into(), 0).map(|()| node)
     }
 
     #[inline]
-    pub fn edge(&mut self, ends: (Met, Met), directed: bool, values: Values) -> Result<(), Problem> {
+    pub fn edge(
+        &mut self,
+        ends: (FileIndex, FileIndex),
+        directed: bool,
+        values: LinkValues,
+    ) -> Result<(), Problem> {
         if !values.is_empty() {
             self.edges.values.set(self.edges.ends.len(), values);
         }
@@ -69,7 +76,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Stores an edge's attribute in `values`, if it is one that is wanted.
-    pub fn edge_attribute(&mut self, name: &str, text: &str, values: &mut Values) -> Result<(), Problem> {
+    pub fn edge_attribute(&mut self, name: &str, text: &str, values: &mut LinkValues) -> Result<(), Problem> {
         if let Some(meaning) = self.wanted.named(name)? {
             values[meaning.quantity] = self.wanted.parse(meaning, text)?;
         }
@@ -98,7 +105,7 @@ impl<'a> Draft<'a> {
     }
 
     /// As [`Self::finish`], with the ids and the treatment of repeats that `spec` asks for.
-    pub fn finish_file(mut self, spec: &FileSpec) -> Result<Network, Problem> {
+    pub fn finish_file(mut self, spec: &FileSpec) -> Result<LoadedGraph, Problem> {
         if let Some(attribute) = &spec.ids {
             self.ids = self.ids_from(attribute).within("ids")?;
         }
@@ -127,7 +134,7 @@ impl<'a> Draft<'a> {
         Ok(ids)
     }
 
-    pub fn finish(self) -> Result<Network, Problem> {
+    pub fn finish(self) -> Result<LoadedGraph, Problem> {
         let Self { wanted, mut notes, limits, ids, mut attributes, edges, matrix, .. } = self;
         if ids.count == 0 {
             return Err(Problem::new("the graph has no nodes"));
@@ -144,6 +151,6 @@ impl<'a> Draft<'a> {
         limits.check(0, graph.edge_count().into())?;
         attributes.renumber(|met| Some(index[met as usize]));
         notes.extend(wanted.notes());
-        Ok(Network { graph: graph.with_names(names), values, attributes, notes })
+        Ok(LoadedGraph { graph: graph.with_names(names), values, attributes, notes })
     }
 }

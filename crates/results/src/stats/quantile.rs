@@ -1,60 +1,6 @@
-use std::cell::Cell;
-
-use serde::Serialize;
+//! Which of some sorted values a quantile is, and which are the ends of its interval.
 
 use super::Confidence;
-
-const NORMAL_QUANTILE: f64 = 1.959_963_984_540_054;
-
-/// A statistic and its 95% confidence interval. An end is absent if the trials do not bound it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Estimate {
-    pub value: f64,
-    pub low: Option<f64>,
-    pub high: Option<f64>,
-}
-
-impl Estimate {
-    pub fn point(value: f64) -> Self {
-        Self { value, low: None, high: None }
-    }
-
-    /// Both ends, if the trials bound both.
-    pub fn interval(&self) -> Option<(f64, f64)> {
-        self.low.zip(self.high)
-    }
-
-    pub(crate) fn clamped(self, least: f64, most: f64) -> Self {
-        Self { low: self.low.map(|low| low.max(least)), high: self.high.map(|high| high.min(most)), ..self }
-    }
-}
-
-/// `hits` out of `count`, with Wilson's score interval, which stays honest at 0% and 100%.
-pub(crate) fn share(hits: u64, count: u64) -> Estimate {
-    let (low, high) = wilson(hits as f64, count, NORMAL_QUANTILE);
-    let (low, high) = (if hits == 0 { 0.0 } else { low }, if hits == count { 1.0 } else { high });
-    Estimate { value: hits as f64 / count as f64, low: Some(low), high: Some(high) }
-}
-
-/// The shares from which `hits` lies `z` standard errors away.
-pub(super) fn wilson(hits: f64, count: u64, z: f64) -> (f64, f64) {
-    let (n, z2) = (count as f64, z * z);
-    let (value, centre) = (hits / n, (hits + z2 / 2.0) / (n + z2));
-    let reach = z * (n * value * (1.0 - value) + z2 / 4.0).sqrt() / (n + z2);
-    (centre - reach, centre + reach)
-}
-
-/// How many standard errors a 95% interval on the mean of `count` values reaches to each side.
-pub(super) fn student_quantile(count: u64) -> f64 {
-    thread_local! {
-        // Nearly every mean of a campaign has the same count, and the inversion takes microseconds.
-        static LAST: Cell<(u64, f64)> = const { Cell::new((0, f64::NAN)) };
-    }
-    if LAST.get().0 != count {
-        LAST.set((count, Confidence::USUAL.reach_from(count)));
-    }
-    LAST.get().1
-}
 
 /// Which quantile is meant, in billionths.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
