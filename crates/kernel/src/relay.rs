@@ -84,7 +84,7 @@ impl<P: Process> Relay for Simulation<P> {
             return Ok(Some(Due { time: event.time, departure: None }));
         }
         let message = self.network.unpack(event.payload);
-        event.payload = self.network.pack(message.clone());
+        event.payload = self.network.pack(|| message.clone());
         let parcel = Parcel(self.away.insert(event));
         let departure = Departure { parcel, link: event.lane, bytes: postcard::to_allocvec(&message)? };
         Ok(Some(Due { time: event.time, departure: Some(departure) }))
@@ -94,7 +94,7 @@ impl<P: Process> Relay for Simulation<P> {
         let message = postcard::from_bytes(bytes)?;
         let event = self.away.remove(parcel.0);
         self.network.unpack(event.payload);
-        let payload = self.network.pack(message);
+        let payload = self.network.pack(|| message);
         self.handle_now(Event { payload, ..event });
         Ok(())
     }

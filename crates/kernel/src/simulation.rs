@@ -75,7 +75,7 @@ impl<P: Process> Simulation<P> {
         prefetch_index(outlets, first_links[timed(near) as usize] as usize);
     }
 
-    /// Runs the batch, and says whether it stopped because the status is no longer `status`.
+    /// Runs the batch, and says whether the status may no longer be `status`.
     #[inline(never)]
     pub(crate) fn run_batch(&mut self, status: Status) -> bool {
         let is_large = self.network.graph.node_count() >= PREFETCH_FROM_NODES;
@@ -90,11 +90,12 @@ impl<P: Process> Simulation<P> {
                 Some(_) => self.fire(event),
                 None => {}
             }
-            if self.process.status(self.network.queue.len() <= self.network.dead_timers) != status {
+            if self.process.status(false) != status {
                 return true;
             }
         }
-        false
+        // Only dead timers, which leave the clock alone, can have followed the event that drained the queue.
+        self.network.queue.len() <= self.network.dead_timers
     }
 
     #[inline(always)]
@@ -150,7 +151,7 @@ impl<P: Process> Simulation<P> {
         } else if event.target & GARBLED != 0 {
             self.network.last_garbled_was_forged = event.target & FORGED != 0;
             let message = self.open(event);
-            Some(self.network.pack(message))
+            Some(self.network.pack(|| message))
         } else {
             Some(payload)
         }

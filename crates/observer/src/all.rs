@@ -2,14 +2,7 @@
 
 use faultgap_topology::{Graph, LinkId, NodeId, Port};
 
-use crate::Totals;
-
-/// What faults have left of a network.
-pub trait Presence {
-    fn is_up(&self, node: NodeId) -> bool;
-
-    fn is_linked(&self, link: LinkId) -> bool;
-}
+use crate::{Presence, Totals};
 
 /// The true state of every node. A crashed node has the state that it crashed in.
 pub struct All<'a, S, M = ()> {
@@ -20,7 +13,7 @@ pub struct All<'a, S, M = ()> {
     pub totals: Totals,
     /// The nodes that have just changed, so that a test need not look at them all.
     pub moved: &'a [NodeId],
-    pub presence: &'a dyn Presence,
+    pub presence: &'a Presence,
 }
 
 impl<'a, S, M> All<'a, S, M> {

@@ -6,10 +6,11 @@ mod invariants;
 mod marks;
 mod observer;
 mod origins;
+mod presence;
 mod spread;
 
-pub use all::{All, Presence};
+pub use all::All;
 pub use invariants::{Invariant, Invariants};
 pub use marks::{Marks, Totals};
 pub use observer::{Observer, Watched};
-pub use origins::Edges;
+pub use presence::{Edges, Presence};

@@ -1,17 +1,11 @@
 //! The nodes from which the radius is measured.
 
-use faultgap_topology::{Graph, NodeId};
+use faultgap_topology::NodeId;
+
+use crate::Edges;
 
 /// The distance of a node that no path joins to an origin.
 pub const UNREACHED: u32 = u32::MAX;
-
-/// The edges that exist now.
-#[derive(Clone, Copy)]
-pub struct Edges<'a> {
-    pub graph: &'a Graph,
-    /// By link.
-    pub unlinked: &'a [bool],
-}
 
 #[derive(Default)]
 pub struct Origins {
@@ -100,7 +94,7 @@ impl Search {
         let mut next = 0;
         while let Some(&node) = self.reached.get(next) {
             let depth = self.hops(node) + 1;
-            let links = edges.graph.links(node).filter(|&link| !edges.unlinked[link as usize]);
+            let links = edges.graph.links(node).filter(|&link| edges.presence.is_linked(link));
             if links.map(|link| edges.graph.target(link)).any(|to| self.visit(to, depth) && is_enough(to)) {
                 return depth;
             }

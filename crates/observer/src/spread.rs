@@ -5,7 +5,7 @@ use faultgap_metrics as metrics;
 use faultgap_state::Role;
 use faultgap_topology::NodeId;
 
-use crate::origins::{Edges, Origins, UNREACHED};
+use crate::{Edges, origins::{Origins, UNREACHED}};
 
 const UNCHANGED: u32 = u32::MAX;
 

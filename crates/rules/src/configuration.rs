@@ -7,7 +7,7 @@ use faultgap_observer::{All, Edges, Presence};
 use faultgap_topology::{Graph, LinkId, NodeId, Port};
 
 use crate::{
-    Choices, Identifiers, Layout, Marks, Move, Neighbour, Neighbours, Node, Role, Rules, State, Totals,
+    Choices, Identifiers, Layout, Marks, Modes, Move, Neighbour, Neighbours, Node, Role, Rules, State, Totals,
     observer::Rounds, start::rules_with,
 };
 
@@ -19,7 +19,6 @@ struct NodeStatus {
     digest: u32,
     /// Its place in the list of enabled nodes.
     place: u32,
-    up: bool,
     /// It is in the list of nodes to look at again.
     touched: bool,
 }
@@ -30,23 +29,18 @@ pub struct Configuration<R: Rules> {
     key: Key,
     /// Those that the scenario chooses.
     pub identifiers: Option<Identifiers>,
-    /// The rules under other options, and for each node which it follows. Empty until a mode changes.
-    modes: Vec<(Mode, R)>,
-    mode_of: Vec<Option<u32>>,
-    /// How many nodes follow each of those.
-    followers: Vec<u32>,
+    modes: Modes<R>,
     states: Vec<R::State>,
     /// For each link, what its source would read from its target.
     seen: Vec<Neighbour<R::View>>,
     /// How many of those are not present.
     absences: u32,
-    unlinked: Vec<bool>,
+    pub presence: Presence,
     statuses: Vec<NodeStatus>,
     touched: Vec<NodeId>,
     enabled: Vec<NodeId>,
     /// The nodes that have been enabled or disabled, once a daemon has asked to hear of them.
     pub flips: Option<Vec<NodeId>>,
-    pub live_nodes: u32,
     pub totals: Totals,
     pub rounds: Rounds,
 }
@@ -64,20 +58,17 @@ impl<R: Rules> Configuration<R> {
         let seen =
             (0..graph.link_count()).map(|link| Neighbour::new(view_across(&rules, &graph, &states, link), 0));
         let status =
-            NodeStatus { marks: Marks::default(), digest: 0, place: DISABLED, up: true, touched: true };
+            NodeStatus { marks: Marks::default(), digest: 0, place: DISABLED, touched: true };
         let mut configuration = Self {
             seen: seen.collect(),
             absences: 0,
-            unlinked: vec![false; graph.link_count() as usize],
+            presence: Presence::new(&graph),
             statuses: vec![status; states.len()],
             touched: graph.nodes().collect(),
             rounds: Rounds::new(states.len()),
-            modes: Vec::new(),
-            mode_of: Vec::new(),
-            followers: Vec::new(),
+            modes: Modes::default(),
             enabled: Vec::new(),
             flips: None,
-            live_nodes: graph.node_count(),
             totals: Totals::default(),
             graph,
             rules,
@@ -97,10 +88,7 @@ impl<R: Rules> Configuration<R> {
     /// The rules that `node` follows.
     #[inline]
     pub fn rules_of(&self, node: NodeId) -> &R {
-        match self.mode_of.get(node as usize) {
-            Some(&Some(mode)) => &self.modes[mode as usize].1,
-            _ => &self.rules,
-        }
+        self.modes.of(node).unwrap_or(&self.rules)
     }
 
     pub fn layout(&self, node: NodeId) -> Layout<'_> {
@@ -141,12 +129,12 @@ impl<R: Rules> Configuration<R> {
 
     #[inline]
     pub fn is_up(&self, node: NodeId) -> bool {
-        self.statuses[node as usize].up
+        self.presence.is_up(node)
     }
 
     #[inline]
     pub fn is_linked(&self, link: LinkId) -> bool {
-        !self.unlinked[link as usize]
+        self.presence.is_linked(link)
     }
 
     /// Whether the neighbour across `link` is up and linked.
@@ -167,23 +155,23 @@ impl<R: Rules> Configuration<R> {
             memories: &[],
             totals: self.totals,
             moved,
-            presence: self,
+            presence: &self.presence,
         }
     }
 
     pub fn edges(&self) -> Edges<'_> {
-        Edges { graph: &self.graph, unlinked: &self.unlinked }
+        Edges { graph: &self.graph, presence: &self.presence }
     }
 
     /// Whether `test` holds under the options of every node.
     #[inline]
     fn in_every_mode(&self, test: impl Fn(&R) -> bool) -> bool {
-        if self.modes.is_empty() {
-            return test(&self.rules);
-        }
-        let mut followed = self.modes.iter().zip(&self.followers).filter(|(_, nodes)| **nodes > 0);
-        let all_switched = self.followers.iter().sum::<u32>() == self.graph.node_count();
-        followed.all(|((_, rules), _)| test(rules)) && (all_switched || test(&self.rules))
+        let mut usual = self.graph.node_count();
+        let holds = self.modes.iter().all(|(rules, followers)| {
+            usual -= followers;
+            followers == 0 || test(rules)
+        });
+        holds && (usual == 0 || test(&self.rules))
     }
 
     #[inline]
@@ -207,12 +195,12 @@ impl<R: Rules> Configuration<R> {
     #[inline]
     fn replace(&mut self, node: NodeId, state: R::State) -> R::State {
         self.rules.note_change(node);
-        self.modes.iter().for_each(|(_, rules)| rules.note_change(node));
+        self.modes.iter().for_each(|(rules, _)| rules.note_change(node));
         std::mem::replace(&mut self.states[node as usize], state)
     }
 
     pub fn failure(&self) -> Option<&str> {
-        self.rules.failure().or_else(|| self.modes.iter().find_map(|(_, rules)| rules.failure()))
+        self.rules.failure().or_else(|| self.modes.iter().find_map(|(rules, _)| rules.failure()))
     }
 
     /// The node's marks, worked out afresh.
@@ -266,8 +254,7 @@ impl<R: Rules> Configuration<R> {
     }
 
     pub fn set_up(&mut self, node: NodeId, up: bool) {
-        let was = std::mem::replace(&mut self.statuses[node as usize].up, up);
-        self.live_nodes = self.live_nodes + u32::from(up) - u32::from(was);
+        self.presence.set_up(node, up);
         self.touch(node);
         for link in self.graph.links(node) {
             self.update_presence(self.graph.reverse(link));
@@ -276,28 +263,15 @@ impl<R: Rules> Configuration<R> {
 
     pub fn set_linked(&mut self, link: LinkId, linked: bool) {
         for link in [link, self.graph.reverse(link)] {
-            self.unlinked[link as usize] = !linked;
+            self.presence.set_linked(link, linked);
             self.update_presence(link);
         }
     }
 
     /// Gives the nearest state that the node can have under its new options, which it must then take.
     pub fn set_mode(&mut self, node: NodeId, mode: Option<&Mode>) -> R::State {
-        let index = mode.map(|mode| {
-            self.modes.iter().position(|(known, _)| Arc::ptr_eq(known, mode)).unwrap_or_else(|| {
-                let options = mode.downcast_ref().expect("a mode holds the options of its own protocol");
-                self.modes.push((
-                    mode.clone(),
-                    rules_with(options, &self.graph, self.key, self.identifiers.clone()),
-                ));
-                self.modes.len() - 1
-            })
-        });
-        self.mode_of.resize(self.states.len(), None);
-        self.followers.resize(self.modes.len(), 0);
-        let old = std::mem::replace(&mut self.mode_of[node as usize], index.map(|index| index as u32));
-        old.into_iter().for_each(|old| self.followers[old as usize] -= 1);
-        index.into_iter().for_each(|new| self.followers[new] += 1);
+        let make = |options: &_| rules_with(options, &self.graph, self.key, self.identifiers.clone());
+        self.modes.switch(node, mode, &self.graph, make);
         let layout = self.layout(node);
         let fitted = layout.state(&layout.clamp(layout.values(self.state(node))));
         if fitted == *self.state(node) {
@@ -400,16 +374,6 @@ impl<R: Rules> Configuration<R> {
             self.enabled.swap_remove(place as usize);
             self.rounds.discharge(node);
         }
-    }
-}
-
-impl<R: Rules> Presence for Configuration<R> {
-    fn is_up(&self, node: NodeId) -> bool {
-        self.is_up(node)
-    }
-
-    fn is_linked(&self, link: LinkId) -> bool {
-        self.is_linked(link)
     }
 }
 

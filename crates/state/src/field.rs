@@ -2,13 +2,11 @@
 
 use std::{
     collections::BTreeSet,
-    ops::{Deref, DerefMut, Index, IndexMut, Range},
+    ops::Range,
     rc::Rc,
 };
 
 use faultgap_settings::Problem;
-use faultgap_topology::Port;
-use serde::{Deserialize, Serialize};
 
 use crate::{Form, Node, Role, Scalar, Variable};
 
@@ -20,7 +18,7 @@ use crate::{Form, Node, Role, Scalar, Variable};
 /// | array | `[T; N]` or `Vec<T>` |
 /// | list | `Vec<T>` |
 /// | set | `BTreeSet<T>` |
-/// | one entry for each port | [`PerPort`] of any of those |
+/// | one entry for each port | [`PerPort`](crate::PerPort) of any of those |
 /// | several | another `state!` struct |
 ///
 /// `Rc<F>` holds what `F` does, and lets views share it.
@@ -47,50 +45,6 @@ pub trait Field: PartialEq + Sized {
 
     /// Refuses variables that it cannot hold.
     fn accept(variables: &[Variable], node: Node) -> Result<(), Problem>;
-}
-
-/// One entry for each port. A view gives the neighbour at a port the entry of that port.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct PerPort<T>(pub Vec<T>);
-
-impl<T> Index<Port> for PerPort<T> {
-    type Output = T;
-
-    #[inline]
-    fn index(&self, port: Port) -> &T {
-        &self.0[port as usize]
-    }
-}
-
-impl<T> IndexMut<Port> for PerPort<T> {
-    #[inline]
-    fn index_mut(&mut self, port: Port) -> &mut T {
-        &mut self.0[port as usize]
-    }
-}
-
-impl<T> Deref for PerPort<T> {
-    type Target = [T];
-
-    #[inline]
-    fn deref(&self) -> &[T] {
-        &self.0
-    }
-}
-
-impl<T> DerefMut for PerPort<T> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.0
-    }
-}
-
-impl<T> FromIterator<T> for PerPort<T> {
-    #[inline]
-    fn from_iter<I: IntoIterator<Item = T>>(entries: I) -> Self {
-        Self(entries.into_iter().collect())
-    }
 }
 
 /// Refuses a variable that has another form than its field, or values that `T` cannot hold.
@@ -190,33 +144,6 @@ impl<T: Scalar + Ord> Field for BTreeSet<T> {
 
     fn accept(variables: &[Variable], node: Node) -> Result<(), Problem> {
         accept_items::<T>(&variables[0], node, variables[0].form == Form::Set)
-    }
-}
-
-/// One entry of a per-port variable, as a variable of its own.
-fn entry(variables: &[Variable]) -> [Variable; 1] {
-    [Variable { per_port: false, ..variables[0].clone() }]
-}
-
-impl<F: Field> Field for PerPort<F> {
-    fn read(slots: &[i64], variables: &[Variable], node: Node) -> Self {
-        let entry = entry(variables);
-        slots.chunks(F::width(&entry, node)).map(|slots| F::read(slots, &entry, node)).collect()
-    }
-
-    fn write(&self, slots: &mut [i64], variables: &[Variable], node: Node) {
-        let (name, entry) = (variables[0].name, entry(variables));
-        assert_eq!(self.len(), variables[0].entries(node), "`{name}` needs one entry for each port");
-        let entries = slots.chunks_mut(F::width(&entry, node));
-        entries.zip(&self.0).for_each(|(slots, field)| field.write(slots, &entry, node));
-    }
-
-    fn accept(variables: &[Variable], node: Node) -> Result<(), Problem> {
-        const { assert!(F::VARIABLES == 1, "each variable needs a `PerPort` of its own") };
-        if !variables[0].per_port {
-            return Err(variables[0].problem("has a `PerPort` field, so it needs `.per_port()`"));
-        }
-        F::accept(&entry(variables), node)
     }
 }
 

@@ -25,7 +25,7 @@ const LONGEST_NAME: usize = 80;
 pub struct Moment<'a> {
     pub totals: Totals,
     pub states: &'a [Slots],
-    pub presence: &'a dyn Presence,
+    pub presence: &'a Presence,
 }
 
 impl<'a> Moment<'a> {

@@ -7,6 +7,7 @@
 
 mod conditions;
 mod fate;
+mod parcels;
 mod rules;
 mod sending;
 mod timers;
@@ -15,11 +16,10 @@ mod transmitter;
 use std::sync::Arc;
 
 use faultgap_topology::{Graph, LinkId, NodeId};
-use slab::Slab;
 
 pub use self::sending::Copies;
 pub(crate) use self::{conditions::Conditions, fate::Traffic};
-use self::{fate::Wires, sending::Outlet, timers::Deadline};
+use self::{fate::Wires, parcels::Parcels, sending::Outlet, timers::Deadline};
 use crate::{Key, Message, Stage, Time, link::Links, queue::Queue, trace::Trace};
 
 /// A message's lane is its link. A timer's lane has this bit, then its node and number.
@@ -40,14 +40,13 @@ pub struct Network<M> {
     pub(crate) queue: Queue,
     pub(crate) graph: Arc<Graph>,
     pub(crate) wires: Wires,
-    /// Messages that do not fit in their events.
-    parcels: Slab<M>,
+    parcels: Parcels<M>,
     pub(crate) outlets: Vec<Outlet>,
     message_key: Key,
     heartbeat_key: Key,
     /// One for each timer of each node: odd while it is set, and different every time.
     pub(crate) stamps: Vec<u32>,
-    /// The same. Empty until a running timer is renewed.
+    /// The same. Empty until a running timer is set again.
     deadlines: Vec<Deadline>,
     timers_per_node: u32,
     /// The events of timers that have been cancelled or set again.
@@ -65,7 +64,7 @@ impl<M: Message> Network<M> {
             queue: Queue::reused(),
             graph: stage.graph.clone(),
             wires: Wires::new(stage),
-            parcels: Slab::new(),
+            parcels: Parcels::new(),
             outlets: stage.graph.rows().1.iter().copied().map(Outlet::to).collect(),
             message_key: stage.key.named("messages"),
             heartbeat_key: stage.key.named("heartbeats"),

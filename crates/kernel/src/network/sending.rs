@@ -147,7 +147,7 @@ impl<M: Message> Network<M> {
         if flags & UNCOUNTED != 0 && self.has_passed(arrival, link) {
             return Copies::default();
         }
-        let payload = self.pack(message());
+        let payload = self.pack(message);
         self.queue.push(Event {
             time: arrival,
             lane: link,
@@ -158,10 +158,10 @@ impl<M: Message> Network<M> {
     }
 
     #[inline(always)]
-    pub(crate) fn pack(&mut self, message: M) -> u32 {
+    pub(crate) fn pack(&mut self, message: impl FnOnce() -> M) -> u32 {
         match M::INLINE {
-            Some((pack, _)) => pack(&message),
-            None => self.parcels.insert(message) as u32,
+            Some((pack, _)) => pack(&message()),
+            None => self.parcels.insert(message),
         }
     }
 
@@ -169,7 +169,7 @@ impl<M: Message> Network<M> {
     pub(crate) fn unpack(&mut self, payload: u32) -> M {
         match M::INLINE {
             Some((_, unpack)) => unpack(payload),
-            None => self.parcels.remove(payload as usize),
+            None => self.parcels.remove(payload),
         }
     }
 }

@@ -6,48 +6,12 @@ use faultgap_topology::NodeId;
 use super::{Network, TIMER_BITS, TIMER_LANE};
 use crate::{Message, Time, Timer, queue::Event};
 
-/// A timer that has been put off keeps its event, which goes back into the queue if it comes early.
-#[derive(Clone, Copy)]
-pub(crate) struct Deadline {
-    queued: Time,
-    due: Time,
-}
+/// The time of a timer's event, or 0 if that is not known, and the time at which the timer is due. A timer that is put off
+/// keeps its event, which goes back into the queue if it comes early. An array of zeros takes no memory until it is written.
+pub(crate) type Deadline = [Time; 2];
 
 impl<M: Message> Network<M> {
-    /// The same as [`Self::set_timer`], and quicker for timeouts that are put off again and again. A process that uses this
-    /// must not use that once it has started.
-    #[inline(always)]
-    pub fn renew_timer(&mut self, node: NodeId, timer: Timer, delay: Time) -> Time {
-        let time = self.now + self.wires.conditions.true_delay(node, delay).max(1);
-        let (index, is_set) = (self.stamp_index(node, timer), self.timer_is_set(node, timer));
-        if is_set && self.deadlines.is_empty() {
-            std::hint::cold_path();
-            self.deadlines.resize(self.stamps.len(), Deadline { queued: Time::MAX, due: 0 });
-        }
-        if let Some(deadline) = self.deadlines.get_mut(index) {
-            deadline.due = time;
-            if is_set && deadline.queued <= time {
-                return time;
-            }
-            deadline.queued = time;
-        }
-        self.set_timer_at(node, timer, time);
-        time
-    }
-
-    /// Queues the event of the timer at `index` again, if that has been put off.
-    #[inline(always)]
-    pub(crate) fn defer(&mut self, index: usize, event: Event) -> bool {
-        let Some(deadline) = self.deadlines.get_mut(index).filter(|deadline| deadline.due > event.time)
-        else {
-            return false;
-        };
-        deadline.queued = deadline.due;
-        self.queue.push(Event { time: deadline.due, ..event });
-        true
-    }
-
-    /// Sets a timer to fire after `delay` on the node's own clock, in place of any earlier setting.
+    /// Sets a timer to fire after `delay` on the node's own clock, in place of any earlier setting. Gives the true time.
     #[inline(always)]
     pub fn set_timer(&mut self, node: NodeId, timer: Timer, delay: Time) -> Time {
         let time = self.now + self.wires.conditions.true_delay(node, delay).max(1);
@@ -58,11 +22,35 @@ impl<M: Message> Network<M> {
     /// Sets a timer for a moment that has not passed.
     #[inline(always)]
     pub fn set_timer_at(&mut self, node: NodeId, timer: Timer, time: Time) {
-        let stamp = self.stamp(node, timer);
-        let old = std::mem::replace(stamp, stamp.wrapping_add(2) | 1);
-        let event = Event { time, lane: timer_lane(node, timer), target: node, payload: *stamp };
-        self.dead_timers += old as usize & 1;
-        self.queue.push(event);
+        let index = self.stamp_index(node, timer);
+        let old = self.stamps[index];
+        let is_set = old & 1 == 1;
+        if is_set && self.deadlines.is_empty() {
+            std::hint::cold_path();
+            self.deadlines = vec![[0; 2]; self.stamps.len()];
+        }
+        if let Some([queued, due]) = self.deadlines.get_mut(index) {
+            *due = time;
+            if is_set && (1..=time).contains(queued) {
+                return;
+            }
+            *queued = time;
+        }
+        let stamp = old.wrapping_add(2) | 1;
+        self.stamps[index] = stamp;
+        self.dead_timers += usize::from(is_set);
+        self.queue.push(Event { time, lane: timer_lane(node, timer), target: node, payload: stamp });
+    }
+
+    /// Queues the event of the timer at `index` again, if that has been put off.
+    #[inline(always)]
+    pub(crate) fn defer(&mut self, index: usize, event: Event) -> bool {
+        let Some([queued, due]) = self.deadlines.get_mut(index).filter(|[_, due]| *due > event.time) else {
+            return false;
+        };
+        *queued = *due;
+        self.queue.push(Event { time: *due, ..event });
+        true
     }
 
     /// Sets a timer if it is `wanted` and not set, and cancels it if it is not wanted.

@@ -1,7 +1,7 @@
 //! A ring of unsorted buckets. Each is a chain of chunks from one arena, so memory follows the number of
 //! pending events rather than the number of buckets.
 
-use super::{Geometry, Packed};
+use super::Packed;
 
 const CHUNK: usize = 32;
 
@@ -13,6 +13,7 @@ pub struct Chain {
     tail: u32,
 }
 
+#[derive(Default)]
 pub struct Ring {
     /// A power of two in length, and at least 64.
     chains: Vec<Chain>,
@@ -44,6 +45,7 @@ impl Ring {
     }
 }
 
+#[derive(Default)]
 pub struct Buckets {
     ring: Ring,
     len: usize,
@@ -54,21 +56,11 @@ pub struct Buckets {
     gathered: Vec<Packed>,
 }
 
-impl Default for Buckets {
-    fn default() -> Self {
-        let ring = Ring::new(Geometry::default().buckets);
-        Self {
-            ring,
-            len: 0,
-            arena: Vec::new(),
-            next_chunk: Vec::new(),
-            free_chunks: Vec::new(),
-            gathered: Vec::new(),
-        }
-    }
-}
-
 impl Buckets {
+    pub fn new(len: usize) -> Self {
+        Self { ring: Ring::new(len), ..Self::default() }
+    }
+
     #[inline]
     pub fn ring_len(&self) -> u64 {
         self.ring.chains.len() as u64
@@ -85,13 +77,13 @@ impl Buckets {
         self.len += 1;
     }
 
-    /// `places` holds the events' buckets, and then their positions: one loop would wait on each store's address.
+    /// Each event comes with its bucket, which then becomes its position: one loop would wait on each store's address.
     #[inline]
-    pub fn push_all(&mut self, places: &mut [u64], events: &[Packed]) {
+    pub fn push_all(&mut self, events: &mut [(u64, Packed)]) {
         self.len += events.len();
-        places.iter_mut().for_each(|place| *place = self.claim(*place) as u64);
+        events.iter_mut().for_each(|(place, _)| *place = self.claim(*place) as u64);
         let arena = &mut self.arena[..];
-        places.iter().zip(events).for_each(|(&position, &event)| arena[position as usize] = event);
+        events.iter().for_each(|&(position, event)| arena[position as usize] = event);
     }
 
     /// The position in the arena for a bucket's next event.

@@ -5,40 +5,38 @@ use super::{Event, Packed};
 
 const CAPACITY: usize = 256;
 
+#[derive(Default)]
 pub struct Inbox {
     len: usize,
-    slots: Box<([u64; CAPACITY], [Packed; CAPACITY])>,
-}
-
-impl Default for Inbox {
-    fn default() -> Self {
-        Self { len: 0, slots: Box::new(([0; CAPACITY], [Packed::default(); CAPACITY])) }
-    }
+    slots: Box<[(u64, Packed)]>,
 }
 
 impl Inbox {
+    pub fn new() -> Self {
+        Self { len: 0, slots: vec![Default::default(); CAPACITY].into() }
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
 
-    /// Says whether the inbox is now full.
+    /// False if the inbox is full.
     #[inline(always)]
     pub fn push(&mut self, bucket: u64, event: Event) -> bool {
-        let (buckets, events) = &mut *self.slots;
-        (buckets[self.len % CAPACITY], events[self.len % CAPACITY]) = (bucket, Packed::new(event));
+        let Some(slot) = self.slots.get_mut(self.len) else { return false };
+        *slot = (bucket, Packed::new(event));
         self.len += 1;
-        self.len == CAPACITY
+        true
     }
 
-    pub fn events(&self) -> &[Packed] {
-        &self.slots.1[..self.len]
+    pub fn events(&self) -> impl Iterator<Item = &Packed> {
+        self.slots[..self.len].iter().map(|(_, event)| event)
     }
 
-    /// Empties the inbox, and lends out what it held: the buckets, and the events.
+    /// Empties the inbox, and lends out what it held: each event with its bucket.
     #[inline]
-    pub fn take(&mut self) -> (&mut [u64], &[Packed]) {
-        let (len, (buckets, events)) = (std::mem::take(&mut self.len), &mut *self.slots);
-        (&mut buckets[..len], &events[..len])
+    pub fn take(&mut self) -> &mut [(u64, Packed)] {
+        &mut self.slots[..std::mem::take(&mut self.len)]
     }
 }

@@ -38,9 +38,10 @@ struct Packed {
 }
 
 const LOW_HALF: Time = u32::MAX as Time;
-/// While fewer are pending, an event that falls in the open bucket is sorted into it. Buckets can then be wide, even if
+/// While the open bucket has fewer left, an event that falls in it is sorted into it. Buckets can then be wide, even if
 /// a few nodes answer each other at once and are then quiet for long.
 const FEW_EVENTS: usize = 48;
+const SPARE_SLOTS: usize = 8;
 
 impl Packed {
     #[inline]
@@ -55,6 +56,7 @@ impl Packed {
     }
 }
 
+/// The default has no buffers, and only fills the place of one that is recycled.
 #[derive(Default)]
 pub struct Queue {
     geometry: Geometry,
@@ -62,12 +64,13 @@ pub struct Queue {
     /// The number of the first bucket that has not been opened, counted from time zero.
     next_bucket: u64,
     inbox: Inbox,
-    /// The open bucket, sorted, after one spare slot.
+    /// The open bucket is `open[cursor..]`, sorted. There is a spare slot before it.
     open: Vec<Packed>,
-    open_high_half: Time,
-    /// `open[cursor..batch_end]` may be popped without further checks.
     cursor: usize,
-    batch_end: usize,
+    open_high_half: Time,
+    /// The batch is its first `batch_left` events, as far as their order is below `batch_bound`.
+    batch_left: usize,
+    batch_bound: u64,
     batch_high_half: Time,
     /// Events pushed behind `next_bucket`.
     late: Heap,
@@ -84,7 +87,10 @@ thread_local! {
 impl Queue {
     /// An empty queue, with the buffers and geometry of the last one that this thread recycled.
     pub fn reused() -> Self {
-        SPARE.take().unwrap_or_default()
+        SPARE.take().unwrap_or_else(|| {
+            let buckets = Buckets::new(Geometry::default().buckets);
+            Self { buckets, inbox: Inbox::new(), ..Self::default() }
+        })
     }
 
     pub fn recycle(mut self) {
@@ -93,7 +99,7 @@ impl Queue {
         self.inbox.take();
         self.late.clear();
         self.distant.clear();
-        (self.next_bucket, self.cursor, self.batch_end) = (0, 0, 0);
+        (self.next_bucket, self.cursor, self.batch_left) = (0, 0, 0);
         SPARE.set(Some(self));
     }
 
@@ -106,28 +112,42 @@ impl Queue {
     #[inline(always)]
     pub fn push(&mut self, event: Event) {
         let bucket = event.time >> self.geometry.shift;
-        if bucket.wrapping_sub(self.next_bucket) >= self.buckets.ring_len() {
+        if bucket.wrapping_sub(self.next_bucket) >= self.buckets.ring_len() || !self.inbox.push(bucket, event) {
             std::hint::cold_path();
-            self.place_outside_ring(event.time, event.lane, event.target, event.payload);
-        } else if self.inbox.push(bucket, event) {
-            self.file_inbox();
+            self.place_outside_inbox(event.time, event.lane, event.target, event.payload);
         }
     }
 
     #[inline(never)]
     fn file_inbox(&mut self) {
-        let (buckets, events) = self.inbox.take();
-        self.buckets.push_all(buckets, events);
+        self.buckets.push_all(self.inbox.take());
     }
 
     /// Takes the fields apart so that callers keep them in registers.
     #[inline(never)]
-    fn place_outside_ring(&mut self, time: Time, lane: u32, target: u32, payload: u32) {
+    fn place_outside_inbox(&mut self, time: Time, lane: u32, target: u32, payload: u32) {
         let event = Event { time, lane, target, payload };
-        if time >> self.geometry.shift >= self.next_bucket {
+        let is_open = time >> self.geometry.shift < self.next_bucket && time & !LOW_HALF == self.open_high_half;
+        if is_open && self.open.len() - self.cursor < FEW_EVENTS && self.late.len() == 0 && self.cursor > 1 {
+            self.insert_in_open_bucket(Packed::new(event));
+        } else {
+            self.place_elsewhere(time, lane, target, payload, is_open);
+        }
+    }
+
+    #[inline(never)]
+    fn place_elsewhere(&mut self, time: Time, lane: u32, target: u32, payload: u32, is_open: bool) {
+        let event = Event { time, lane, target, payload };
+        let bucket = time >> self.geometry.shift;
+        if bucket.wrapping_sub(self.next_bucket) < self.buckets.ring_len() {
+            self.file_inbox();
+            self.buckets.push(bucket, Packed::new(event));
+        } else if bucket >= self.next_bucket {
             self.distant.push(event);
             self.tuner.load.distant += 1;
-        } else if self.len() < FEW_EVENTS && self.late.len() == 0 && time & !LOW_HALF == self.open_high_half {
+        } else if is_open && self.open.len() - self.cursor < FEW_EVENTS && self.late.len() == 0 {
+            self.open.splice(..0, [Packed::default(); SPARE_SLOTS]);
+            self.cursor += SPARE_SLOTS;
             self.insert_in_open_bucket(Packed::new(event));
         } else {
             self.late.push(event);
@@ -136,15 +156,15 @@ impl Queue {
         }
     }
 
-    /// The batch keeps its length. If the event lands inside it, the event is due, and the last one waits for the next batch.
+    /// Most such events are due soon, so it is the earlier ones that make way.
     #[inline(always)]
     fn insert_in_open_bucket(&mut self, event: Packed) {
-        self.open.push(event);
+        self.cursor -= 1;
         let rest = &mut self.open[self.cursor..];
-        let mut place = rest.len() - 1;
-        while place > 0 && rest[place - 1].order > event.order {
-            rest[place] = rest[place - 1];
-            place -= 1;
+        let mut place = 0;
+        while let Some(&earlier) = rest.get(place + 1).filter(|next| next.order <= event.order) {
+            rest[place] = earlier;
+            place += 1;
         }
         rest[place] = event;
         self.tuner.load.events += 1;
@@ -153,17 +173,15 @@ impl Queue {
     /// The next event of the batch.
     #[inline(always)]
     pub fn pop(&mut self) -> Option<Event> {
-        if self.cursor >= self.batch_end {
-            return None;
-        }
-        let event = self.open[self.cursor].unpack(self.batch_high_half);
+        let event = *self.open.get(self.cursor).filter(|next| next.order < self.batch_bound)?;
+        self.batch_left = self.batch_left.checked_sub(1)?;
         self.cursor += 1;
-        Some(event)
+        Some(event.unpack(self.batch_high_half))
     }
 
     #[inline]
     pub fn end_batch(&mut self) {
-        self.batch_end = 0;
+        self.batch_left = 0;
     }
 
     /// A near and a far event that will probably come, without their times.
@@ -180,7 +198,7 @@ impl Queue {
         if let Some(geometry) = self.tuner.review(self.geometry, self.len()) {
             self.reshape(geometry);
         }
-        let mut bound = (until, 0);
+        let mut bound = u128::from(until) << 32;
         if let Some(late) = self.late.peek() {
             let open = self.next_open();
             if open.is_none_or(|open| (late.time, late.lane) < (open.time, open.lane)) {
@@ -191,26 +209,20 @@ impl Queue {
                 }
                 return late.time < until;
             }
-            bound = bound.min((late.time, u64::from(late.lane) + 1));
+            bound = bound.min((u128::from(late.time) << 32) + u128::from(late.lane) + 1);
         } else if self.cursor >= self.open.len() && !self.open_bucket(until) {
             return false;
         }
-        let rest = &self.open[self.cursor..];
-        let batch = &rest[..rest.len().min(most)];
-        let due = |packed: &Packed| {
-            let event = packed.unpack(self.open_high_half);
-            (event.time, u64::from(event.lane)) < bound
-        };
-        let count = if batch.last().is_some_and(due) { batch.len() } else { batch.partition_point(due) };
-        (self.batch_end, self.batch_high_half) = (self.cursor + count, self.open_high_half);
-        count > 0
+        let bound = bound.saturating_sub(u128::from(self.open_high_half) << 32).try_into().unwrap_or(u64::MAX);
+        (self.batch_left, self.batch_bound, self.batch_high_half) = (most, bound, self.open_high_half);
+        self.open[self.cursor].order < bound
     }
 
     /// Makes a batch of `event` alone, ahead of all that is queued. Some event must have been popped before.
     pub fn cut_in(&mut self, event: Event) {
         self.cursor -= 1;
         self.open[self.cursor] = Packed::new(event);
-        (self.batch_end, self.batch_high_half) = (self.cursor + 1, event.time & !LOW_HALF);
+        (self.batch_left, self.batch_bound, self.batch_high_half) = (1, u64::MAX, event.time & !LOW_HALF);
     }
 
     /// A time before which there is no event. Ask just after [`Self::next_batch`] has found none: the inbox is

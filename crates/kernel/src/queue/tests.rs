@@ -69,7 +69,7 @@ proptest! {
 #[test]
 fn finds_a_width_that_suits_the_load() {
     for delay in [1 << 8, 1 << 20, 1 << 34] {
-        let (mut queue, mut rng) = (Queue::default(), Key::new(1, 0).stream());
+        let (mut queue, mut rng) = (Queue::reused(), Key::new(1, 0).stream());
         let mut later = |time: Time| Event {
             time: time + rng.random_range(delay..8 * delay),
             lane: 0,

@@ -6,6 +6,8 @@ use super::Packed;
 const WIDEST_SHIFT: u32 = 32;
 const MOST_BUCKETS: usize = 1 << 16;
 const SHORTEST_REVIEW: usize = 512;
+/// So few events are best kept in one sorted bucket.
+const A_HANDFUL: usize = 16;
 /// Reviews without a change, after which the load may have moved on from what set the bounds.
 const MEMORY: u32 = 256;
 
@@ -101,6 +103,7 @@ impl Tuner {
         let wanted = (pending as f64).powf(0.7).clamp(32.0, 4096.0);
         let doublings = |events: usize| (wanted * load.buckets.max(1) as f64 / events.max(1) as f64).log2();
         let change = match (doublings(load.separable), doublings(load.events)) {
+            _ if pending <= A_HANDFUL => 1.0,
             (crowded @ ..-1.5, _) => crowded.round(),
             (_, sparse @ 1.2..) => sparse.round(),
             _ => 0.0,

@@ -102,7 +102,7 @@ impl<H: Handlers> Checked<H> {
         let (mut nodes, mut tests) = (Nodes::<H>::new(options, stage, setup), H::tests(options));
         let start = match &setup.start {
             Start::States { states } => {
-                given_states(&stage.graph, |node| nodes.modes.usual.variables(node), states).ok()
+                given_states(&stage.graph, |node| nodes.protocol.variables(node), states).ok()
             }
             _ => None,
         };
@@ -113,18 +113,17 @@ impl<H: Handlers> Checked<H> {
     fn write(&mut self, node: NodeId, local: &Local) {
         let state = self.nodes.layout(node).state(&local.values);
         self.nodes.write(node, state);
-        self.nodes.set_up(node, !local.is_down);
+        self.nodes.presence.set_up(node, !local.is_down);
     }
 
     fn health(&self) -> Result<(), Stopped> {
-        let failure = self.nodes.context.failure.as_deref().or(self.nodes.modes.failure());
-        failure.map_or(Ok(()), |reason| Err(Stopped::Failed(reason.to_owned())))
+        self.nodes.failure().map_or(Ok(()), |reason| Err(Stopped::Failed(reason.to_owned())))
     }
 
     fn read(&mut self, node: NodeId) -> Result<Vec<i64>, Stopped> {
         self.health()?;
         if let Some(what) =
-            self.nodes.modes.usual.undeclared(self.nodes.node(node), &self.nodes.memories[node as usize])
+            self.nodes.protocol.undeclared(self.nodes.node(node), &self.nodes.memories[node as usize])
         {
             return refused(format!("keeps {what}, and a check sees only declared variables"));
         }
@@ -157,7 +156,7 @@ impl<H: Handlers> Checked<H> {
                 Some(nodes::Event::Start)
             }
         };
-        event.into_iter().for_each(|event| self.nodes.handle_through(node, event, recorder));
+        event.into_iter().for_each(|event| self.nodes.handle(node, event, recorder));
         if recorder.has_read_clock.get() {
             return refused("reads its clock, and a check leaves time out");
         }
@@ -171,7 +170,7 @@ impl<H: Handlers> Checked<H> {
         changes.iter().for_each(|&(node, local)| self.write(node, local));
         let moved: Vec<NodeId> = changes.iter().map(|&(node, _)| node).collect();
         moved.iter().for_each(|&node| _ = self.judge.look(node, &mut self.nodes, true));
-        self.invariants.broken(&self.nodes.modes.usual, &self.nodes.all(self.judge.totals, &moved), is_step)
+        self.invariants.broken(&self.nodes.protocol, &self.nodes.all(self.judge.totals, &moved), is_step)
     }
 }
 
@@ -246,10 +245,10 @@ impl<H: Handlers> Actors for Checked<H> {
     }
 
     fn show_message(&self, message: &[u8]) -> String {
-        inline(&decode::<H::Message>(message).show(&self.nodes.modes.usual.fields()))
+        inline(&decode::<H::Message>(message).show(&self.nodes.protocol.fields()))
     }
 
     fn timer_name(&self, timer: Timer) -> String {
-        self.nodes.modes.usual.timer_name(timer).to_owned()
+        self.nodes.protocol.timer_name(timer).to_owned()
     }
 }

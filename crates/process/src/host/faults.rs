@@ -18,7 +18,7 @@ impl<H: Handlers> Host<H> {
                 self.observe(node, Cause::Fault, network);
             }
             Disturbance::Crash(node) => {
-                self.nodes.set_up(node, false);
+                self.nodes.presence.set_up(node, false);
                 self.observe(node, Cause::Fault, network);
             }
             Disturbance::Recover { node, recovery, key } => self.recover(node, recovery, key, network),
@@ -40,17 +40,17 @@ impl<H: Handlers> Host<H> {
         if self.nodes.lose(node, recovery, key) {
             self.observe(node, Cause::Fault, network);
             let absent =
-                self.nodes.graph.links(node).filter(|&link| self.nodes.present.unlinked[link as usize]);
+                self.nodes.graph.links(node).filter(|&link| !self.nodes.presence.is_linked(link));
             self.untold.extend(absent.map(|link| (link, false)));
         }
-        self.nodes.set_up(node, true);
+        self.nodes.presence.set_up(node, true);
         self.catch_up(node, true, network);
         self.observe(node, Cause::Recovery, network);
     }
 
     fn set_linked(&mut self, link: LinkId, up: bool, network: &mut Net<H>) {
         let links = [link, network.graph().reverse(link)];
-        links.iter().for_each(|&link| self.nodes.present.unlinked[link as usize] = !up);
+        links.iter().for_each(|&link| self.nodes.presence.set_linked(link, up));
         for link in links {
             let node = network.graph().source(link);
             self.untold.insert(link, up);
@@ -68,7 +68,7 @@ impl<H: Handlers> Host<H> {
     /// Tells the node what has become of its links, and starts it if that is due, unless it cannot act. Names the last
     /// handler that ran.
     fn catch_up(&mut self, node: NodeId, start: bool, network: &mut Net<H>) -> Option<&'static str> {
-        if !self.started || self.nodes.present.down[node as usize] || network.is_paused(node) {
+        if !self.started || !self.nodes.presence.is_up(node) || network.is_paused(node) {
             self.unstarted.extend(start.then_some(node));
             return None;
         }
@@ -80,7 +80,7 @@ impl<H: Handlers> Host<H> {
             .collect();
         let start = (self.unstarted.remove(&node) || start).then_some(Event::Start);
         let name = start.as_ref().or(events.last()).map(|event| self.nodes.name(event));
-        events.drain(..).chain(start).for_each(|event| self.handle_seldom(node, event, network));
+        events.drain(..).chain(start).for_each(|event| self.handle(node, event, network));
         name
     }
 
@@ -166,7 +166,7 @@ impl<H: Handlers> Nodes<H> {
     fn newborn(&mut self, node: NodeId) -> Result<(H::State, H::Memory), String> {
         let layout = self.layout(node);
         let (protocol, constants, mut state) =
-            (self.modes.of(node), layout.node(), layout.state(&layout.initial()));
+            (self.modes.of(node).unwrap_or(&self.protocol), layout.node(), layout.state(&layout.initial()));
         let memory = protocol.init(constants, &mut state, &mut self.context.draws(node));
         protocol.reveal(constants, &mut state, &memory).map(|()| (state, memory))
     }

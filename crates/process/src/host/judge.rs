@@ -99,15 +99,15 @@ impl<H: Handlers> Judge<H> {
             return None;
         }
         let (old, constants) = (std::mem::replace(seen, state.clone()), nodes.node(node));
-        let role = old.change(state, nodes.modes.of(node).variables(constants), constants)?;
+        let role = old.change(state, nodes.protocol_of(node).variables(constants), constants)?;
         Some((old, role))
     }
 
     /// True if the node's marks are new.
     fn mark(&mut self, node: NodeId, nodes: &Nodes<H>) -> bool {
-        let (protocol, all) = (nodes.modes.of(node), nodes.all(self.totals, &[]));
+        let (protocol, all) = (nodes.protocol_of(node), nodes.all(self.totals, &[]));
         let Tests { is_leader, legitimate, .. } = &self.tests;
-        let is_up = !nodes.present.down[node as usize];
+        let is_up = nodes.presence.is_up(node);
         let leads = |test: &dyn Fn(&H, _, &_, &_) -> bool| {
             test(protocol, nodes.node(node), all.state(node), all.memory(node))
         };
@@ -124,9 +124,9 @@ impl<H: Handlers> Judge<H> {
     }
 
     fn conclude(&mut self, nodes: &Nodes<H>, moved: &[NodeId]) {
-        let (protocol, all, tests) = (&nodes.modes.usual, &nodes.all(self.totals, moved), &self.tests);
+        let (protocol, all, tests) = (&nodes.protocol, &nodes.all(self.totals, moved), &self.tests);
         let output_ok = || tests.output_ok.as_ref().map(|test| test(protocol, all));
-        (self.legitimate, self.output_ok) = if nodes.present.live == 0 {
+        (self.legitimate, self.output_ok) = if nodes.presence.live_count() == 0 {
             // With every node down nothing is wrong, but nothing is being served either.
             (false, false)
         } else if tests.define_legitimacy() {

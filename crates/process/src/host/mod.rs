@@ -28,11 +28,12 @@ use faultgap_topology::{LinkId, NodeId};
 use judge::Judge;
 pub use nodes::identified;
 use nodes::{Event, Nodes};
+use outbox::{NodeOutbox, trace_timer};
 pub use timetable::Timetable;
 use timetable::Timetabled;
 use watch::{Cause, Watch};
 
-use crate::{Handlers, Kinds, Tests};
+use crate::{Handlers, Kinds, Me, Tests};
 
 type Net<H> = Network<<H as Handlers>::Message>;
 
@@ -56,6 +57,8 @@ pub struct Host<H: Handlers> {
     /// The link of the message that was garbled last, until that message arrives.
     garbled: Option<LinkId>,
     timetable: Option<Box<Timetable>>,
+    /// There is a trace or a timetable, or the observer must hear of a garbled message.
+    needs_detail: bool,
 }
 
 struct StartPlan<H: Handlers> {
@@ -71,10 +74,10 @@ impl<H: Handlers> Host<H> {
         let silent = H::describe(options).silent;
         let watched = Watched { silent, has_leaders: tests.is_leader.is_some(), window: setup.window };
         Self {
-            fields: nodes.modes.usual.fields(),
+            fields: nodes.protocol.fields(),
             timetable: (!setup.timetable.is_empty()).then(|| {
                 Box::new(
-                    Timetable::new(&nodes.modes.usual, &setup.timetable, &stage.graph).unwrap_or_default(),
+                    Timetable::new(&nodes.protocol, &setup.timetable, &stage.graph).unwrap_or_default(),
                 )
             }),
             nodes,
@@ -91,13 +94,14 @@ impl<H: Handlers> Host<H> {
             untold: stage.absent_links().map(|link| (link, false)).collect(),
             unstarted: BTreeSet::new(),
             garbled: None,
+            needs_detail: stage.trace.is_on() || !setup.timetable.is_empty(),
         }
     }
 
     /// Gives the nodes the states of a start that is random, or written out.
     fn set_states(&mut self, start: &Start, stage: &Stage, network: &mut Net<H>) {
         let (graph, key) = (&stage.graph, stage.key.named("start"));
-        let variables = |node| self.nodes.modes.usual.variables(node);
+        let variables = |node| self.nodes.protocol.variables(node);
         let states = match start {
             Start::Initial | Start::Legitimate => return,
             Start::Random { .. } => Ok(random_states(graph, variables, key)),
@@ -108,57 +112,45 @@ impl<H: Handlers> Host<H> {
             Err(problem) => self.nodes.fail(problem.to_string()),
         }
         if *start == (Start::Random { scope: Scope::Node }) {
-            let links = (0..graph.link_count()).filter(|&link| !self.nodes.present.unlinked[link as usize]);
+            let links = (0..graph.link_count()).filter(|&link| self.nodes.presence.is_linked(link));
             links.for_each(|link| self.plant_garbage(link, key.named("links").at(link.into()), network));
         }
     }
 
+    /// The quick path, on which nothing is traced and no message was garbled.
     #[inline(always)]
-    fn act(&mut self, node: NodeId, event: Event<H::Message>, network: &mut Net<H>) {
-        if self.watch.is_some() && self.timetable.is_some() {
-            return self.act_on_time(node, event, network);
-        }
-        let is_unusual = self.watch.is_some() && (network.trace().is_on() || self.garbled.is_some());
-        let name = if is_unusual { self.announce(node, event.clone(), network) } else { "" };
-        // With one call, the handlers are inlined.
-        self.nodes.handle(node, event, network);
+    fn act(
+        &mut self,
+        node: NodeId,
+        network: &mut Net<H>,
+        handler: impl FnOnce(&H, &mut Me<H>, &mut NodeOutbox<H, Net<H>>),
+    ) {
+        self.nodes.call(node, network, handler);
         if self.watch.as_ref().is_some_and(|watch| !watch.judge.is_unchanged(node, &self.nodes)) {
-            self.observe(node, Cause::Handler(name), network);
+            self.observe(node, Cause::Handler(""), network);
         }
     }
 
-    /// The same under a timetable.
     #[cold]
-    fn act_on_time(&mut self, node: NodeId, event: Event<H::Message>, network: &mut Net<H>) {
-        let name = self.announce(node, event.clone(), network);
-        self.handle_seldom(node, event, network);
+    fn act_in_detail(&mut self, node: NodeId, event: Event<H::Message>, network: &mut Net<H>) {
+        let (name, now) = (self.nodes.name(&event), network.now());
+        match event {
+            Event::Timer(timer) => {
+                trace_timer(network.trace(), now, &self.nodes.protocol, node, timer, TimerEvent::Fired)
+            }
+            Event::Message(link, _) => self.note_garbled(node, link, network),
+            Event::Start | Event::Link(..) => {}
+        }
+        self.needs_detail = network.trace().is_on() || self.timetable.is_some();
+        self.handle(node, event, network);
         self.observe(node, Cause::Handler(name), network);
     }
 
-    fn handle_seldom(&mut self, node: NodeId, event: Event<H::Message>, network: &mut Net<H>) {
+    fn handle(&mut self, node: NodeId, event: Event<H::Message>, network: &mut Net<H>) {
         match &mut self.timetable {
-            Some(timetable) => self.nodes.handle_through(node, event, &mut Timetabled { timetable, network }),
-            None => self.nodes.handle_through(node, event, network),
+            Some(timetable) => self.nodes.handle(node, event, &mut Timetabled { timetable, network }),
+            None => self.nodes.handle(node, event, network),
         }
-    }
-
-    /// Notes a timer that has run out, or a message that may be garbled, and names the event.
-    #[cold]
-    fn announce(&mut self, node: NodeId, event: Event<H::Message>, network: &Net<H>) -> &'static str {
-        if let Event::Timer(timer) = event {
-            outbox::trace_timer(
-                network.trace(),
-                network.now(),
-                &self.nodes.modes.usual,
-                node,
-                timer,
-                TimerEvent::Fired,
-            );
-        }
-        if let Event::Message(link, _) = event {
-            self.note_garbled(node, link, network);
-        }
-        self.nodes.name(&event)
     }
 
     /// Must follow whatever may have changed the node.
@@ -220,8 +212,8 @@ impl<H: Handlers> Process for Host<H> {
         let is_plain =
             self.watch.is_none() && self.untold.is_empty() && network.is_ordinary() && !self.is_warm;
         for node in network.graph().nodes() {
-            if is_plain && self.unstarted.is_empty() && !self.nodes.present.down[node as usize] {
-                self.nodes.handle(node, Event::Start, network);
+            if is_plain && self.unstarted.is_empty() && self.nodes.presence.is_up(node) {
+                self.nodes.call(node, network, |protocol, me, out| protocol.start(me, out));
             } else {
                 self.react(node, !self.is_warm, network);
             }
@@ -230,12 +222,19 @@ impl<H: Handlers> Process for Host<H> {
 
     #[inline(always)]
     fn on_message(&mut self, node: NodeId, link: LinkId, message: H::Message, network: &mut Net<H>) {
-        self.act(node, Event::Message(link, message), network);
+        if self.needs_detail {
+            return self.act_in_detail(node, Event::Message(link, message), network);
+        }
+        let port = self.nodes.port(link);
+        self.act(node, network, |protocol, me, out| protocol.on_message(me, port, message, out));
     }
 
     #[inline(always)]
     fn on_timer(&mut self, node: NodeId, timer: Timer, network: &mut Net<H>) {
-        self.act(node, Event::Timer(timer), network);
+        if self.needs_detail {
+            return self.act_in_detail(node, Event::Timer(timer), network);
+        }
+        self.act(node, network, |protocol, me, out| protocol.on_timer(me, timer, out));
     }
 
     fn on_disturbance(&mut self, disturbance: &Disturbance, network: &mut Net<H>) {
@@ -246,6 +245,7 @@ impl<H: Handlers> Process for Host<H> {
         let graph = &self.nodes.graph;
         *message = Kinds::garbage(Some(&*message), &self.fields, graph, graph.target(link), draws);
         self.garbled = Some(link);
+        self.needs_detail |= self.watch.is_some();
     }
 
     fn rekey(&mut self, key: Key, _: &mut Net<H>) {
@@ -258,12 +258,7 @@ impl<H: Handlers> Process for Host<H> {
 
     #[inline(always)]
     fn status(&self, drained: bool) -> Status {
-        match self.statuses {
-            _ if self.nodes.has_failed() => Status::Stuck,
-            // This spares the kernel from counting its events.
-            [status, same] if status == same => status,
-            statuses => statuses[usize::from(drained)],
-        }
+        if self.nodes.has_failed() { Status::Stuck } else { self.statuses[usize::from(drained)] }
     }
 
     #[inline]
@@ -278,11 +273,11 @@ impl<H: Handlers> Process for Host<H> {
         let totals = self.watch.as_ref().map_or(Totals::default(), |watch| watch.judge.totals);
         if let Some(watch) = &mut self.watch {
             let change = |node, old: &H::State| {
-                let variables = nodes.modes.of(node).variables(nodes.node(node));
+                let variables = nodes.protocol_of(node).variables(nodes.node(node));
                 old.change(&nodes.states[node as usize], variables, nodes.node(node))
             };
             watch.observer.measure(nodes.edges(), change, record);
         }
-        nodes.modes.usual.measure(&nodes.all(totals, &[]), record);
+        nodes.protocol.measure(&nodes.all(totals, &[]), record);
     }
 }

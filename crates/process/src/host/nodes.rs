@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use faultgap_kernel::{Key, Stage, Time, Timer, fault::Mode, whereabouts};
 use faultgap_observer::{All, Edges, Presence, Totals};
-use faultgap_rules::Setup;
+use faultgap_rules::{Modes, Setup};
 use faultgap_state::{Identifiers, Layout, Node, initial_states};
 use faultgap_topology::{Graph, LinkId, NodeId, Port};
 
@@ -26,30 +26,17 @@ pub enum Event<M> {
 
 pub struct Nodes<H: Handlers> {
     pub graph: Arc<Graph>,
+    /// The constants under the scenario's options.
+    pub protocol: H,
     pub modes: Modes<H>,
     pub states: Vec<H::State>,
     pub memories: Vec<H::Memory>,
-    pub present: Present,
+    pub presence: Presence,
     pub context: Context,
     /// For each link, the port at which it arrives.
     ports: Vec<Port>,
     key: Key,
     identifiers: Option<Identifiers>,
-}
-
-/// The protocol's constants under each node's options.
-pub struct Modes<H> {
-    /// Under the scenario's.
-    pub usual: H,
-    /// Empty until a mode changes.
-    others: Vec<(Mode, H)>,
-    followed: Vec<Option<u32>>,
-}
-
-pub struct Present {
-    pub down: Vec<bool>,
-    pub unlinked: Vec<bool>,
-    pub live: u32,
 }
 
 /// What handlers reach through their outbox, but for the links.
@@ -60,34 +47,10 @@ pub struct Context {
     pub failure: Option<String>,
 }
 
-impl Presence for Present {
-    fn is_up(&self, node: NodeId) -> bool {
-        !self.down[node as usize]
-    }
-
-    fn is_linked(&self, link: LinkId) -> bool {
-        !self.unlinked[link as usize]
-    }
-}
-
 impl Context {
     #[inline]
     pub fn draws(&mut self, node: NodeId) -> Draws<'_> {
         Draws { key: &self.draws_key, node, draw_counts: &mut self.draw_counts }
-    }
-}
-
-impl<H: Handlers> Modes<H> {
-    #[inline(always)]
-    pub fn of(&self, node: NodeId) -> &H {
-        match self.followed.get(node as usize) {
-            Some(&Some(mode)) => &self.others[mode as usize].1,
-            _ => &self.usual,
-        }
-    }
-
-    pub fn failure(&self) -> Option<&str> {
-        self.usual.failure().or_else(|| self.others.iter().find_map(|(_, protocol)| protocol.failure()))
     }
 }
 
@@ -124,63 +87,66 @@ impl<H: Handlers> Nodes<H> {
         let mut states: Vec<H::State> = initial_states(&graph, |node| usual.variables(node));
         let init = |(node, state)| usual.init(Node::of(&graph, node), state, &mut context.draws(node));
         let memories = graph.nodes().zip(&mut states).map(init).collect();
-        let mut unlinked = vec![false; graph.link_count() as usize];
-        stage.absent_links().for_each(|link| unlinked[link as usize] = true);
-        let present = Present { down: vec![false; count as usize], unlinked, live: count };
-        let modes = Modes { usual, others: Vec::new(), followed: Vec::new() };
+        let mut presence = Presence::new(&graph);
+        stage.absent_links().for_each(|link| presence.set_linked(link, false));
         Self {
             ports: arrival_ports(&graph),
             graph,
-            modes,
+            protocol: usual,
+            modes: Modes::default(),
             states,
             memories,
-            present,
+            presence,
             context,
             key: stage.key,
             identifiers,
         }
     }
 
+    /// The constants under the node's options.
     #[inline(always)]
-    pub fn handle(
+    pub fn protocol_of(&self, node: NodeId) -> &H {
+        self.modes.of(node).unwrap_or(&self.protocol)
+    }
+
+    /// The port at which a link arrives. It cannot panic, so it costs nothing unless it is used.
+    #[inline(always)]
+    pub fn port(&self, link: LinkId) -> Port {
+        self.ports.get(link as usize).copied().unwrap_or_default()
+    }
+
+    /// Runs one of the node's handlers. A handler that has no other call on that kind of backend is inlined.
+    #[inline(always)]
+    pub fn call<B: Backend<H::Message> + ?Sized>(
         &mut self,
         index: NodeId,
-        event: Event<H::Message>,
-        backend: &mut (impl Backend<H::Message> + ?Sized),
+        backend: &mut B,
+        handler: impl FnOnce(&H, &mut Me<H>, &mut NodeOutbox<H, B>),
     ) {
-        let Self { graph, modes, states, memories, context, .. } = self;
+        let Self { graph, protocol, modes, states, memories, context, .. } = self;
         if H::PRINTS {
             whereabouts::set(Some(index), backend.moment());
         }
-        // These lookups cannot fail. Written so that they cannot panic either, they cost nothing unless they are used.
-        let first_link = |node: NodeId| graph.rows().0.get(node as usize).copied().unwrap_or_default();
-        let port = |link: LinkId| self.ports.get(link as usize).copied().unwrap_or_default();
-        let (protocol, links) = (modes.of(index), first_link(index)..first_link(index + 1));
+        let links = match graph.rows().0.get(index as usize..index as usize + 2) {
+            Some(&[first, end]) => first..end,
+            _ => 0..0,
+        };
+        let protocol = modes.of(index).unwrap_or(protocol);
         let (state, memory) = (&mut states[index as usize], &mut memories[index as usize]);
         let me = &mut Me { index, degree: links.end - links.start, state, memory };
-        let out = &mut NodeOutbox { protocol, node: index, links, backend, context };
-        match event {
+        handler(protocol, me, &mut NodeOutbox { protocol, node: index, links, backend, context });
+    }
+
+    /// The same for any event, compiled once for all the backends on which speed matters less.
+    #[inline(never)]
+    pub fn handle(&mut self, node: NodeId, event: Event<H::Message>, backend: &mut dyn Backend<H::Message>) {
+        let from = if let Event::Message(link, _) = event { self.port(link) } else { 0 };
+        self.call(node, backend, |protocol, me, out| match event {
             Event::Start => protocol.start(me, out),
-            Event::Message(link, message) => protocol.on_message(me, port(link), message, out),
+            Event::Message(_, message) => protocol.on_message(me, from, message, out),
             Event::Timer(timer) => protocol.on_timer(me, timer, out),
             Event::Link(port, up) => protocol.on_link(me, port, up, out),
-        }
-    }
-
-    /// The same, compiled once for all the backends on which speed does not matter.
-    #[inline(never)]
-    pub fn handle_through(
-        &mut self,
-        index: NodeId,
-        event: Event<H::Message>,
-        backend: &mut dyn Backend<H::Message>,
-    ) {
-        self.handle(index, event, backend);
-    }
-
-    pub fn set_up(&mut self, node: NodeId, up: bool) {
-        let was_down = std::mem::replace(&mut self.present.down[node as usize], !up);
-        self.present.live = self.present.live + u32::from(was_down) - u32::from(!up);
+        });
     }
 
     /// What a trace calls the event.
@@ -188,7 +154,7 @@ impl<H: Handlers> Nodes<H> {
         match event {
             Event::Start => "start",
             Event::Message(_, message) => message.kind(),
-            Event::Timer(timer) => self.modes.usual.timer_name(*timer),
+            Event::Timer(timer) => self.protocol.timer_name(*timer),
             Event::Link(..) => "link",
         }
     }
@@ -199,24 +165,25 @@ impl<H: Handlers> Nodes<H> {
     }
 
     pub fn layout(&self, node: NodeId) -> Layout<'_> {
-        Layout::new(&self.graph, node, self.modes.of(node).variables(self.node(node)).into_iter().collect())
+        Layout::new(&self.graph, node, self.protocol_of(node).variables(self.node(node)).into_iter().collect())
     }
 
     #[inline]
     pub fn all<'a>(&'a self, totals: Totals, moved: &'a [NodeId]) -> AllOf<'a, H> {
-        let Self { graph, states, memories, present, .. } = self;
-        All { graph, states, memories, totals, moved, presence: present }
+        let Self { graph, states, memories, presence, .. } = self;
+        All { graph, states, memories, totals, moved, presence }
     }
 
     pub fn edges(&self) -> Edges<'_> {
-        Edges { graph: &self.graph, unlinked: &self.present.unlinked }
+        Edges { graph: &self.graph, presence: &self.presence }
     }
 
     /// Brings the node's state up to date with its memory.
     #[inline]
     pub fn reveal(&mut self, node: NodeId) -> Result<(), String> {
         let (constants, place) = (self.node(node), node as usize);
-        let revealed = self.modes.of(node).reveal(constants, &mut self.states[place], &self.memories[place]);
+        let protocol = self.modes.of(node).unwrap_or(&self.protocol);
+        let revealed = protocol.reveal(constants, &mut self.states[place], &self.memories[place]);
         revealed.map_err(|reason| {
             whereabouts::set_node(Some(node));
             whereabouts::locate(reason)
@@ -224,34 +191,29 @@ impl<H: Handlers> Nodes<H> {
     }
 
     pub fn write(&mut self, node: NodeId, state: H::State) {
-        self.modes.of(node).impose(self.node(node), &state, &mut self.memories[node as usize]);
+        let protocol = self.modes.of(node).unwrap_or(&self.protocol);
+        protocol.impose(self.node(node), &state, &mut self.memories[node as usize]);
         self.states[node as usize] = state;
     }
 
     /// Gives the node the options of `mode`, or else the scenario's.
     pub fn switch(&mut self, node: NodeId, mode: Option<&Mode>) {
-        let Modes { usual, others, followed } = &mut self.modes;
-        let place = |mode: &Mode| {
-            others.iter().position(|(known, _)| Arc::ptr_eq(known, mode)).unwrap_or_else(|| {
-                let options = mode.downcast_ref().expect("a mode holds the options of its own protocol");
-                others.push((
-                    mode.clone(),
-                    identified(usual.in_mode(options, &self.graph, self.key), &self.identifiers),
-                ));
-                others.len() - 1
-            }) as u32
-        };
-        followed.resize(self.states.len(), None);
-        followed[node as usize] = mode.map(place);
+        let in_mode = |options: &_| self.protocol.in_mode(options, &self.graph, self.key);
+        self.modes.switch(node, mode, &self.graph, |options| identified(in_mode(options), &self.identifiers));
     }
 
     pub fn fail(&mut self, reason: String) {
         self.context.failure.get_or_insert(reason);
     }
 
+    pub fn failure(&self) -> Option<&str> {
+        let of_modes = || self.modes.iter().find_map(|(protocol, _)| protocol.failure());
+        self.protocol.failure().or_else(of_modes).or(self.context.failure.as_deref())
+    }
+
     #[inline(always)]
     pub fn has_failed(&self) -> bool {
-        self.context.failure.is_some() || self.modes.usual.failure().is_some()
+        self.context.failure.is_some() || self.protocol.failure().is_some()
     }
 
     pub fn drift(&mut self, node: NodeId, now: Time, rate: f64) {

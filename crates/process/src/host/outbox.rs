@@ -68,7 +68,7 @@ impl<M: Message> Backend<M> for Network<M> {
 
     #[inline(always)]
     fn set_timer(&mut self, node: NodeId, timer: Timer, delay: Time) -> Time {
-        self.renew_timer(node, timer, delay)
+        self.set_timer(node, timer, delay)
     }
 
     #[inline(always)]
@@ -166,7 +166,7 @@ impl<H: Handlers, N: Backend<H::Message> + ?Sized> Outbox<H::Message> for NodeOu
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_timer_within(&mut self, timer: Timer, delays: RangeInclusive<Time>) {
         let delay = if self.backend.keeps_time() { self.draws().random_range(delays) } else { 0 };
         self.set_timer(timer, delay);

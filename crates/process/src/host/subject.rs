@@ -12,10 +12,10 @@ use crate::Handlers;
 
 impl<H: Handlers> Host<H> {
     fn values_for_a_fault(&self, node: NodeId) -> Vec<i64> {
-        let (Nodes { modes, states, memories, .. }, layout) = (&self.nodes, self.nodes.layout(node));
+        let (Nodes { states, memories, .. }, layout) = (&self.nodes, self.nodes.layout(node));
         let mut state = states[node as usize].clone();
         // The nearest value serves a fault that only looks.
-        _ = modes.of(node).reveal(layout.node(), &mut state, &memories[node as usize]);
+        _ = self.nodes.protocol_of(node).reveal(layout.node(), &mut state, &memories[node as usize]);
         layout.values(&state)
     }
 
@@ -78,7 +78,7 @@ impl<H: Handlers> Subject for Host<H> {
     fn score(&mut self, now: Time) -> Option<f64> {
         let (judge, nodes) = (&self.watch.as_ref()?.judge, &self.nodes);
         let now = nodes.context.clocks.epoch + now;
-        judge.tests.score.as_ref().map(|score| score(&nodes.modes.usual, &nodes.all(judge.totals, &[]), now))
+        judge.tests.score.as_ref().map(|score| score(&nodes.protocol, &nodes.all(judge.totals, &[]), now))
     }
 
     fn has_invariants(&self) -> bool {
@@ -90,6 +90,6 @@ impl<H: Handlers> Subject for Host<H> {
     }
 
     fn failure(&self) -> Option<String> {
-        self.nodes.modes.failure().or(self.nodes.context.failure.as_deref()).map(str::to_owned)
+        self.nodes.failure().map(str::to_owned)
     }
 }

@@ -25,7 +25,7 @@ type Turn = (Time, u64);
 /// Links that keep their latency, and deliver every message in order.
 struct WarmUp<'a, M> {
     network: &'a Network<M>,
-    unlinked: Vec<bool>,
+    is_linked: Vec<bool>,
     key: Key,
     now: Time,
     scheduled: u64,
@@ -53,7 +53,7 @@ impl<M: Message> Backend<M> for WarmUp<'_, M> {
     }
 
     fn send(&mut self, link: LinkId, message: &M) {
-        if self.unlinked[link as usize] {
+        if !self.is_linked[link as usize] {
             return;
         }
         let delay = self.network.latency(link, &mut self.key.at(self.scheduled).stream());
@@ -88,7 +88,7 @@ pub fn run<H: Handlers>(
     let (graph, key) = (&stage.graph, stage.key.named("warm-up"));
     let mut warm_up = WarmUp {
         network,
-        unlinked: nodes.present.unlinked.clone(),
+        is_linked: (0..graph.link_count()).map(|link| nodes.presence.is_linked(link)).collect(),
         key,
         now: 0,
         scheduled: 0,
@@ -114,7 +114,7 @@ pub fn run<H: Handlers>(
             Event::Message(link, message) => network.plant_at(link, &message, time - end),
             Event::Timer(timer) => {
                 network.set_timer_at(node, timer, time - end);
-                trace_timer(&stage.trace, 0, &nodes.modes.usual, node, timer, TimerEvent::Set(time - end));
+                trace_timer(&stage.trace, 0, &nodes.protocol, node, timer, TimerEvent::Set(time - end));
             }
             Event::Start | Event::Link(..) => unreachable!("those come at time 0, which is over"),
         }

@@ -88,7 +88,7 @@ impl<H: Handlers> Watch<H> {
         }
         if !self.invariants.is_empty() && !nodes.has_failed() {
             let is_step = matches!(cause, Cause::Handler(_) | Cause::Reaction(_));
-            let broken = self.invariants.broken(&nodes.modes.usual, &nodes.all(totals, moved), is_step);
+            let broken = self.invariants.broken(&nodes.protocol, &nodes.all(totals, moved), is_step);
             self.observer.note_violation(now, broken.filter(|_| !nodes.has_failed()));
         }
     }

@@ -190,7 +190,7 @@ impl<R: Rules> Watch<R> {
         }
         self.truth.refresh();
         // With every node down nothing is wrong, but nothing is being served either.
-        let alive = self.truth.live_nodes > 0;
+        let alive = self.truth.presence.live_count() > 0;
         let legitimate = alive && self.truth.is_legitimate();
         let output_ok = alive && self.truth.output_ok(legitimate);
         self.core.note_health(now, legitimate, output_ok, &self.truth.totals, by_move);

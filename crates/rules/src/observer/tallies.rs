@@ -120,7 +120,7 @@ impl Layers {
         truth: &Configuration<R>,
         timeline: &mut Timeline,
     ) {
-        let mut is_legitimate = truth.live_nodes > 0;
+        let mut is_legitimate = truth.presence.live_count() > 0;
         for (index, layer) in self.layers.iter_mut().enumerate() {
             is_legitimate = is_legitimate
                 && layer.wrong_nodes == 0

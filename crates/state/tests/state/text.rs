@@ -32,8 +32,8 @@ fn the_written_form_names_nodes_and_values() {
         pair: [1, 2],
         path: vec![7, 5],
         votes: [0, 2].into(),
-        registers: PerPort(vec![4, 5, 6]),
-        queues: PerPort(vec![vec![], vec![Status::Busy], vec![]]),
+        registers: PerPort::from_iter([4, 5, 6]),
+        queues: PerPort::from_iter([vec![], vec![Status::Busy], vec![]]),
         table: vec![-1, 0, 1].into(),
     };
     let by_name = "{parent: 2, status: done, pair: [1, 2], path: [7, 5], votes: [0, 3], registers: {0: 4, 2: 5, 3: 6}, \

@@ -101,7 +101,7 @@ impl Rules for SpanningTreeContained {
         let quiet = |(node, branch)| Asking {
             branch,
             ask: false,
-            answers: PerPort(vec![None; graph.degree(node) as usize]),
+            answers: graph.links(node).map(|_| None).collect(),
         };
         Some(graph.nodes().zip(self.0.legitimate_start(graph, key)?).map(quiet).collect())
     }
