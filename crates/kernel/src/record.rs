@@ -24,6 +24,12 @@ impl Record {
         self.values.push((metric, value));
     }
 
+    /// The same for a metric that may have a value already.
+    pub fn replace(&mut self, metric: &'static Metric, value: f64) {
+        self.values.retain(|(other, _)| !other.is(metric));
+        self.set(metric, value);
+    }
+
     pub fn count(&mut self, metric: &'static Metric, count: u64) {
         self.set(metric, count as f64);
     }

@@ -53,6 +53,9 @@ impl<H: Handlers> Protocol for Hosted<H> {
             )
             .hint("use `initial`, `random` or `states`"));
         }
+        if setup.start == Start::Legitimate && self.describe().runs_once {
+            return Err(Problem::at("start", "the protocol runs once, so its job would be over before the trial"));
+        }
         let key = Key::new(0, 0);
         let protocol = identified(H::new(&self.0, graph, key), &setup.identifiers(graph, key)?);
         let layout = Layout::new(graph, 0, protocol.variables(Node::of(graph, 0)).into_iter().collect());

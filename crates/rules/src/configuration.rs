@@ -143,6 +143,12 @@ impl<R: Rules> Configuration<R> {
         self.absences == 0 || self.seen[link as usize].present
     }
 
+    /// Whether some node lacks a neighbour.
+    #[inline]
+    pub fn has_absences(&self) -> bool {
+        self.absences > 0
+    }
+
     pub fn marks(&self, node: NodeId) -> Marks {
         self.statuses[node as usize].marks
     }

@@ -77,7 +77,7 @@ fn what_cannot_be_checked_is_refused() {
     assert!(sandbox.expect(0, "check s.yaml").stdout.contains("in place of the transport"));
     for (arguments, cause) in [
         ("--set execution=cached", "stale"),
-        ("--set protocol=chang-roberts --set topology.kind=ring", "cannot follow it"),
+        ("--set protocol=self-organizing-groups --set topology.kind=ring", "cannot follow it"),
         ("--set check.domain.y=[0,1]", "unknown variable `y`"),
         ("--set check.domain.x=[2,1]", "[least, most]"),
         ("--set check.domain.P=[0,1]", "names a node"),

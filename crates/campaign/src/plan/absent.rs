@@ -71,7 +71,6 @@ impl Cell {
             _ if is_in(&OF_SPREAD) && !has_faults => absent("it is measured from a fault, and there is none"),
             _ if is_in(&[&metrics::RESTORED]) && !description.silent => absent("the protocol never comes to rest"),
             _ if is_in(&OF_LEADERS) && !description.has_leaders => absent("the protocol has no leaders"),
-            _ if is_in(&OF_LEADERS[1..]) && !self.has_outputs() => absent("the protocol holds one election, and is judged at its end"),
             _ if is_in(&[&metrics::MOVES, &metrics::ROUNDS, &metrics::STEPS]) && description.takes_start => absent("a process has no rules"),
             _ if is_in(&OF_MESSAGES) && under_daemon => absent("under a daemon there are no messages"),
             _ if is_in(&[&metrics::STEPS]) && !execution.is_process() && !under_daemon => absent("only a daemon takes steps"),

@@ -6,7 +6,7 @@ use faultgap_metrics as metrics;
 use faultgap_topology::NodeId;
 
 use super::{Medium, clock::resume};
-use crate::{Ending, Halt, Key, Record, Stage, Status, Subject, System, Time, fault::Disturbance};
+use crate::{Ending, Halt, Key, Record, Stage, Status, Subject, System, Time, Timeline, fault::Disturbance};
 
 /// A protocol that runs once. It has settled when it returns its columns. If they have a repair time, that is
 /// taken from the last damage rather than from time 0.
@@ -23,6 +23,12 @@ impl Job {
         let medium = Rc::new(Medium::new(stage));
         let shared = medium.clone();
         Self { medium, task: Box::pin(async move { protocol(&shared).await }), record: None, failure: None }
+    }
+
+    /// Adds the columns about leaders, from what it tells [`Medium::set_leading`].
+    pub fn with_leaders(self) -> Self {
+        self.medium.timeline.replace(Some(Timeline::new(None, true)));
+        self
     }
 }
 
@@ -79,11 +85,14 @@ impl System for Job {
     fn measure(&mut self, ending: &Ending, record: &mut Record) {
         record.count(&metrics::EVENTS, self.medium.events.get());
         let (own, end) = self.record.clone().unwrap_or_default();
+        if let Some(mut timeline) = self.medium.timeline.borrow().clone() {
+            timeline.measure_leaders(ending.now, ending.complete, record);
+        }
         for (metric, value) in own.values {
             match metric.kind {
                 metrics::Kind::Time if !ending.recovered => {}
                 _ if metric.is(&metrics::STABILIZATION_TIME) => record.time(metric, ending.repair_until(end)),
-                _ => record.set(metric, value),
+                _ => record.replace(metric, value),
             }
         }
     }

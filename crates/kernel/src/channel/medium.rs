@@ -10,7 +10,7 @@ use rand::Rng;
 
 use super::clock::Clock;
 use crate::{
-    Key, Stage, Stream, Time,
+    Health, Key, Stage, Stream, Time, Timeline,
     fault::{Bit, Disturbance, Side, Tap},
     link::{Chance, Streak},
     trace::{Happening, Trace},
@@ -21,6 +21,10 @@ pub struct Medium {
     stage: Stage,
     up: Vec<Cell<bool>>,
     leading: Vec<Cell<bool>>,
+    /// How many of those are up, and the sum of their indices.
+    leaders: Cell<(u32, u64)>,
+    /// Kept for the columns about leaders alone.
+    pub(super) timeline: RefCell<Option<Timeline>>,
     /// No tap or error rate is in force.
     clean: Cell<bool>,
     errors: RefCell<Errors>,
@@ -69,6 +73,8 @@ impl Medium {
             stage: stage.clone(),
             up: vec![Cell::new(true); nodes],
             leading: vec![Cell::new(false); nodes],
+            leaders: Cell::default(),
+            timeline: RefCell::default(),
             clean: errors.are_none().into(),
             errors: errors.into(),
             split: Cell::default(),
@@ -121,12 +127,16 @@ impl Medium {
     }
 
     fn note_leading(&self, node: NodeId, leader: bool) {
+        let ((count, sum), index) = (self.leaders.get(), u64::from(node));
+        let (leaders, leader_sum) = if leader { (count + 1, sum + index) } else { (count - 1, sum - index) };
+        self.leaders.set((leaders, leader_sum));
+        let health = Health { legitimate: leaders == 1, output_ok: leaders == 1, leaders, leader_sum };
+        self.timeline.borrow_mut().iter_mut().for_each(|timeline| timeline.note(self.now(), health, true));
         self.trace().note_at(node, self.now(), || Happening::Marks { node, wrong: false, leader, tokens: 0 });
     }
 
     fn set_up(&self, node: NodeId, up: bool) {
-        self.up[node as usize].set(up);
-        if self.leading[node as usize].get() {
+        if self.up[node as usize].replace(up) != up && self.leading[node as usize].get() {
             self.note_leading(node, up);
         }
     }

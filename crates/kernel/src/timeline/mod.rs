@@ -163,23 +163,12 @@ impl Timeline {
     /// Adds the trial's columns, but for its times. A trial that ends before the window does, and was not cut
     /// short, has a state that can no longer change.
     pub(crate) fn measure(&mut self, ending: &Ending, record: &mut Record) {
-        self.confirm_leaders();
         record.count(&metrics::RELAPSES, self.relapses);
         for (column, repairs) in self.layers.iter().filter(|_| ending.recovered) {
             repairs.longest().into_iter().for_each(|time| record.time(column, time));
         }
         let is_whole = ending.complete || self.window.is_some_and(|(_, to)| ending.now >= to);
-        if self.has_leaders {
-            let window_end = self.window.filter(|_| is_whole).map(|(_, to)| to);
-            self.end_leading(window_end.unwrap_or(ending.lasts_until));
-            record.count(&metrics::LEADERS, self.leading.0.into());
-            record.count(&metrics::MOST_LEADERS, self.most_leaders.into());
-            record.count(&metrics::LEADER_CHANGES, self.leader_changes);
-        }
-        if self.has_leaders && is_whole {
-            record.time(&metrics::LEADERLESS, self.led_for[0]);
-            record.time(&metrics::CONTESTED, self.led_for[2]);
-        }
+        self.measure_leaders(ending.lasts_until, is_whole, record);
         let Some((from, to)) = self.window.filter(|_| is_whole) else { return };
         if self.output.right_since().is_none() {
             self.end_outage(to);
@@ -187,5 +176,21 @@ impl Timeline {
         let lost: Time = self.outages.iter().map(|(from, to)| to - from).sum();
         record.set(&metrics::AVAILABILITY, (to - from - lost) as f64 / (to - from) as f64);
         record.outages = std::mem::take(&mut self.outages);
+    }
+
+    /// Without a window, they cover the time up to `end`.
+    pub(crate) fn measure_leaders(&mut self, end: Time, is_whole: bool, record: &mut Record) {
+        if !self.has_leaders {
+            return;
+        }
+        self.confirm_leaders();
+        self.end_leading(self.window.filter(|_| is_whole).map_or(end, |(_, to)| to));
+        record.count(&metrics::LEADERS, self.leading.0.into());
+        record.count(&metrics::MOST_LEADERS, self.most_leaders.into());
+        record.count(&metrics::LEADER_CHANGES, self.leader_changes);
+        if is_whole {
+            record.time(&metrics::LEADERLESS, self.led_for[0]);
+            record.time(&metrics::CONTESTED, self.led_for[2]);
+        }
     }
 }

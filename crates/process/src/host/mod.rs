@@ -21,8 +21,9 @@ use faultgap_kernel::{
     trace::TimerEvent,
     whereabouts,
 };
+use faultgap_metrics::Kind;
 use faultgap_observer::{Totals, Watched};
-use faultgap_rules::{Setup, Start};
+use faultgap_rules::{Description, Setup, Start};
 use faultgap_state::{State, given_states, random_states};
 use faultgap_topology::{LinkId, NodeId};
 use judge::Judge;
@@ -48,6 +49,8 @@ pub struct Host<H: Handlers> {
     start_plan: Option<Box<StartPlan<H>>>,
     /// The faults of time 0 are over.
     started: bool,
+    /// It does one job, which is over when nothing is left to happen, whether or not it was done right.
+    runs_once: bool,
     /// The nodes were running before time 0.
     is_warm: bool,
     /// What a crashed or paused node has yet to be told: whether each of these links is there.
@@ -71,7 +74,7 @@ struct StartPlan<H: Handlers> {
 impl<H: Handlers> Host<H> {
     pub fn new(options: &H::Options, stage: &Stage, setup: &Setup) -> Self {
         let (nodes, tests) = (Nodes::<H>::new(options, stage, setup), H::tests(options));
-        let silent = H::describe(options).silent;
+        let Description { silent, runs_once, .. } = H::describe(options);
         let watched = Watched { silent, has_leaders: tests.is_leader.is_some(), window: setup.window };
         Self {
             fields: nodes.protocol.fields(),
@@ -90,6 +93,7 @@ impl<H: Handlers> Host<H> {
                 watched,
             })),
             started: false,
+            runs_once,
             is_warm: false,
             untold: stage.absent_links().map(|link| (link, false)).collect(),
             unstarted: BTreeSet::new(),
@@ -168,7 +172,7 @@ impl<H: Handlers> Host<H> {
         let Some(Watch { observer, judge, .. }) = self.watch.as_deref() else { return };
         self.statuses = match (judge.legitimate, observer.silent) {
             _ if observer.violation.is_some() => [Status::Stuck; 2],
-            _ if !judge.tests.judge() => return,
+            _ if self.runs_once || !judge.tests.judge() => return,
             (true, true) => [Status::Busy, Status::Settled],
             (true, false) => [Status::Settled; 2],
             (false, _) => [Status::Busy, Status::Stuck],
@@ -266,7 +270,7 @@ impl<H: Handlers> Process for Host<H> {
         prefetch(&self.nodes.states, node as usize);
     }
 
-    fn measure(&mut self, _: &Ending, record: &mut Record, _: &Net<H>) {
+    fn measure(&mut self, ending: &Ending, record: &mut Record, _: &Net<H>) {
         // Columns may not read the states at all, so a value outside its declaration is let through.
         self.nodes.graph.nodes().for_each(|node| _ = self.nodes.reveal(node));
         let nodes = &self.nodes;
@@ -279,5 +283,9 @@ impl<H: Handlers> Process for Host<H> {
             watch.observer.measure(nodes.edges(), change, record);
         }
         nodes.protocol.measure(&nodes.all(totals, &[]), record);
+        if self.runs_once && !ending.recovered {
+            // A job that is not over has no time yet.
+            record.values.retain(|(metric, _)| metric.kind != Kind::Time);
+        }
     }
 }

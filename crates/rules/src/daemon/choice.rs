@@ -45,7 +45,7 @@ pub struct Disorder {
 }
 
 /// A configuration, as a daemon sees it.
-pub trait Field {
+pub trait EnabledSet {
     fn graph(&self) -> &Graph;
     fn enabled(&self) -> &[NodeId];
     fn is_enabled(&self, node: NodeId) -> bool;
@@ -53,8 +53,8 @@ pub trait Field {
     /// The nodes that have been enabled or disabled since the last call. The first call gives all enabled ones.
     fn take_flips(&mut self, flips: &mut Vec<NodeId>);
 
-    /// How far from rest the network would be if `node` moved.
-    fn disorder_after(&mut self, node: NodeId, coins: Key) -> Option<Disorder>;
+    /// How far from rest the network would be if `node` moved, unless that is less than `to_match`.
+    fn disorder_after(&mut self, node: NodeId, coins: Key, to_match: Option<&Disorder>) -> Option<Disorder>;
 }
 
 /// A daemon at work in one trial.
@@ -84,36 +84,40 @@ impl Chooser {
     }
 
     /// Puts at least one enabled node in `chosen`, which is empty. There must be one.
-    pub fn choose(&mut self, field: &mut dyn Field, draws: &mut Stream, chosen: &mut Vec<NodeId>) {
+    pub fn choose(&mut self, nodes: &mut dyn EnabledSet, draws: &mut Stream, chosen: &mut Vec<NodeId>) {
         match self {
-            Self::Central => chosen.extend(field.enabled().choose(draws)),
+            Self::Central => chosen.extend(nodes.enabled().choose(draws)),
             Self::Distributed => {
                 while chosen.is_empty() {
-                    chosen.extend(field.enabled().iter().filter(|_| draws.random()));
+                    chosen.extend(nodes.enabled().iter().filter(|_| draws.random()));
                 }
             }
             Self::LocallyCentral(taken) => {
-                Self::Distributed.choose(field, draws, chosen);
+                Self::Distributed.choose(nodes, draws, chosen);
                 chosen.shuffle(draws);
-                let graph = field.graph();
+                let graph = nodes.graph();
                 chosen.retain(|&node| {
                     taken[node as usize] = !graph.neighbours(node).iter().any(|&other| taken[other as usize]);
                     taken[node as usize]
                 });
                 chosen.iter().for_each(|&node| taken[node as usize] = false);
             }
-            Self::Synchronous => chosen.extend(field.enabled()),
-            Self::Ranked(ranking) => chosen.extend(ranking.next(field)),
+            Self::Synchronous => chosen.extend(nodes.enabled()),
+            Self::Ranked(ranking) => chosen.extend(ranking.next(nodes)),
             Self::Greedy(candidates, guesses) => {
                 // The sample is in random order, which breaks ties. The coins are not those of the real move.
-                chosen.extend(field.enabled().sample(draws, *candidates));
+                chosen.extend(nodes.enabled().sample(draws, *candidates));
                 if chosen.len() > 1 {
                     let coins = guesses.at(draws.random());
-                    let worst = chosen.drain(..).max_by_key(|&node| field.disorder_after(node, coins));
-                    chosen.extend(worst);
+                    let mut worst: Option<(Disorder, NodeId)> = None;
+                    for node in chosen.drain(..) {
+                        let to_match = worst.as_ref().map(|(disorder, _)| disorder);
+                        worst = nodes.disorder_after(node, coins, to_match).map(|disorder| (disorder, node)).or(worst);
+                    }
+                    chosen.extend(worst.map(|(_, node)| node));
                 }
             }
-            Self::Schedule(playback) => playback.choose(field, draws, chosen),
+            Self::Schedule(playback) => playback.choose(nodes, draws, chosen),
         }
     }
 }

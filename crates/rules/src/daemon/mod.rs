@@ -7,7 +7,7 @@ mod schedule;
 use std::cmp::Reverse;
 
 pub use choice::Daemon;
-use choice::{Chooser, Disorder, Field};
+use choice::{Chooser, Disorder, EnabledSet};
 use faultgap_kernel::{
     Ending, Halt, Key, Record, Stage, Status, Stream, Subject, System, Time, fault::Disturbance,
 };
@@ -135,7 +135,7 @@ impl<R: Rules> System for Stepper<R> {
     }
 }
 
-impl<R: Rules> Field for Configuration<R> {
+impl<R: Rules> EnabledSet for Configuration<R> {
     fn graph(&self) -> &Graph {
         &self.graph
     }
@@ -157,13 +157,16 @@ impl<R: Rules> Field for Configuration<R> {
     }
 
     /// Makes the move, looks, and takes it back.
-    fn disorder_after(&mut self, node: NodeId, coins: Key) -> Option<Disorder> {
+    fn disorder_after(&mut self, node: NodeId, coins: Key, to_match: Option<&Disorder>) -> Option<Disorder> {
         let made = self.rule(node, self.neighbours(node), &mut SampledChoices::new(coins))?;
         let shift = level_distance(
             [self.state(node), &made.state],
             self.rules.variables(self.node(node)),
             self.node(node),
         );
+        if to_match.is_some_and(|other| other.illegitimate && shift > other.level_shift.0) {
+            return None;
+        }
         self.rounds.paused = true;
         let gift = self.gift(node, made.recipient);
         let old = [Some((node, made.state)), gift]
@@ -177,6 +180,6 @@ impl<R: Rules> Field for Configuration<R> {
         }
         self.refresh();
         self.rounds.paused = false;
-        Some(disorder)
+        Some(disorder).filter(|disorder| Some(disorder) >= to_match)
     }
 }

@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::choice::Field;
+use super::choice::EnabledSet;
 
 /// An order of the nodes.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -63,11 +63,11 @@ impl Ranking {
         Ok(Self { by_rank, ranks, waiting: BTreeSet::new(), flips: Vec::new(), from: 0, rotates })
     }
 
-    pub fn next(&mut self, field: &mut dyn Field) -> Option<NodeId> {
-        field.take_flips(&mut self.flips);
+    pub fn next(&mut self, nodes: &mut dyn EnabledSet) -> Option<NodeId> {
+        nodes.take_flips(&mut self.flips);
         for node in self.flips.drain(..) {
             let rank = self.ranks[node as usize];
-            if field.is_enabled(node) {
+            if nodes.is_enabled(node) {
                 self.waiting.insert(rank);
             } else {
                 self.waiting.remove(&rank);

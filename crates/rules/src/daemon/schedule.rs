@@ -7,7 +7,7 @@ use faultgap_topology::{Graph, NodeId, NodeName};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::choice::{Chooser, Field};
+use super::choice::{Chooser, EnabledSet};
 use crate::{Choices, Model, rules::SampledChoices};
 
 /// The column that counts listed nodes which were not enabled, and listed choices which were out of range.
@@ -135,7 +135,7 @@ impl Playback {
     }
 
     /// Takes the next listed step that moves a node. If a whole lap has none, the list is over.
-    pub fn choose(&mut self, field: &mut dyn Field, draws: &mut Stream, chosen: &mut Vec<NodeId>) {
+    pub fn choose(&mut self, nodes: &mut dyn EnabledSet, draws: &mut Stream, chosen: &mut Vec<NodeId>) {
         let mut repeat_from = self.repeat_from;
         loop {
             if self.next == self.steps.len() {
@@ -144,18 +144,18 @@ impl Playback {
             }
             let listed = &self.steps[self.next];
             (self.current, self.next) = (Some(self.next), self.next + 1);
-            chosen.extend(listed.iter().map(|(node, _)| *node).filter(|&node| field.is_enabled(node)));
+            chosen.extend(listed.iter().map(|(node, _)| *node).filter(|&node| nodes.is_enabled(node)));
             self.misses += (listed.len() - chosen.len()) as u64;
             if matches!(self.daemon, Chooser::Synchronous) {
                 chosen.clear();
-                chosen.extend(field.enabled());
+                chosen.extend(nodes.enabled());
             }
             if !chosen.is_empty() {
                 return;
             }
         }
         (self.current, self.repeat_from) = (None, None);
-        self.daemon.choose(field, draws, chosen);
+        self.daemon.choose(nodes, draws, chosen);
     }
 
     /// The choices of `node` in the step under way: those listed, and then `sampled` ones.

@@ -64,7 +64,8 @@ impl<R: Rules> Transport<R> {
             self.counts.forged_echoes += u64::from(frame.garbled);
         }
         if self.surveys() {
-            if new_ticket || self.nodes[node as usize].changed {
+            let NodeMemory { survey, source, changed, .. } = self.nodes[node as usize];
+            if changed || (new_ticket && (port == source || heard.ticket >= survey)) {
                 self.resurvey(node);
             }
             let survey = self.nodes[node as usize].survey;

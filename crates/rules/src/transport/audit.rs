@@ -1,5 +1,7 @@
 //! Sets what a move read beside the truth.
 
+use std::borrow::Cow;
+
 use faultgap_kernel::Key;
 use faultgap_topology::{LinkId, NodeId};
 
@@ -14,14 +16,19 @@ impl<R: Rules> Transport<R> {
         let read = if self.tuning.atomic { &self.snapshots } else { &self.caches };
         let read = &read[self.graph.link_indices(node)];
         let audited = self.tuning.audit && !self.nodes[node as usize].tainted;
-        if !audited && read == self.observer.truth.neighbours(node).0 {
+        let kept = self.observer.truth.neighbours(node).0;
+        if !audited && read == kept {
             return;
         }
-        let truth = self.true_neighbours(node, self.has_digests());
+        let truth: Cow<[_]> = if audited || self.observer.truth.has_absences() {
+            self.true_neighbours(node, self.has_digests()).into()
+        } else {
+            kept.into()
+        };
         let same = |(read, truth): (&Neighbour<R::View>, &Neighbour<R::View>)| {
             read == truth || !(read.present || truth.present)
         };
-        if audited && !read.iter().zip(&truth).all(same) {
+        if audited && !read.iter().zip(truth.iter()).all(same) {
             let name = self.graph.name(node);
             self.observer.failure = Some(format!("audit: node {name} committed on views that were not true"));
         }

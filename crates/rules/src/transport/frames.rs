@@ -35,10 +35,8 @@ impl<R: Rules> Transport<R> {
         }
         let memory = &mut self.nodes[node as usize];
         memory.unheard -= u32::from(!cache.present && !state.down);
-        let digests_differ =
-            self.observer.truth.rules.largest_digest().is_some() && cache.view != content.view;
-        memory.changed |= digests_differ || !cache.present;
-        let was_down = std::mem::take(&mut state.down);
+        memory.changed |= !cache.present;
+        let (is_new_view, was_down) = (cache.view != content.view, std::mem::take(&mut state.down));
         *cache = Neighbour::new(content.view.clone(), content.digest);
         if std::mem::take(&mut state.misled) {
             self.observer.note_misled(now, node);
@@ -46,8 +44,16 @@ impl<R: Rules> Transport<R> {
         if was_down {
             self.trace_suspicion(port, false, now);
         }
+        if is_new_view && self.has_digests() && !self.nodes[node as usize].changed {
+            self.nodes[node as usize].changed = self.digest_of_caches(node) != self.nodes[node as usize].digest_of_caches;
+        }
         self.reconsider(node, now);
         true
+    }
+
+    fn digest_of_caches(&self, node: NodeId) -> u32 {
+        let all_heard = self.nodes[node as usize].unheard == 0;
+        if all_heard { self.observer.truth.digest(node, self.caches(node)) } else { 0 }
     }
 
     /// Sends the frames that have changed, and those that the occasion calls for.
@@ -72,9 +78,7 @@ impl<R: Rules> Transport<R> {
     fn rebuild_all(&mut self, node: NodeId, occasion: Occasion, network: &mut Net<R>) {
         self.nodes[node as usize].changed = false;
         if self.has_digests() {
-            let all_heard = self.nodes[node as usize].unheard == 0;
-            self.nodes[node as usize].digest_of_caches =
-                if all_heard { self.observer.truth.digest(node, self.caches(node)) } else { 0 };
+            self.nodes[node as usize].digest_of_caches = self.digest_of_caches(node);
         }
         let constants = self.observer.truth.node(node);
         for (port, link) in (0..).zip(self.graph.links(node)) {

@@ -72,7 +72,8 @@ impl<M: Mechanism> Protocol for OnMedium<M> {
 
     fn build(&self, stage: &Stage, _: &Setup) -> Box<dyn System> {
         let mechanism = self.0.clone();
-        Box::new(Job::new(stage, async move |medium| mechanism.run(medium).await))
+        let job = Job::new(stage, async move |medium| mechanism.run(medium).await);
+        Box::new(if self.describe().has_leaders { job.with_leaders() } else { job })
     }
 }
 

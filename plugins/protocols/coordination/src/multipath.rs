@@ -1,16 +1,14 @@
 //! A source sends one value over paths that share no node. The receiver at the end of each tells the others what it
 //! got, and a receiver decides on a value once more than half of the paths have given it.
 
-use std::sync::Arc;
+use std::{cell::Cell, sync::Arc};
 
-use faultgap_kernel::{
-    Ending, Message, Network, Process, Record, Simulation, Stage, Stream, Subject, System, Time, Timer,
-    fault::{Carrier, Disturbance},
-};
+use faultgap_kernel::{Key, Record, Time, fault::Carrier};
 use faultgap_metrics::Metric;
-use faultgap_rules::{Description, Protocol, ProtocolEntry, Setup, Variable, Wiring};
-use faultgap_settings::{Entry, Problem};
-use faultgap_topology::{Graph, LinkId, NodeId, NodeName, Spec};
+use faultgap_process::{All, Draws, Handlers, Me, Outbox};
+use faultgap_rules::{Description, Domain, Node, PerPort, ProtocolEntry, Variable, Wiring, state};
+use faultgap_settings::Entry;
+use faultgap_topology::{Graph, NodeId, NodeName, Port, Spec};
 use rand::{RngExt, seq::SliceRandom};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -48,7 +46,7 @@ pub fn entry() -> ProtocolEntry {
         |options: Options, _| {
             check_count("paths", options.paths, MOST_PATHS)?;
             check_count("relays", options.relays, MOST_RELAYS)?;
-            Ok(Arc::new(options) as Arc<dyn Protocol>)
+            Ok(faultgap_process::protocol::<Vote>(options))
         },
     )
 }
@@ -77,11 +75,35 @@ impl Options {
     }
 }
 
-impl Protocol for Options {
-    fn describe(&self) -> Description {
-        let along = (1..self.node(self.paths, 0)).map(|node| (self.upstream(node), node));
-        let across =
-            self.receivers().flat_map(|a| self.receivers().filter(move |&b| a < b).map(move |b| (a, b)));
+state! {
+    struct Voter {
+        has_sent: bool,
+        /// A receiver's first copy from each path.
+        copies: PerPort<Option<u32>>,
+        decision: Option<u32>,
+    }
+}
+
+struct Vote {
+    options: Options,
+    graph: Arc<Graph>,
+    value: u32,
+    /// By node.
+    lies: Vec<bool>,
+    /// For the completion time alone: when each node decided, and when the last message came.
+    decided_at: Vec<Cell<Time>>,
+    last_heard: Cell<Time>,
+}
+
+impl Handlers for Vote {
+    type Options = Options;
+    type State = Voter;
+    type Memory = ();
+    type Message = u32;
+
+    fn describe(options: &Options) -> Description {
+        let along = (1..options.node(options.paths, 0)).map(|node| (options.upstream(node), node));
+        let across = options.receivers().flat_map(|a| options.receivers().filter(move |&b| a < b).map(move |b| (a, b)));
         let name = |node: NodeId| NodeName(node.to_string());
         let edges = along.chain(across).map(|(a, b)| (name(a), name(b))).collect();
         Description {
@@ -90,146 +112,82 @@ impl Protocol for Options {
         }
     }
 
-    fn check(&self, _: &Arc<Graph>, _: &Setup) -> Result<Vec<Variable>, Problem> {
-        Ok(Vec::new())
-    }
-
-    fn build(&self, stage: &Stage, _: &Setup) -> Box<dyn System> {
-        let draws = &mut stage.key.named("liars").stream();
+    fn new(options: &Options, graph: &Arc<Graph>, key: Key) -> Self {
+        let draws = &mut key.named("liars").stream();
         let value = draws.random();
-        let mut paths: Vec<u32> = (0..self.paths).collect();
+        let mut paths: Vec<u32> = (0..options.paths).collect();
         paths.shuffle(draws);
-        let mut nodes = vec![Node::default(); stage.graph.node_count() as usize];
-        for &path in paths.iter().take(self.corrupting as usize) {
-            nodes[self.node(path, draws.random_range(0..self.relays)) as usize].lies = true;
+        let mut lies = vec![false; graph.node_count() as usize];
+        for &path in paths.iter().take(options.corrupting as usize) {
+            lies[options.node(path, draws.random_range(0..options.relays)) as usize] = true;
         }
-        Box::new(Simulation::new(Vote { options: *self, value, nodes, last_heard: 0 }, stage))
+        let decided_at = vec![Cell::new(0); lies.len()];
+        Self { options: *options, graph: graph.clone(), value, lies, decided_at, last_heard: Cell::new(0) }
     }
-}
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
-struct Ballot {
-    value: u32,
-}
+    /// A value of -1 is none.
+    fn variables(&self, _: Node) -> impl IntoIterator<Item = Variable> {
+        const VALUES: Domain = Domain::Range(-1..=u32::MAX as i64);
+        [
+            Variable::primary("sent", Domain::BIT),
+            Variable::primary("copies", VALUES).per_port().initial(-1),
+            Variable::output("decision", VALUES).initial(-1),
+        ]
+    }
 
-impl Message for Ballot {}
+    fn fields(&self) -> u32 {
+        u32::MAX
+    }
 
-#[derive(Clone, Default)]
-struct Node {
-    lies: bool,
-    down: bool,
-    has_sent: bool,
-    /// A receiver's copies: the first from each path.
-    copies: Vec<(u32, u32)>,
-    decision: Option<(u32, Time)>,
-}
+    fn init(&self, _: Node, _: &mut Voter, _: &mut Draws) {}
 
-struct Vote {
-    options: Options,
-    value: u32,
-    nodes: Vec<Node>,
-    last_heard: Time,
-}
-
-impl Vote {
-    fn count(&mut self, receiver: NodeId, path: u32, value: u32, now: Time) {
-        let Node { copies, decision, .. } = &mut self.nodes[receiver as usize];
-        if copies.iter().all(|&(counted, _)| counted != path) {
-            copies.push((path, value));
-            if 2 * copies.iter().filter(|&&(_, copy)| copy == value).count() as u32 > self.options.paths {
-                decision.get_or_insert((value, now));
-            }
+    fn start(&self, me: &mut Me<Self>, out: &mut impl Outbox<u32>) {
+        if me.index == SOURCE && !std::mem::replace(&mut me.state.has_sent, true) {
+            (0..self.options.paths).for_each(|path| self.send(SOURCE, self.options.node(path, 0), self.value, out));
         }
     }
-}
 
-fn send(network: &mut Network<Ballot>, from: NodeId, to: NodeId, value: u32) {
-    if let Some(link) = network.graph().link(from, to) {
-        network.send(link, &Ballot { value });
-    }
-}
-
-impl Process for Vote {
-    type Message = Ballot;
-    const TIMERS: u32 = 1;
-
-    fn subject(&mut self) -> &mut dyn Subject {
-        self
-    }
-
-    /// The source starts from a timer, as it does if it recovers before it has sent.
-    fn start(&mut self, network: &mut Network<Ballot>) {
-        network.set_timer_at(SOURCE, 0, 0);
-    }
-
-    fn on_timer(&mut self, _: NodeId, _: Timer, network: &mut Network<Ballot>) {
-        self.nodes[SOURCE as usize].has_sent = true;
-        (0..self.options.paths)
-            .for_each(|path| send(network, SOURCE, self.options.node(path, 0), self.value));
-    }
-
-    fn on_message(
-        &mut self,
-        node: NodeId,
-        link: LinkId,
-        Ballot { value }: Ballot,
-        network: &mut Network<Ballot>,
-    ) {
-        let (options, sender, now) = (self.options, network.graph().source(link), network.now());
-        self.last_heard = now;
-        if node == SOURCE {
-            return;
-        }
-        let (path, hop) = options.path_and_hop(node);
-        if sender != options.upstream(node) {
-            if options.is_receiver(node) && options.is_receiver(sender) {
-                self.count(node, options.path_and_hop(sender).0, value, now);
-            }
-        } else if !std::mem::replace(&mut self.nodes[node as usize].has_sent, true) {
-            if hop < options.relays {
-                send(network, node, node + 1, if self.nodes[node as usize].lies { !value } else { value });
+    fn on_message(&self, me: &mut Me<Self>, port: Port, value: u32, out: &mut impl Outbox<u32>) {
+        let (options, node, sender) = (self.options, me.index, self.graph.neighbours(me.index)[port as usize]);
+        self.last_heard.set(out.now());
+        if options.is_receiver(node) && options.is_receiver(sender) {
+            self.count(me, port, value, out.now());
+        } else if node != SOURCE && sender == options.upstream(node) && !std::mem::replace(&mut me.state.has_sent, true) {
+            if options.is_receiver(node) {
+                self.count(me, port, value, out.now());
+                options.receivers().for_each(|other| self.send(node, other, value, out));
             } else {
-                self.count(node, path, value, now);
-                options.receivers().for_each(|other| send(network, node, other, value));
+                self.send(node, node + 1, if self.lies[node as usize] { !value } else { value }, out);
             }
         }
     }
 
-    fn on_disturbance(&mut self, disturbance: &Disturbance, network: &mut Network<Ballot>) {
-        match *disturbance {
-            Disturbance::Crash(node) => self.nodes[node as usize].down = true,
-            Disturbance::Recover { node, .. } => {
-                self.nodes[node as usize].down = false;
-                if node == SOURCE && !self.nodes[SOURCE as usize].has_sent {
-                    network.set_timer(SOURCE, 0, 1);
-                }
-            }
-            Disturbance::Litter { link, key } => {
-                let draws = &mut key.stream();
-                network.plant(link, &Ballot { value: draws.random() }, draws);
-            }
-            _ => {}
-        }
-    }
-
-    fn garble(&mut self, _: LinkId, ballot: &mut Ballot, draws: &mut Stream) {
-        ballot.value ^= draws.random_range(1..=u32::MAX);
-    }
-
-    fn measure(&mut self, ending: &Ending, record: &mut Record, _: &Network<Ballot>) {
-        let receivers = self.options.receivers().map(|node| &self.nodes[node as usize]);
-        let decisions: Vec<_> =
-            receivers.filter(|receiver| !receiver.down).map(|receiver| receiver.decision).collect();
-        let deceived = decisions.iter().flatten().any(|&(value, _)| value != self.value);
+    fn measure(&self, all: &All<Voter>, record: &mut Record) {
+        let receivers = || self.options.receivers().filter(|&node| all.is_up(node));
+        let decisions: Vec<_> = receivers().map(|node| all.state(node).decision).collect();
+        let deceived = decisions.iter().flatten().any(|&value| value != self.value);
         let undecided = decisions.is_empty() || decisions.contains(&None);
         record.count(&DECEIVED, deceived.into());
         record.count(&UNDECIDED, undecided.into());
-        if ending.recovered {
-            let last_decision =
-                decisions.iter().flatten().map(|&(_, time)| time).max().filter(|_| !undecided);
-            record_outcome(record, last_decision.unwrap_or(self.last_heard), !deceived && !undecided);
-        }
+        let last_decision = receivers().map(|node| self.decided_at[node as usize].get()).max().filter(|_| !undecided);
+        record_outcome(record, last_decision.unwrap_or(self.last_heard.get()), !deceived && !undecided);
     }
 }
 
-impl Subject for Vote {}
+impl Vote {
+    fn send(&self, from: NodeId, to: NodeId, value: u32, out: &mut impl Outbox<u32>) {
+        self.graph.port(from, to).into_iter().for_each(|port| out.send(port, value));
+    }
+
+    fn count(&self, me: &mut Me<Self>, port: Port, value: u32, now: Time) {
+        let Voter { copies, decision, .. } = me.state;
+        if copies[port].is_none() {
+            copies[port] = Some(value);
+            let agreeing = copies.iter().filter(|&&copy| copy == Some(value)).count() as u32;
+            if decision.is_none() && 2 * agreeing > self.options.paths {
+                *decision = Some(value);
+                self.decided_at[me.index as usize].set(now);
+            }
+        }
+    }
+}

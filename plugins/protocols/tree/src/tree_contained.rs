@@ -55,15 +55,18 @@ pub fn unstable<'a>(
     me: &Level,
     neighbours: impl Iterator<Item = (Port, &'a View)> + Clone,
 ) -> Option<Move<Level>> {
-    let unanimous = |first: &View| neighbours.clone().all(|(_, neighbour)| neighbour.vote() == first.vote());
-    let mut looking_away = neighbours.clone().filter(|(_, neighbour)| !neighbour.points_here);
-    let target = match (neighbours.clone().next(), looking_away.next(), looking_away.next()) {
-        (Some((port, only)), ..) if node.degree == 1 => {
-            Move::new("L", Level { x: only.x - 1, p: Some(port) })
-        }
-        (Some((_, first)), None, _) if unanimous(first) => Move::new("F", Level { x: first.vote(), p: None }),
-        (_, Some((port, parent)), None) if !parent.is_leaf && unanimous(parent) => {
-            Move::new("F", Level { x: parent.vote(), p: Some(port) })
+    let (mut lowest_vote, mut highest_vote, mut looking_away) = (i64::MAX, i64::MIN, 0);
+    for (_, neighbour) in neighbours.clone() {
+        (lowest_vote, highest_vote) = (lowest_vote.min(neighbour.vote()), highest_vote.max(neighbour.vote()));
+        looking_away += u32::from(!neighbour.points_here);
+    }
+    let unanimous = lowest_vote == highest_vote;
+    let parent = || neighbours.clone().find(|(_, neighbour)| !neighbour.points_here && !neighbour.is_leaf);
+    let target = match neighbours.clone().next() {
+        Some((port, only)) if node.degree == 1 => Move::new("L", Level { x: only.x - 1, p: Some(port) }),
+        _ if unanimous && looking_away == 0 => Move::new("F", Level { x: lowest_vote, p: None }),
+        _ if unanimous && looking_away == 1 && let Some((port, _)) = parent() => {
+            Move::new("F", Level { x: lowest_vote, p: Some(port) })
         }
         _ => xu_srimani::target(me, neighbours.clone().filter(|(_, neighbour)| !neighbour.is_leaf)),
     };

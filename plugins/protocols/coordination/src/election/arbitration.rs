@@ -1,18 +1,18 @@
 //! One contest among all the stations, which they may check and hold again.
 
 use faultgap_kernel::{Record, channel::Medium};
-use faultgap_metrics::Metric;
+use faultgap_metrics::{Metric, STABILIZATION_TIME};
 use faultgap_rules::{Description, Wiring};
-use faultgap_settings::Problem;
+use faultgap_settings::{Problem, Within};
 use faultgap_topology::NodeId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Belief, COLUMNS, Field, judge, record_times};
+use super::{Belief, COLUMNS, Contenders, judge};
 use crate::{
     contest::{ChannelTiming, Contest},
     mask,
-    mechanism::{Mechanism, one_job},
+    mechanism::{Mechanism, one_job, record_outcome},
 };
 
 static CONTESTS: Metric = Metric::count("contests", "contests").lower_is_better();
@@ -48,8 +48,8 @@ enum Polarity {
 }
 
 impl Arbitration {
-    fn field(&self) -> Field<'_> {
-        Field { codes: self.codes.as_deref(), contenders: self.contenders, bits: self.bits }
+    fn contenders(&self) -> Contenders<'_> {
+        Contenders { codes: self.codes.as_deref(), contenders: self.contenders, bits: self.bits }
     }
 }
 
@@ -59,16 +59,16 @@ impl Mechanism for Arbitration {
         Description {
             least_nodes: 1,
             has_leaders: true,
-            ..one_job(Wiring::Line(self.field().usual_nodes()), &columns)
+            ..one_job(Wiring::Line(self.contenders().usual_nodes()), &columns)
         }
     }
 
     fn prepare(&mut self) -> Result<(), Problem> {
-        self.field().prepare().and(self.channel.check())
+        self.contenders().prepare().and(self.channel.check())
     }
 
     fn check(&self, nodes: u32) -> Result<(), Problem> {
-        self.field().check(nodes)
+        self.contenders().check(nodes).within("protocol")
     }
 
     fn assumptions(&self, nodes: u32) -> Result<(), Problem> {
@@ -77,8 +77,8 @@ impl Mechanism for Arbitration {
 
     async fn run(&self, medium: &Medium) -> Record {
         let nodes = medium.graph().node_count();
-        let bits = self.field().bits(nodes);
-        let mut codes = self.field().draw(nodes, medium.key());
+        let bits = self.contenders().bits(nodes);
+        let mut codes = self.contenders().draw(nodes, medium.key());
         if self.wins == Polarity::Lowest {
             codes.iter_mut().flatten().for_each(|code| *code ^= mask(bits));
         }
@@ -99,7 +99,10 @@ impl Mechanism for Arbitration {
         }
         let mut record = Record::default();
         let correct = judge(&mut record, &election.codes, &election.beliefs, |node| medium.is_up(node));
-        record_times(&mut record, medium.now(), medium.now(), correct);
+        record_outcome(&mut record, medium.now(), correct);
+        if correct {
+            record.time(&STABILIZATION_TIME, medium.now());
+        }
         record.count(&CONTESTS, contests);
         record
     }

@@ -1,21 +1,21 @@
 //! Chang and Roberts' election. Codes go one way round a ring, and a contender passes on only those above its own.
 //! The one that gets its own code back has won, and sends the news round. Nothing is ever sent twice.
 
-use std::sync::Arc;
+use std::{cell::Cell, sync::Arc};
 
-use faultgap_kernel::{
-    Ending, Message, Network, Process, Record, Simulation, Stage, Stream, Subject, System, Time, Timer,
-    fault::{Carrier, Disturbance},
-};
-use faultgap_rules::{Description, Protocol, ProtocolEntry, Setup, Variable, Wiring};
+use faultgap_kernel::{Key, Record, Time, fault::Carrier};
+use faultgap_process::{All, Draws, Handlers, Me, Outbox, Tests, messages};
+use faultgap_rules::{Description, Domain, Identifiers, Node, ProtocolEntry, Variable, Wiring, named, state};
 use faultgap_settings::{Entry, Problem};
-use faultgap_topology::{Graph, LinkId, NodeId, Shape, Spec};
-use rand::RngExt;
+use faultgap_topology::{Graph, NodeId, Port, Shape, Spec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Belief, COLUMNS, Field, judge, record_times};
-use crate::{mask, mechanism::one_job};
+use super::{Belief, COLUMNS, Contenders, judge};
+use crate::{
+    mask,
+    mechanism::{one_job, record_outcome},
+};
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -31,150 +31,166 @@ pub fn entry() -> ProtocolEntry {
         "chang-roberts",
         "Election by messages on a ring, the baseline for arbitration",
         |options: Options, _| {
-            options.field().prepare()?;
-            Ok(Arc::new(options) as Arc<dyn Protocol>)
+            options.contenders().prepare()?;
+            Ok(faultgap_process::protocol::<ChangRoberts>(options))
         },
     )
 }
 
 impl Options {
-    fn field(&self) -> Field<'_> {
-        Field { codes: self.codes.as_deref(), contenders: self.contenders, bits: None }
+    fn contenders(&self) -> Contenders<'_> {
+        Contenders { codes: self.codes.as_deref(), contenders: self.contenders, bits: None }
     }
 }
 
-impl Protocol for Options {
-    fn describe(&self) -> Description {
-        let ring =
-            Wiring::Usual(Spec::Ring { nodes: self.field().usual_nodes().max(3).into(), overlay: None });
+named! {
+    /// A winner is acclaimed once the news has come back to it.
+    enum Status { Running = "running", Beaten = "beaten", Won = "won", Acclaimed = "acclaimed" }
+}
+
+state! {
+    /// `winner` is a code, or -1 until the node has heard of one.
+    struct Station { status: Status, winner: i64, started: bool }
+}
+
+messages! {
+    /// `hops` ends a garbled note, which no node would take for its own.
+    enum Note {
+        Candidate = "candidate" { code: u64, hops: u32 },
+        Elected = "elected" { code: u64, hops: u32 },
+    }
+}
+
+struct ChangRoberts {
+    /// By node.
+    codes: Vec<Option<u64>>,
+    left_ports: Vec<u8>,
+    bits: u32,
+    /// For the completion time alone.
+    last_heard: Cell<Time>,
+}
+
+impl Handlers for ChangRoberts {
+    type Options = Options;
+    type State = Station;
+    type Memory = ();
+    type Message = Note;
+
+    fn describe(options: &Options) -> Description {
+        let ring = Spec::Ring { nodes: options.contenders().usual_nodes().max(3).into(), overlay: None };
         Description {
             shape: Shape::Ring,
             carrier: Carrier::Links,
-            has_leaders: true,
-            has_identifiers: self.codes.is_none() && self.contenders.is_none(),
-            ..one_job(ring, &COLUMNS)
+            has_identifiers: options.codes.is_none() && options.contenders.is_none(),
+            ..one_job(Wiring::Usual(ring), &COLUMNS)
         }
     }
 
-    fn check(&self, graph: &Arc<Graph>, _: &Setup) -> Result<Vec<Variable>, Problem> {
-        self.field().check(graph.node_count()).map(|()| Vec::new())
+    fn check(options: &Options, graph: &Graph) -> Result<(), Problem> {
+        options.contenders().check(graph.node_count())
     }
 
-    fn build(&self, stage: &Stage, setup: &Setup) -> Box<dyn System> {
-        let chosen =
-            setup.identifiers(&stage.graph, stage.key.named("constants")).expect("they were checked");
-        let chosen: Option<Vec<u64>> = chosen.map(|ids| ids.all().iter().map(|&id| id.into()).collect());
-        let field = Field { codes: chosen.as_deref().or(self.codes.as_deref()), ..self.field() };
-        let nodes = stage.graph.node_count();
-        let rightwards = |(node, left): (NodeId, u8)| stage.graph.links(node).start + 1 - LinkId::from(left);
-        let ring = Ring {
-            codes: field.draw(nodes, stage.key),
-            bits: field.bits(nodes),
-            onward: (0..).zip(stage.graph.left_ports()).map(rightwards).collect(),
-            beliefs: vec![Belief::default(); nodes as usize],
-            beaten: vec![false; nodes as usize],
-            started: vec![false; nodes as usize],
-            up: vec![true; nodes as usize],
-            last_heard: 0,
-        };
-        Box::new(Simulation::new(ring, stage))
-    }
-}
-
-#[derive(Clone, Copy, Deserialize, Serialize)]
-struct Note {
-    code: u64,
-    elected: bool,
-    /// Ends a garbled note, which no node would take for its own.
-    hops: u32,
-}
-
-impl Message for Note {}
-
-/// Every table is by node.
-struct Ring {
-    codes: Vec<Option<u64>>,
-    bits: u32,
-    onward: Vec<LinkId>,
-    beliefs: Vec<Belief>,
-    beaten: Vec<bool>,
-    started: Vec<bool>,
-    up: Vec<bool>,
-    last_heard: Time,
-}
-
-impl Process for Ring {
-    type Message = Note;
-    const TIMERS: u32 = 1;
-
-    fn subject(&mut self) -> &mut dyn Subject {
-        self
-    }
-
-    /// Nodes start from a timer, as does one that recovers before it has started.
-    fn start(&mut self, network: &mut Network<Note>) {
-        network.graph().nodes().for_each(|node| network.set_timer_at(node, 0, 0));
-    }
-
-    fn on_timer(&mut self, node: NodeId, _: Timer, network: &mut Network<Note>) {
-        self.started[node as usize] = true;
-        if let Some(code) = self.codes[node as usize] {
-            network.send(self.onward[node as usize], &Note { code, elected: false, hops: 1 });
+    fn new(options: &Options, graph: &Arc<Graph>, key: Key) -> Self {
+        Self {
+            codes: options.contenders().draw(graph.node_count(), key),
+            left_ports: graph.left_ports(),
+            bits: options.contenders().bits(graph.node_count()),
+            last_heard: Cell::new(0),
         }
     }
 
-    fn on_message(&mut self, node: NodeId, _: LinkId, note: Note, network: &mut Network<Note>) {
-        let (node, nodes) = (node as usize, self.codes.len() as u32);
-        let (own, belief) = (self.codes[node], &mut self.beliefs[node]);
-        self.last_heard = network.now();
-        if own == Some(note.code) {
-            if !note.elected && !belief.won {
-                *belief = Belief { won: true, winning_code: own };
-                network.send(self.onward[node], &Note { elected: true, hops: 1, ..note });
-            }
-        } else if note.elected || own < Some(note.code) {
-            self.beaten[node] = true;
-            if note.elected {
-                belief.winning_code = Some(note.code);
-            }
-            if note.hops < nodes {
-                network.send(self.onward[node], &Note { hops: note.hops + 1, ..note });
-            }
+    fn set_identifiers(&mut self, identifiers: Identifiers) {
+        self.codes = identifiers.all().iter().map(|&id| Some(id.into())).collect();
+        self.bits = crate::bits_for(self.codes.iter().flatten().copied().max().unwrap_or(0));
+    }
+
+    fn variables(&self, _: Node) -> impl IntoIterator<Item = Variable> {
+        [
+            Variable::output("status", Status::DOMAIN),
+            Variable::output("winner", Domain::Range(-1..=mask(self.bits) as i64)).initial(-1),
+            Variable::auxiliary("started", Domain::BIT),
+        ]
+    }
+
+    fn fields(&self) -> Vec<Variable> {
+        vec![
+            Variable::primary("code", Domain::Range(0..=mask(self.bits) as i64)),
+            Variable::primary("hops", Domain::Range(1..=self.codes.len() as i64)),
+        ]
+    }
+
+    fn init(&self, _: Node, _: &mut Station, _: &mut Draws) {}
+
+    fn start(&self, me: &mut Me<Self>, out: &mut impl Outbox<Note>) {
+        if !std::mem::replace(&mut me.state.started, true)
+            && let Some(code) = self.codes[me.index as usize]
+        {
+            out.send(self.onward(me.index), Note::Candidate { code, hops: 1 });
         }
     }
 
-    fn on_disturbance(&mut self, disturbance: &Disturbance, network: &mut Network<Note>) {
-        match *disturbance {
-            Disturbance::Crash(node) => self.up[node as usize] = false,
-            Disturbance::Recover { node, .. } => {
-                self.up[node as usize] = true;
-                if !self.started[node as usize] {
-                    network.set_timer(node, 0, 1);
+    fn on_message(&self, me: &mut Me<Self>, _: Port, note: Note, out: &mut impl Outbox<Note>) {
+        let (own, onward, nodes) = (self.codes[me.index as usize], self.onward(me.index), self.codes.len() as u32);
+        let station = &mut *me.state;
+        self.last_heard.set(out.now());
+        match note {
+            Note::Candidate { code, .. } if own == Some(code) => {
+                if station.status < Status::Won {
+                    (station.status, station.winner) = (Status::Won, code as i64);
+                    out.send(onward, Note::Elected { code, hops: 1 });
                 }
             }
-            Disturbance::Litter { link, key } => {
-                self.litter(link, key, Note { code: 0, elected: false, hops: 1 }, network)
+            Note::Candidate { code, .. } if own > Some(code) => {}
+            Note::Candidate { code, hops } => {
+                station.status = station.status.max(Status::Beaten);
+                if hops < nodes {
+                    out.send(onward, Note::Candidate { code, hops: hops + 1 });
+                }
             }
-            _ => {}
+            Note::Elected { code, .. } if own == Some(code) => {
+                if station.status == Status::Won {
+                    station.status = Status::Acclaimed;
+                }
+            }
+            Note::Elected { code, hops } => {
+                (station.status, station.winner) = (station.status.max(Status::Beaten), code as i64);
+                if hops < nodes {
+                    out.send(onward, Note::Elected { code, hops: hops + 1 });
+                }
+            }
         }
     }
 
-    fn garble(&mut self, _: LinkId, note: &mut Note, draws: &mut Stream) {
-        note.code = draws.random_range(0..=mask(self.bits));
+    /// As in arbitration, a contender leads until it hears of a better one.
+    fn tests(_: &Options) -> Tests<Self> {
+        Tests::default()
+            .is_leader(|ring: &Self, node, station: &Station, _| {
+                ring.codes[node.index as usize].is_some() && station.status != Status::Beaten
+            })
+            .legitimate(|ring, node, all| {
+                let Station { status, winner, .. } = *all.state(node);
+                let own = ring.codes[node as usize].map_or(-1, |code| code as i64);
+                status == if winner == own { Status::Acclaimed } else { Status::Beaten }
+                    && winner >= own
+                    && all.neighbours(node).all(|(_, other)| all.state(other).winner == winner)
+            })
+            .legitimate_overall(|_, all| all.totals.leaders == 1)
+            .output_ok(|_, all| all.totals.leaders == 1)
     }
 
-    fn measure(&mut self, ending: &Ending, record: &mut Record, _: &Network<Note>) {
-        let correct = judge(record, &self.codes, &self.beliefs, |node| self.up[node as usize]);
-        if ending.recovered {
-            record_times(record, self.last_heard, ending.repair_until(self.last_heard), correct);
-        }
+    fn measure(&self, all: &All<Station>, record: &mut Record) {
+        let belief = |station: &Station| Belief {
+            won: station.status >= Status::Won,
+            winning_code: station.winner.try_into().ok(),
+        };
+        let beliefs: Vec<_> = all.states.iter().map(belief).collect();
+        let correct = judge(record, &self.codes, &beliefs, |node| all.is_up(node));
+        record_outcome(record, self.last_heard.get(), correct);
     }
 }
 
-impl Subject for Ring {
-    /// As in arbitration, a contender leads until it hears of a better one.
-    fn leaders(&self) -> Vec<NodeId> {
-        let leads = |node: usize| self.up[node] && self.codes[node].is_some() && !self.beaten[node];
-        (0..self.codes.len()).filter(|&node| leads(node)).map(|node| node as NodeId).collect()
+impl ChangRoberts {
+    fn onward(&self, node: NodeId) -> Port {
+        1 - Port::from(self.left_ports[node as usize])
     }
 }

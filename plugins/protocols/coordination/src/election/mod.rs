@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 pub use arbitration::Arbitration;
 pub use chang_roberts::entry as chang_roberts;
-use faultgap_kernel::{Key, Record, Time};
+use faultgap_kernel::{Key, Record};
 use faultgap_metrics::{self as metrics, Metric};
 use faultgap_settings::{Problem, Within};
 use faultgap_topology::NodeId;
@@ -15,7 +15,7 @@ use rand::{RngExt, seq::SliceRandom};
 
 use crate::{
     USUAL_NODES, address_bits, bits_for, mask,
-    mechanism::{check_count, record_outcome},
+    mechanism::check_count,
 };
 
 static NO_WINNER: Metric = Metric::flag("no_winner", "trials with no winner").lower_is_better();
@@ -29,13 +29,13 @@ const MOST_BITS: u32 = 63;
 static COLUMNS: [&Metric; 5] = [&NO_WINNER, &TWO_WINNERS, &WRONG_WINNER, &INFORMED, &WINNER];
 
 /// The options that say who contends, and with what.
-struct Field<'a> {
+struct Contenders<'a> {
     codes: Option<&'a [u64]>,
     contenders: Option<u32>,
     bits: Option<u32>,
 }
 
-impl Field<'_> {
+impl Contenders<'_> {
     fn usual_nodes(&self) -> u32 {
         self.codes.map_or(USUAL_NODES.max(self.contenders.unwrap_or(0)), |codes| codes.len() as u32)
     }
@@ -74,7 +74,6 @@ impl Field<'_> {
             }
             _ => Ok(()),
         }
-        .within("protocol")
     }
 
     /// Each node's code, if it contends. A drawn code is a random priority and then a shuffled address.
@@ -132,7 +131,7 @@ fn judge(
     let largest = live().filter_map(|node| codes[node]).max();
     let winner = (winners.len() == 1).then(|| winners[0]);
     let correct = winner.is_some_and(|winner| codes[winner] == largest);
-    record.count(&metrics::LEADERS, winners.len() as u64);
+    record.replace(&metrics::LEADERS, winners.len() as f64);
     record.count(&NO_WINNER, winners.is_empty().into());
     record.count(&TWO_WINNERS, (winners.len() > 1).into());
     record.count(&WRONG_WINNER, (winner.is_some() && !correct).into());
@@ -142,12 +141,4 @@ fn judge(
         record.count(&INFORMED, informed.count() as u64);
     }
     correct
-}
-
-/// As in self-stabilizing elections, the `repair` lasts until there is the right leader.
-fn record_times(record: &mut Record, end: Time, repair: Time, correct: bool) {
-    record_outcome(record, end, correct);
-    if correct {
-        record.time(&metrics::STABILIZATION_TIME, repair);
-    }
 }
