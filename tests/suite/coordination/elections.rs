@@ -23,6 +23,12 @@ proptest! {
         prop_assert_eq!(only(&trial, "winner"), place_of(&codes, codes.iter().max()));
         prop_assert_eq!(only(&trial, "informed"), codes.len() as u64);
         prop_assert_eq!(only(&trial, "completion_time_ms"), bits * 1000);
+        // The last rival withdraws at the highest bit in which it differs from the winner.
+        let best = codes.iter().max().unwrap();
+        let withdrawals = codes.iter().filter_map(|code| (code ^ best).checked_ilog2()).map(|bit| bits - u64::from(bit));
+        prop_assert_eq!(only(&trial, "contested_ms"), withdrawals.max().unwrap_or(0) * 1000);
+        prop_assert_eq!(only(&trial, "most_leaders"), codes.len() as u64);
+        prop_assert_eq!(only(&trial, "leaderless_ms") + only(&trial, "leader_changes"), 0);
     }
 
     #[test]
@@ -38,6 +44,12 @@ proptest! {
         prop_assert_eq!(only(&trial, "winner"), place_of(&codes, codes.iter().max()));
         prop_assert_eq!(only(&trial, "informed"), codes.len() as u64);
         prop_assert_eq!(only(&trial, "completion_time_ms"), 2000 * codes.len() as u64);
+        prop_assert_eq!(only(&trial, "stabilization_time_ms"), 2000 * codes.len() as u64);
+        // A contender is beaten by the nearest larger code behind it.
+        let nodes = codes.len();
+        let beaten_after = |node: usize| (1..nodes).find(|back| codes[(node + nodes - back) % nodes] > codes[node]);
+        prop_assert_eq!(only(&trial, "contested_ms"), 1000 * (0..nodes).filter_map(beaten_after).max().unwrap() as u64);
+        prop_assert_eq!(only(&trial, "most_leaders"), nodes as u64);
     }
 }
 
@@ -47,6 +59,17 @@ fn chang_roberts_sends_its_published_mean() {
     let harmonic: f64 = (1..=32).map(|k| 1.0 / f64::from(k)).sum();
     let trials = cell(500, "protocol: chang-roberts\ntopology: {nodes: 32}");
     trials.assert_mean("sent", 32.0 * (harmonic + 1.0), 0.0);
+}
+
+#[test]
+fn a_ring_election_that_fails_is_a_finished_trial() {
+    let ring = "protocol: {kind: chang-roberts, codes: [1, 4, 2, 3]}\nnetwork: {latency: 1ms}\n";
+    let trial = cell(1, &format!("{ring}faults: [{{kind: crash, at: 1500us, nodes: [1]}}]"));
+    for (column, value) in [("settled", 1), ("correct", 0), ("no_winner", 1), ("leaders", 0)] {
+        assert_eq!(only(&trial, column), value, "{column}");
+    }
+    // Node 3 is beaten at 2 ms, and the last message comes back to the crashed node at 4 ms.
+    assert_eq!(only(&trial, "leaderless_ms"), 2_000_000);
 }
 
 #[test]

@@ -76,15 +76,18 @@ pub struct Passage<'a> {
 }
 
 impl Passage<'_> {
+    #[inline]
     pub fn sender(&self) -> NodeId {
         self.graph.source(self.link)
     }
 
+    #[inline]
     pub fn receiver(&self) -> NodeId {
         self.graph.target(self.link)
     }
 
     /// The stream for this rule and this message.
+    #[inline]
     pub fn draws(&self) -> Stream {
         self.keys[0].with(self.keys[1]).stream()
     }
