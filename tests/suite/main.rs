@@ -22,6 +22,7 @@ mod shipped;
 mod small_commands;
 mod state;
 mod submit;
+mod timers;
 mod transports;
 mod verdicts;
 

@@ -68,7 +68,7 @@ impl<P: Process> Relay for Simulation<P> {
     }
 
     fn halt(&mut self) -> Option<Halt> {
-        match std::mem::take(&mut self.network.wires.conditions.rules.calls) {
+        match std::mem::take(&mut self.network.link_layer.conditions.rules.calls) {
             calls if calls.is_empty() => (self.allowance() == 0).then_some(Halt::Limit),
             calls => Some(Halt::Called(calls)),
         }
@@ -101,7 +101,7 @@ impl<P: Process> Relay for Simulation<P> {
 
     fn lose(&mut self, parcel: Parcel) {
         let (event, now) = (self.away.remove(parcel.0), self.network.now);
-        self.network.wires.drop_copy(event.lane, now, event.target & UNCOUNTED != 0, Cause::Loss);
+        self.network.link_layer.drop_copy(event.lane, now, event.target & UNCOUNTED != 0, Cause::Loss);
         let message = self.open(event);
         self.process.on_discard(event.lane, message);
     }

@@ -84,7 +84,7 @@ impl<P: Process> Simulation<P> {
                 self.prefetch();
             }
             let Event { time, lane, target, payload } = event;
-            let is_ordinary = !self.network.wires.conditions.affect_delivery && target & GARBLED == 0;
+            let is_ordinary = !self.network.link_layer.conditions.affect_delivery && target & GARBLED == 0;
             match if is_ordinary { Some(payload) } else { self.divert(time, lane, target, payload) } {
                 Some(payload) if lane & TIMER_LANE == 0 => self.deliver(Event { payload, ..event }),
                 Some(_) => self.fire(event),
@@ -100,6 +100,7 @@ impl<P: Process> Simulation<P> {
 
     #[inline(always)]
     fn enter(&mut self, event: Event) {
+        debug_assert!(event.time >= self.network.now, "time never runs backwards");
         (self.network.now, self.network.next_lane) = (event.time, event.lane + 1);
     }
 
@@ -108,7 +109,7 @@ impl<P: Process> Simulation<P> {
         let message = self.network.unpack(event.payload);
         self.enter(event);
         self.events += 1;
-        self.network.wires.traffic.delivered += u64::from(event.target & UNCOUNTED == 0);
+        self.network.link_layer.traffic.delivered += u64::from(event.target & UNCOUNTED == 0);
         self.process.on_message(event.target & NODE_MASK, event.lane, message, &mut self.network);
     }
 
@@ -133,7 +134,7 @@ impl<P: Process> Simulation<P> {
         let event = Event { time, lane, target, payload };
         let (node, link): (NodeId, _) = (event.target & NODE_MASK, event.lane);
         let is_message = event.lane & TIMER_LANE == 0;
-        let conditions = &mut self.network.wires.conditions;
+        let conditions = &mut self.network.link_layer.conditions;
         let lost = match is_message {
             true if conditions.is_crashed(node) => Some(Cause::ReceiverCrashed),
             true if conditions.is_absent(link) => Some(Cause::LinkAbsent),
@@ -141,7 +142,7 @@ impl<P: Process> Simulation<P> {
         };
         if let Some(cause) = lost {
             self.enter(event);
-            self.network.wires.drop_copy(link, event.time, event.target & UNCOUNTED != 0, cause);
+            self.network.link_layer.drop_copy(link, event.time, event.target & UNCOUNTED != 0, cause);
             let message = self.open(event);
             self.process.on_discard(link, message);
             None
@@ -169,8 +170,8 @@ impl<P: Process> Simulation<P> {
 
     /// What waited for a paused node goes ahead of whatever reaches it by the same link in this very instant.
     pub(crate) fn requeue_released(&mut self) {
-        let Network { wires, queue, now, .. } = &mut self.network;
-        let mut due = std::mem::take(&mut wires.conditions.released);
+        let Network { link_layer, queue, now, .. } = &mut self.network;
+        let mut due = std::mem::take(&mut link_layer.conditions.released);
         while !due.is_empty() && queue.next_batch(*now + 1, usize::MAX) {
             due.extend(std::iter::from_fn(|| queue.pop()));
         }
@@ -182,7 +183,7 @@ impl<P: Process> Simulation<P> {
         let mut visit =
             |lane: u32, target: u32| count += u64::from(lane & TIMER_LANE == 0 && target & UNCOUNTED == 0);
         self.network.queue.for_each(&mut visit);
-        self.network.wires.conditions.waiting_events().for_each(|event| visit(event.lane, event.target));
+        self.network.link_layer.conditions.waiting_events().for_each(|event| visit(event.lane, event.target));
         self.away.iter().for_each(|(_, event)| visit(event.lane, event.target));
         count
     }
@@ -194,17 +195,17 @@ impl<P: Process> System for Simulation<P> {
     }
 
     fn status(&self) -> Status {
-        let Network { queue, wires, dead_timers, .. } = &self.network;
-        let events = queue.len() + wires.conditions.waiting_count() + self.away.len();
+        let Network { queue, link_layer, dead_timers, .. } = &self.network;
+        let events = queue.len() + link_layer.conditions.waiting_count() + self.away.len();
         self.process.status(self.started && events == *dead_timers)
     }
 
     fn start(&mut self) {
         self.started = true;
-        self.network.wires.conditions.set_starting(true);
+        self.network.link_layer.conditions.set_starting(true);
         self.process.start(&mut self.network);
-        self.network.wires.conditions.set_starting(false);
-        for node in self.network.wires.conditions.crashed_nodes() {
+        self.network.link_layer.conditions.set_starting(false);
+        for node in self.network.link_layer.conditions.crashed_nodes() {
             self.network.cancel_timers(node);
         }
     }
@@ -215,8 +216,8 @@ impl<P: Process> System for Simulation<P> {
         // Once the status flickers, only the rest of that instant runs before it is looked at again.
         let mut stop = until;
         loop {
-            if !self.network.wires.conditions.rules.calls.is_empty() {
-                return Halt::Called(std::mem::take(&mut self.network.wires.conditions.rules.calls));
+            if !self.network.link_layer.conditions.rules.calls.is_empty() {
+                return Halt::Called(std::mem::take(&mut self.network.link_layer.conditions.rules.calls));
             }
             let allowance = self.allowance();
             if allowance == 0 {
@@ -245,7 +246,7 @@ impl<P: Process> System for Simulation<P> {
         if !ends {
             self.process.on_disturbance(&disturbance, &mut self.network);
         }
-        self.network.wires.conditions.apply(&mut disturbance, self.network.now, &self.network.graph);
+        self.network.link_layer.conditions.apply(&mut disturbance, self.network.now, &self.network.graph);
         if ends {
             self.process.on_disturbance(&disturbance, &mut self.network);
         }
@@ -274,12 +275,12 @@ impl<P: Process> System for Simulation<P> {
     }
 
     fn measure(&mut self, ending: &Ending, record: &mut Record) {
-        let Traffic { sent, duplicated, delivered, dropped } = self.network.wires.traffic;
+        let Traffic { sent, duplicated, delivered, dropped } = self.network.link_layer.traffic;
         record.count(&metrics::SENT, sent);
         record.count(&metrics::DUPLICATED, duplicated);
         record.count(&metrics::DELIVERED, delivered);
         record.count(&metrics::DROPPED, dropped);
-        self.network.wires.measure(record);
+        self.network.link_layer.measure(record);
         record.count(&metrics::IN_FLIGHT, self.in_flight());
         record.count(&metrics::EVENTS, self.events);
         self.process.measure(ending, record, &self.network);

@@ -16,7 +16,7 @@ use crate::{
 
 /// What the observer needs to know of a protocol.
 #[derive(Clone, Copy)]
-pub struct Watched {
+pub struct ObserverSettings {
     pub silent: bool,
     pub has_leaders: bool,
     /// The span over which availability is measured.
@@ -45,7 +45,7 @@ pub struct Observer<S> {
 }
 
 impl<S> Observer<S> {
-    pub fn new(watched: Watched, stage: &Stage) -> Self {
+    pub fn new(watched: ObserverSettings, stage: &Stage) -> Self {
         Self {
             timeline: Timeline::new(watched.window, watched.has_leaders),
             silent: watched.silent,

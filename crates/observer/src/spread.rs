@@ -5,7 +5,10 @@ use faultgap_metrics as metrics;
 use faultgap_state::Role;
 use faultgap_topology::NodeId;
 
-use crate::{Edges, origins::{Origins, UNREACHED}};
+use crate::{
+    Edges,
+    origins::{Origins, UNREACHED},
+};
 
 const UNCHANGED: u32 = u32::MAX;
 
@@ -88,6 +91,7 @@ impl Spread {
     /// first that the trial's columns count.
     #[inline]
     pub fn note(&mut self, node: NodeId, role: Option<Role>) -> bool {
+        debug_assert!(self.is_watching(), "a change belongs to some period");
         let place = &mut self.place[node as usize];
         if *place == UNCHANGED {
             *place = self.changed.len() as u32;
@@ -120,7 +124,9 @@ impl Spread {
     }
 
     pub fn count_since(&self, mark: Mark, role: Role) -> u64 {
-        self.last_moved[role as usize].from(mark.period)
+        let count = self.last_moved[role as usize].from(mark.period);
+        debug_assert!(count <= self.changed.len() as u64, "each node counts once");
+        count
     }
 
     /// The nodes that the trial's contamination number counts.

@@ -54,7 +54,10 @@ impl<H: Handlers> Protocol for Hosted<H> {
             .hint("use `initial`, `random` or `states`"));
         }
         if setup.start == Start::Legitimate && self.describe().runs_once {
-            return Err(Problem::at("start", "the protocol runs once, so its job would be over before the trial"));
+            return Err(Problem::at(
+                "start",
+                "the protocol runs once, so its job would be over before the trial",
+            ));
         }
         let key = Key::new(0, 0);
         let protocol = identified(H::new(&self.0, graph, key), &setup.identifiers(graph, key)?);

@@ -7,8 +7,8 @@ use faultgap_observer::{All, Edges, Presence};
 use faultgap_topology::{Graph, LinkId, NodeId, Port};
 
 use crate::{
-    Choices, Identifiers, Layout, Marks, Modes, Move, Neighbour, Neighbours, Node, Role, Rules, State, Totals,
-    observer::Rounds, start::rules_with,
+    Choices, Identifiers, Layout, Marks, Modes, Move, Neighbour, Neighbours, Node, Role, Rules, State,
+    Totals, rounds::Rounds, rules::rules_with,
 };
 
 const DISABLED: u32 = u32::MAX;
@@ -57,8 +57,7 @@ impl<R: Rules> Configuration<R> {
         graph.nodes().for_each(|node| rules.note_change(node));
         let seen =
             (0..graph.link_count()).map(|link| Neighbour::new(view_across(&rules, &graph, &states, link), 0));
-        let status =
-            NodeStatus { marks: Marks::default(), digest: 0, place: DISABLED, touched: true };
+        let status = NodeStatus { marks: Marks::default(), digest: 0, place: DISABLED, touched: true };
         let mut configuration = Self {
             seen: seen.collect(),
             absences: 0,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     daemon::{Daemon, MISSES, Order, STEP, ScheduleSettings},
     transport::{ATTEMPTS, FALSE_SUSPICIONS, FORGED_ECHOES, WRONG_MOVES},
-    transport::{AtomicSettings, CachedSettings, Tuning},
+    transport::{AtomicSettings, CachedSettings, Parameters},
 };
 
 /// How rules are run: over a transport, or under a daemon.
@@ -84,7 +84,7 @@ impl Model {
 /// How a cell's protocol is run: guarded rules by their checked [`ExecutionSettings`], and a process by itself.
 #[derive(Clone, Debug)]
 pub enum Execution {
-    Transport(Tuning),
+    Transport(Parameters),
     Daemon(Daemon),
     Process,
 }
@@ -135,19 +135,19 @@ impl ExecutionSettings {
 impl Execution {
     /// A failure detector can suspect a healthy node at any time, so that settling is not final.
     pub fn has_detector(&self) -> bool {
-        matches!(self, Self::Transport(tuning) if tuning.patience.is_some())
+        matches!(self, Self::Transport(parameters) if parameters.patience.is_some())
     }
 
     /// The longest that its detector takes to suspect a neighbour from which nothing more sets out.
     pub fn detection_time(&self, links: &Links) -> Time {
-        let Self::Transport(Tuning { patience: Some(patience), heartbeat, .. }) = self else { return 0 };
+        let Self::Transport(Parameters { patience: Some(patience), heartbeat, .. }) = self else { return 0 };
         let in_flight = links.independent_within().unwrap_or(links.slowest_mean().saturating_mul(10));
         heartbeat.saturating_mul(u64::from(*patience) + 1).saturating_add(in_flight).min(Duration::MAX.0)
     }
 
     /// Whether a legitimate configuration of a sound protocol stays legitimate.
     pub fn keeps_legitimacy(&self) -> bool {
-        matches!(self, Self::Daemon(_) | Self::Transport(Tuning { atomic: true, .. }))
+        matches!(self, Self::Daemon(_) | Self::Transport(Parameters { atomic: true, .. }))
     }
 
     pub fn is_process(&self) -> bool {
@@ -156,14 +156,14 @@ impl Execution {
 
     /// The columns that this execution adds.
     pub fn columns(&self) -> Vec<&'static Metric> {
-        let tuning = match self {
-            Self::Transport(tuning) => tuning,
+        let parameters = match self {
+            Self::Transport(parameters) => parameters,
             Self::Daemon(Daemon::Schedule(_)) => return vec![&MISSES],
             Self::Daemon(_) | Self::Process => return Vec::new(),
         };
         let optional = [
-            (&ATTEMPTS, tuning.atomic),
-            (&FORGED_ECHOES, tuning.atomic),
+            (&ATTEMPTS, parameters.atomic),
+            (&FORGED_ECHOES, parameters.atomic),
             (&FALSE_SUSPICIONS, self.has_detector()),
         ];
         optional

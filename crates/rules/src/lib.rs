@@ -12,6 +12,7 @@ mod neighbours;
 mod observer;
 mod protocol;
 mod recurrence;
+mod rounds;
 mod rules;
 mod start;
 mod timetable;

@@ -38,10 +38,17 @@ impl<P> Modes<P> {
     }
 
     /// Gives the node the options of `mode`, or else the scenario's. `make` turns new options into constants.
-    pub fn switch<O: 'static>(&mut self, node: NodeId, mode: Option<&Mode>, graph: &Graph, make: impl FnOnce(&O) -> P) {
+    pub fn switch<O: 'static>(
+        &mut self,
+        node: NodeId,
+        mode: Option<&Mode>,
+        graph: &Graph,
+        make: impl FnOnce(&O) -> P,
+    ) {
         let new = mode.map(|mode| {
             self.known.iter().position(|known| Arc::ptr_eq(&known.mode, mode)).unwrap_or_else(|| {
-                let protocol = make(mode.downcast_ref().expect("a mode holds the options of its own protocol"));
+                let protocol =
+                    make(mode.downcast_ref().expect("a mode holds the options of its own protocol"));
                 self.known.push(Known { mode: mode.clone(), protocol, followers: 0 });
                 self.known.len() - 1
             }) as u32

@@ -18,8 +18,9 @@ use crate::{
     Start, State, Variable,
     contain::{Erased, Wrappable},
     daemon::Stepper,
-    observer::Watch,
-    start::{given_states, rules_with},
+    observer::RulesObserver,
+    rules::rules_with,
+    start::given_states,
     transport::Transport,
 };
 
@@ -256,11 +257,11 @@ impl<R: Rules> Protocol for Guarded<R> {
     }
 
     fn build(&self, stage: &Stage, setup: &Setup) -> Box<dyn System> {
-        let observer = Watch::<R>::new(&self.0, stage, setup);
+        let observer = RulesObserver::<R>::new(&self.0, stage, setup);
         match &setup.execution {
             Execution::Daemon(daemon) => Box::new(Stepper::new(observer, daemon, stage)),
-            Execution::Transport(tuning) if R::OVER_LINKS => {
-                Box::new(Simulation::new(Transport::new(observer, *tuning, stage, &setup.start), stage))
+            Execution::Transport(parameters) if R::OVER_LINKS => {
+                Box::new(Simulation::new(Transport::new(observer, *parameters, stage, &setup.start), stage))
             }
             _ => unreachable!("the setup was checked"),
         }

@@ -199,6 +199,18 @@ pub trait Rules: Sized + 'static {
     }
 }
 
+/// The rules of one trial, with any identifiers that the scenario chooses.
+pub(crate) fn rules_with<R: Rules>(
+    options: &R::Options,
+    graph: &Arc<Graph>,
+    key: Key,
+    identifiers: Option<Identifiers>,
+) -> R {
+    let mut rules = R::new(options, graph, key);
+    identifiers.into_iter().for_each(|identifiers| rules.set_identifiers(identifiers));
+    rules
+}
+
 /// Something that rules may depend on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Input {

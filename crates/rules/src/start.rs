@@ -1,7 +1,5 @@
 //! The configuration at time 0.
 
-use std::sync::Arc;
-
 use faultgap_kernel::{Key, Stage, fault::Scope};
 use faultgap_settings::{Problem, Value};
 use faultgap_topology::{Forest, Graph, NodeId};
@@ -10,8 +8,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Identifiers, Rules, Setup, configuration::Configuration, initial_states, random_states,
-    rules::SampledChoices,
+    Rules, Setup,
+    configuration::Configuration,
+    initial_states, random_states,
+    rules::{SampledChoices, rules_with},
 };
 
 /// The state of the network at time 0.
@@ -47,18 +47,6 @@ impl Start {
     pub fn is_given(&self) -> bool {
         matches!(self, Self::Initial | Self::States { .. })
     }
-}
-
-/// The rules of one trial, with any identifiers that the scenario chooses.
-pub(crate) fn rules_with<R: Rules>(
-    options: &R::Options,
-    graph: &Arc<Graph>,
-    key: Key,
-    identifiers: Option<Identifiers>,
-) -> R {
-    let mut rules = R::new(options, graph, key);
-    identifiers.into_iter().for_each(|identifiers| rules.set_identifiers(identifiers));
-    rules
 }
 
 fn is_possible<R: Rules>(rules: &R, states: &[R::State]) -> bool {

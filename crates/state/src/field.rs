@@ -1,10 +1,6 @@
 //! The types that a field of a [`state!`](crate::state) struct can have, and how each lies in its slots.
 
-use std::{
-    collections::BTreeSet,
-    ops::Range,
-    rc::Rc,
-};
+use std::{collections::BTreeSet, ops::Range, rc::Rc};
 
 use faultgap_settings::Problem;
 

@@ -47,7 +47,7 @@ pub struct Thread {
 }
 
 /// An episode as the trial runs. `row` is filled in when it closes.
-pub struct Entry {
+pub struct EpisodeLog {
     pub row: Episode,
     pub thread: usize,
     pub start: Time,
@@ -77,7 +77,7 @@ type Owner = (usize, Option<Arc<str>>);
 pub struct Ledger {
     pub strikes: Vec<Strike>,
     pub threads: Vec<Thread>,
-    pub episodes: Vec<Entry>,
+    pub episodes: Vec<EpisodeLog>,
     /// Open episodes whose threads have been over at some time. One may be here twice.
     pub ready_to_close: Vec<usize>,
     /// The episodes that are more than a condition: how many there have been, and how many are open.

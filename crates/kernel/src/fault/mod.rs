@@ -2,7 +2,7 @@
 //!
 //! A [`FaultModel`] says what one strike does to the [`World`]; a [`Schedule`] says when it strikes.
 
-mod books;
+mod accounting;
 mod disturbance;
 mod holds;
 mod intercept;

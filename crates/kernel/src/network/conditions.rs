@@ -21,8 +21,8 @@ pub struct Conditions {
     pub paused: BTreeMap<NodeId, Vec<Event>>,
     /// Those of nodes that have just resumed.
     pub released: Vec<Event>,
-    crashed: Marks,
-    absent: Marks,
+    crashed: IndexSet,
+    absent: IndexSet,
     clock_rates: BTreeMap<NodeId, f64>,
     tracing: bool,
     /// Nodes are being started, and a process may not know that some have crashed.
@@ -31,12 +31,12 @@ pub struct Conditions {
 
 /// A set of nodes or links.
 #[derive(Default)]
-struct Marks {
+struct IndexSet {
     marked: Vec<bool>,
     count: usize,
 }
 
-impl Marks {
+impl IndexSet {
     fn set(&mut self, index: u32, mark: bool) {
         self.marked.resize(self.marked.len().max(index as usize + 1), false);
         let was = std::mem::replace(&mut self.marked[index as usize], mark);

@@ -46,7 +46,7 @@ struct LinkMemory {
     last_arrival: Time,
 }
 
-pub struct Wires {
+pub struct LinkLayer {
     pub links: Arc<Links>,
     pub profiles: Profiles,
     /// Empty unless some link has memory.
@@ -62,7 +62,7 @@ pub struct Wires {
     pub spare_copies: Vec<(Time, u32)>,
 }
 
-impl Wires {
+impl LinkLayer {
     pub fn new(stage: &Stage) -> Self {
         let profiles = stage.links.profiles(&stage.graph);
         let each_if = |needed: bool| if needed { stage.graph.link_count() as usize } else { 0 };

@@ -7,7 +7,7 @@
 
 mod conditions;
 mod fate;
-mod parcels;
+mod message_store;
 mod rules;
 mod sending;
 mod timers;
@@ -19,7 +19,7 @@ use faultgap_topology::{Graph, LinkId, NodeId};
 
 pub use self::sending::Copies;
 pub(crate) use self::{conditions::Conditions, fate::Traffic};
-use self::{fate::Wires, parcels::Parcels, sending::Outlet, timers::Deadline};
+use self::{fate::LinkLayer, message_store::MessageStore, sending::Outlet, timers::Deadline};
 use crate::{Key, Message, Stage, Time, link::Links, queue::Queue, trace::Trace};
 
 /// A message's lane is its link. A timer's lane has this bit, then its node and number.
@@ -39,8 +39,8 @@ pub struct Network<M> {
     pub(crate) next_lane: u32,
     pub(crate) queue: Queue,
     pub(crate) graph: Arc<Graph>,
-    pub(crate) wires: Wires,
-    parcels: Parcels<M>,
+    pub(crate) link_layer: LinkLayer,
+    message_store: MessageStore<M>,
     pub(crate) outlets: Vec<Outlet>,
     message_key: Key,
     heartbeat_key: Key,
@@ -63,8 +63,8 @@ impl<M: Message> Network<M> {
             next_lane: 0,
             queue: Queue::reused(),
             graph: stage.graph.clone(),
-            wires: Wires::new(stage),
-            parcels: Parcels::new(),
+            link_layer: LinkLayer::new(stage),
+            message_store: MessageStore::new(),
             outlets: stage.graph.rows().1.iter().copied().map(Outlet::to).collect(),
             message_key: stage.key.named("messages"),
             heartbeat_key: stage.key.named("heartbeats"),
@@ -91,26 +91,26 @@ impl<M: Message> Network<M> {
     }
 
     pub fn links(&self) -> &Links {
-        &self.wires.links
+        &self.link_layer.links
     }
 
     pub fn trace(&self) -> &Trace {
-        &self.wires.trace
+        &self.link_layer.trace
     }
 
     /// No link rule, pause or clock drift is in force.
     #[inline]
     pub fn is_ordinary(&self) -> bool {
-        self.wires.conditions.is_ordinary()
+        self.link_layer.conditions.is_ordinary()
     }
 
     pub fn is_paused(&self, node: NodeId) -> bool {
-        self.wires.conditions.paused.contains_key(&node)
+        self.link_layer.conditions.paused.contains_key(&node)
     }
 
     /// For measurements: whether a fault has held up, at any time from `since` on, what `link` should have brought.
     pub fn is_hampered(&self, link: LinkId, since: Time) -> bool {
-        self.wires.conditions.is_hampered(link, since, &self.graph)
+        self.link_layer.conditions.is_hampered(link, since, &self.graph)
     }
 
     /// For measurements, as a garbled message is delivered: whether a fault on links garbled it.

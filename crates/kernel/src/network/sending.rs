@@ -42,7 +42,7 @@ impl<M: Message> Network<M> {
         let count = &mut self.outlets[link as usize].sent;
         let key = self.message_key.at_pair(link, *count);
         *count = count.wrapping_add(1);
-        self.wires.traffic.sent += 1;
+        self.link_layer.traffic.sent += 1;
         self.transmit(Sending { link, key, time: self.now, flags: 0 }, message)
     }
 
@@ -64,10 +64,10 @@ impl<M: Message> Network<M> {
 
     /// Sends a message of which a copy arrives at each of these later moments, whatever its link is like.
     pub fn send_at(&mut self, link: LinkId, message: &M, arrivals: &[Time]) {
-        self.wires.traffic.sent += 1;
-        self.wires.traffic.duplicated += arrivals.len().saturating_sub(1) as u64;
+        self.link_layer.traffic.sent += 1;
+        self.link_layer.traffic.duplicated += arrivals.len().saturating_sub(1) as u64;
         if arrivals.is_empty() {
-            self.wires.drop_copy(link, self.now, false, Cause::Loss);
+            self.link_layer.drop_copy(link, self.now, false, Cause::Loss);
         }
         for &arrival in arrivals {
             let sent = || Happening::Send {
@@ -76,7 +76,7 @@ impl<M: Message> Network<M> {
                 heartbeat: false,
                 message: faultgap_settings::write(message),
             };
-            self.wires.trace.note_at(self.graph.target(link), self.now, sent);
+            self.link_layer.trace.note_at(self.graph.target(link), self.now, sent);
             self.enqueue(link, arrival, 0, || message.clone());
         }
     }
@@ -93,14 +93,17 @@ impl<M: Message> Network<M> {
 
     /// A draw of the time that a message takes on the link.
     pub fn latency(&self, link: LinkId, draws: &mut Stream) -> Time {
-        let profiles = &self.wires.profiles;
+        let profiles = &self.link_layer.profiles;
         profiles.delay(link, profiles.of(link), draws)
     }
 
     #[inline(always)]
     fn transmit(&mut self, sending: Sending, message: impl Fn() -> M) -> Copies {
-        let simple =
-            if self.wires.conditions.affect_sending { None } else { self.transmit_simply(sending, &message) };
+        let simple = if self.link_layer.conditions.affect_sending {
+            None
+        } else {
+            self.transmit_simply(sending, &message)
+        };
         simple.unwrap_or_else(|| {
             self.transmit_copies(sending.link, sending.key, sending.time, sending.flags, &message())
         })
@@ -108,7 +111,7 @@ impl<M: Message> Network<M> {
 
     #[inline(always)]
     fn transmit_simply(&mut self, sending: Sending, message: impl Fn() -> M) -> Option<Copies> {
-        Some(match self.wires.simple_fate(sending)? {
+        Some(match self.link_layer.simple_fate(sending)? {
             Some(arrival) => self.enqueue(sending.link, arrival, sending.flags, message),
             None => Copies::default(),
         })
@@ -119,26 +122,26 @@ impl<M: Message> Network<M> {
     fn transmit_copies(&mut self, link: LinkId, key: Key, time: Time, flags: u32, message: &M) -> Copies {
         let (sending, describe) = (Sending { link, key, time, flags }, || faultgap_settings::write(message));
         let mut ruling = [Ruling::default(); 2];
-        if self.wires.conditions.affect_sending {
-            ruling = self.wires.rule_on(sending, &self.graph, &describe);
-            if !self.wires.conditions.rules.calls.is_empty() {
+        if self.link_layer.conditions.affect_sending {
+            ruling = self.link_layer.rule_on(sending, &self.graph, &describe);
+            if !self.link_layer.conditions.rules.calls.is_empty() {
                 self.queue.end_batch();
             }
             let held = Sending { time: time + ruling[0].held + ruling[1].held, ..sending };
             if ruling.iter().all(Ruling::only_delays)
-                && !self.wires.trace.is_on()
+                && !self.link_layer.trace.is_on()
                 && let Some(copies) = self.transmit_simply(held, || message.clone())
             {
                 return copies;
             }
         }
-        let copies = self.wires.full_fate(sending, ruling, &self.graph, &describe, &|| message.size());
+        let copies = self.link_layer.full_fate(sending, ruling, &self.graph, &describe, &|| message.size());
         let mut queued = Copies::default();
         for &(arrival, flags) in &copies {
             let copy = self.enqueue(link, arrival, flags, || message.clone());
             queued = Copies { intact: queued.intact + copy.intact, garbled: queued.garbled + copy.garbled };
         }
-        self.wires.spare_copies = copies;
+        self.link_layer.spare_copies = copies;
         queued
     }
 
@@ -161,7 +164,7 @@ impl<M: Message> Network<M> {
     pub(crate) fn pack(&mut self, message: impl FnOnce() -> M) -> u32 {
         match M::INLINE {
             Some((pack, _)) => pack(&message()),
-            None => self.parcels.insert(message),
+            None => self.message_store.insert(message),
         }
     }
 
@@ -169,7 +172,7 @@ impl<M: Message> Network<M> {
     pub(crate) fn unpack(&mut self, payload: u32) -> M {
         match M::INLINE {
             Some((_, unpack)) => unpack(payload),
-            None => self.parcels.remove(payload),
+            None => self.message_store.remove(payload),
         }
     }
 }

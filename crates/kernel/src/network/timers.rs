@@ -14,7 +14,7 @@ impl<M: Message> Network<M> {
     /// Sets a timer to fire after `delay` on the node's own clock, in place of any earlier setting. Gives the true time.
     #[inline(always)]
     pub fn set_timer(&mut self, node: NodeId, timer: Timer, delay: Time) -> Time {
-        let time = self.now + self.wires.conditions.true_delay(node, delay).max(1);
+        let time = self.now + self.link_layer.conditions.true_delay(node, delay).max(1);
         self.set_timer_at(node, timer, time);
         time
     }

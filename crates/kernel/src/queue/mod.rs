@@ -112,7 +112,8 @@ impl Queue {
     #[inline(always)]
     pub fn push(&mut self, event: Event) {
         let bucket = event.time >> self.geometry.shift;
-        if bucket.wrapping_sub(self.next_bucket) >= self.buckets.ring_len() || !self.inbox.push(bucket, event) {
+        if bucket.wrapping_sub(self.next_bucket) >= self.buckets.ring_len() || !self.inbox.push(bucket, event)
+        {
             std::hint::cold_path();
             self.place_outside_inbox(event.time, event.lane, event.target, event.payload);
         }
@@ -127,7 +128,8 @@ impl Queue {
     #[inline(never)]
     fn place_outside_inbox(&mut self, time: Time, lane: u32, target: u32, payload: u32) {
         let event = Event { time, lane, target, payload };
-        let is_open = time >> self.geometry.shift < self.next_bucket && time & !LOW_HALF == self.open_high_half;
+        let is_open =
+            time >> self.geometry.shift < self.next_bucket && time & !LOW_HALF == self.open_high_half;
         if is_open && self.open.len() - self.cursor < FEW_EVENTS && self.late.len() == 0 && self.cursor > 1 {
             self.insert_in_open_bucket(Packed::new(event));
         } else {
@@ -213,7 +215,8 @@ impl Queue {
         } else if self.cursor >= self.open.len() && !self.open_bucket(until) {
             return false;
         }
-        let bound = bound.saturating_sub(u128::from(self.open_high_half) << 32).try_into().unwrap_or(u64::MAX);
+        let bound =
+            bound.saturating_sub(u128::from(self.open_high_half) << 32).try_into().unwrap_or(u64::MAX);
         (self.batch_left, self.batch_bound, self.batch_high_half) = (most, bound, self.open_high_half);
         self.open[self.cursor].order < bound
     }

@@ -7,7 +7,7 @@ use faultgap_kernel::{
 use faultgap_state::Variable;
 use faultgap_topology::{LinkId, NodeId};
 
-use super::{Cause, Event, Host, Net, nodes::Nodes};
+use super::{Event, Host, Net, Trigger, nodes::Nodes};
 use crate::{Handlers, Kinds};
 
 impl<H: Handlers> Host<H> {
@@ -15,11 +15,11 @@ impl<H: Handlers> Host<H> {
         match *disturbance {
             Disturbance::Corrupt { node, ref corruption, key } => {
                 self.nodes.corrupt(node, Some(corruption), key, loses_all(corruption));
-                self.observe(node, Cause::Fault, network);
+                self.observe(node, Trigger::Fault, network);
             }
             Disturbance::Crash(node) => {
                 self.nodes.presence.set_up(node, false);
-                self.observe(node, Cause::Fault, network);
+                self.observe(node, Trigger::Fault, network);
             }
             Disturbance::Recover { node, recovery, key } => self.recover(node, recovery, key, network),
             Disturbance::Resume(node) => self.react(node, false, network),
@@ -29,7 +29,7 @@ impl<H: Handlers> Host<H> {
             Disturbance::Litter { link, key } => self.plant_garbage(link, key, network),
             Disturbance::Reconfigure { node, ref mode } => {
                 self.nodes.reconfigure(node, mode.as_ref());
-                self.observe(node, Cause::Fault, network);
+                self.observe(node, Trigger::Fault, network);
             }
             _ => {}
         }
@@ -38,14 +38,13 @@ impl<H: Handlers> Host<H> {
     /// The node is judged only once it has started again, so a leader that `start` deposes is never seen to return.
     fn recover(&mut self, node: NodeId, recovery: Recovery, key: Key, network: &mut Net<H>) {
         if self.nodes.lose(node, recovery, key) {
-            self.observe(node, Cause::Fault, network);
-            let absent =
-                self.nodes.graph.links(node).filter(|&link| !self.nodes.presence.is_linked(link));
+            self.observe(node, Trigger::Fault, network);
+            let absent = self.nodes.graph.links(node).filter(|&link| !self.nodes.presence.is_linked(link));
             self.untold.extend(absent.map(|link| (link, false)));
         }
         self.nodes.presence.set_up(node, true);
         self.catch_up(node, true, network);
-        self.observe(node, Cause::Recovery, network);
+        self.observe(node, Trigger::Recovery, network);
     }
 
     fn set_linked(&mut self, link: LinkId, up: bool, network: &mut Net<H>) {
@@ -55,13 +54,13 @@ impl<H: Handlers> Host<H> {
             let node = network.graph().source(link);
             self.untold.insert(link, up);
             let acted = self.catch_up(node, false, network);
-            self.observe(node, acted.map_or(Cause::Fault, Cause::Reaction), network);
+            self.observe(node, acted.map_or(Trigger::Fault, Trigger::Reaction), network);
         }
     }
 
     pub(super) fn react(&mut self, node: NodeId, start: bool, network: &mut Net<H>) {
         if let Some(name) = self.catch_up(node, start, network) {
-            self.observe(node, Cause::Reaction(name), network);
+            self.observe(node, Trigger::Reaction(name), network);
         }
     }
 

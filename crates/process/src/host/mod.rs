@@ -22,7 +22,7 @@ use faultgap_kernel::{
     whereabouts,
 };
 use faultgap_metrics::Kind;
-use faultgap_observer::{Totals, Watched};
+use faultgap_observer::{ObserverSettings, Totals};
 use faultgap_rules::{Description, Setup, Start};
 use faultgap_state::{State, given_states, random_states};
 use faultgap_topology::{LinkId, NodeId};
@@ -32,7 +32,7 @@ use nodes::{Event, Nodes};
 use outbox::{NodeOutbox, trace_timer};
 pub use timetable::Timetable;
 use timetable::Timetabled;
-use watch::{Cause, Watch};
+use watch::{ProcessObserver, Trigger};
 
 use crate::{Handlers, Kinds, Me, Tests};
 
@@ -41,7 +41,7 @@ type Net<H> = Network<<H as Handlers>::Message>;
 pub struct Host<H: Handlers> {
     nodes: Nodes<H>,
     /// `None` if there are no tests and nothing is traced.
-    watch: Option<Box<Watch<H>>>,
+    watch: Option<Box<ProcessObserver<H>>>,
     /// While events are left, and once none is.
     statuses: [Status; 2],
     fields: <H::Message as Kinds>::Fields,
@@ -68,20 +68,19 @@ struct StartPlan<H: Handlers> {
     stage: Stage,
     start: Start,
     tests: Tests<H>,
-    watched: Watched,
+    watched: ObserverSettings,
 }
 
 impl<H: Handlers> Host<H> {
     pub fn new(options: &H::Options, stage: &Stage, setup: &Setup) -> Self {
         let (nodes, tests) = (Nodes::<H>::new(options, stage, setup), H::tests(options));
         let Description { silent, runs_once, .. } = H::describe(options);
-        let watched = Watched { silent, has_leaders: tests.is_leader.is_some(), window: setup.window };
+        let watched =
+            ObserverSettings { silent, has_leaders: tests.is_leader.is_some(), window: setup.window };
         Self {
             fields: nodes.protocol.fields(),
             timetable: (!setup.timetable.is_empty()).then(|| {
-                Box::new(
-                    Timetable::new(&nodes.protocol, &setup.timetable, &stage.graph).unwrap_or_default(),
-                )
+                Box::new(Timetable::new(&nodes.protocol, &setup.timetable, &stage.graph).unwrap_or_default())
             }),
             nodes,
             watch: None,
@@ -131,7 +130,7 @@ impl<H: Handlers> Host<H> {
     ) {
         self.nodes.call(node, network, handler);
         if self.watch.as_ref().is_some_and(|watch| !watch.judge.is_unchanged(node, &self.nodes)) {
-            self.observe(node, Cause::Handler(""), network);
+            self.observe(node, Trigger::Handler(""), network);
         }
     }
 
@@ -147,7 +146,7 @@ impl<H: Handlers> Host<H> {
         }
         self.needs_detail = network.trace().is_on() || self.timetable.is_some();
         self.handle(node, event, network);
-        self.observe(node, Cause::Handler(name), network);
+        self.observe(node, Trigger::Handler(name), network);
     }
 
     fn handle(&mut self, node: NodeId, event: Event<H::Message>, network: &mut Net<H>) {
@@ -159,17 +158,17 @@ impl<H: Handlers> Host<H> {
 
     /// Must follow whatever may have changed the node.
     #[inline(never)]
-    fn observe(&mut self, node: NodeId, cause: Cause, network: &Net<H>) {
+    fn observe(&mut self, node: NodeId, trigger: Trigger, network: &Net<H>) {
         if let Some(watch) = &mut self.watch {
             whereabouts::set_time(network.now());
-            watch.note(network.now(), node, cause, &mut self.nodes);
+            watch.note(network.now(), node, trigger, &mut self.nodes);
             self.update_statuses();
         }
     }
 
     #[inline]
     fn update_statuses(&mut self) {
-        let Some(Watch { observer, judge, .. }) = self.watch.as_deref() else { return };
+        let Some(ProcessObserver { observer, judge, .. }) = self.watch.as_deref() else { return };
         self.statuses = match (judge.legitimate, observer.silent) {
             _ if observer.violation.is_some() => [Status::Stuck; 2],
             _ if self.runs_once || !judge.tests.judge() => return,
@@ -206,7 +205,8 @@ impl<H: Handlers> Process for Host<H> {
             self.untold.clear();
             warm_up::run(&mut self.nodes, &mut judge, watched.silent, &stage, network);
         }
-        self.watch = is_watched.then(|| Box::new(Watch::new(judge, &mut self.nodes, watched, &stage)));
+        self.watch =
+            is_watched.then(|| Box::new(ProcessObserver::new(judge, &mut self.nodes, watched, &stage)));
         self.update_statuses();
     }
 

@@ -165,7 +165,11 @@ impl<H: Handlers> Nodes<H> {
     }
 
     pub fn layout(&self, node: NodeId) -> Layout<'_> {
-        Layout::new(&self.graph, node, self.protocol_of(node).variables(self.node(node)).into_iter().collect())
+        Layout::new(
+            &self.graph,
+            node,
+            self.protocol_of(node).variables(self.node(node)).into_iter().collect(),
+        )
     }
 
     #[inline]

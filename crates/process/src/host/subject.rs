@@ -7,7 +7,7 @@ use faultgap_kernel::{
 use faultgap_settings::Value;
 use faultgap_topology::NodeId;
 
-use super::{Host, nodes::Nodes, watch::Watch};
+use super::{Host, nodes::Nodes, watch::ProcessObserver};
 use crate::Handlers;
 
 impl<H: Handlers> Host<H> {
@@ -20,7 +20,7 @@ impl<H: Handlers> Host<H> {
     }
 
     /// `None` for a process of which nobody can say whether it is legitimate.
-    pub(super) fn judged(&mut self) -> Option<(&mut Watch<H>, &mut Nodes<H>)> {
+    pub(super) fn judged(&mut self) -> Option<(&mut ProcessObserver<H>, &mut Nodes<H>)> {
         Some((self.watch.as_deref_mut().filter(|watch| watch.judge.tests.judge())?, &mut self.nodes))
     }
 }

@@ -20,7 +20,7 @@ use super::{
 use crate::Handlers;
 
 /// An event's time, and then its place among all that were scheduled.
-type Turn = (Time, u64);
+type AgendaKey = (Time, u64);
 
 /// Links that keep their latency, and deliver every message in order.
 struct WarmUp<'a, M> {
@@ -29,14 +29,14 @@ struct WarmUp<'a, M> {
     key: Key,
     now: Time,
     scheduled: u64,
-    agenda: BTreeMap<Turn, (NodeId, Event<M>)>,
-    timers: BTreeMap<(NodeId, Timer), Turn>,
+    agenda: BTreeMap<AgendaKey, (NodeId, Event<M>)>,
+    timers: BTreeMap<(NodeId, Timer), AgendaKey>,
     /// By link.
     last_arrivals: Vec<Time>,
 }
 
 impl<M> WarmUp<'_, M> {
-    fn schedule(&mut self, time: Time, node: NodeId, event: Event<M>) -> Turn {
+    fn schedule(&mut self, time: Time, node: NodeId, event: Event<M>) -> AgendaKey {
         self.scheduled += 1;
         self.agenda.insert((time, self.scheduled), (node, event));
         (time, self.scheduled)
@@ -64,13 +64,13 @@ impl<M: Message> Backend<M> for WarmUp<'_, M> {
 
     fn set_timer(&mut self, node: NodeId, timer: Timer, delay: Time) -> Time {
         self.cancel_timer(node, timer);
-        let turn = self.schedule(self.now.saturating_add(delay.max(1)), node, Event::Timer(timer));
-        self.timers.insert((node, timer), turn);
-        turn.0
+        let place = self.schedule(self.now.saturating_add(delay.max(1)), node, Event::Timer(timer));
+        self.timers.insert((node, timer), place);
+        place.0
     }
 
     fn cancel_timer(&mut self, node: NodeId, timer: Timer) {
-        self.timers.remove(&(node, timer)).and_then(|turn| self.agenda.remove(&turn));
+        self.timers.remove(&(node, timer)).and_then(|place| self.agenda.remove(&place));
     }
 
     fn tracing(&self) -> Option<&Trace> {

@@ -1,7 +1,7 @@
 //! Tells the observer and the trace what becomes of a process's nodes.
 
 use faultgap_kernel::{Stage, Time, trace::Happening};
-use faultgap_observer::{Invariants, Marks, Observer, Watched};
+use faultgap_observer::{Invariants, Marks, Observer, ObserverSettings};
 use faultgap_settings::Value;
 use faultgap_state::Role;
 use faultgap_topology::NodeId;
@@ -14,7 +14,7 @@ use crate::Handlers;
 
 /// Why a node may have changed. A name is that of the event, for traces.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Cause {
+pub enum Trigger {
     /// It has handled a message or a timer.
     Handler(&'static str),
     /// It has started, or been told of a link.
@@ -24,7 +24,7 @@ pub enum Cause {
     Fault,
 }
 
-pub struct Watch<H: Handlers> {
+pub struct ProcessObserver<H: Handlers> {
     pub observer: Observer<H::State>,
     pub judge: Judge<H>,
     pub invariants: Invariants<H, H::State, H::Memory>,
@@ -32,8 +32,8 @@ pub struct Watch<H: Handlers> {
     pub has_been_illegitimate: bool,
 }
 
-impl<H: Handlers> Watch<H> {
-    pub fn new(mut judge: Judge<H>, nodes: &mut Nodes<H>, watched: Watched, stage: &Stage) -> Self {
+impl<H: Handlers> ProcessObserver<H> {
+    pub fn new(mut judge: Judge<H>, nodes: &mut Nodes<H>, watched: ObserverSettings, stage: &Stage) -> Self {
         let invariants = Invariants::new(std::mem::take(&mut judge.tests.invariants), &nodes.states);
         let mut watch =
             Self { observer: Observer::new(watched, stage), judge, invariants, has_been_illegitimate: false };
@@ -43,17 +43,18 @@ impl<H: Handlers> Watch<H> {
             nodes
                 .graph
                 .nodes()
-                .for_each(|node| watch.trace_change(0, node, Cause::Fault, Role::Primary, nodes));
+                .for_each(|node| watch.trace_change(0, node, Trigger::Fault, Role::Primary, nodes));
         }
-        watch.report(0, &[], Cause::Fault, nodes);
+        watch.report(0, &[], Trigger::Fault, nodes);
         watch
     }
 
     /// Must follow whatever may have changed the node.
     #[inline]
-    pub fn note(&mut self, now: Time, node: NodeId, cause: Cause, nodes: &mut Nodes<H>) {
+    pub fn note(&mut self, now: Time, node: NodeId, trigger: Trigger, nodes: &mut Nodes<H>) {
         let was_legitimate = self.judge.legitimate;
-        let Finding { change, matters } = self.judge.look(node, nodes, !matches!(cause, Cause::Handler(_)));
+        let Finding { change, matters } =
+            self.judge.look(node, nodes, !matches!(trigger, Trigger::Handler(_)));
         if !matters {
             return;
         }
@@ -61,14 +62,14 @@ impl<H: Handlers> Watch<H> {
         self.has_been_illegitimate |= !is_calm;
         let has_changed = change.is_some();
         if let Some((old, role)) = change {
-            let spreads = cause != Cause::Fault && !(is_calm && self.has_routine());
+            let spreads = trigger != Trigger::Fault && !(is_calm && self.has_routine());
             self.observer.note_change(node, old, spreads.then_some(role));
             if spreads {
                 self.observer.detect(now);
             }
-            self.trace_change(now, node, cause, role, nodes);
+            self.trace_change(now, node, trigger, role, nodes);
         }
-        self.report(now, (has_changed || H::TESTS_READ_MEMORY).then_some(node).as_slice(), cause, nodes);
+        self.report(now, (has_changed || H::TESTS_READ_MEMORY).then_some(node).as_slice(), trigger, nodes);
     }
 
     /// Whether changes within a legitimate network are its usual work, such as heartbeats or a token on its way round.
@@ -80,28 +81,34 @@ impl<H: Handlers> Watch<H> {
         !self.observer.silent && !may_be_catching_up
     }
 
-    fn report(&mut self, now: Time, moved: &[NodeId], cause: Cause, nodes: &Nodes<H>) {
+    fn report(&mut self, now: Time, moved: &[NodeId], trigger: Trigger, nodes: &Nodes<H>) {
         let Judge { legitimate, output_ok, totals, .. } = self.judge;
-        self.observer.note_health(now, legitimate, output_ok, &totals, matches!(cause, Cause::Handler(_)));
+        self.observer.note_health(
+            now,
+            legitimate,
+            output_ok,
+            &totals,
+            matches!(trigger, Trigger::Handler(_)),
+        );
         if self.observer.trace.is_on() && self.judge.tests.judge() {
             self.trace_marks(now);
         }
         if !self.invariants.is_empty() && !nodes.has_failed() {
-            let is_step = matches!(cause, Cause::Handler(_) | Cause::Reaction(_));
+            let is_step = matches!(trigger, Trigger::Handler(_) | Trigger::Reaction(_));
             let broken = self.invariants.broken(&nodes.protocol, &nodes.all(totals, moved), is_step);
             self.observer.note_violation(now, broken.filter(|_| !nodes.has_failed()));
         }
     }
 
-    fn trace_change(&self, now: Time, node: NodeId, cause: Cause, role: Role, nodes: &Nodes<H>) {
+    fn trace_change(&self, now: Time, node: NodeId, trigger: Trigger, role: Role, nodes: &Nodes<H>) {
         self.observer.trace.note_at(node, now, || {
             let (variables, changed) = (show(node, nodes), role != Role::Auxiliary);
-            match cause {
-                Cause::Handler(rule) | Cause::Reaction(rule) => {
+            match trigger {
+                Trigger::Handler(rule) | Trigger::Reaction(rule) => {
                     Happening::Move { node, rule, variables, changed }
                 }
-                Cause::Recovery => Happening::Move { node, rule: "start", variables, changed },
-                Cause::Fault => Happening::State { node, variables },
+                Trigger::Recovery => Happening::Move { node, rule: "start", variables, changed },
+                Trigger::Fault => Happening::State { node, variables },
             }
         });
     }

@@ -2,7 +2,7 @@
 //!
 //! Only the neighbours that are present count.
 
-use super::state::{Ask, Grant, Kept, Post, Shared, View};
+use super::state::{Ask, Grant, InnerState, PortState, View, WrappedState};
 use crate::{Neighbours, Node};
 
 /// The parts of the rules without which a fault would spread.
@@ -21,7 +21,7 @@ pub enum Safeguard {
 /// The first rule that applies.
 pub enum Step<'a> {
     /// Goes back to the state that all its copies have.
-    Restore(&'a Shared),
+    Restore(&'a InnerState),
     Answer,
     Ask(Ask),
     /// Stops asking, and goes back or makes the protocol's move if there is cause to.
@@ -33,13 +33,13 @@ pub trait Guard {
     fn is_enabled(&self) -> bool;
 
     /// Whether the node's variables can hold `state`. They may not once its options have changed.
-    fn admits(&self, state: &Shared) -> bool;
+    fn admits(&self, state: &InnerState) -> bool;
 }
 
 /// How a node stands with its neighbours.
 pub struct Situation<'a> {
     node: Node,
-    me: &'a Kept,
+    me: &'a WrappedState,
     neighbours: Neighbours<'a, View>,
     omitted: Option<Safeguard>,
     present: u32,
@@ -47,14 +47,14 @@ pub struct Situation<'a> {
     /// Some neighbour's copy differs from its state.
     is_stale: bool,
     /// The state of all its copies, if it has changed from that unannounced.
-    doubt: Option<&'a Shared>,
+    doubt: Option<&'a InnerState>,
 }
 
 impl<'a> Situation<'a> {
     #[inline]
     pub fn new(
         node: Node,
-        me: &'a Kept,
+        me: &'a WrappedState,
         neighbours: Neighbours<'a, View>,
         omitted: Option<Safeguard>,
         guard: &impl Guard,
@@ -82,10 +82,10 @@ impl<'a> Situation<'a> {
         // Where a node never has another neighbour, its view says so.
         let ask = if self.present == 1 && self.node.degree > 1 { Ask::Alone } else { Ask::Yes };
         let may_ask = self.grants == 0 || self.omitted == Some(Safeguard::NoAskWhileGranted);
-        let mut posts = self.neighbours.iter().map(|(port, view)| (&self.me.posts[port as usize], view));
+        let mut ports = self.neighbours.iter().map(|(port, view)| (&self.me.ports[port as usize], view));
         match (self.doubt, self.me.ask) {
             (Some(copy), _) if self.present > 1 => Some(Step::Restore(copy)),
-            _ if posts.any(|(post, view)| self.owes_an_answer(post, view)) => Some(Step::Answer),
+            _ if ports.any(|(slot, view)| self.owes_an_answer(slot, view)) => Some(Step::Answer),
             (_, Ask::No) => (may_ask && (self.is_stale || guard.is_enabled())).then_some(Step::Ask(ask)),
             _ if self.grants == self.present => Some(Step::Act),
             (_, asked) => (asked != ask).then_some(Step::Ask(ask)),
@@ -93,30 +93,30 @@ impl<'a> Situation<'a> {
     }
 
     #[inline]
-    fn owes_an_answer(&self, post: &Post, view: &View) -> bool {
+    fn owes_an_answer(&self, slot: &PortState, view: &View) -> bool {
         let may_grant = self.doubt.is_none() || self.omitted == Some(Safeguard::NoGrantInDoubt);
-        if view.ask == Ask::No { post.grant != Grant::None } else { post.grant == Grant::None && may_grant }
+        if view.ask == Ask::No { slot.grant != Grant::None } else { slot.grant == Grant::None && may_grant }
     }
 
     /// Copies each neighbour that has acted, and grants each that asks.
     #[inline]
-    pub fn answer(&self, posts: &mut [Post], guard: &impl Guard) {
+    pub fn answer(&self, ports: &mut [PortState], guard: &impl Guard) {
         for (port, view) in self.neighbours.iter() {
-            let post = &mut posts[port as usize];
+            let slot = &mut ports[port as usize];
             match view.ask {
-                _ if !self.owes_an_answer(post, view) => {}
-                Ask::No => *post = Post { copy: view.state.clone(), grant: Grant::None },
+                _ if !self.owes_an_answer(slot, view) => {}
+                Ask::No => *slot = PortState { copy: view.state.clone(), grant: Grant::None },
                 _ if guard.is_enabled() && self.omitted != Some(Safeguard::Troubled) => {
-                    post.grant = Grant::Troubled
+                    slot.grant = Grant::Troubled
                 }
-                _ => post.grant = Grant::Calm,
+                _ => slot.grant = Grant::Calm,
             }
         }
     }
 
     /// What a leaf goes back to as it acts. It cannot outvote its one copy, so the protocol must object too.
     #[inline]
-    pub fn retreat(&self, guard: &impl Guard) -> Option<&'a Shared> {
+    pub fn retreat(&self, guard: &impl Guard) -> Option<&'a InnerState> {
         let is_troubled = || self.neighbours.views().any(|view| view.grant == Grant::Troubled);
         self.doubt.filter(|_| is_troubled() || guard.is_enabled())
     }

@@ -11,7 +11,7 @@ use faultgap_topology::{Graph, NodeId};
 
 use super::{
     mirror::Mirror,
-    state::{Kept, Shared},
+    state::{InnerState, WrappedState},
 };
 use crate::{
     All, Choices, Description, Identifiers, Input, Invariant, Marks, Move, Neighbour, Neighbours, Node,
@@ -37,8 +37,8 @@ pub trait Wrappable: Send + Sync {
 #[derive(Clone, Copy)]
 pub struct Reading<'a> {
     pub node: Node,
-    pub own: &'a Shared,
-    pub around: &'a [Shared],
+    pub own: &'a InnerState,
+    pub around: &'a [InnerState],
 }
 
 /// The rules of one trial. Most methods are those of [`Rules`].
@@ -47,22 +47,22 @@ pub trait Inner {
     /// Whether the rules have not failed, and their state can hold their variables.
     fn is_sound(&self, node: Node) -> bool;
     fn reads_two_hops(&self) -> bool;
-    fn rule(&self, reading: Reading, choices: &mut dyn Choices) -> Option<Move<Shared>>;
+    fn rule(&self, reading: Reading, choices: &mut dyn Choices) -> Option<Move<InnerState>>;
     fn is_enabled(&self, reading: Reading) -> bool;
     fn judge(&self, reading: Reading) -> Marks;
     fn wrong_layers(&self, reading: Reading) -> u32;
-    fn on_link_up(&self, node: Node, own: &Shared, neighbour: NodeId) -> Option<Move<Shared>>;
+    fn on_link_up(&self, node: Node, own: &InnerState, neighbour: NodeId) -> Option<Move<InnerState>>;
     fn note_change(&self, node: NodeId);
-    fn legitimate_in(&self, all: &All<Kept>) -> bool;
+    fn legitimate_in(&self, all: &All<WrappedState>) -> bool;
     fn output_ok(&self, totals: &Totals, legitimate: bool) -> bool;
     fn passage_holds(&self, totals: &Totals) -> bool;
-    fn is_possible(&self, kept: &[Kept]) -> bool;
-    fn layer_is_legitimate(&self, layer: usize, all: &All<Kept>) -> bool;
+    fn is_possible(&self, kept: &[WrappedState]) -> bool;
+    fn layer_is_legitimate(&self, layer: usize, all: &All<WrappedState>) -> bool;
     /// Whether the invariant at this place in the list holds.
-    fn holds(&self, invariant: usize, before: Option<&All<Kept>>, all: &All<Kept>) -> bool;
-    fn measure(&self, all: &All<Kept>, record: &mut Record);
-    fn score(&self, all: &All<Kept>) -> Option<f64>;
-    fn first_guess(&self, key: Key) -> Vec<Shared>;
+    fn holds(&self, invariant: usize, before: Option<&All<WrappedState>>, all: &All<WrappedState>) -> bool;
+    fn measure(&self, all: &All<WrappedState>, record: &mut Record);
+    fn score(&self, all: &All<WrappedState>) -> Option<f64>;
+    fn first_guess(&self, key: Key) -> Vec<InnerState>;
     fn set_identifiers(&mut self, identifiers: Identifiers);
     fn identifiers(&self) -> Option<&[u32]>;
     fn do_without(&mut self, input: Input) -> bool;
@@ -113,7 +113,7 @@ struct Typed<R: Rules> {
     views: RefCell<Vec<Neighbour<R::View>>>,
 }
 
-fn with_states<'a, S>(all: &All<'a, Kept>, states: &'a [S]) -> All<'a, S> {
+fn with_states<'a, S>(all: &All<'a, WrappedState>, states: &'a [S]) -> All<'a, S> {
     let &All { graph, memories, totals, moved, presence, .. } = all;
     All { graph, states, memories, totals, moved, presence }
 }
@@ -145,11 +145,11 @@ impl<R: Rules> Typed<R> {
     }
 
     #[inline]
-    fn of_all<T>(&self, all: &All<Kept>, question: impl FnOnce(&All<R::State>) -> T) -> T {
+    fn of_all<T>(&self, all: &All<WrappedState>, question: impl FnOnce(&All<R::State>) -> T) -> T {
         question(&with_states(all, self.mirror.borrow_mut().follow(&self.rules, &self.graph, all.states)))
     }
 
-    fn encoded(&self, node: Node, Move { rule, state, recipient }: Move<R::State>) -> Move<Shared> {
+    fn encoded(&self, node: Node, Move { rule, state, recipient }: Move<R::State>) -> Move<InnerState> {
         Move { rule, state: self.mirror.borrow_mut().encode(&self.rules, node, &state), recipient }
     }
 }
@@ -167,7 +167,7 @@ impl<R: Rules> Inner for Typed<R> {
         self.rules.largest_digest().is_some()
     }
 
-    fn rule(&self, reading: Reading, choices: &mut dyn Choices) -> Option<Move<Shared>> {
+    fn rule(&self, reading: Reading, choices: &mut dyn Choices) -> Option<Move<InnerState>> {
         let made = self.ask(reading, |state, views| self.rules.rule(reading.node, state, views, choices));
         Some(self.encoded(reading.node, made?))
     }
@@ -184,7 +184,7 @@ impl<R: Rules> Inner for Typed<R> {
         self.ask(reading, |state, views| self.rules.wrong_layers(reading.node, state, views))
     }
 
-    fn on_link_up(&self, node: Node, own: &Shared, neighbour: NodeId) -> Option<Move<Shared>> {
+    fn on_link_up(&self, node: Node, own: &InnerState, neighbour: NodeId) -> Option<Move<InnerState>> {
         let made =
             self.rules.on_link_up(node, self.mirror.borrow_mut().decode(&self.rules, node, own), neighbour);
         Some(self.encoded(node, made?))
@@ -194,7 +194,7 @@ impl<R: Rules> Inner for Typed<R> {
         self.mirror.borrow_mut().note_change(node);
     }
 
-    fn legitimate_in(&self, all: &All<Kept>) -> bool {
+    fn legitimate_in(&self, all: &All<WrappedState>) -> bool {
         self.of_all(all, |all| self.rules.legitimate_in(all))
     }
 
@@ -206,15 +206,15 @@ impl<R: Rules> Inner for Typed<R> {
         self.rules.passage_holds(totals)
     }
 
-    fn is_possible(&self, kept: &[Kept]) -> bool {
+    fn is_possible(&self, kept: &[WrappedState]) -> bool {
         self.rules.is_possible(self.mirror.borrow_mut().follow(&self.rules, &self.graph, kept))
     }
 
-    fn layer_is_legitimate(&self, layer: usize, all: &All<Kept>) -> bool {
+    fn layer_is_legitimate(&self, layer: usize, all: &All<WrappedState>) -> bool {
         self.of_all(all, |all| self.rules.layer_is_legitimate(layer, all))
     }
 
-    fn holds(&self, invariant: usize, before: Option<&All<Kept>>, all: &All<Kept>) -> bool {
+    fn holds(&self, invariant: usize, before: Option<&All<WrappedState>>, all: &All<WrappedState>) -> bool {
         let mut past = before.map(|_| self.past.get_or_init(|| Mirror::new(&self.graph).into()).borrow_mut());
         let before = before.zip(past.as_mut());
         let before = before
@@ -222,15 +222,15 @@ impl<R: Rules> Inner for Typed<R> {
         self.of_all(all, |all| self.invariants[invariant].holds(&self.rules, before.as_ref(), all))
     }
 
-    fn measure(&self, all: &All<Kept>, record: &mut Record) {
+    fn measure(&self, all: &All<WrappedState>, record: &mut Record) {
         self.of_all(all, |all| self.rules.measure(all, record));
     }
 
-    fn score(&self, all: &All<Kept>) -> Option<f64> {
+    fn score(&self, all: &All<WrappedState>) -> Option<f64> {
         self.of_all(all, |all| self.rules.score(all))
     }
 
-    fn first_guess(&self, key: Key) -> Vec<Shared> {
+    fn first_guess(&self, key: Key) -> Vec<InnerState> {
         let (states, mut mirror) =
             (crate::start::first_guess(&self.rules, &self.graph, key), self.mirror.borrow_mut());
         (0..)

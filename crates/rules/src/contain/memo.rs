@@ -4,7 +4,7 @@ use faultgap_topology::Graph;
 
 use super::{
     inner::Reading,
-    state::{Shared, View},
+    state::{InnerState, View},
 };
 use crate::{Marks, Neighbours, Node};
 
@@ -17,15 +17,15 @@ pub struct Answers {
 
 pub struct Memo {
     /// Each node's state, and what was said of it.
-    nodes: Vec<(Shared, Answers)>,
+    nodes: Vec<(InnerState, Answers)>,
     /// By link, the neighbour's state at the time.
-    around: Vec<Shared>,
+    around: Vec<InnerState>,
 }
 
 impl Memo {
     pub fn new(graph: &Graph) -> Self {
         let nodes = vec![Default::default(); graph.node_count() as usize];
-        Self { nodes, around: vec![Shared::default(); graph.link_count() as usize] }
+        Self { nodes, around: vec![InnerState::default(); graph.link_count() as usize] }
     }
 
     /// The answers that still stand for a node that reads these states.
@@ -34,11 +34,11 @@ impl Memo {
         &mut self,
         graph: &Graph,
         node: Node,
-        own: &Shared,
+        own: &InnerState,
         neighbours: Neighbours<View>,
     ) -> (&mut Answers, Reading<'_>) {
-        let ((kept, answers), absent) = (&mut self.nodes[node.index as usize], Shared::default());
-        let mut update = |kept: &mut Shared, state: &Shared| {
+        let ((kept, answers), absent) = (&mut self.nodes[node.index as usize], InnerState::default());
+        let mut update = |kept: &mut InnerState, state: &InnerState| {
             if kept != state {
                 (*kept, *answers) = (state.clone(), Answers::default());
             }

@@ -24,11 +24,11 @@ pub use handshake::Safeguard;
 pub(crate) use inner::{Erased, Wrappable};
 use names::Names;
 use rules::{Contained, Options};
-use state::Shared;
+use state::InnerState;
 
 use crate::{
     Description, ExecutionSettings, Layout, Node, Protocol, Rules, Setup, Start, Variable, Window, Wrapper,
-    protocol, start::rules_with,
+    protocol, rules::rules_with,
 };
 
 /// The protocol with its faults contained, or the reason why they cannot be. `graph` is any that it will run on.
@@ -101,11 +101,11 @@ impl Containing {
             _ => (written.clone(), Mapping::new()),
         };
         let (own, ours): (Vec<Value>, Vec<Mapping>) = states.iter().map(split).unzip();
-        let own: Vec<Shared> = crate::given_states(graph, |node| rules.inner_variables(node), &own)?;
+        let own: Vec<InnerState> = crate::given_states(graph, |node| rules.inner_variables(node), &own)?;
         let complete = |(node, ours): (_, Mapping)| {
             let layout =
                 Layout::new(graph, node, rules.variables(Node::of(graph, node)).into_iter().collect());
-            let at_rest = layout.values(&state::Kept::at_rest(graph, node, &own));
+            let at_rest = layout.values(&state::WrappedState::at_rest(graph, node, &own));
             let values = layout.overwrite(at_rest, &ours.into()).within(node).within("start.states")?;
             Ok(layout.show(&values))
         };

@@ -8,7 +8,7 @@ use faultgap_topology::Graph;
 
 use super::{
     inner::{Inner, Reading, Wrappable},
-    state::Shared,
+    state::InnerState,
 };
 use crate::{ExecutionSettings, Layout, Model, Node, Protocol, rules::SampledChoices};
 
@@ -44,7 +44,7 @@ pub fn by_rules(inner: &dyn Inner, graph: &Graph) -> Result<(), Problem> {
         let draws = &mut key.stream();
         let mut random = |node| {
             let layout = Layout::new(graph, node, inner.variables(Node::of(graph, node)));
-            layout.check().is_ok().then(|| Shared::of(&layout.random(draws)))
+            layout.check().is_ok().then(|| InnerState::of(&layout.random(draws)))
         };
         let around: Vec<_> =
             graph.neighbours(index).iter().map(|&node| random(node)).collect::<Option<_>>()?;

@@ -16,7 +16,7 @@ use super::{
     memo::{Answers, Memo},
     names::Names,
     refusals::WRITES_NEIGHBOURS,
-    state::{Ask, Grant, Kept, Shared, View},
+    state::{Ask, Grant, InnerState, View, WrappedState},
 };
 use crate::{
     All, Choices, Description, Domain, Identifiers, Input, Invariant, Layout, Marks,
@@ -47,7 +47,7 @@ pub struct Contained {
 struct Here<'a> {
     rules: &'a Contained,
     node: Node,
-    me: &'a Kept,
+    me: &'a WrappedState,
     neighbours: Neighbours<'a, View>,
 }
 
@@ -69,7 +69,7 @@ impl Here<'_> {
         Situation::new(self.node, self.me, self.neighbours, self.rules.options.omitted, self)
     }
 
-    fn protocols_move(&self, choices: &mut dyn Choices) -> Option<Move<Shared>> {
+    fn protocols_move(&self, choices: &mut dyn Choices) -> Option<Move<InnerState>> {
         let (rules, is_enabled) = (self.rules, self.is_enabled());
         let mut memo = rules.memo.borrow_mut();
         let (_, reading) = memo.at(&rules.graph, self.node, &self.me.own, self.neighbours);
@@ -88,7 +88,7 @@ impl Guard for Here<'_> {
     }
 
     #[cold]
-    fn admits(&self, state: &Shared) -> bool {
+    fn admits(&self, state: &InnerState) -> bool {
         let layout = Layout::new(&self.rules.graph, self.node.index, self.rules.inner.variables(self.node));
         layout.clamp(state.slots().to_vec()) == state.slots()
     }
@@ -114,17 +114,17 @@ impl Contained {
     }
 
     #[inline]
-    fn here<'a>(&'a self, node: Node, me: &'a Kept, neighbours: Neighbours<'a, View>) -> Here<'a> {
+    fn here<'a>(&'a self, node: Node, me: &'a WrappedState, neighbours: Neighbours<'a, View>) -> Here<'a> {
         Here { rules: self, node, me, neighbours }
     }
 }
 
 /// Whether a move of the protocol led from one configuration to the other. Going back to the copies is none.
-fn is_protocols_step(before: &All<Kept>, after: &All<Kept>) -> bool {
+fn is_protocols_step(before: &All<WrappedState>, after: &All<WrappedState>) -> bool {
     after.moved.iter().any(|&node| {
         let (graph, new) = (after.graph, &after.state(node).own);
         let copies = before.neighbours(node).map(|(_, other)| {
-            &before.state(other).posts[graph.port(other, node).expect("they are neighbours") as usize].copy
+            &before.state(other).ports[graph.port(other, node).expect("they are neighbours") as usize].copy
         });
         let is_back = copies.clone().next().is_some() && copies.into_iter().all(|copy| copy == new);
         *new != before.state(node).own && !is_back
@@ -133,7 +133,7 @@ fn is_protocols_step(before: &All<Kept>, after: &All<Kept>) -> bool {
 
 impl Rules for Contained {
     type Options = Options;
-    type State = Kept;
+    type State = WrappedState;
     type View = View;
     const WRAPS: bool = true;
 
@@ -173,59 +173,59 @@ impl Rules for Contained {
     }
 
     #[inline]
-    fn view(&self, node: Node, me: &Kept, port: Port) -> View {
+    fn view(&self, node: Node, me: &WrappedState, port: Port) -> View {
         let ask = if node.degree == 1 && me.ask == Ask::Yes { Ask::Alone } else { me.ask };
-        let post = &me.posts[port as usize];
-        View { state: me.own.clone(), ask, copy: post.copy.clone(), grant: post.grant }
+        let slot = &me.ports[port as usize];
+        View { state: me.own.clone(), ask, copy: slot.copy.clone(), grant: slot.grant }
     }
 
     fn rule(
         &self,
         node: Node,
-        me: &Kept,
+        me: &WrappedState,
         neighbours: Neighbours<View>,
         choices: &mut dyn Choices,
-    ) -> Option<Move<Kept>> {
+    ) -> Option<Move<WrappedState>> {
         let (here, names) = (self.here(node, me, neighbours), &self.options.names);
         let situation = here.situation();
         let (step, mut next) = (situation.step(&here)?, me.clone());
-        let restore = |copy: &Shared| Move::new(names.restore, copy.clone());
+        let restore = |copy: &InnerState| Move::new(names.restore, copy.clone());
         let Move { rule, state: own, .. } = match step {
             Step::Restore(copy) => restore(copy),
             Step::Answer => {
-                situation.answer(&mut next.posts, &here);
+                situation.answer(&mut next.ports, &here);
                 return Some(Move::new(names.answer, next));
             }
-            Step::Ask(ask) => return Some(Move::new(names.ask, Kept { ask, ..next })),
+            Step::Ask(ask) => return Some(Move::new(names.ask, WrappedState { ask, ..next })),
             Step::Act => {
                 next.ask = Ask::No;
                 let made = situation.retreat(&here).map(restore).or_else(|| here.protocols_move(choices));
                 made.unwrap_or_else(|| Move::new(names.release, me.own.clone()))
             }
         };
-        Some(Move::new(rule, Kept { own, ..next }))
+        Some(Move::new(rule, WrappedState { own, ..next }))
     }
 
     #[inline]
-    fn is_enabled(&self, node: Node, me: &Kept, neighbours: Neighbours<View>) -> bool {
+    fn is_enabled(&self, node: Node, me: &WrappedState, neighbours: Neighbours<View>) -> bool {
         let here = self.here(node, me, neighbours);
         here.situation().step(&here).is_some()
     }
 
     #[inline]
-    fn judge(&self, node: Node, me: &Kept, neighbours: Neighbours<View>) -> Marks {
+    fn judge(&self, node: Node, me: &WrappedState, neighbours: Neighbours<View>) -> Marks {
         self.here(node, me, neighbours)
             .recall(|answers| &mut answers.marks, |inner, reading| inner.judge(reading))
     }
 
-    fn wrong_layers(&self, node: Node, me: &Kept, neighbours: Neighbours<View>) -> u32 {
+    fn wrong_layers(&self, node: Node, me: &WrappedState, neighbours: Neighbours<View>) -> u32 {
         let here = self.here(node, me, neighbours);
         here.recall(|answers| &mut answers.wrong_layers, |inner, reading| inner.wrong_layers(reading))
     }
 
-    fn on_link_up(&self, node: Node, me: &Kept, neighbour: NodeId) -> Option<Move<Kept>> {
+    fn on_link_up(&self, node: Node, me: &WrappedState, neighbour: NodeId) -> Option<Move<WrappedState>> {
         let made = self.inner.on_link_up(node, &me.own, neighbour)?;
-        Some(Move::new(made.rule, Kept { own: made.state, ..me.clone() }))
+        Some(Move::new(made.rule, WrappedState { own: made.state, ..me.clone() }))
     }
 
     fn note_change(&self, node: NodeId) {
@@ -237,7 +237,7 @@ impl Rules for Contained {
         self.moves[usize::from(!is_ours)].update(|moves| moves + 1);
     }
 
-    fn legitimate_in(&self, all: &All<Kept>) -> bool {
+    fn legitimate_in(&self, all: &All<WrappedState>) -> bool {
         self.inner.legitimate_in(all)
     }
 
@@ -245,7 +245,7 @@ impl Rules for Contained {
         self.inner.output_ok(totals, legitimate)
     }
 
-    fn invariants(options: &Options) -> Vec<Invariant<Self, Kept>> {
+    fn invariants(options: &Options) -> Vec<Invariant<Self, WrappedState>> {
         let wrapped = |(index, (name, is_step))| match is_step {
             true => Invariant::step(name, move |rules: &Self, before, after| {
                 !is_protocols_step(before, after) || rules.inner.holds(index, Some(before), after)
@@ -255,16 +255,16 @@ impl Rules for Contained {
         options.inner.invariants().into_iter().enumerate().map(wrapped).collect()
     }
 
-    fn layer_is_legitimate(&self, layer: usize, all: &All<Kept>) -> bool {
+    fn layer_is_legitimate(&self, layer: usize, all: &All<WrappedState>) -> bool {
         self.inner.layer_is_legitimate(layer, all)
     }
 
-    fn measure(&self, all: &All<Kept>, record: &mut Record) {
+    fn measure(&self, all: &All<WrappedState>, record: &mut Record) {
         self.inner.measure(all, record);
         columns::record(self.moves.each_ref().map(Cell::get), &self.graph, &*self.inner, record);
     }
 
-    fn score(&self, all: &All<Kept>) -> Option<f64> {
+    fn score(&self, all: &All<WrappedState>) -> Option<f64> {
         self.inner.score(all)
     }
 
@@ -272,15 +272,18 @@ impl Rules for Contained {
         self.inner.passage_holds(totals)
     }
 
-    fn is_possible(&self, states: &[Kept]) -> bool {
+    fn is_possible(&self, states: &[WrappedState]) -> bool {
         self.inner.is_possible(states)
     }
 
-    fn legitimate_start(&self, graph: &Graph, key: Key) -> Option<Vec<Kept>> {
-        let given =
-            self.options.legitimate.as_ref().map(|states| states.iter().cloned().map(Shared::from).collect());
+    fn legitimate_start(&self, graph: &Graph, key: Key) -> Option<Vec<WrappedState>> {
+        let given = self
+            .options
+            .legitimate
+            .as_ref()
+            .map(|states| states.iter().cloned().map(InnerState::from).collect());
         let states = given.unwrap_or_else(|| self.inner.first_guess(key));
-        Some(graph.nodes().map(|node| Kept::at_rest(graph, node, &states)).collect())
+        Some(graph.nodes().map(|node| WrappedState::at_rest(graph, node, &states)).collect())
     }
 
     fn check(options: &Options, graph: &Graph) -> Result<(), Problem> {

@@ -10,9 +10,9 @@ use crate::{Node, Role, Scalar, Slots, State, Variable, named, width};
 
 /// A state of the protocol, or by default none. It is shared with its copies, so most comparisons are of addresses.
 #[derive(Clone, Default)]
-pub struct Shared(Option<Rc<Slots>>);
+pub struct InnerState(Option<Rc<Slots>>);
 
-impl Shared {
+impl InnerState {
     pub fn of(slots: &[i64]) -> Self {
         Self::from(Slots(slots.into()))
     }
@@ -28,13 +28,13 @@ impl Shared {
     }
 }
 
-impl From<Slots> for Shared {
+impl From<Slots> for InnerState {
     fn from(slots: Slots) -> Self {
         Self(Some(Rc::new(slots)))
     }
 }
 
-impl PartialEq for Shared {
+impl PartialEq for InnerState {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
@@ -44,19 +44,19 @@ impl PartialEq for Shared {
     }
 }
 
-impl Serialize for Shared {
+impl Serialize for InnerState {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.slots().serialize(serializer)
     }
 }
 
-impl<'de> Deserialize<'de> for Shared {
+impl<'de> Deserialize<'de> for InnerState {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Slots::deserialize(deserializer).map(Self::from)
     }
 }
 
-impl State for Shared {
+impl State for InnerState {
     fn load(slots: &[i64], _: &[Variable], _: Node) -> Self {
         Self::of(slots)
     }
@@ -87,35 +87,35 @@ named! {
 
 /// What a node keeps for the neighbour at one port.
 #[derive(Clone, Default, PartialEq)]
-pub struct Post {
-    pub copy: Shared,
+pub struct PortState {
+    pub copy: InnerState,
     pub grant: Grant,
 }
 
 /// Its variables are the protocol's, `ask`, `grant`, and then the copies port by port.
 #[derive(Clone, Default, PartialEq)]
-pub struct Kept {
-    pub own: Shared,
+pub struct WrappedState {
+    pub own: InnerState,
     pub ask: Ask,
-    pub posts: SmallVec<[Post; 3]>,
+    pub ports: SmallVec<[PortState; 3]>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct View {
-    pub state: Shared,
+    pub state: InnerState,
     pub ask: Ask,
     /// Of the node that reads this.
-    pub copy: Shared,
+    pub copy: InnerState,
     pub grant: Grant,
 }
 
-impl Kept {
+impl WrappedState {
     /// With true copies, and nothing asked or granted. `states` are those of all nodes.
-    pub fn at_rest(graph: &Graph, node: NodeId, states: &[Shared]) -> Self {
-        let post =
-            |&neighbour: &NodeId| Post { copy: states[neighbour as usize].clone(), grant: Grant::None };
-        let posts = graph.neighbours(node).iter().map(post).collect();
-        Self { own: states[node as usize].clone(), ask: Ask::No, posts }
+    pub fn at_rest(graph: &Graph, node: NodeId, states: &[InnerState]) -> Self {
+        let slot =
+            |&neighbour: &NodeId| PortState { copy: states[neighbour as usize].clone(), grant: Grant::None };
+        let ports = graph.neighbours(node).iter().map(slot).collect();
+        Self { own: states[node as usize].clone(), ask: Ask::No, ports }
     }
 }
 
@@ -126,24 +126,24 @@ fn widths(variables: &[Variable], node: Node) -> (usize, impl Iterator<Item = us
     (width(&variables[..grant - 1], node), copies.map(move |copy| width(copy, node)))
 }
 
-impl State for Kept {
+impl State for WrappedState {
     fn load(slots: &[i64], variables: &[Variable], node: Node) -> Self {
         let (own, mut copy_widths) = widths(variables, node);
         let (grants, mut copies) = slots[own + 1..].split_at(node.degree as usize);
-        let post = |&grant| {
+        let slot = |&grant| {
             let copy = copies.split_off(..copy_widths.next().unwrap_or(0)).expect("each copy has its slots");
-            Post { copy: Shared::of(copy), grant: Grant::from_integer(grant) }
+            PortState { copy: InnerState::of(copy), grant: Grant::from_integer(grant) }
         };
         Self {
-            own: Shared::of(&slots[..own]),
+            own: InnerState::of(&slots[..own]),
             ask: Ask::from_integer(slots[own]),
-            posts: grants.iter().map(post).collect(),
+            ports: grants.iter().map(slot).collect(),
         }
     }
 
     fn store(&self, slots: &mut [i64], _: &[Variable], _: Node) {
-        let grants = self.posts.iter().map(|post| post.grant.to_integer());
-        let copies = self.posts.iter().flat_map(|post| post.copy.slots()).copied();
+        let grants = self.ports.iter().map(|slot| slot.grant.to_integer());
+        let copies = self.ports.iter().flat_map(|slot| slot.copy.slots()).copied();
         let values =
             self.own.slots().iter().copied().chain([self.ask.to_integer()]).chain(grants).chain(copies);
         slots.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);

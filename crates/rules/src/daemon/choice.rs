@@ -112,7 +112,10 @@ impl Chooser {
                     let mut worst: Option<(Disorder, NodeId)> = None;
                     for node in chosen.drain(..) {
                         let to_match = worst.as_ref().map(|(disorder, _)| disorder);
-                        worst = nodes.disorder_after(node, coins, to_match).map(|disorder| (disorder, node)).or(worst);
+                        worst = nodes
+                            .disorder_after(node, coins, to_match)
+                            .map(|disorder| (disorder, node))
+                            .or(worst);
                     }
                     chosen.extend(worst.map(|(_, node)| node));
                 }

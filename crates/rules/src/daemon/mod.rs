@@ -17,14 +17,14 @@ pub use ranking::Order;
 pub use schedule::{MISSES, ScheduleSettings, Scheduled};
 
 use crate::{
-    Move, Rules, configuration::Configuration, level_distance, observer::Watch, rules::SampledChoices,
+    Move, Rules, configuration::Configuration, level_distance, observer::RulesObserver, rules::SampledChoices,
 };
 
 /// The simulated time that one step takes.
 pub const STEP: Time = Duration::from_millis(1).0;
 
 pub struct Stepper<R: Rules> {
-    observer: Watch<R>,
+    observer: RulesObserver<R>,
     chooser: Chooser,
     draws: Stream,
     choices: Key,
@@ -39,7 +39,7 @@ pub struct Stepper<R: Rules> {
 }
 
 impl<R: Rules> Stepper<R> {
-    pub fn new(mut observer: Watch<R>, daemon: &Daemon, stage: &Stage) -> Self {
+    pub fn new(mut observer: RulesObserver<R>, daemon: &Daemon, stage: &Stage) -> Self {
         let chooser = Chooser::new(daemon, &stage.graph, stage.key).unwrap_or_else(|problem| {
             observer.failure = Some(problem.within("execution").to_string());
             Chooser::Central

@@ -42,7 +42,7 @@ pub enum Scheduled {
 /// One node's part in a step.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Turn {
+struct ListedMove {
     node: NodeName,
     privilege: Option<u32>,
     #[serde(default)]
@@ -52,7 +52,7 @@ struct Turn {
 
 #[derive(Debug)]
 pub struct Schedule {
-    steps: Vec<Vec<Turn>>,
+    steps: Vec<Vec<ListedMove>>,
     repeat_from: Option<usize>,
     pub daemon: Scheduled,
 }
@@ -83,7 +83,7 @@ impl ScheduleSettings {
     }
 }
 
-fn read_step(written: &Value, daemon: Scheduled) -> Result<Vec<Turn>, Problem> {
+fn read_step(written: &Value, daemon: Scheduled) -> Result<Vec<ListedMove>, Problem> {
     let Value::Sequence(turns) = written else { return Ok(vec![read_turn(written)?]) };
     match (turns.len(), daemon) {
         (0, Scheduled::Central | Scheduled::Distributed) => Err(Problem::new("a step needs a node")),
@@ -93,18 +93,18 @@ fn read_step(written: &Value, daemon: Scheduled) -> Result<Vec<Turn>, Problem> {
     }
 }
 
-fn read_turn(written: &Value) -> Result<Turn, Problem> {
+fn read_turn(written: &Value) -> Result<ListedMove, Problem> {
     if !written.is_mapping() {
-        return Ok(Turn { node: read(written)?, privilege: None, coins: Vec::new(), bit: None });
+        return Ok(ListedMove { node: read(written)?, privilege: None, coins: Vec::new(), bit: None });
     }
-    let turn: Turn = read(written)?;
+    let turn: ListedMove = read(written)?;
     if turn.bit > Some(1) { Err(Problem::at("bit", "must be 0 or 1")) } else { Ok(turn) }
 }
 
 /// A schedule being followed.
 pub struct Playback {
     /// The turns of each step, by rising node.
-    steps: Vec<Vec<(NodeId, Turn)>>,
+    steps: Vec<Vec<(NodeId, ListedMove)>>,
     repeat_from: Option<usize>,
     daemon: Chooser,
     next: usize,
@@ -115,8 +115,8 @@ pub struct Playback {
 
 impl Playback {
     pub fn new(schedule: &Schedule, graph: &Graph) -> Result<Self, Problem> {
-        let find_nodes = |turns: &Vec<Turn>| {
-            let find = |turn: &Turn| Ok((graph.find(&turn.node)?, turn.clone()));
+        let find_nodes = |turns: &Vec<ListedMove>| {
+            let find = |turn: &ListedMove| Ok((graph.find(&turn.node)?, turn.clone()));
             let mut turns = turns.iter().map(find).collect::<Result<Vec<_>, Problem>>()?;
             turns.sort_by_key(|(node, _)| *node);
             match turns.windows(2).find(|pair| pair[0].0 == pair[1].0) {
@@ -167,12 +167,12 @@ impl Playback {
     }
 }
 
-fn turn_of(node: NodeId, step: &[(NodeId, Turn)]) -> Option<&Turn> {
+fn turn_of(node: NodeId, step: &[(NodeId, ListedMove)]) -> Option<&ListedMove> {
     step.binary_search_by_key(&node, |(node, _)| *node).ok().map(|index| &step[index].1)
 }
 
 struct Listed<'a> {
-    step: &'a [(NodeId, Turn)],
+    step: &'a [(NodeId, ListedMove)],
     privilege: Option<u32>,
     coins: std::slice::Iter<'a, u32>,
     sampled: &'a mut SampledChoices,

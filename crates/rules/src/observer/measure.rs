@@ -8,10 +8,10 @@ use faultgap_metrics as metrics;
 use faultgap_settings::Value;
 use faultgap_topology::NodeId;
 
-use super::Watch;
+use super::RulesObserver;
 use crate::{Role, Rules};
 
-impl<R: Rules> Watch<R> {
+impl<R: Rules> RulesObserver<R> {
     fn hits_transport(&self, node: NodeId, corruption: &Corruption) -> bool {
         self.over_links && corruption.scope == Scope::Node && self.truth.is_up(node)
     }
@@ -32,7 +32,7 @@ impl<R: Rules> Watch<R> {
     }
 }
 
-impl<R: Rules> Subject for Watch<R> {
+impl<R: Rules> Subject for RulesObserver<R> {
     fn leaders(&self) -> Vec<NodeId> {
         self.truth.graph.nodes().filter(|&node| self.truth.marks(node).leader).collect()
     }

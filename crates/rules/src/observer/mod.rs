@@ -3,7 +3,6 @@
 
 pub mod columns;
 mod measure;
-mod rounds;
 mod tallies;
 
 use columns::{Passage, Privileges};
@@ -14,10 +13,9 @@ use faultgap_kernel::{
     whereabouts,
 };
 use faultgap_metrics::Metric;
-use faultgap_observer::{Invariants, Observer, Watched};
+use faultgap_observer::{Invariants, Observer, ObserverSettings};
 use faultgap_settings::{Problem, Value};
 use faultgap_topology::NodeId;
-pub use rounds::Rounds;
 use tallies::{Layers, RuleCounts};
 
 use crate::{Execution, Marks, Move, Role, Rules, Setup, configuration::Configuration, start::configure};
@@ -30,7 +28,7 @@ struct Work {
     rounds: u64,
 }
 
-pub struct Watch<R: Rules> {
+pub struct RulesObserver<R: Rules> {
     pub truth: Configuration<R>,
     /// What it shares with processes.
     core: Observer<R::State>,
@@ -49,12 +47,12 @@ pub struct Watch<R: Rules> {
     pub failure: Option<String>,
 }
 
-impl<R: Rules> Watch<R> {
+impl<R: Rules> RulesObserver<R> {
     pub fn new(options: &R::Options, stage: &Stage, setup: &Setup) -> Self {
         let description = R::describe(options);
         let (truth, failure) = configure(options, stage, setup, description.silent);
         let wants = |wanted: &[&Metric]| wanted.iter().all(|metric| description.columns.contains(metric));
-        let watched = Watched {
+        let watched = ObserverSettings {
             silent: description.silent,
             has_leaders: description.has_leaders,
             window: setup.window,

@@ -19,6 +19,7 @@ use crate::{Neighbour, Neighbours, Rules};
 
 impl<R: Rules> Transport<R> {
     pub(super) fn begin_attempt(&mut self, node: NodeId) {
+        debug_assert!(self.nodes[node as usize].ticket == 0, "a node makes one attempt at a time");
         self.nodes[node as usize].stall = 0;
         self.snapshots[self.graph.link_indices(node)]
             .iter_mut()

@@ -13,9 +13,9 @@ impl<R: Rules> Transport<R> {
     /// `key` is that of the move's choices.
     #[inline]
     pub(super) fn audit(&mut self, node: NodeId, made: Option<&Move<R::State>>, key: Key) {
-        let read = if self.tuning.atomic { &self.snapshots } else { &self.caches };
+        let read = if self.parameters.atomic { &self.snapshots } else { &self.caches };
         let read = &read[self.graph.link_indices(node)];
-        let audited = self.tuning.audit && !self.nodes[node as usize].tainted;
+        let audited = self.parameters.audit && !self.nodes[node as usize].tainted;
         let kept = self.observer.truth.neighbours(node).0;
         if !audited && read == kept {
             return;

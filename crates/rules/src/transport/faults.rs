@@ -177,24 +177,25 @@ impl<R: Rules> Transport<R> {
             let port = &mut self.ports[link as usize];
             (port.heard_ticket, port.survey_ticket, port.echoed_ticket, port.echoed_survey) =
                 (ticket, survey, echo, survey_echo);
-            port.silence = self.tuning.patience.map_or(0, |patience| garbage.draws.random_range(0..patience));
+            port.silence =
+                self.parameters.patience.map_or(0, |patience| garbage.draws.random_range(0..patience));
             let mut snapshot = || {
                 let Content { view, digest, .. } = self.garbage_content(back, garbage);
                 Neighbour { view, digest, present: garbage.draws.random() }
             };
-            let snapshots = [self.tuning.atomic.then(&mut snapshot), self.surveys().then(&mut snapshot)];
+            let snapshots = [self.parameters.atomic.then(&mut snapshot), self.surveys().then(&mut snapshot)];
             for (kept, snapshot) in
                 [&mut self.snapshots, &mut self.survey_snapshots].into_iter().zip(snapshots)
             {
                 snapshot.into_iter().for_each(|snapshot| kept[link as usize] = snapshot);
             }
         }
-        self.set_ticket(node, garbage.ticket(self.tuning.atomic), true);
+        self.set_ticket(node, garbage.ticket(self.parameters.atomic), true);
         let survey = garbage.ticket(self.surveys());
         let memory = &mut self.nodes[node as usize];
         (memory.unheard, memory.survey, memory.stall) = (0, survey, garbage.draws.random_range(0..STALL));
         memory.source = links.start + garbage.draws.random_range(0..links.len().max(1) as u32);
-        for (timer, period) in [(BACKOFF, self.tuning.backoff), (RETRY, self.tuning.retry)] {
+        for (timer, period) in [(BACKOFF, self.parameters.backoff), (RETRY, self.parameters.retry)] {
             if period > 0 && garbage.draws.random() {
                 network.set_timer(node, timer, garbage.draws.random_range(1..=period));
             }
@@ -204,7 +205,7 @@ impl<R: Rules> Transport<R> {
     fn plant_garbage(&mut self, link: LinkId, garbage: &mut Garbage, network: &mut Net<R>) {
         self.wake(self.graph.source(link), network);
         let (content, poll) =
-            (self.garbage_content(link, garbage), self.tuning.atomic && garbage.draws.random());
+            (self.garbage_content(link, garbage), self.parameters.atomic && garbage.draws.random());
         let epoch = self.ports[link as usize].link_state.epoch.wrapping_sub(1);
         network.plant(link, &Frame { content, poll, epoch, garbled: false }, &mut garbage.draws);
         self.add_stale(link, 1);
@@ -232,8 +233,8 @@ impl<R: Rules> Transport<R> {
         Content {
             view: rules.view(constants, &state, link - self.graph.links(sender).start),
             digest: rules.largest_digest().map_or(0, |largest| draws.random_range(0..=largest)),
-            ticket: garbage.ticket(self.tuning.atomic),
-            echo: garbage.ticket(self.tuning.atomic),
+            ticket: garbage.ticket(self.parameters.atomic),
+            echo: garbage.ticket(self.parameters.atomic),
             survey: garbage.ticket(self.surveys()),
             survey_echo: garbage.ticket(self.surveys()),
         }

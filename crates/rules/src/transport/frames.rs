@@ -45,7 +45,8 @@ impl<R: Rules> Transport<R> {
             self.trace_suspicion(port, false, now);
         }
         if is_new_view && self.has_digests() && !self.nodes[node as usize].changed {
-            self.nodes[node as usize].changed = self.digest_of_caches(node) != self.nodes[node as usize].digest_of_caches;
+            self.nodes[node as usize].changed =
+                self.digest_of_caches(node) != self.nodes[node as usize].digest_of_caches;
         }
         self.reconsider(node, now);
         true
@@ -134,7 +135,7 @@ impl<R: Rules> Transport<R> {
         let port = &self.ports[link as usize];
         let (mut digest, mut relayed, mut echoes) = (digest_of_caches, 0, (port.echoed_ticket, 0));
         let mut awaited = port.heard_ticket != 0;
-        if self.tuning.atomic {
+        if self.parameters.atomic {
             awaited |= (ticket != 0) & !self.snapshots[link as usize].present;
         }
         if self.surveys() {

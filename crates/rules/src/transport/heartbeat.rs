@@ -19,7 +19,7 @@ impl<R: Rules> Transport<R> {
                 .is_some_and(|out| out.ticket | out.echo | out.survey | out.survey_echo == 0);
             no_tickets && !port.link_state.dirty && port.link_state.stale == 0
         };
-        let may_sleep = self.tuning.skip_within.is_some() && network.is_ordinary();
+        let may_sleep = self.parameters.skip_within.is_some() && network.is_ordinary();
         let memory = &mut self.nodes[node as usize];
         if may_sleep && self.ports[self.graph.link_indices(node)].iter().all(is_idle) {
             (memory.asleep, memory.next_beat) = (true, network.now());
@@ -27,8 +27,8 @@ impl<R: Rules> Transport<R> {
         }
         let beat = memory.beats;
         memory.beats = beat.wrapping_add(1);
-        memory.next_beat = network.set_timer(node, HEARTBEAT, self.tuning.heartbeat);
-        if let Some(patience) = self.tuning.patience {
+        memory.next_beat = network.set_timer(node, HEARTBEAT, self.parameters.heartbeat);
+        if let Some(patience) = self.parameters.patience {
             self.suspect_the_silent(node, patience, network);
         }
         self.step(node, Occasion::Beat(beat), network);
@@ -44,7 +44,7 @@ impl<R: Rules> Transport<R> {
                 self.counts.false_suspicions += u64::from(is_false);
                 self.clear_port(link, true, now);
                 let silent_since =
-                    now.saturating_sub(self.tuning.heartbeat.saturating_mul(u64::from(patience) + 1));
+                    now.saturating_sub(self.parameters.heartbeat.saturating_mul(u64::from(patience) + 1));
                 if is_false && network.is_hampered(back, silent_since) {
                     self.ports[link as usize].misled = true;
                     self.observer.note_misled(now, node);
@@ -66,7 +66,7 @@ impl<R: Rules> Transport<R> {
     pub(super) fn longest_silence(&self) -> Option<f64> {
         let trusted =
             (0..).zip(&self.ports).filter(|(link, port)| !port.down && self.observer.truth.is_present(*link));
-        self.tuning.patience.map(|_| trusted.map(|(_, port)| port.silence).max().unwrap_or(0).into())
+        self.parameters.patience.map(|_| trusted.map(|(_, port)| port.silence).max().unwrap_or(0).into())
     }
 
     /// The heartbeats that a node has skipped since it fell asleep, on all its links together.
@@ -80,7 +80,7 @@ impl<R: Rules> Transport<R> {
 
     /// How many periods lie between the next heartbeat and its first moment that has not passed.
     fn beats_passed(&self, node: NodeId, network: &Net<R>) -> u64 {
-        let (next_beat, period) = (self.nodes[node as usize].next_beat, self.tuning.heartbeat);
+        let (next_beat, period) = (self.nodes[node as usize].next_beat, self.parameters.heartbeat);
         let whole = network.now().saturating_sub(next_beat) / period;
         whole + u64::from(network.would_have_fired(node, HEARTBEAT, next_beat + whole * period))
     }
@@ -88,7 +88,7 @@ impl<R: Rules> Transport<R> {
     /// Moves the next heartbeat on to that moment, and says by how many periods.
     fn pass_beats(&mut self, node: NodeId, network: &Net<R>) -> u64 {
         let (passed, memory) = (self.beats_passed(node, network), &mut self.nodes[node as usize]);
-        memory.next_beat += passed * self.tuning.heartbeat;
+        memory.next_beat += passed * self.parameters.heartbeat;
         memory.beats = memory.beats.wrapping_add(passed as u32);
         passed
     }
@@ -103,7 +103,7 @@ impl<R: Rules> Transport<R> {
     #[inline(never)]
     fn catch_up(&mut self, node: NodeId, network: &mut Net<R>) {
         let (first_time, first_beat) = (self.nodes[node as usize].next_beat, self.nodes[node as usize].beats);
-        let (period, longest) = (self.tuning.heartbeat, self.tuning.skip_within.unwrap_or_default());
+        let (period, longest) = (self.parameters.heartbeat, self.parameters.skip_within.unwrap_or_default());
         self.counts.heartbeats += self.skipped_heartbeats(node, network);
         let skipped = self.pass_beats(node, network);
         let landed = network.now().saturating_sub(first_time + longest) / period;

@@ -1,15 +1,23 @@
-//! Runs rules over lossy links.
+//! Runs guarded rules over lossy links.
 //!
-//! Both transports keep a cache of each neighbour, send a frame whenever its content changes, and repeat it at every
-//! heartbeat. `cached` moves on the caches. `atomic` uses them only to decide when to try.
+//! A rule reads its neighbours' states, but over links a node knows only what it has been sent. So each node keeps a cache of
+//! each neighbour. It sends a *frame* with its own state whenever that changes, and repeats the frame at every heartbeat, which
+//! mends both lost frames and corrupted caches. `cached` moves on the caches, which may be stale. `atomic` uses them only to
+//! decide when to try, and then moves on states that it has had confirmed.
 //!
-//! The kernel calls a [`Transport`] with each frame, timer and fault. The transport reads a node's true state from the
-//! observer to build its frames, and gives the observer each move that a node makes. No node reads anything else there.
+//! # Who talks to it
+//! The kernel calls a [`Transport`] with each frame, timer and fault. The true states of all nodes lie in the observer. The
+//! transport reads a node's own state there to build its frames, and gives the observer each move. No node reads another's.
 //!
-//! A node is idle until its guard holds on its caches. It then waits for a random back-off. Under `cached` it moves at the
-//! end of that wait. Under `atomic` it begins an attempt: it sends a ticket, and polls the neighbours that have not echoed
-//! it. With every echo in, it moves on the views that came with them, and is idle again. A higher ticket or a long stall
-//! ends the attempt without a move.
+//! # The states of a node
+//! 1. It is *idle* until its guard holds on its caches.
+//! 2. It then *backs off* for a random time, so that neighbours seldom try together. Under `cached` it now moves.
+//! 3. Under `atomic` it makes an *attempt*: it sends a random ticket, and polls the neighbours that have not echoed it. With
+//!    every echo in, it moves on the views that came with them. A higher ticket or a long stall ends the attempt without a
+//!    move. Either way it is idle again. [`atomic`] says why those views are true.
+//!
+//! Every event at a node ends in [`Transport::step`], which leaves the node with nothing more to do. [`settling`] counts all that
+//! could still cause a move, so that the trial knows the very moment at which the network has settled.
 
 mod atomic;
 mod audit;
@@ -35,10 +43,10 @@ use faultgap_topology::{Graph, LinkId, NodeId};
 use frames::Occasion;
 use memory::{Content, Frame, NodeMemory, Port, Ticket};
 use rand::RngExt;
-pub use settings::{AtomicSettings, CachedSettings, Tuning};
+pub use settings::{AtomicSettings, CachedSettings, Parameters};
 use settling::PendingWork;
 
-use crate::{Neighbour, Neighbours, Rules, Start, observer::Watch, rules::SampledChoices};
+use crate::{Neighbour, Neighbours, Rules, Start, observer::RulesObserver, rules::SampledChoices};
 
 pub static ATTEMPTS: Metric = Metric::count("attempts", "attempts").lower_is_better();
 pub static FORGED_ECHOES: Metric = Metric::count("forged_echoes", "forged echoes").lower_is_better();
@@ -61,9 +69,9 @@ struct Counts {
 }
 
 pub struct Transport<R: Rules> {
-    observer: Watch<R>,
+    observer: RulesObserver<R>,
     graph: Arc<Graph>,
-    tuning: Tuning,
+    parameters: Parameters,
     key: Key,
     node_key: Key,
     garbage_start: bool,
@@ -83,7 +91,7 @@ pub struct Transport<R: Rules> {
 
 impl<R: Rules> Transport<R> {
     /// Begins with true caches, which the neighbours know that they have sent.
-    pub fn new(observer: Watch<R>, tuning: Tuning, stage: &Stage, start: &Start) -> Self {
+    pub fn new(observer: RulesObserver<R>, parameters: Parameters, stage: &Stage, start: &Start) -> Self {
         let (graph, seen) = (stage.graph.clone(), observer.truth.seen());
         let port = |link: LinkId| {
             let back = graph.reverse(link);
@@ -97,7 +105,7 @@ impl<R: Rules> Transport<R> {
         };
         let phases = stage.key.named("phases");
         let memory = |node: NodeId| NodeMemory {
-            next_beat: phases.at(node.into()).stream().random_range(0..tuning.heartbeat),
+            next_beat: phases.at(node.into()).stream().random_range(0..parameters.heartbeat),
             source: graph.links(node).start,
             asleep: true,
             changed: true,
@@ -108,8 +116,8 @@ impl<R: Rules> Transport<R> {
             nodes: graph.nodes().map(memory).collect(),
             ports: (0..graph.link_count()).map(port).collect(),
             caches: seen.to_vec(),
-            snapshots: empty_if(tuning.atomic),
-            survey_snapshots: empty_if(tuning.atomic && observer.truth.rules.largest_digest().is_some()),
+            snapshots: empty_if(parameters.atomic),
+            survey_snapshots: empty_if(parameters.atomic && observer.truth.rules.largest_digest().is_some()),
             key: stage.key.named("transport"),
             node_key: stage.key.named("nodes"),
             garbage_start: *start == Start::Random { scope: Scope::Node },
@@ -119,7 +127,7 @@ impl<R: Rules> Transport<R> {
             trace: stage.trace.clone(),
             observer,
             graph,
-            tuning,
+            parameters,
         }
     }
 
@@ -131,7 +139,7 @@ impl<R: Rules> Transport<R> {
     /// Whether tickets are relayed a second hop.
     #[inline]
     fn surveys(&self) -> bool {
-        self.has_digests() && self.tuning.atomic
+        self.has_digests() && self.parameters.atomic
     }
 
     #[inline]
@@ -162,7 +170,7 @@ impl<R: Rules> Transport<R> {
     /// What follows every event at a node.
     #[inline(always)]
     fn step(&mut self, node: NodeId, occasion: Occasion, network: &mut Net<R>) {
-        if self.tuning.atomic {
+        if self.parameters.atomic {
             self.advance_attempt(node, occasion, network.now());
         }
         let memory = &self.nodes[node as usize];
@@ -170,7 +178,8 @@ impl<R: Rules> Transport<R> {
             self.back_off(node, network);
         }
         self.send_frames(node, occasion, network);
-        network.keep_timer(node, RETRY, self.nodes[node as usize].awaited != 0, self.tuning.retry);
+        debug_assert!(!self.nodes[node as usize].changed, "a step leaves every frame up to date");
+        network.keep_timer(node, RETRY, self.nodes[node as usize].awaited != 0, self.parameters.retry);
     }
 
     /// The same where no frame or timer asks for anything, compiled once for all such places.
@@ -181,14 +190,15 @@ impl<R: Rules> Transport<R> {
 
     #[inline(never)]
     fn back_off(&mut self, node: NodeId, network: &mut Net<R>) {
-        let delay = self.next_key(node).stream().random_range(1..=self.tuning.backoff);
+        let delay = self.next_key(node).stream().random_range(1..=self.parameters.backoff);
         network.set_timer(node, BACKOFF, delay);
     }
 
     /// Moves on the snapshots under `atomic`, or on the caches under `cached`, if they leave the node enabled.
     fn make_move(&mut self, node: NodeId, now: Time) {
+        debug_assert!(self.observer.truth.is_up(node), "a crashed node never moves");
         let key = self.next_key(node);
-        let read = if self.tuning.atomic { &self.snapshots } else { &self.caches };
+        let read = if self.parameters.atomic { &self.snapshots } else { &self.caches };
         let read = Neighbours(&read[self.graph.link_indices(node)]);
         let made = self.observer.truth.rule(node, read, &mut SampledChoices::new(key));
         self.audit(node, made.as_ref(), key);
@@ -209,7 +219,7 @@ impl<R: Rules> Process for Transport<R> {
     }
 
     fn prepare(&mut self, network: &mut Net<R>) {
-        if self.tuning.skip_within.is_none() {
+        if self.parameters.skip_within.is_none() {
             self.wake_all(network);
         }
         if self.garbage_start {
@@ -235,13 +245,13 @@ impl<R: Rules> Process for Transport<R> {
         let port = self.ports[link as usize].back;
         let forged_echoes = self.counts.forged_echoes;
         let mut is_news = self.hear(node, port, &frame.content, network.now());
-        if self.tuning.atomic {
+        if self.parameters.atomic {
             is_news |= self.receive_tickets(node, port, &frame);
         }
         // Under `atomic`, only a frame that vouches for a move is believed.
         if frame.garbled
             && network.is_forged()
-            && (!self.tuning.atomic || self.counts.forged_echoes > forged_echoes)
+            && (!self.parameters.atomic || self.counts.forged_echoes > forged_echoes)
         {
             self.observer.note_misled(network.now(), node);
         }
@@ -267,7 +277,7 @@ impl<R: Rules> Process for Transport<R> {
                 return self.step(node, Occasion::Retry, network);
             }
             _ if !memory.enabled || memory.ticket != 0 => {}
-            _ if self.tuning.atomic => self.begin_attempt(node),
+            _ if self.parameters.atomic => self.begin_attempt(node),
             _ => self.make_move(node, network.now()),
         }
         self.step_unprompted(node, network);
@@ -301,16 +311,17 @@ impl<R: Rules> Process for Transport<R> {
     }
 
     fn measure(&mut self, _: &Ending, record: &mut Record, network: &Net<R>) {
+        debug_assert_eq!(self.pending.causes, self.recount_causes(), "the running count has drifted");
         self.observer.measure(record);
         let skipped: u64 = self.graph.nodes().map(|node| self.skipped_heartbeats(node, network)).sum();
         let Counts { heartbeats, attempts, wrong_moves, forged_echoes, false_suspicions } = self.counts;
         record.count(&metrics::HEARTBEATS, heartbeats + skipped);
         record.count(&WRONG_MOVES, wrong_moves);
-        if self.tuning.atomic {
+        if self.parameters.atomic {
             record.count(&ATTEMPTS, attempts);
             record.count(&FORGED_ECHOES, forged_echoes);
         }
-        if self.tuning.patience.is_some() {
+        if self.parameters.patience.is_some() {
             record.count(&FALSE_SUSPICIONS, false_suspicions);
         }
     }

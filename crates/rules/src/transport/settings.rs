@@ -63,7 +63,7 @@ fn usual_patience() -> u32 {
 
 /// Checked options of either transport.
 #[derive(Clone, Copy, Debug)]
-pub struct Tuning {
+pub struct Parameters {
     pub(crate) atomic: bool,
     pub(crate) backoff: Time,
     pub(crate) retry: Time,
@@ -75,7 +75,7 @@ pub struct Tuning {
     pub(crate) skip_within: Option<Time>,
 }
 
-impl Tuning {
+impl Parameters {
     /// The same, with even the heartbeats that change nothing really sent.
     pub fn with_every_heartbeat(self) -> Self {
         Self { skip_within: None, ..self }
@@ -87,7 +87,11 @@ fn timer(setting: &mut Option<Duration>, key: &str, units: u64, links: &Links) -
 }
 
 impl CachedSettings {
-    pub(crate) fn prepare(&mut self, links: &Links, warnings: &mut Vec<Problem>) -> Result<Tuning, Problem> {
+    pub(crate) fn prepare(
+        &mut self,
+        links: &Links,
+        warnings: &mut Vec<Problem>,
+    ) -> Result<Parameters, Problem> {
         let backoff = timer(&mut self.backoff, "backoff", 2, links)?;
         if backoff < links.unit() {
             let message = "`backoff` is below the mean latency, so neighbours will often collide";
@@ -105,17 +109,21 @@ impl CachedSettings {
         };
         let heartbeat = timer(&mut self.heartbeat, "heartbeat", 10, links)?;
         let skip_within = links.independent_within().filter(|_| !self.every_heartbeat && patience.is_none());
-        Ok(Tuning { atomic: false, backoff, retry: 0, heartbeat, patience, audit: false, skip_within })
+        Ok(Parameters { atomic: false, backoff, retry: 0, heartbeat, patience, audit: false, skip_within })
     }
 }
 
 impl AtomicSettings {
-    pub(crate) fn prepare(&mut self, links: &Links, warnings: &mut Vec<Problem>) -> Result<Tuning, Problem> {
+    pub(crate) fn prepare(
+        &mut self,
+        links: &Links,
+        warnings: &mut Vec<Problem>,
+    ) -> Result<Parameters, Problem> {
         let Self { backoff, heartbeat, detector, audit, every_heartbeat, .. } = *self;
         let mut shared = CachedSettings { backoff, heartbeat, detector, every_heartbeat };
-        let tuning = shared.prepare(links, warnings)?;
+        let parameters = shared.prepare(links, warnings)?;
         (self.backoff, self.heartbeat) = (shared.backoff, shared.heartbeat);
-        if audit && tuning.patience.is_some() {
+        if audit && parameters.patience.is_some() {
             return Err(Problem::at("audit", "a false suspicion would fail the audit")
                 .hint("with a detector, watch the column `wrong_moves` instead"));
         }
@@ -139,6 +147,6 @@ impl AtomicSettings {
             }
             _ => {}
         }
-        Ok(Tuning { atomic: true, retry, audit, ..tuning })
+        Ok(Parameters { atomic: true, retry, audit, ..parameters })
     }
 }

@@ -33,6 +33,14 @@ pub struct LinkState {
 }
 
 impl<R: Rules> Transport<R> {
+    /// What [`PendingWork::causes`] must be.
+    pub(super) fn recount_causes(&self) -> u64 {
+        let of_nodes = self.nodes.iter().map(|node| u64::from(node.enabled) + u64::from(node.ticket != 0));
+        let of_links =
+            self.ports.iter().map(|port| u64::from(port.link_state.dirty) + u64::from(port.link_state.stale));
+        of_nodes.chain(of_links).sum()
+    }
+
     #[inline]
     pub(super) fn set_ticket(&mut self, node: NodeId, ticket: Ticket, tainted: bool) {
         let memory = &mut self.nodes[node as usize];
@@ -106,7 +114,7 @@ impl<R: Rules> Transport<R> {
                 same_tickets & cache.present & (cache.digest == out.digest) & (cache.view == out.view)
             }),
             // The sender has crashed, which a detector has yet to find out.
-            (false, true) => self.tuning.patience.is_some() && !receiver.down,
+            (false, true) => self.parameters.patience.is_some() && !receiver.down,
             (_, false) => false,
         };
         self.set_dirty(link, dirty);

@@ -103,7 +103,9 @@ impl Handlers for Vote {
 
     fn describe(options: &Options) -> Description {
         let along = (1..options.node(options.paths, 0)).map(|node| (options.upstream(node), node));
-        let across = options.receivers().flat_map(|a| options.receivers().filter(move |&b| a < b).map(move |b| (a, b)));
+        let across = options
+            .receivers()
+            .flat_map(|a| options.receivers().filter(move |&b| a < b).map(move |b| (a, b)));
         let name = |node: NodeId| NodeName(node.to_string());
         let edges = along.chain(across).map(|(a, b)| (name(a), name(b))).collect();
         Description {
@@ -143,16 +145,21 @@ impl Handlers for Vote {
 
     fn start(&self, me: &mut Me<Self>, out: &mut impl Outbox<u32>) {
         if me.index == SOURCE && !std::mem::replace(&mut me.state.has_sent, true) {
-            (0..self.options.paths).for_each(|path| self.send(SOURCE, self.options.node(path, 0), self.value, out));
+            (0..self.options.paths)
+                .for_each(|path| self.send(SOURCE, self.options.node(path, 0), self.value, out));
         }
     }
 
     fn on_message(&self, me: &mut Me<Self>, port: Port, value: u32, out: &mut impl Outbox<u32>) {
-        let (options, node, sender) = (self.options, me.index, self.graph.neighbours(me.index)[port as usize]);
+        let (options, node, sender) =
+            (self.options, me.index, self.graph.neighbours(me.index)[port as usize]);
         self.last_heard.set(out.now());
         if options.is_receiver(node) && options.is_receiver(sender) {
             self.count(me, port, value, out.now());
-        } else if node != SOURCE && sender == options.upstream(node) && !std::mem::replace(&mut me.state.has_sent, true) {
+        } else if node != SOURCE
+            && sender == options.upstream(node)
+            && !std::mem::replace(&mut me.state.has_sent, true)
+        {
             if options.is_receiver(node) {
                 self.count(me, port, value, out.now());
                 options.receivers().for_each(|other| self.send(node, other, value, out));
@@ -169,7 +176,8 @@ impl Handlers for Vote {
         let undecided = decisions.is_empty() || decisions.contains(&None);
         record.count(&DECEIVED, deceived.into());
         record.count(&UNDECIDED, undecided.into());
-        let last_decision = receivers().map(|node| self.decided_at[node as usize].get()).max().filter(|_| !undecided);
+        let last_decision =
+            receivers().map(|node| self.decided_at[node as usize].get()).max().filter(|_| !undecided);
         record_outcome(record, last_decision.unwrap_or(self.last_heard.get()), !deceived && !undecided);
     }
 }

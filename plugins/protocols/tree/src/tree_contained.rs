@@ -65,7 +65,10 @@ pub fn unstable<'a>(
     let target = match neighbours.clone().next() {
         Some((port, only)) if node.degree == 1 => Move::new("L", Level { x: only.x - 1, p: Some(port) }),
         _ if unanimous && looking_away == 0 => Move::new("F", Level { x: lowest_vote, p: None }),
-        _ if unanimous && looking_away == 1 && let Some((port, _)) = parent() => {
+        _ if unanimous
+            && looking_away == 1
+            && let Some((port, _)) = parent() =>
+        {
             Move::new("F", Level { x: lowest_vote, p: Some(port) })
         }
         _ => xu_srimani::target(me, neighbours.clone().filter(|(_, neighbour)| !neighbour.is_leaf)),

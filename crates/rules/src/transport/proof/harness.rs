@@ -10,7 +10,7 @@ use super::{
     super::{AtomicSettings, BACKOFF, Content, Frame, HEARTBEAT, Net, NodeMemory, RETRY, Ticket, Transport},
     probe::{Probe, Reading},
 };
-use crate::{Execution, Neighbour, Setup, Start, observer::Watch};
+use crate::{Execution, Neighbour, Setup, Start, observer::RulesObserver};
 
 /// What a link carries: the fields of a [`Content`].
 pub type Said = (LinkId, [u64; 6]);
@@ -85,12 +85,13 @@ impl Harness {
     pub fn new(graph: Arc<Graph>, radius: u32, echoes_while_busy: bool) -> Self {
         let (links, budget) =
             (Arc::new(Links::usual(&graph)), Budget { events: u64::MAX, in_flight: u64::MAX });
-        let tuning =
+        let parameters =
             AtomicSettings::default().prepare(&links, &mut Vec::new()).unwrap().with_every_heartbeat();
         let stage =
             Stage { graph, links, absent: Vec::new(), key: Key::new(1, 0), budget, trace: Trace::default() };
-        let setup = Setup::new(Execution::Transport(tuning), Start::Initial);
-        let mut transport = Transport::new(Watch::new(&radius, &stage, &setup), tuning, &stage, &setup.start);
+        let setup = Setup::new(Execution::Transport(parameters), Start::Initial);
+        let mut transport =
+            Transport::new(RulesObserver::new(&radius, &stage, &setup), parameters, &stage, &setup.start);
         let mut network = Network::new(&stage, <Transport<Probe>>::TIMERS);
         transport.wake_all(&mut network);
         stage.graph.nodes().for_each(|node| _ = transport.observer.truth.set(node, Reading::default()));

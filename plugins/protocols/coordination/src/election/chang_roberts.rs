@@ -130,7 +130,8 @@ impl Handlers for ChangRoberts {
     }
 
     fn on_message(&self, me: &mut Me<Self>, _: Port, note: Note, out: &mut impl Outbox<Note>) {
-        let (own, onward, nodes) = (self.codes[me.index as usize], self.onward(me.index), self.codes.len() as u32);
+        let (own, onward, nodes) =
+            (self.codes[me.index as usize], self.onward(me.index), self.codes.len() as u32);
         let station = &mut *me.state;
         self.last_heard.set(out.now());
         match note {

@@ -13,10 +13,7 @@ use faultgap_settings::{Problem, Within};
 use faultgap_topology::NodeId;
 use rand::{RngExt, seq::SliceRandom};
 
-use crate::{
-    USUAL_NODES, address_bits, bits_for, mask,
-    mechanism::check_count,
-};
+use crate::{USUAL_NODES, address_bits, bits_for, mask, mechanism::check_count};
 
 static NO_WINNER: Metric = Metric::flag("no_winner", "trials with no winner").lower_is_better();
 static TWO_WINNERS: Metric = Metric::flag("two_winners", "trials with several winners").lower_is_better();

@@ -4,7 +4,7 @@ use faultgap_topology::NodeId;
 
 use super::{
     Disturbance, Effect, Intercept, World,
-    ledger::{Entry, Reach, Strike},
+    ledger::{EpisodeLog, Reach, Strike},
 };
 use crate::{Episode, Record, Status, timeline::Repairs, trace::Happening};
 
@@ -90,7 +90,7 @@ impl World<'_> {
         let subject = self.system.subject();
         subject.begin_episode(now);
         self.ledger.threads[self.thread].episode = Some(episode);
-        self.ledger.episodes.push(Entry {
+        self.ledger.episodes.push(EpisodeLog {
             row: Episode { fault, drawn, victims: Vec::new(), picked: Vec::new(), record: Record::default() },
             thread: self.thread,
             start: now,

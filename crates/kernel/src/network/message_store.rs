@@ -1,12 +1,12 @@
 //! Where a message waits while its event is queued, if it does not fit in the event.
 
 /// Like a `Slab`, whose insertion is not inlined and so copies each message twice.
-pub struct Parcels<M> {
+pub struct MessageStore<M> {
     slots: Vec<Option<M>>,
     free: Vec<u32>,
 }
 
-impl<M> Parcels<M> {
+impl<M> MessageStore<M> {
     pub fn new() -> Self {
         Self { slots: Vec::new(), free: Vec::new() }
     }
@@ -22,7 +22,7 @@ impl<M> Parcels<M> {
     #[inline(always)]
     pub fn remove(&mut self, place: u32) -> M {
         self.free.push(place);
-        self.slots[place as usize].take().expect("each event has its own parcel")
+        self.slots[place as usize].take().expect("each event has its own message")
     }
 
     #[cold]
