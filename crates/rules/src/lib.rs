@@ -29,7 +29,7 @@ pub use neighbours::{Neighbour, Neighbours};
 pub use observer::columns;
 pub use protocol::{Description, Protocol, ProtocolEntry, Setup, Wiring, Wrapper, entry, protocol};
 pub use recurrence::Recurrence;
-pub use rules::{Choices, Input, Move, Rules};
+pub use rules::{AnyChoices, Choices, Input, Move, Rules};
 pub use start::{Start, random_rooting};
 pub use timetable::Appointment;
 pub use window::Window;

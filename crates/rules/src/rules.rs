@@ -262,7 +262,8 @@ pub trait Choices {
 }
 
 /// For asking only whether a node is enabled.
-pub(crate) struct AnyChoices;
+#[doc(hidden)]
+pub struct AnyChoices;
 
 impl Choices for AnyChoices {
     fn privilege(&mut self, _: u32) -> u32 {

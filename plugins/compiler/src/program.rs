@@ -4,7 +4,7 @@ use std::{collections::HashMap, ops::Range, sync::OnceLock};
 
 use crate::{
     Flow, Host, Memory, Services, Snapshot, Translator,
-    ir::Function,
+    ir::{Function, Op},
     native::Code,
     runtime::{DEPTH, END, FUEL, HOST, MARK, Runtime, TOP, WORDS, Words, heap::Shape},
 };
@@ -16,8 +16,23 @@ pub struct Limits {
     pub bytes: u64,
 }
 
-/// One way into the script. It reads the host's words, calls the script's functions, and writes what they return.
-pub type Entry<'a> = Box<dyn Fn(&mut Translator) -> Flow<()> + 'a>;
+/// The ways into a script. Each reads the host's words, calls the script's functions, and writes what they return.
+#[derive(Default)]
+pub struct Entries<'a>(Vec<Writer<'a>>);
+
+pub(crate) type Writer<'a> = Box<dyn Fn(&mut Translator) -> Flow<()> + 'a>;
+
+/// One of the [`Entries`].
+#[derive(Clone, Copy)]
+pub struct Entry(usize);
+
+impl<'a> Entries<'a> {
+    /// `write` is called once for each pass of the translator.
+    pub fn add(&mut self, write: impl Fn(&mut Translator) -> Flow<()> + 'a) -> Entry {
+        self.0.push(Box::new(write));
+        Entry(self.0.len() - 1)
+    }
+}
 
 /// Something that is not compiled. A call that comes to it bails out.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,12 +68,12 @@ impl Program {
     /// The site of a heap's roots.
     pub(crate) const ROOT: u32 = 0;
 
-    pub fn compile(snapshot: Snapshot, host: &dyn Host, entries: &[Entry], limits: Limits) -> Self {
+    pub fn compile(snapshot: Snapshot, host: &dyn Host, entries: Entries, limits: Limits) -> Self {
         // Half of the steps are for code that runs once, and half for loops and recursion.
         let fuel = (limits.steps / 2) as i64;
         let heap_words = (limits.bytes / BYTES_MARGIN / 8).min(WORDS as u64) as usize;
         let mut translator = Translator::new(snapshot, host, fuel, heap_words);
-        let (entries, remarks) = translator.translate(entries);
+        let (entries, remarks) = translator.translate(&entries.0);
         let entries = entries.into_iter().map(|functions| (functions, OnceLock::new())).collect();
         let ((shapes, hands_over_exactly), depth) =
             (translator.shapes(), DEEPEST.min(heap_words / FRAME) as i64);
@@ -79,18 +94,25 @@ impl Program {
         Code::is_supported()
     }
 
+    /// Whether any entry has this word of the host's as an [input](Translator::input), at a constant address.
+    pub fn reads(&self, word: usize) -> bool {
+        let functions = self.entries.iter().flat_map(|(functions, _)| functions);
+        let mut instructions = functions.flat_map(Function::live_instructions);
+        instructions.any(|read| read.op == Op::Input && read.operands[0] == (HOST + word).into())
+    }
+
     /// Runs an entry on the first `used` of the host's words. False if it bailed out.
-    #[inline]
-    pub fn run(&self, entry: usize, memory: &mut Memory, used: usize, host: &mut dyn Services) -> bool {
+    #[inline(always)]
+    pub fn run(&self, entry: Entry, memory: &mut Memory, used: usize, host: &mut dyn Services) -> bool {
         let words = memory.words();
         words[MARK] = 0;
         self.run_within(entry, words, HOST + used..WORDS.min(HOST + used + self.heap_words), host)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn run_within(
         &self,
-        entry: usize,
+        Entry(entry): Entry,
         words: &mut Words,
         heap: Range<usize>,
         host: &mut dyn Services,

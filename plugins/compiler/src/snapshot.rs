@@ -134,6 +134,10 @@ impl Snapshot {
         self.texts.get_index(text.0 as usize).map_or(&[], |bytes| bytes)
     }
 
+    pub fn spelling(&self, text: Text) -> String {
+        String::from_utf8_lossy(self.bytes(text)).into_owned()
+    }
+
     /// Wherever a table or a closure holds `old`, it now holds `new`.
     pub fn replace(&mut self, old: Constant, new: Constant) {
         let replace = |held: &mut Constant| *held = if *held == old { new } else { *held };
@@ -169,7 +173,7 @@ impl Snapshot {
     pub fn add_library(&mut self, bytecode: &[u8]) -> Option<()> {
         for prototype in self.add_chunk(None, bytecode)?..self.prototypes.len() {
             let Some(name) = self.prototypes[prototype].name else { continue };
-            let name = String::from_utf8_lossy(self.bytes(name)).replacen('_', ".", 1);
+            let name = self.spelling(name).replacen('_', ".", 1);
             let name = self.intern(name.as_bytes());
             self.library.insert(name, self.frozen.len() as u32);
             self.frozen.push(Frozen::Closure(Closure {

@@ -11,6 +11,7 @@ use mlua::{RegistryKey, Table};
 use crate::{
     constants::Constants,
     data::Callable,
+    script::check_label,
     variables::{Access, Slot, find},
     vm::{Answer, Argument, Handler, Host, Plain, Result, Seen, Sheet, Values, Vm, unavailable},
 };
@@ -30,46 +31,96 @@ pub struct Moment<'a> {
 
 impl<'a> Moment<'a> {
     #[inline]
-    pub fn of<M>(&All { totals, states, presence, .. }: &All<'a, Slots, M>) -> Self {
+    fn of<M>(&All { totals, states, presence, .. }: &All<'a, Slots, M>) -> Self {
         Self { totals, states, presence }
     }
 }
 
-/// An invariant or a step property.
+/// The arguments of a function of the whole network, in their order.
+#[derive(Clone, Copy)]
+pub struct Arguments<'a> {
+    /// For a function of a step.
+    pub before: Option<Moment<'a>>,
+    pub now: Moment<'a>,
+    /// A node's index for a recurring step, or the time for a process's `score`.
+    pub number: Option<f64>,
+}
+
+impl<'a> Arguments<'a> {
+    #[inline]
+    pub fn of<M>(all: &All<'a, Slots, M>) -> Self {
+        Self { before: None, now: Moment::of(all), number: None }
+    }
+
+    #[inline]
+    pub fn across<M>(before: &All<'a, Slots>, all: &All<'a, Slots, M>) -> Self {
+        Self { before: Some(Moment::of(before)), ..Self::of(all) }
+    }
+}
+
+/// A function that says yes or no of the whole network.
 #[derive(Clone, Copy)]
 pub struct Property {
     pub name: &'static str,
-    pub is_step: bool,
+    pub kind: PropertyKind,
+    /// Its place in a stack.
+    pub layer: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum PropertyKind {
+    /// A field of the declaration itself, such as `legitimate_overall`.
+    Overall,
+    Invariant,
+    Step,
+    Recurring,
 }
 
 impl Property {
-    /// Adds the `invariants` and `step_properties` of a declaration to those that are `known`.
+    /// Adds the `functions` of one kind in a declaration to those that are `known`.
     pub fn declare(
         known: &mut Vec<Self>,
-        invariants: &BTreeMap<String, Callable>,
-        step_properties: &BTreeMap<String, Callable>,
+        kind: PropertyKind,
+        layer: usize,
+        functions: &BTreeMap<String, Callable>,
     ) -> std::result::Result<(), Problem> {
-        let names = invariants.keys().map(|name| (name, false));
-        for (name, is_step) in names.chain(step_properties.keys().map(|name| (name, true))) {
-            let property = Self { name: intern(name), is_step };
-            let refuse = |why: String| Err(Problem::at(name, why)).within(property.key());
-            if name.trim().is_empty() || name.len() > LONGEST_NAME || name.contains(char::is_control) {
-                return refuse(format!("a name is one line of up to {LONGEST_NAME} bytes"));
-            } else if known.iter().any(|other| other.name == name) {
-                return refuse("another property has this name".into());
-            }
+        for name in functions.keys() {
+            let property = Self { name: intern(name), kind, layer };
+            let is_taken =
+                known.iter().any(|other| other.name == name && other.kind != PropertyKind::Overall);
+            let checked = if is_taken {
+                Err(Problem::new("another property has this name"))
+            } else {
+                check_label(name, LONGEST_NAME)
+            };
+            checked.within(name).within(property.key())?;
             known.push(property);
         }
         Ok(())
     }
 
+    /// Adds the function with this name in the declaration itself, and gives its place.
+    pub fn declare_overall(known: &mut Vec<Self>, name: &'static str, layer: usize) -> usize {
+        known.push(Self { name, kind: PropertyKind::Overall, layer });
+        known.len() - 1
+    }
+
+    /// The field of the declaration in which it stands.
     fn key(self) -> &'static str {
-        if self.is_step { "step_properties" } else { "invariants" }
+        match self.kind {
+            PropertyKind::Overall => self.name,
+            PropertyKind::Invariant => "invariants",
+            PropertyKind::Step => "step_properties",
+            PropertyKind::Recurring => "recurring",
+        }
     }
 
     /// Its function, in the `declaration` that has it.
     pub fn handler(self, vm: &Vm, declaration: &Table) -> Result<Handler> {
-        vm.required_handler(&declaration.raw_get(self.key())?, self.name)
+        match self.kind {
+            PropertyKind::Overall => vm.required_handler(declaration, self.name),
+            _ => vm.required_handler(&declaration.raw_get(self.key())?, self.name),
+        }
     }
 }
 
@@ -107,36 +158,28 @@ pub struct Reader<'a> {
     pub constants: &'a Constants,
     /// Constants that it is an error to read. Without `index`, no node can be named.
     pub withheld: &'a [&'static str],
-    pub now: Moment<'a>,
-    /// For a step property.
-    pub before: Option<Moment<'a>>,
+    pub arguments: Arguments<'a>,
 }
 
 impl<'a> Reader<'a> {
-    /// Calls `handler` with `all`, or with the network before and now, and gives its results to `read`.
-    pub fn ask<T>(self, handler: &Handler, read: impl FnOnce(Values) -> Result<T>) -> Option<T> {
-        self.ask_with(handler, None, read)
+    /// Calls `handler` with the arguments, and gives its results to `read`.
+    pub fn ask<T>(mut self, handler: &Handler, read: impl FnOnce(Values) -> Result<T>) -> Option<T> {
+        let Arguments { before, number, .. } = self.arguments;
+        let arguments =
+            [before.map(|before| self.table(1, before)), Some(self.all()), number.map(Into::into)];
+        self.vm.call(handler, arguments.into_iter().flatten(), &mut self, read)
     }
 
-    /// The same, with one more argument.
-    pub fn ask_with<T>(
-        mut self,
-        handler: &Handler,
-        last: Option<Plain>,
-        read: impl FnOnce(Values) -> Result<T>,
-    ) -> Option<T> {
-        let (before, now) = (self.before.map(|before| self.table(1, before)), self.all());
-        self.vm.call(
-            handler,
-            before.into_iter().chain([now]).chain(last.map(Argument::Plain)),
-            &mut self,
-            read,
-        )
+    pub fn score(self, handler: &Handler) -> Option<f64> {
+        self.ask(handler, |results| match results.get(0) {
+            Seen::Number(score) if score.is_finite() => Ok(score),
+            other => Err(other.is_not("a score", "a finite number")),
+        })
     }
 
     /// The argument `all`, for a call of which this reader is the host.
     pub fn all(&self) -> Argument<'a> {
-        self.table(0, self.now)
+        self.table(0, self.arguments.now)
     }
 
     fn table(&self, place: usize, Moment { totals, .. }: Moment) -> Argument<'a> {
@@ -165,8 +208,8 @@ impl<'a> Reader<'a> {
 impl Host for Reader<'_> {
     fn serve(&mut self, function: &'static str, arguments: Values) -> Result<Answer> {
         let (moment, method) = match function.strip_prefix("before.") {
-            Some(method) => (self.before, method),
-            None => (Some(self.now), function),
+            Some(method) => (self.arguments.before, method),
+            None => (Some(self.arguments.now), function),
         };
         let is_served = METHODS.contains(&method) && !self.withheld.contains(&"index");
         let moment = moment.filter(|_| is_served).ok_or_else(|| unavailable(method))?;

@@ -68,12 +68,16 @@ fn metric(name: &str, column: &Setting, taken: &[&str]) -> Result<Metric, Proble
     })
 }
 
-/// The function that gives a column's value.
-pub fn handler(vm: &Vm, columns: &Table, metric: &Metric) -> vm::Result<Handler> {
-    match columns.raw_get(metric.name)? {
-        Value::Table(declared) => Handler::new(&vm.lua, metric.name, declared.raw_get("value")?),
-        _ => vm.required_handler(columns, metric.name),
-    }
+/// The functions that give the values of these columns of a declaration.
+pub fn handlers(vm: &Vm, declaration: &Table, metrics: &[&'static Metric]) -> vm::Result<Vec<Handler>> {
+    let handler = |metric: &&Metric| {
+        let columns: Table = declaration.raw_get("columns")?;
+        match columns.raw_get(metric.name)? {
+            Value::Table(declared) => Handler::new(&vm.lua, metric.name, declared.raw_get("value")?),
+            _ => vm.required_handler(&columns, metric.name),
+        }
+    };
+    metrics.iter().map(handler).collect()
 }
 
 /// Records what that function returned, if the column's kind allows it.

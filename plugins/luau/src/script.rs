@@ -224,6 +224,14 @@ impl Script {
         self.program.path()
     }
 
+    /// The file and line at which `text` is first written, in any of its files.
+    pub fn find(&self, text: &str) -> Option<String> {
+        self.program.modules.iter().find_map(|module| {
+            let before = &module.source[..module.source.find(text)?];
+            Some(format!("{}:{}", module.path, 1 + before.matches('\n').count()))
+        })
+    }
+
     pub fn options_in(&self, vm: &Vm) -> vm::Result<Value> {
         let (options, names) = (from_setting(&vm.lua, &self.options.values)?, self.options.names.clone());
         let guard = vm.guard(move |key| match key {
@@ -247,4 +255,12 @@ pub fn check_name(name: &str, taken: &[&str]) -> Result<(), Problem> {
     } else {
         Ok(())
     }
+}
+
+/// Refuses what could not be shown as the name of a timer, a kind of message or a property.
+pub fn check_label(name: &str, longest: usize) -> Result<(), Problem> {
+    if name.trim().is_empty() || name.len() > longest || name.contains(char::is_control) {
+        return Err(Problem::new(format!("a name is one line of up to {longest} bytes")));
+    }
+    Ok(())
 }

@@ -33,11 +33,11 @@ impl Builder {
         if let Some(known) = self.fold(instruction).or_else(|| self.recall(instruction)) {
             return known;
         }
-        let variable = self.number(instruction);
+        let variable = self.function.define(op, instruction.operands);
         self.function.blocks[self.block].body.push(variable);
         match op {
             Op::Serve(_) | Op::Call(_) => self.forget_loads(None),
-            Op::Store | Op::Guard => {}
+            Op::Store | Op::Note | Op::Guard => {}
             _ => self.remember(variable, Operand::Variable(variable)),
         }
         Operand::Variable(variable)
@@ -45,9 +45,13 @@ impl Builder {
 
     /// `load` is the operation that would read the value back.
     pub fn store(&mut self, address: Operand, value: Operand, load: Op) {
-        self.emit(Op::Store, [address, value]);
+        self.store_with(Op::Store, address, value, load);
+    }
+
+    pub fn store_with(&mut self, store: Op, address: Operand, value: Operand, load: Op) {
+        self.emit(store, [address, value]);
         self.forget_loads(address.as_int());
-        let load = self.number(Instruction { op: load, operands: [address, NO, NO] });
+        let load = self.function.define(load, [address, NO, NO]);
         self.remember(load, value);
     }
 
@@ -92,7 +96,7 @@ impl Builder {
 
     pub fn parameter(&mut self, is_float: bool) -> Operand {
         let op = if is_float { Op::FloatParameter } else { Op::Parameter };
-        let variable = self.number(Instruction { op, operands: [NO; 3] });
+        let variable = self.function.define(op, [NO; 3]);
         self.function.blocks[self.block].parameters.push(variable);
         Operand::Variable(variable)
     }
@@ -114,11 +118,6 @@ impl Builder {
         self.block = self.facts.len();
         self.facts.push(facts);
         self.function.blocks.push(Block::default());
-    }
-
-    fn number(&mut self, instruction: Instruction) -> u32 {
-        self.function.instructions.push(instruction);
-        self.function.instructions.len() as u32 - 1
     }
 
     fn remember(&mut self, instruction: u32, result: Operand) {

@@ -6,6 +6,7 @@
 mod builder;
 mod fold;
 mod prune;
+mod selects;
 
 pub use builder::Builder;
 
@@ -67,6 +68,8 @@ pub enum Op {
     FloatLoad,
     /// Of the second operand, at the first.
     Store,
+    /// A store to the journal, which matters only if the call then bails out.
+    Note,
     /// Bails out unless the first operand, a condition, is as the second says.
     Guard,
     /// Asks the runtime for the service with this number, and bails out if it fails.
@@ -106,6 +109,34 @@ pub struct Function {
     pub blocks: Vec<Block>,
 }
 
+impl Function {
+    /// Readies it for the backend.
+    pub fn simplify(&mut self) {
+        self.guard_instead_of_branching();
+        self.prune();
+        self.select_instead_of_branching();
+    }
+
+    pub fn live_instructions(&self) -> impl Iterator<Item = Instruction> {
+        self.blocks.iter().flat_map(|block| &block.body).map(|&variable| self.instructions[variable as usize])
+    }
+
+    /// Gives the variable of a new instruction, which is not yet in any block.
+    fn define(&mut self, op: Op, operands: [Operand; 3]) -> u32 {
+        self.instructions.push(Instruction { op, operands });
+        self.instructions.len() as u32 - 1
+    }
+
+    /// For each block, how many jumps and branches that can be reached lead to it.
+    pub fn ways_in(&self) -> Vec<u32> {
+        let mut ways_in = vec![0; self.blocks.len()];
+        for block in self.blocks_in_order() {
+            self.blocks[block].end.successors().iter().for_each(|&next| ways_in[next] += 1);
+        }
+        ways_in
+    }
+}
+
 impl Operand {
     pub fn float(number: f64) -> Self {
         Self::Float(number.to_bits())
@@ -140,7 +171,11 @@ impl From<bool> for Operand {
 
 impl Op {
     pub(crate) fn has_effect(self) -> bool {
-        matches!(self, Self::Store | Self::Guard | Self::Serve(_) | Self::Call(_))
+        matches!(self, Self::Store | Self::Note) || self.may_bail()
+    }
+
+    pub(crate) fn may_bail(self) -> bool {
+        matches!(self, Self::Guard | Self::Serve(_) | Self::Call(_))
     }
 
     pub(crate) fn reads_what_may_change(self) -> bool {

@@ -1,10 +1,27 @@
 //! Removes what no result depends on. It is much cheaper to do that here than to leave it to the backend.
 
-use super::{Block, End, Function, Instruction, NO, Op, Operand};
+use super::{Block, End, Function, NO, Op, Operand};
 
 impl Function {
-    pub fn prune(&mut self) {
-        self.guard_instead_of_branching();
+    /// For an entry's own function, after which nothing runs: removes the notes that no bail can follow.
+    pub fn drop_needless_notes(&mut self) {
+        // A loop's first block is met after its last. Every loop has a guard, so true is right for it until then.
+        let mut may_bail = vec![true; self.blocks.len()];
+        for block in self.blocks_in_order().into_iter().rev() {
+            let Block { body, end, .. } = &mut self.blocks[block];
+            let mut follows = *end == End::Bail || end.successors().iter().any(|&next| may_bail[next]);
+            body.reverse();
+            body.retain(|&variable| {
+                let op = self.instructions[variable as usize].op;
+                follows |= op.may_bail();
+                follows || op != Op::Note
+            });
+            body.reverse();
+            may_bail[block] = follows;
+        }
+    }
+
+    pub(super) fn prune(&mut self) {
         let live = self.live_variables();
         let kept: Vec<Vec<bool>> = (self.blocks.iter())
             .map(|block| block.parameters.iter().map(|&variable| live[variable as usize]).collect())
@@ -20,7 +37,7 @@ impl Function {
     }
 
     /// Whatever is done on the way to a certain bail is done for nothing.
-    fn guard_instead_of_branching(&mut self) {
+    pub(super) fn guard_instead_of_branching(&mut self) {
         // Only a loop jumps to an earlier block, so one sweep from the end finds nearly all such ways.
         for block in (0..self.blocks.len()).rev() {
             let bails = |target: usize| self.blocks[target].end == End::Bail;
@@ -33,10 +50,9 @@ impl Function {
                 }
                 End::Branch(condition, [yes, no]) if bails(yes) || bails(no) => {
                     let holds = bails(no);
-                    self.blocks[block].body.push(self.instructions.len() as u32);
+                    let guard = self.define(Op::Guard, [condition, holds.into(), NO]);
+                    self.blocks[block].body.push(guard);
                     self.blocks[block].end = End::Jump(if holds { yes } else { no }, Vec::new());
-                    self.instructions
-                        .push(Instruction { op: Op::Guard, operands: [condition, holds.into(), NO] });
                 }
                 _ => {}
             }

@@ -41,14 +41,9 @@ pub fn lower(function: &Function, out: &mut clif::Function, callees: Vec<FuncRef
     let out = FuncCursor::new(out);
     let mut lowering = Lowering { function, out, values, blocks, bail, arguments, callees, service };
     // Blocks cost the backend more than instructions do, so one that follows on from another joins it.
-    let order = function.blocks_in_order();
-    let mut ways_in = vec![0; function.blocks.len()];
-    order
-        .iter()
-        .flat_map(|&block| function.blocks[block].end.successors())
-        .for_each(|&next| ways_in[next] += 1);
+    let ways_in = function.ways_in();
     let mut written = vec![false; function.blocks.len()];
-    for mut block in order {
+    for mut block in function.blocks_in_order() {
         if !written[block] {
             lowering.out.insert_block(lowering.blocks[block]);
             while let Some(next) = lowering.block(block, &ways_in, &mut written) {
@@ -147,7 +142,7 @@ impl Lowering<'_> {
                 let word = if op == Op::FloatLoad { F64 } else { I64 };
                 return Some(self.out.ins().load(word, MemFlagsData::trusted(), base, offset));
             }
-            Op::Store => {
+            Op::Store | Op::Note => {
                 let ((base, offset), value) = (self.address(operands[0]), self.value(operands[1]));
                 self.out.ins().store(MemFlagsData::trusted(), value, base, offset);
             }
@@ -176,6 +171,13 @@ impl Lowering<'_> {
                 let call = self.out.ins().call(self.callees[callee as usize], &self.arguments);
                 self.bail_unless(self.out.func.dfg.first_result(call), true);
             }
+            // Cranelift would branch to select a float, unless that is the lesser or the greater of two.
+            Op::FloatSelect if !self.is_extreme(operands) => {
+                let [yes, no] = [1, 2].map(|place| self.arithmetic(Op::ToBits, [operands[place], NO, NO]));
+                let condition = self.raw(operands[0]);
+                let bits = self.out.ins().select(condition, yes, no);
+                return Some(self.out.ins().bitcast(F64, MemFlagsData::new(), bits));
+            }
             Op::Select | Op::FloatSelect => {
                 let (condition, yes, no) =
                     (self.raw(operands[0]), self.value(operands[1]), self.value(operands[2]));
@@ -184,6 +186,12 @@ impl Lowering<'_> {
             _ => return Some(self.arithmetic(op, operands)),
         }
         None
+    }
+
+    fn is_extreme(&self, [condition, yes, no]: [Operand; 3]) -> bool {
+        let Operand::Variable(condition) = condition else { return false };
+        let Instruction { op, operands: [a, b, _] } = self.function.instructions[condition as usize];
+        op == Op::FloatLess && ([a, b] == [yes, no] || [a, b] == [no, yes])
     }
 
     fn arithmetic(&mut self, op: Op, [a, b, _]: [Operand; 3]) -> Value {

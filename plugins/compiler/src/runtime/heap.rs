@@ -12,7 +12,7 @@ use super::{
     END, FUEL, HOST, JOURNAL, MARK, Memory, NOTED, TOP, WORDS, Words,
     tables::{ROOM, Table},
 };
-use crate::{Constant, Kind, Program, Services, Text};
+use crate::{Constant, Entry, Kind, Program, Services, Text};
 
 /// Garbage that may always pile up, in words. It is little, so that the heap stays in cache.
 const SLACK: usize = 16 << 10;
@@ -117,17 +117,15 @@ impl Heap {
     }
 
     /// False if it bailed out. The tables are then as they were.
-    #[inline]
-    pub fn run(&mut self, program: &Program, entry: usize, host: &mut dyn Services) -> bool {
+    #[inline(always)]
+    pub fn run(&mut self, program: &Program, entry: Entry, host: &mut dyn Services) -> bool {
         let words = self.memory.words();
         (words[MARK], words[NOTED]) = (self.top as i64, JOURNAL.start as i64);
         let is_done = program.run_within(entry, words, self.top..self.halves[0] + self.size, host);
         if is_done {
             self.top = words[TOP] as usize;
         } else {
-            for note in (JOURNAL.start..words[NOTED] as usize).step_by(2).rev() {
-                words[words[note] as usize % WORDS] = words[note + 1];
-            }
+            undo(words);
         }
         is_done
     }
@@ -189,5 +187,13 @@ impl Heap {
         let room = if shape.items.is_some() { words[(address + ROOM) % WORDS].max(0) as usize } else { 0 };
         let entries = shape.entries(words, address).into_iter().map(|(key, held, _)| (key, held));
         Contents { room: [room >> 32, room as u32 as usize], entries: entries.collect() }
+    }
+}
+
+/// Puts back the words that the journal has, the latest first.
+#[cold]
+fn undo(words: &mut Words) {
+    for note in (JOURNAL.start..words[NOTED] as usize).step_by(2).rev() {
+        words[words[note] as usize % WORDS] = words[note + 1];
     }
 }

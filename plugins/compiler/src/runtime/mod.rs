@@ -128,13 +128,25 @@ pub struct Runtime<'a> {
 }
 
 impl Runtime<'_> {
-    #[inline]
-    pub fn serve(&mut self, words: &mut Words, service: u32, arguments @ [a, b, c]: [i64; 3]) -> Option<i64> {
+    #[inline(always)]
+    pub fn serve(&mut self, words: &mut Words, service: u32, arguments: [i64; 3]) -> Option<i64> {
+        match service.checked_sub(service::FIRST_OF_HOST) {
+            Some(service) => self.host.serve(service, arguments, &mut words[HOST..]),
+            None => self.serve_itself(words, service, arguments),
+        }
+    }
+
+    #[inline(never)]
+    fn serve_itself(
+        &mut self,
+        words: &mut Words,
+        service: u32,
+        arguments @ [a, b, c]: [i64; 3],
+    ) -> Option<i64> {
         use service::*;
         let float = |bits: i64| f64::from_bits(bits as u64);
         let mut table = tables::Table { words, address: a as usize, width: c as usize };
         match service {
-            FIRST_OF_HOST.. => self.host.serve(service - FIRST_OF_HOST, arguments, &mut words[HOST..]),
             FIRST_FUNCTION.. => {
                 let (_, _, function) = FUNCTIONS.get((service - FIRST_FUNCTION) as usize)?;
                 Some(function(arguments.map(float))?.to_bits() as i64)

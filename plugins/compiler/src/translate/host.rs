@@ -73,6 +73,11 @@ pub trait Host {
         code.unsupported("changes a table that outlives the call")
     }
 
+    /// Whether it is an error to assign this field of a [root](Translator::new_root).
+    fn is_constant(&self, name: &str) -> bool {
+        false
+    }
+
     /// Whether two objects are the same one just when their classes, details and first words agree.
     fn has_identity(&self, class: u8) -> bool {
         false

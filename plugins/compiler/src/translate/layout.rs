@@ -201,12 +201,12 @@ impl Translator<'_> {
         let [note, old, mark] =
             [NOTED.into(), address, MARK.into()].map(|address| self.emit(Op::Load, [address]));
         let second = self.int(Op::Add, note, 1usize);
-        self.emit(Op::Store, [note, address]);
-        self.emit(Op::Store, [second, old]);
+        self.emit(Op::Note, [note, address]);
+        self.emit(Op::Note, [second, old]);
         let is_old = self.int(Op::Less, address, mark);
         let words = self.int(Op::Add, is_old, is_old);
         let next = self.int(Op::Add, note, words);
-        self.code.store(NOTED.into(), next, Op::Load);
+        self.code.store_with(Op::Note, NOTED.into(), next, Op::Load);
         let has_room = self.int(Op::Less, next, JOURNAL.end - SPARE_NOTES);
         if self.pass.at.repeats { self.guard(has_room) } else { Ok(()) }
     }

@@ -27,8 +27,9 @@ use indexmap::{IndexMap, IndexSet};
 pub use value::{Case, Kind, Value};
 
 use crate::{
-    Entry, Remark, Snapshot, Text,
+    Remark, Snapshot, Text,
     ir::{Builder, End, Function},
+    program::Writer,
     runtime::FIXED,
 };
 
@@ -135,7 +136,7 @@ impl<'a> Translator<'a> {
     }
 
     /// The functions of each entry, and what they leave to the machine.
-    pub(crate) fn translate(&mut self, entries: &[Entry]) -> (Vec<Vec<Function>>, Vec<Remark>) {
+    pub(crate) fn translate(&mut self, entries: &[Writer]) -> (Vec<Vec<Function>>, Vec<Remark>) {
         let mut results = vec![(Vec::new(), BTreeSet::new(), false); entries.len()];
         // Entries may share tables, so one may teach something that an earlier one needs.
         loop {
@@ -166,7 +167,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn entry(&mut self, number: usize, entry: &Entry) -> Vec<Function> {
+    fn entry(&mut self, number: usize, entry: &Writer) -> Vec<Function> {
         // The function that was last made separate to save code, and the remarks before that.
         let mut trial: Option<(usize, usize)> = None;
         for _ in 0..MOST_PASSES {
@@ -194,7 +195,8 @@ impl<'a> Translator<'a> {
             } else if self.pass.is_too_large {
                 break;
             } else {
-                functions.iter_mut().for_each(Function::prune);
+                functions[0].drop_needless_notes();
+                functions.iter_mut().for_each(Function::simplify);
                 return if is_affordable { functions } else { Vec::new() };
             }
             self.learnt.lessons += 1;

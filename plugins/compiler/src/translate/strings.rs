@@ -25,7 +25,7 @@ impl Translator<'_> {
     }
 
     pub fn spelling(&self, text: Text) -> String {
-        String::from_utf8_lossy(self.snapshot.bytes(text)).into_owned()
+        self.snapshot.spelling(text)
     }
 
     pub fn refuse_unwritten(&mut self, value: &Value) -> Flow<()> {

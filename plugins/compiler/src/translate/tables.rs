@@ -2,7 +2,7 @@
 
 use super::{Case, Flow, Kind, Place, Site, Stop, Translator, Value, host::HOST_STEPS, loops::position};
 use crate::{
-    Text,
+    Program, Text,
     ir::{Op, Operand},
 };
 
@@ -30,9 +30,17 @@ impl Translator<'_> {
 
     pub fn assign(&mut self, table: &Value, key: &Value, value: &Value) -> Flow<()> {
         self.refuse_unwritten(key)?;
+        if table.case(Kind::Table(Program::ROOT)).is_some() {
+            self.spend(HOST_STEPS);
+        }
         let assign = |this: &mut Self, table: &Case, key: &Case| match (table.kind, table.object(), key.kind)
         {
             (_, _, Kind::Nil) => Err(Stop),
+            (Kind::Table(Program::ROOT), _, Kind::Text(name))
+                if this.host.is_constant(&this.spelling(name)) =>
+            {
+                Err(Stop)
+            }
             (Kind::Table(site), _, Kind::Text(name)) => this.set_field(site, table.word(), name, value),
             (Kind::Table(site), _, Kind::Number) => this.set_item(site, table.word(), key.word(), value),
             (Kind::Table(_), ..) => Err(this.unsupported("uses a key that is neither a number nor a string")),

@@ -6,18 +6,18 @@ use faultgap_compiler::{
 
 use super::{
     objects::{Scene, class},
+    required, test,
     variables::{Run, find},
+    word,
 };
-use crate::{all::Moment, constants::Constants};
+use crate::{
+    all::{Arguments, PropertyKind},
+    constants::Constants,
+};
 
 /// For now, and for the moment before a step.
 pub const METHODS: [&str; 6] =
     ["all.read", "all.is_up", "all.neighbour", "before.read", "before.is_up", "before.neighbour"];
-/// The first of the host's words are the leaders and the tokens at each moment.
-const TOTALS: usize = 4;
-/// The next is for counting, and the rest are each family's own.
-pub const COUNTER: usize = TOTALS;
-pub const WORDS: usize = COUNTER + 1;
 
 /// Each takes a node, and comes in two: the second is for the moment before a step.
 mod service {
@@ -37,6 +37,38 @@ pub fn object(variables: usize, is_before: bool) -> Value {
     Object { class: class::ALL, detail: 2 * variables as u16 + u16::from(is_before), words: [NO; 2] }.into()
 }
 
+/// The [`Arguments`] of a function.
+fn arguments(code: &mut Translator, variables: usize, has_before: bool, has_number: bool) -> Vec<Value> {
+    let bits = code.input(word::ARGUMENTS);
+    let number = has_number.then(|| Value::number(code.emit(Op::FromBits, [bits])));
+    [has_before.then(|| object(variables, true)), Some(object(variables, false)), number]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// The entry of a property.
+pub fn holds(code: &mut Translator, function: Constant, kind: PropertyKind, variables: usize) -> Flow<()> {
+    let is_recurring = kind == PropertyKind::Recurring;
+    let arguments = arguments(code, variables, is_recurring || kind == PropertyKind::Step, is_recurring);
+    test(code, Some(function), &arguments).map(|holds| code.store(word::ANSWER, holds))
+}
+
+/// The entry of `score`. Its answer is the bits of a float.
+pub fn score(
+    code: &mut Translator,
+    function: Option<Constant>,
+    variables: usize,
+    has_time: bool,
+) -> Flow<()> {
+    let arguments = arguments(code, variables, false, has_time);
+    let [score] = code.call_for(&required(function)?, &arguments)?;
+    let score = code.float(&score)?;
+    let (size, bits) = (code.emit(Op::Absolute, [score]), code.emit(Op::ToBits, [score]));
+    let is_finite = code.emit(Op::FloatLess, [size, Operand::float(f64::INFINITY)]);
+    code.guard(is_finite).map(|()| code.store(word::ANSWER, bits))
+}
+
 pub fn field(scene: &Scene, code: &mut Translator, all: Object, name: &str) -> Flow<Value> {
     let moment = usize::from(all.detail % 2);
     Ok(match name {
@@ -44,7 +76,7 @@ pub fn field(scene: &Scene, code: &mut Translator, all: Object, name: &str) -> F
         "options" => scene.options.into(),
         "leaders" if !scene.has_leaders => return Err(Stop),
         "leaders" | "tokens" => {
-            let total = code.input(2 * moment + usize::from(name == "tokens"));
+            let total = code.input(word::TOTALS + 2 * moment + usize::from(name == "tokens"));
             code.small(total)
         }
         _ => {
@@ -119,23 +151,31 @@ fn read<'a>(
 
 /// Serves one call.
 pub struct Network<'a> {
-    pub constants: &'a Constants,
-    pub now: Moment<'a>,
-    pub before: Option<Moment<'a>>,
+    constants: &'a Constants,
+    arguments: &'a Arguments<'a>,
 }
 
-impl Network<'_> {
+impl<'a> Network<'a> {
+    /// Also writes what is an input to the host's `words`.
     #[inline]
-    pub fn write_totals(&self, words: &mut [i64]) {
-        let [now, before] = [self.now, self.before.unwrap_or(self.now)].map(|moment| moment.totals);
-        words[..TOTALS]
-            .copy_from_slice(&[now.leaders, now.tokens, before.leaders, before.tokens].map(i64::from));
+    pub fn new(constants: &'a Constants, arguments: &'a Arguments, words: &mut [i64]) -> Self {
+        for (place, moment) in [Some(&arguments.now), arguments.before.as_ref()].into_iter().enumerate() {
+            if let Some(moment) = moment {
+                words[word::TOTALS + 2 * place] = moment.totals.leaders.into();
+                words[word::TOTALS + 2 * place + 1] = moment.totals.tokens.into();
+            }
+        }
+        if let Some(number) = arguments.number {
+            words[word::ARGUMENTS] = number.to_bits() as i64;
+        }
+        Self { constants, arguments }
     }
 }
 
 impl Services for Network<'_> {
     fn serve(&mut self, service: u32, [node, b, c]: [i64; 3], words: &mut [i64]) -> Option<i64> {
-        let moment = if service.is_multiple_of(2) { &self.now } else { self.before.as_ref()? };
+        let Arguments { now, before, .. } = self.arguments;
+        let moment = if service.is_multiple_of(2) { now } else { before.as_ref()? };
         let (state, node) = (moment.states.get(node as usize)?, node as u32);
         Some(match service - service % 2 {
             service::WORD => *state.get(b as usize)?,

@@ -1,17 +1,15 @@
-//! Scripts as native code. [`faultgap_compiler`] explains the method; this is what it needs to know of the host.
+//! What all families of script share in order to run as native code. [`faultgap_compiler`] explains the method.
 //!
-//! Each family of script has the same three parts: a [`Host`](faultgap_compiler::Host) that says what its arguments
-//! and methods do, the entries that call its functions, and the Rust that fills the memory and reads the answer. Each
-//! question may go unanswered, and is then put to the machine.
+//! Each family has a module `compiled` with the same three parts. A [`Host`](faultgap_compiler::Host) says what its
+//! arguments and methods do. Its *entries* are the code around each call of the script's functions. Its *calls* are
+//! the Rust that writes the arguments to the compiler's memory, runs an entry and reads the answer. A call may give
+//! no answer, and the host then puts the same question to the machine.
 
-mod all;
+pub mod all;
 pub mod draws;
-pub mod fault;
-mod objects;
-pub mod process;
-pub mod rules;
-mod snapshot;
-mod variables;
+pub mod objects;
+pub mod snapshot;
+pub mod variables;
 
 use std::{
     cell::Cell,
@@ -19,7 +17,9 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
-use faultgap_compiler::{Constant, Flow, Kind, Limits, Op, Program, Remark, Stop, Translator, Value};
+use faultgap_compiler::{
+    Constant, Flow, Kind, Limits, Op, Operand, Program, Remark, Stop, Translator, Value,
+};
 use faultgap_kernel::{Record, whereabouts};
 use faultgap_metrics::Metric;
 use faultgap_settings::Duration;
@@ -29,6 +29,26 @@ use crate::{
     constants::Constants,
     vm::{Seen, Vm},
 };
+
+/// The first of the host's words, in a protocol of either family.
+pub mod word {
+    /// The leaders and the tokens, now and before a step.
+    pub const TOTALS: usize = 0;
+    /// For counting in a loop.
+    pub const COUNTER: usize = TOTALS + 4;
+    /// A node's constants, in the order of `Constants::NAMES`.
+    pub const INDEX: usize = COUNTER + 1;
+    pub const ID: usize = INDEX + 1;
+    pub const DEGREE: usize = INDEX + 2;
+    pub const LEFT: usize = INDEX + 3;
+    pub const RIGHT: usize = INDEX + 4;
+    /// Up to two more arguments.
+    pub const ARGUMENTS: usize = RIGHT + 1;
+    /// Up to four results.
+    pub const ANSWER: usize = ARGUMENTS + 2;
+    /// The first of those that each family has for itself.
+    pub const OWN: usize = ANSWER + 4;
+}
 
 /// A script's compiled forms in one cell. There is one for each number of nodes, largest identifier, and list of
 /// withheld constants. `None` leaves all to the machine.
@@ -70,7 +90,7 @@ pub fn on_note(listener: fn(&str)) {
 }
 
 /// `what` is left to the machine.
-fn note(remarks: &[Remark], what: &str) {
+pub fn note(remarks: &[Remark], what: &str) {
     static TOLD: Mutex<BTreeSet<Remark>> = Mutex::new(BTreeSet::new());
     for remark @ Remark { file, line, reason } in remarks {
         if let Some(listener) = LISTENER.get()
@@ -97,7 +117,7 @@ pub fn count_interpreted() {
 }
 
 /// What is left for one call in this machine, once the host has taken `bytes`. `None` if nothing is to be compiled.
-fn limits(vm: &Vm, bytes: u64) -> Option<Limits> {
+pub fn limits(vm: &Vm, bytes: u64) -> Option<Limits> {
     let limits = vm.program.borrow().limits;
     let bytes = limits.memory.checked_sub(2 * (vm.lua.used_memory() as u64 + bytes))?;
     (limits.compiles && !whereabouts::is_in_detail() && Program::is_supported())
@@ -105,9 +125,9 @@ fn limits(vm: &Vm, bytes: u64) -> Option<Limits> {
 }
 
 /// The bits of a delay in milliseconds, as [`Seen::span`] admits it.
-fn span(code: &mut Translator, delay: &Value) -> Flow<faultgap_compiler::Operand> {
+pub fn span(code: &mut Translator, delay: &Value) -> Flow<Operand> {
     let float = code.float(delay)?;
-    let bounds = [0.0, Duration::MAX.as_millis()].map(faultgap_compiler::Operand::float);
+    let bounds = [0.0, Duration::MAX.as_millis()].map(Operand::float);
     for pair in [[bounds[0], float], [float, bounds[1]]] {
         let is_within = code.emit(Op::FloatAtMost, pair);
         code.guard(is_within)?;
@@ -115,16 +135,29 @@ fn span(code: &mut Translator, delay: &Value) -> Flow<faultgap_compiler::Operand
     Ok(code.emit(Op::ToBits, [float]))
 }
 
-/// Stores a column's value at `address` and in the next word.
-fn store_column(code: &mut Translator, address: usize, value: &Value) -> Flow<()> {
-    let [tag, bits] = code.encode(value)?;
-    code.store(address, tag);
-    code.store(address + 1, bits);
+/// Calls each of `columns`, and stores its tag and bits from `address` on.
+pub fn store_columns(
+    code: &mut Translator,
+    columns: &[Constant],
+    argument: Value,
+    address: usize,
+) -> Flow<()> {
+    for (place, &column) in columns.iter().enumerate() {
+        let [value] = code.call_for(&column.into(), std::slice::from_ref(&argument))?;
+        let encoded = code.encode(&value)?;
+        (address + 2 * place..).zip(encoded).for_each(|(address, word)| code.store(address, word));
+    }
     Ok(())
 }
 
+/// The condition that `function` returns.
+pub fn test(code: &mut Translator, function: Option<Constant>, arguments: &[Value]) -> Flow<Operand> {
+    let [holds] = code.call_for(&required(function)?, arguments)?;
+    code.condition(&holds)
+}
+
 /// Adds the columns that were stored one after another, if all of them fit their metrics.
-fn record_columns(metrics: &[&'static Metric], words: &[i64], record: &mut Record) -> Option<()> {
+pub fn record_columns(metrics: &[&'static Metric], words: &[i64], record: &mut Record) -> Option<()> {
     let value = |stored: &[i64]| match Kind::constant(stored[0], stored[1] as u64)? {
         Constant::Nil => Some(Seen::Nil),
         Constant::Flag(flag) => Some(Seen::Flag(flag)),
@@ -139,21 +172,26 @@ fn record_columns(metrics: &[&'static Metric], words: &[i64], record: &mut Recor
 }
 
 /// A function that a declaration lacks cannot be called.
-fn required(function: Option<Constant>) -> Flow<Value> {
+pub fn required(function: Option<Constant>) -> Flow<Value> {
     function.map(Value::from).ok_or(Stop)
 }
 
 /// Words that `from` lacks are 0, as in a wiped cache. Most states are so short that a call of `memcpy` would show.
 #[inline(always)]
-fn copy(from: &[i64], to: &mut [i64]) {
+pub fn copy(from: &[i64], to: &mut [i64]) {
     match (from, to) {
         ([a], [x]) => *x = *a,
         ([a, b], [x, y]) => (*x, *y) = (*a, *b),
         ([a, b, c], [x, y, z]) => (*x, *y, *z) = (*a, *b, *c),
-        (from, to) => {
-            let (given, missing) = to.split_at_mut(from.len().min(to.len()));
-            given.copy_from_slice(&from[..given.len()]);
-            missing.fill(0);
-        }
+        (from, to) => copy_long(from, to),
     }
+}
+
+#[inline(never)]
+fn copy_long(from: &[i64], to: &mut [i64]) {
+    if from.len() < to.len() {
+        to[from.len()..].fill(0);
+    }
+    let common = from.len().min(to.len());
+    to[..common].copy_from_slice(&from[..common]);
 }

@@ -6,7 +6,7 @@ use faultgap_compiler::{Constant, Flow, Host, Kind, NO, Object, Op, Operand, Sto
 use faultgap_rules::Form;
 
 use super::{all, variables::Run};
-use crate::variables::Slot;
+use crate::{constants::Constants, variables::Slot};
 
 /// The classes of object, and what each has as its detail and its words.
 pub mod class {
@@ -27,7 +27,7 @@ pub struct Scene<'a> {
     pub options: Constant,
     pub withheld: &'a [&'static str],
     /// The slots of the collections that have been shown.
-    pub shown: RefCell<Vec<&'a Slot>>,
+    shown: RefCell<Vec<&'a Slot>>,
 }
 
 /// The objects of a scene, and those of one family.
@@ -37,6 +37,16 @@ pub struct Objects<'a> {
 }
 
 impl<'a> Scene<'a> {
+    pub fn new(
+        slots: &'a [Slot],
+        constants: &Constants,
+        options: Constant,
+        withheld: &'a [&'static str],
+    ) -> Self {
+        let (nodes, has_leaders) = (constants.graph.node_count(), constants.has_leaders);
+        Self { slots, nodes, has_leaders, options, withheld, shown: RefCell::default() }
+    }
+
     /// A variable that may only be read.
     pub fn value(&self, code: &mut Translator, run: Run<'a>) -> Flow<Value> {
         if run.slot.variable.per_port { Ok(self.object(class::PORTS, run)) } else { self.entry(code, run) }
@@ -150,6 +160,10 @@ impl Host for Objects<'_> {
 
     fn is_list(&self, object: Object) -> bool {
         self.scene.run(object).map_or_else(|| self.own.is_list(object), |_| self.scene.set(object).is_none())
+    }
+
+    fn is_constant(&self, name: &str) -> bool {
+        self.own.is_constant(name)
     }
 
     fn has_identity(&self, class: u8) -> bool {

@@ -81,10 +81,17 @@ impl<'a> Camera<'a> {
         self.take(self.vm.lua.registry_value(&handler.key)?)
     }
 
-    /// The function in a field of `table`, if there is one.
-    pub fn function(&mut self, table: &mlua::Table, name: &str) -> Result<Option<Constant>> {
-        let value: Value = table.raw_get(name)?;
-        value.is_function().then(|| self.take(value)).transpose()
+    pub fn handlers(&mut self, handlers: &[Handler]) -> Result<Vec<Constant>> {
+        handlers.iter().map(|handler| self.handler(handler)).collect()
+    }
+
+    /// The functions in these fields of a declaration, where there is one.
+    pub fn functions(&mut self, declaration: &mlua::Table, names: &[&str]) -> Result<Vec<Option<Constant>>> {
+        let function = |&name: &&str| {
+            let value: Value = declaration.raw_get(name)?;
+            value.is_function().then(|| self.take(value)).transpose()
+        };
+        names.iter().map(function).collect()
     }
 
     /// The table of options. Its guard would answer nil for those `names` that it lacks.

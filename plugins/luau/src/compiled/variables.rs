@@ -4,9 +4,9 @@
 use faultgap_compiler::{Flow, Kind, NO, Op, Operand, Stop, Translator, Value, YES};
 use faultgap_rules::{Domain, Form};
 
-use super::all;
+use super::word;
 use crate::{
-    variables::{Entries, Slot},
+    variables::{Given, Slot},
     vm::LARGEST,
 };
 
@@ -215,7 +215,7 @@ impl Run<'_> {
     }
 
     /// Stores `value` as the variable's words.
-    pub fn take(self, code: &mut Translator, value: &Value, entries: Entries) -> Flow<()> {
+    pub fn take(self, code: &mut Translator, value: &Value, entries: Given) -> Flow<()> {
         if !self.slot.variable.per_port {
             return self.take_entry(code, value, entries);
         }
@@ -224,7 +224,7 @@ impl Run<'_> {
         })
     }
 
-    fn take_entry(self, code: &mut Translator, value: &Value, entries: Entries) -> Flow<()> {
+    fn take_entry(self, code: &mut Translator, value: &Value, entries: Given) -> Flow<()> {
         let width = self.entry_width(code);
         let put = |code: &mut Translator, offset, item: &Value| {
             self.admit(code, item).map(|word| self.store(code, offset, word))
@@ -247,7 +247,7 @@ impl Run<'_> {
                     self.slot.variable.domain.blank(faultgap_rules::Node { index: 0, degree: 1 }).into(),
                 )?;
                 self.store(code, NO, length);
-                each(code, value, length, Entries::All, |code, index, item| {
+                each(code, value, length, Given::All, |code, index, item| {
                     let offset = code.int(Op::Add, index, YES);
                     put(code, offset, item)
                 })
@@ -269,7 +269,7 @@ pub fn count(
     code: &mut Translator,
     body: impl FnOnce(&mut Translator, &dyn Fn(&mut Translator) -> Flow<()>) -> Flow<()>,
 ) -> Flow<Operand> {
-    let counter = all::COUNTER;
+    let counter = word::COUNTER;
     code.store(counter, NO);
     body(code, &|code| {
         let before = code.load(counter);
@@ -285,10 +285,10 @@ fn each(
     code: &mut Translator,
     table: &Value,
     length: Operand,
-    entries: Entries,
+    entries: Given,
     mut visit: impl FnMut(&mut Translator, Operand, &Value) -> Flow<()>,
 ) -> Flow<()> {
-    if entries == Entries::All {
+    if entries == Given::All {
         // A length is given only where there is no gap.
         code.raw_length(table).and_then(|given| code.whole(&given, length, length))?;
     }

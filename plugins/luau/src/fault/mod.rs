@@ -1,5 +1,6 @@
 //! `faultgap.fault`: a fault model. It has one machine for each trial, so its variables last from strike to strike.
 
+mod compiled;
 mod graph;
 mod passage;
 mod world;

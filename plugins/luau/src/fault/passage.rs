@@ -16,12 +16,13 @@ use crate::{
 };
 
 /// `number` is what the script knows the rule by.
-#[inline]
+#[inline(always)]
 pub fn judge(session: &Rc<Session>, number: u32, rule: &Handler, passage: &mut Passage) -> Verdict {
     let verdict = session.compiled.borrow_mut().judge(&session.vm, number, passage);
     verdict.unwrap_or_else(|| interpret(session, rule, passage))
 }
 
+#[inline(never)]
 fn interpret(session: &Rc<Session>, rule: &Handler, passage: &mut Passage) -> Verdict {
     crate::compiled::count_interpreted();
     let (sender, receiver) = (passage.sender(), passage.receiver());

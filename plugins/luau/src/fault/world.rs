@@ -18,9 +18,8 @@ use faultgap_topology::NodeId;
 use mlua::RegistryKey;
 use serde::Deserialize;
 
-use super::{Aim, graph, passage};
+use super::{Aim, compiled, graph, passage};
 use crate::{
-    compiled,
     data::{from_setting, millis},
     random::{self, RANDOM},
     script::Instance,
@@ -49,7 +48,7 @@ pub struct Session {
     /// The rules for messages, by the numbers that the script knows them by. Lifted ones are taken out.
     rules: RefCell<BTreeMap<u32, RuleId>>,
     intercepts: Cell<u32>,
-    pub compiled: RefCell<compiled::fault::Rules>,
+    pub compiled: RefCell<compiled::Rules>,
 }
 
 impl Session {
@@ -60,8 +59,7 @@ impl Session {
     ) -> Result<Self> {
         let strike = vm.required_handler(&declaration, "strike")?;
         let world = vm.keep(vm.library(METHODS)?)?;
-        let compiled =
-            compiled::fault::Rules::new(vm.lua.registry_value(&options)?, option_names.to_vec()).into();
+        let compiled = compiled::Rules::new(vm.lua.registry_value(&options)?, option_names.to_vec()).into();
         Ok(Self {
             vm,
             compiled,

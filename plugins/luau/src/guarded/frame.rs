@@ -2,7 +2,8 @@
 
 use std::{cell::RefCell, sync::Arc};
 
-use faultgap_metrics::intern;
+use faultgap_metrics::{Metric, intern};
+use faultgap_rules::Marks;
 use faultgap_settings::Problem;
 
 use super::{
@@ -11,7 +12,7 @@ use super::{
 };
 use crate::{constants::Constants, variables::Slot, vm::Result};
 
-/// The names of rules are kept for good, so a script may not make them up without end.
+/// The names of rules are kept for good, so a script may not put them together without end.
 const MOST_RULES: usize = 64;
 const LONGEST_NAME: usize = 40;
 
@@ -22,8 +23,8 @@ pub struct Frame {
     pub constants: Constants,
     /// Constants that it is an error to read.
     pub withheld: Vec<&'static str>,
-    /// The names that rules have returned without declaring them.
-    pub names: RefCell<Vec<&'static str>>,
+    /// The names that rules have returned without declaring them, and how many of those the source does not spell out.
+    pub names: RefCell<(Vec<&'static str>, usize)>,
 }
 
 impl Frame {
@@ -38,6 +39,10 @@ impl Frame {
         &self.slots[..self.layers()[layer].variables.end]
     }
 
+    pub fn columns(&self, layer: usize) -> &[&'static Metric] {
+        &self.guarded.stack.columns[self.layers()[layer].columns.clone()]
+    }
+
     /// Whether a layer's `output_ok` is asked at a node. Only the top one's is, and not where the node is known to be well.
     #[inline]
     pub fn asks_for_outputs(&self, layer: usize, is_wrong: bool) -> bool {
@@ -48,7 +53,6 @@ impl Frame {
     }
 
     /// The name of a move for which the layer's rule returned `name`.
-    #[inline]
     pub fn move_name(&self, layer: usize, name: &[u8]) -> Result<&'static str> {
         let Layer { rules, name: layer_name, .. } = &self.layers()[layer];
         let among = |names: &[&'static str]| names.iter().copied().find(|known| known.as_bytes() == name);
@@ -58,14 +62,28 @@ impl Frame {
         } else if self.layers().len() > 1 {
             return Ok(layer_name);
         }
-        let mut names = self.names.borrow_mut();
-        if let Some(known) = among(&names) {
+        let (names, made_up) = &mut *self.names.borrow_mut();
+        if let Some(known) = among(names) {
             return Ok(known);
         }
-        let text =
-            str::from_utf8(name).ok().filter(|_| names.len() < MOST_RULES && name.len() <= LONGEST_NAME);
+        let text = str::from_utf8(name).ok().filter(|text| {
+            *made_up += usize::from(self.guarded.script.find(text).is_none());
+            *made_up <= MOST_RULES && text.len() <= LONGEST_NAME
+        });
         let too_many =
             || format!("there may be {MOST_RULES} rules, with names of {LONGEST_NAME} bytes of text");
         Ok(names.push_mut(intern(text.ok_or_else(too_many)?)))
+    }
+
+    /// The marks of the stack, from those that `judge` gives for each layer.
+    #[inline(always)]
+    pub fn marks(layers: usize, mut judge: impl FnMut(usize) -> Option<Marks>) -> Option<Marks> {
+        let mut marks = Marks::default();
+        for layer in 0..layers {
+            let own = judge(layer)?;
+            let (wrong, leader) = (marks.wrong | own.wrong, marks.leader | own.leader);
+            marks = Marks { wrong, leader, tokens: marks.tokens + own.tokens, ..own };
+        }
+        Some(marks)
     }
 }

@@ -9,7 +9,7 @@ use mlua::{RegistryKey, Table, Value};
 use super::frame::Frame;
 use crate::{
     constants::Constants,
-    variables::{Access, Slot, runs, seen_slots},
+    variables::{Access, Slot, runs, seen_slots, width},
     vm::{Argument, Plain, Result, Seen, Sheet, Vm},
 };
 
@@ -64,8 +64,7 @@ impl Template {
         }
         let plain = runs(&self.slots, node).filter(|(slot, _)| slot.is_plain());
         vm.fill(&table.sheet, constants.chain(plain.map(|(slot, run)| slot.show(value(run.start)))));
-        let width = runs(&self.slots, node).last().map_or(0, |(_, run)| run.end);
-        vm.attempt(self.replace_others(vm, table, node, (0..width).map(value).collect()));
+        vm.attempt(self.replace_others(vm, table, node, (0..width(&self.slots, node)).map(value).collect()));
     }
 
     fn replace_others(&self, vm: &Vm, table: &NodeTable, node: Node, values: Vec<i64>) -> Result<()> {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use faultgap_kernel::{Record, whereabouts};
 use faultgap_rules::{Choices, Marks, Move, Neighbours, Node, Slots};
-use faultgap_topology::{NodeId, Port};
+use faultgap_topology::Port;
 use mlua::Table;
 
 use super::{
@@ -15,16 +15,17 @@ use super::{
     memo::{Memo, Question},
 };
 use crate::{
-    all::{Moment, Reader, Tables},
+    all::{Arguments, Property, Reader, Tables},
     columns,
     script::Instance,
-    variables::{Entries, find},
+    variables::{Given, find},
     vm::{Argument, Handler, NoHost, Result, Seen, Values, Vm},
 };
 
 pub struct Machine {
     pub vm: Vm,
     layers: Vec<Loaded>,
+    properties: Vec<Handler>,
     all: Tables,
 }
 
@@ -32,8 +33,6 @@ pub struct Machine {
 struct Loaded {
     /// By [`Function`].
     functions: Vec<Option<Handler>>,
-    properties: Vec<Handler>,
-    recurring: Vec<Handler>,
     columns: Vec<Handler>,
     me: Me,
     neighbours: NeighbourTables,
@@ -46,43 +45,34 @@ impl Machine {
     pub fn new(frame: &Frame, mut instance: Instance) -> Result<Self> {
         instance.vm.forbid_memory(&instance.declaration)?;
         let load = |(layer, declaration): (usize, &Table)| Loaded::new(frame, layer, declaration, &instance);
-        let layers = instance.layers()?.iter().enumerate().map(load).collect::<Result<_>>()?;
+        let declarations = instance.layers()?;
+        let layers = declarations.iter().enumerate().map(load).collect::<Result<_>>()?;
+        let handler = |property: &Property| property.handler(&instance.vm, &declarations[property.layer]);
+        let properties = frame.guarded.stack.properties.iter().map(handler).collect::<Result<_>>()?;
         let all = Tables::new(
             &instance.vm,
             &instance.options,
             frame.constants.graph.node_count(),
             frame.constants.has_leaders,
         )?;
-        Ok(Self { vm: instance.vm, layers, all })
+        Ok(Self { vm: instance.vm, layers, properties, all })
     }
 
     #[inline]
     pub fn layer<'a>(&'a self, frame: &'a Frame, place: usize) -> Interpreter<'a> {
-        Interpreter { vm: &self.vm, all: &self.all, layer: &self.layers[place], frame, place }
+        Interpreter { vm: &self.vm, machine: self, layer: &self.layers[place], frame, place }
     }
 }
 
 impl Loaded {
     fn new(frame: &Frame, layer: usize, declaration: &Table, instance: &Instance) -> Result<Self> {
         let (Instance { vm, options, .. }, stack) = (instance, &frame.guarded.stack);
-        let properties = stack.properties[stack.layers[layer].properties.clone()].iter();
-        let columns = stack.columns[stack.layers[layer].columns.clone()].iter();
         Ok(Self {
             functions: Function::NAMES
                 .iter()
                 .map(|name| vm.handler(declaration, name))
                 .collect::<Result<_>>()?,
-            properties: properties
-                .map(|property| property.handler(vm, declaration))
-                .collect::<Result<_>>()?,
-            recurring: stack.layers[layer]
-                .recurring
-                .iter()
-                .map(|name| vm.required_handler(&declaration.raw_get("recurring")?, name))
-                .collect::<Result<_>>()?,
-            columns: columns
-                .map(|metric| columns::handler(vm, &declaration.raw_get("columns")?, metric))
-                .collect::<Result<_>>()?,
+            columns: columns::handlers(vm, declaration, frame.columns(layer))?,
             me: Me::new(vm, options, frame, layer)?,
             neighbours: NeighbourTables::new(vm, frame, layer, false)?,
             digested: stack
@@ -98,7 +88,7 @@ impl Loaded {
 #[derive(Clone, Copy)]
 pub struct Interpreter<'a> {
     vm: &'a Vm,
-    all: &'a Tables,
+    machine: &'a Machine,
     layer: &'a Loaded,
     frame: &'a Frame,
     place: usize,
@@ -191,7 +181,7 @@ impl<'a> Interpreter<'a> {
                 slot.admit(value, node).map(|value| state[run.start] = value)
             } else {
                 let changes: Table = results.lua.unpack(results.value(0)?)?;
-                slot.take(&changes.raw_get(name)?, node, &mut state[run], Entries::Changed)
+                slot.take(&changes.raw_get(name)?, node, &mut state[run], Given::Changed)
             }
         })?;
         Ok(state)
@@ -229,21 +219,12 @@ impl<'a> Interpreter<'a> {
         })
     }
 
-    pub fn legitimate_start(
-        self,
-        node: Node,
-        state: &Slots,
-        parent: Option<Port>,
-        depth: u32,
-    ) -> Option<Slots> {
-        let arguments = [self.me(node, state), parent.map_or(0, |port| port + 1).into(), depth.into()];
-        let changed = |results: Values| self.changed(node, state, results);
-        self.vm.call(self.handler(Function::LegitimateStart)?, arguments, &mut NoHost, changed)
-    }
-
-    pub fn receive(self, node: Node, state: &Slots) -> Option<Slots> {
-        let changed = |results: Values| self.changed(node, state, results);
-        self.vm.call(self.handler(Function::Receive)?, [self.me(node, state)], &mut NoHost, changed)
+    /// Calls `legitimate_start` or `receive` with these `numbers` after `me`.
+    pub fn change(self, function: Function, node: Node, state: &Slots, numbers: &[u32]) -> Option<Slots> {
+        let arguments = [self.me(node, state)].into_iter().chain(numbers.iter().map(|&number| number.into()));
+        self.vm.call(self.handler(function)?, arguments, &mut NoHost, |results| {
+            self.changed(node, state, results)
+        })
     }
 
     pub fn on_link_up(self, node: Node, state: &Slots, port: Port) -> Option<Move<Slots>> {
@@ -252,41 +233,24 @@ impl<'a> Interpreter<'a> {
         self.vm.call(self.handler(Function::OnLinkUp)?, arguments, &mut NoHost, read)?
     }
 
-    fn reader(self, before: Option<Moment<'a>>, now: Moment<'a>) -> Reader<'a> {
+    fn reader(self, arguments: Arguments<'a>) -> Reader<'a> {
         let (slots, Frame { constants, withheld, .. }) = (self.frame.readable(self.place), self.frame);
         whereabouts::set_node(None);
-        Reader { vm: self.vm, tables: self.all, slots, constants, withheld, now, before }
+        Reader { vm: self.vm, tables: &self.machine.all, slots, constants, withheld, arguments }
     }
 
-    pub fn legitimate_overall(self, now: Moment<'a>) -> Option<bool> {
-        self.reader(None, now).ask(self.handler(Function::LegitimateOverall)?, Values::yes_or_no)
+    pub fn score(self, arguments: Arguments<'a>) -> Option<f64> {
+        self.reader(arguments).score(self.handler(Function::Score)?)
     }
 
-    pub fn score(self, now: Moment<'a>) -> Option<f64> {
-        self.reader(None, now).ask(self.handler(Function::Score)?, |results| match results.get(0) {
-            Seen::Number(score) if score.is_finite() => Ok(score),
-            other => Err(other.is_not("a score", "a finite number")),
-        })
+    /// `property` is a place among those of the stack, and must be of this layer.
+    pub fn holds(self, property: usize, arguments: Arguments<'a>) -> Option<bool> {
+        self.reader(arguments).ask(&self.machine.properties[property], Values::yes_or_no)
     }
 
-    /// Whether the layer's property at this `place` holds.
-    pub fn holds(self, place: usize, before: Option<Moment<'a>>, now: Moment<'a>) -> Option<bool> {
-        self.reader(before, now).ask(&self.layer.properties[place], Values::yes_or_no)
-    }
-
-    /// Whether a step counts for `node`, under the layer's recurring step at this `place`.
-    pub fn recurs(self, place: usize, before: Moment<'a>, now: Moment<'a>, node: NodeId) -> Option<bool> {
-        self.reader(Some(before), now).ask_with(
-            &self.layer.recurring[place],
-            Some(node.into()),
-            Values::yes_or_no,
-        )
-    }
-
-    pub fn measure(self, now: Moment<'a>, record: &mut Record) {
-        let metrics = &self.frame.guarded.stack.columns[self.frame.layers()[self.place].columns.clone()];
-        for (metric, handler) in metrics.iter().zip(&self.layer.columns) {
-            self.reader(None, now).ask(handler, |results| columns::record(metric, results.get(0), record));
+    pub fn measure(self, arguments: Arguments<'a>, record: &mut Record) {
+        for (metric, handler) in self.frame.columns(self.place).iter().zip(&self.layer.columns) {
+            self.reader(arguments).ask(handler, |results| columns::record(metric, results.get(0), record));
         }
     }
 }

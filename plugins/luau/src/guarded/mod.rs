@@ -1,6 +1,6 @@
 //! `faultgap.protocol`: guarded rules. They go through the same [`Rules`] trait as the built-in protocols.
 
-mod asking;
+mod compiled;
 mod declaration;
 mod frame;
 mod hosts;
@@ -12,26 +12,30 @@ mod stack;
 
 use std::sync::Arc;
 
-pub use declaration::Function;
+use declaration::Function;
 use faultgap_kernel::{Key, Record};
 use faultgap_rules::{
-    All, Choices, Description, Identifiers, Input, Invariant, Marks, Move, Neighbours, Node, Protocol,
-    Recurrence, Rules, Slots, Totals, Variable,
+    All, AnyChoices, Choices, Description, Identifiers, Input, Invariant, Marks, Move, Neighbours, Node,
+    Protocol, Recurrence, Rules, Slots, Totals, Variable,
 };
 use faultgap_settings::{Mapping, Problem};
 use faultgap_topology::{Graph, NodeId, Port};
-pub use frame::Frame;
-use running::Running;
+use running::{Prepared, Running};
 use stack::Guarded;
 
-use crate::{all::Moment, script::Loaded, variables::view};
+use crate::{
+    all::{Arguments, Property, PropertyKind},
+    script::Loaded,
+    variables::view,
+};
 
 pub fn protocol(loaded: Loaded) -> Result<(Arc<dyn Protocol>, Mapping), Problem> {
     let (guarded, resolved) = Guarded::new(loaded)?;
+    let prepared = Prepared { guarded: Arc::new(guarded), compiled: Arc::default() };
     // A move that writes to a neighbour cannot go over a transport.
-    let protocol = match guarded.stack.layer_with(Function::Receive) {
-        Some(_) => faultgap_rules::protocol::<Scripted<false>>(Arc::new(guarded)),
-        None => faultgap_rules::protocol::<Scripted<true>>(Arc::new(guarded)),
+    let protocol = match prepared.guarded.stack.layer_with(Function::Receive) {
+        Some(_) => faultgap_rules::protocol::<Scripted<false>>(prepared),
+        None => faultgap_rules::protocol::<Scripted<true>>(prepared),
     };
     Ok((protocol, resolved))
 }
@@ -41,18 +45,18 @@ pub fn protocol(loaded: Loaded) -> Result<(Arc<dyn Protocol>, Mapping), Problem>
 struct Scripted<const OVER_LINKS: bool>(Running);
 
 impl<const OVER_LINKS: bool> Rules for Scripted<OVER_LINKS> {
-    type Options = Arc<Guarded>;
+    type Options = Prepared;
     type State = Slots;
     type View = Slots;
 
     const OVER_LINKS: bool = OVER_LINKS;
 
-    fn describe(guarded: &Arc<Guarded>) -> Description {
+    fn describe(Prepared { guarded, .. }: &Prepared) -> Description {
         guarded.description.clone()
     }
 
-    fn new(guarded: &Arc<Guarded>, graph: &Arc<Graph>, key: Key) -> Self {
-        Self(Running::new(guarded, graph, key))
+    fn new(prepared: &Prepared, graph: &Arc<Graph>, key: Key) -> Self {
+        Self(Running::new(prepared, graph, key))
     }
 
     fn set_identifiers(&mut self, identifiers: Identifiers) {
@@ -64,7 +68,7 @@ impl<const OVER_LINKS: bool> Rules for Scripted<OVER_LINKS> {
         self.0.frame.slots.iter().map(|slot| slot.variable.clone())
     }
 
-    #[inline]
+    #[inline(always)]
     fn view(&self, node: Node, state: &Slots, port: Port) -> Slots {
         match &self.0.short_view {
             Some(short) => short.view(state, port),
@@ -72,6 +76,7 @@ impl<const OVER_LINKS: bool> Rules for Scripted<OVER_LINKS> {
         }
     }
 
+    #[inline]
     fn rule(
         &self,
         node: Node,
@@ -82,27 +87,47 @@ impl<const OVER_LINKS: bool> Rules for Scripted<OVER_LINKS> {
         self.0.rule(node, state, neighbours, choices)
     }
 
-    fn judge(&self, node: Node, state: &Slots, neighbours: Neighbours<Slots>) -> Marks {
-        self.0.judge(node, state, neighbours).unwrap_or_default()
+    #[inline]
+    fn is_enabled(&self, node: Node, state: &Slots, neighbours: Neighbours<Slots>) -> bool {
+        let by_moving = || self.rule(node, state, neighbours, &mut AnyChoices).is_some();
+        self.0.is_enabled(node, state, neighbours).unwrap_or_else(by_moving)
     }
 
+    #[inline]
+    fn judge(&self, node: Node, state: &Slots, neighbours: Neighbours<Slots>) -> Marks {
+        self.0.judge(node, state, neighbours, false).0
+    }
+
+    #[inline]
+    fn judge_with_guard(
+        &self,
+        node: Node,
+        state: &Slots,
+        neighbours: Neighbours<Slots>,
+    ) -> (Marks, Option<bool>) {
+        self.0.judge(node, state, neighbours, true)
+    }
+
+    #[inline]
     fn legitimate_in(&self, all: &All<Slots>) -> bool {
         all.totals.wrong == 0
             && (0..self.0.frame.layers().len()).all(|layer| self.layer_is_legitimate(layer, all))
     }
 
     fn wrong_layers(&self, node: Node, state: &Slots, neighbours: Neighbours<Slots>) -> u32 {
-        let is_wrong = |layer: usize| {
-            self.0.frame.layers()[layer]
-                .has(Function::Legitimate)
-                .then(|| self.0.layer(layer).is_wrong(node, state, neighbours))?
+        let layers = self.0.frame.layers();
+        let is_wrong = |&layer: &usize| {
+            layers[layer].has(Function::Legitimate)
+                && self.0.is_wrong(layer, node, state, neighbours) == Some(true)
         };
-        (0..self.0.frame.layers().len()).map(|layer| u32::from(is_wrong(layer) == Some(true)) << layer).sum()
+        (0..layers.len()).filter(is_wrong).map(|layer| 1 << layer).sum()
     }
 
+    #[inline]
     fn layer_is_legitimate(&self, layer: usize, all: &All<Slots>) -> bool {
-        !self.0.frame.layers()[layer].has(Function::LegitimateOverall)
-            || self.0.layer(layer).legitimate_overall(Moment::of(all)).unwrap_or(true)
+        self.0.frame.layers()[layer]
+            .overall
+            .is_none_or(|property| self.0.holds(property, &Arguments::of(all)))
     }
 
     fn output_ok(&self, totals: &Totals, legitimate: bool) -> bool {
@@ -110,47 +135,36 @@ impl<const OVER_LINKS: bool> Rules for Scripted<OVER_LINKS> {
         legitimate || (totals.wrong_output == 0 && top.is_some_and(|top| top.has(Function::OutputOk)))
     }
 
-    fn invariants(guarded: &Arc<Guarded>) -> Vec<Invariant<Self, Slots>> {
-        let mut invariants = Vec::new();
-        for (layer, own) in guarded.stack.layers.iter().map(|layer| layer.properties.clone()).enumerate() {
-            for (place, property) in guarded.stack.properties[own].iter().enumerate() {
-                let holds = move |Self(running): &Self, before: Option<&All<Slots>>, all: &All<Slots>| {
-                    let (before, now) = (before.map(Moment::of), Moment::of(all));
-                    running.layer(layer).holds(place, before, now).unwrap_or(true)
-                };
-                invariants.push(match property.is_step {
-                    true => Invariant::step(property.name, move |rules, before, all| {
-                        holds(rules, Some(before), all)
-                    }),
-                    false => Invariant::new(property.name, move |rules, all| holds(rules, None, all)),
-                });
-            }
-        }
-        invariants
+    fn invariants(Prepared { guarded, .. }: &Prepared) -> Vec<Invariant<Self, Slots>> {
+        let invariant = |(place, &Property { name, kind, .. }): (usize, &Property)| match kind {
+            PropertyKind::Invariant => Some(Invariant::new(name, move |Self(running), all| {
+                running.holds(place, &Arguments::of(all))
+            })),
+            PropertyKind::Step => Some(Invariant::step(name, move |Self(running), before, all| {
+                running.holds(place, &Arguments::across(before, all))
+            })),
+            PropertyKind::Overall | PropertyKind::Recurring => None,
+        };
+        guarded.stack.properties.iter().enumerate().filter_map(invariant).collect()
     }
 
-    fn recurring(guarded: &Arc<Guarded>) -> Vec<Recurrence<Self>> {
-        let layers = guarded.stack.layers.iter().enumerate();
-        let all = layers.flat_map(|(layer, own)| {
-            own.recurring.iter().enumerate().map(move |(place, name)| (layer, place, *name))
-        });
-        let recurrence = |(layer, place, name)| {
-            Recurrence::new(name, move |Self(running), before, all, node| {
-                let (before, now) = (Moment::of(before), Moment::of(all));
-                running.layer(layer).recurs(place, before, now, node).unwrap_or(true)
+    fn recurring(Prepared { guarded, .. }: &Prepared) -> Vec<Recurrence<Self>> {
+        let recurrence = |(place, property): (usize, &Property)| {
+            Recurrence::new(property.name, move |Self(running), before, all, node| {
+                running
+                    .holds(place, &Arguments { number: Some(node.into()), ..Arguments::across(before, all) })
             })
         };
-        all.map(recurrence).collect()
+        let properties = guarded.stack.properties.iter().enumerate();
+        properties.filter(|(_, property)| property.kind == PropertyKind::Recurring).map(recurrence).collect()
     }
 
     fn measure(&self, all: &All<Slots>, record: &mut Record) {
-        let measured =
-            self.0.frame.layers().iter().enumerate().filter(|(_, layer)| !layer.columns.is_empty());
-        measured.for_each(|(place, _)| self.0.layer(place).measure(Moment::of(all), record));
+        self.0.measure(&Arguments::of(all), record);
     }
 
     fn score(&self, all: &All<Slots>) -> Option<f64> {
-        self.0.layer_with(Function::Score)?.score(Moment::of(all))
+        self.0.score(&Arguments::of(all))
     }
 
     fn legitimate_start(&self, graph: &Graph, key: Key) -> Option<Vec<Slots>> {
@@ -163,20 +177,16 @@ impl<const OVER_LINKS: bool> Rules for Scripted<OVER_LINKS> {
     }
 
     fn digest(&self, node: Node, state: &Slots, neighbours: Neighbours<Slots>) -> u32 {
-        self.0
-            .layer_with(Function::Digest)
-            .and_then(|layer| layer.digest(node, state, neighbours))
-            .unwrap_or(0)
+        self.0.digest(node, state, neighbours).unwrap_or(0)
     }
 
     fn receive(&self, node: Node, state: &Slots) -> Slots {
-        let received = self.0.layer_with(Function::Receive).and_then(|layer| layer.receive(node, state));
-        received.unwrap_or_else(|| state.clone())
+        // A protocol with `receive` has one layer.
+        self.0.change(Function::Receive, 0, node, state, &[]).unwrap_or_else(|| state.clone())
     }
 
     fn on_link_up(&self, node: Node, state: &Slots, neighbour: NodeId) -> Option<Move<Slots>> {
-        let port = self.0.frame.constants.graph.port(node.index, neighbour)?;
-        self.0.layer_with(Function::OnLinkUp)?.on_link_up(node, state, port)
+        self.0.on_link_up(node, state, self.0.frame.constants.graph.port(node.index, neighbour)?)
     }
 
     fn identifiers(&self) -> Option<&[u32]> {

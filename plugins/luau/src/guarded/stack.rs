@@ -12,9 +12,8 @@ use faultgap_settings::{Mapping, Problem, Within};
 
 use super::declaration::{Declaration, Function};
 use crate::{
-    all::Property,
+    all::{Property, PropertyKind},
     columns,
-    compiled::{Cache, rules::Compiled},
     constants::Needs,
     script::{Loaded, Script, check_name},
     variables::{Checked, Purpose, Slot},
@@ -29,10 +28,9 @@ pub struct Layer {
     /// Its own, among those of the stack. It reads the earlier ones too.
     pub variables: Range<usize>,
     /// Its own, among those of the stack.
-    pub properties: Range<usize>,
     pub columns: Range<usize>,
-    /// The names of the steps that every node must have again and again.
-    pub recurring: Vec<&'static str>,
+    /// The place of its `legitimate_overall` among the stack's properties.
+    pub overall: Option<usize>,
     /// Empty if it does not declare them.
     pub rules: Vec<&'static str>,
     pub silent: bool,
@@ -81,21 +79,24 @@ impl Stack {
         }
 
         let taken = Vec::from_iter(self.variables.iter().map(Checked::name).chain(["digest"]));
-        let (variables, properties, columns) =
-            (self.variables.len(), self.properties.len(), self.columns.len());
+        let (place, variables, columns) = (self.layers.len(), self.variables.len(), self.columns.len());
         self.variables.extend(Purpose::Rules.check(&declaration.variables, &taken)?);
-        Property::declare(&mut self.properties, &declaration.invariants, &declaration.step_properties)?;
+        Property::declare(&mut self.properties, PropertyKind::Invariant, place, &declaration.invariants)?;
+        Property::declare(&mut self.properties, PropertyKind::Step, place, &declaration.step_properties)?;
+        Property::declare(&mut self.properties, PropertyKind::Recurring, place, &declaration.recurring)?;
+        let (functions, overall) = (declaration.functions(), Function::LegitimateOverall);
+        let overall = functions[overall as usize]
+            .then(|| Property::declare_overall(&mut self.properties, overall.name(), place));
         let taken = Vec::from_iter(self.columns.iter().map(|metric| metric.name));
         self.columns.extend(columns::declare(&declaration.columns, &taken)?);
         let layer = Layer {
             name: intern(&name),
             variables: variables..self.variables.len(),
-            properties: properties..self.properties.len(),
+            overall,
             columns: columns..self.columns.len(),
             rules: rules.iter().map(|rule| intern(rule)).collect(),
-            recurring: declaration.recurring.keys().map(|name| intern(name)).collect(),
             silent: declaration.silent.unwrap_or(true),
-            functions: declaration.functions(),
+            functions,
         };
         self.check_fit(&layer)?;
         self.layers.push(layer);
@@ -173,7 +174,6 @@ pub struct Guarded {
     pub description: Description,
     /// By the number of nodes.
     slots: Mutex<BTreeMap<u32, Schema>>,
-    pub compiled: Cache<Compiled>,
 }
 
 impl Guarded {
@@ -181,16 +181,7 @@ impl Guarded {
     pub fn new(loaded: Loaded) -> Result<(Self, Mapping), Problem> {
         let mut stack = Stack::default();
         let (script, (), resolved) = loaded.declare(|declaration: Declaration| stack.push(&declaration))?;
-        Ok((
-            Self {
-                script,
-                description: stack.describe(),
-                stack,
-                slots: Mutex::default(),
-                compiled: Cache::default(),
-            },
-            resolved,
-        ))
+        Ok((Self { script, description: stack.describe(), stack, slots: Mutex::default() }, resolved))
     }
 
     /// The variables of all layers, on a network of this many `nodes`.

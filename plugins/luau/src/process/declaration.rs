@@ -3,20 +3,18 @@
 use std::{collections::BTreeMap, sync::Mutex};
 
 use faultgap_metrics::{intern, intern_all};
-use faultgap_process::Handlers;
 use faultgap_rules::Description;
 use faultgap_settings::{Mapping, Problem, Value, Within};
 use mlua::Table;
 use serde::Deserialize;
 
-use super::{Scripted, messages::Kind, methods};
+use super::messages::Kind;
 use crate::{
-    all::Property,
+    all::{Property, PropertyKind},
     columns,
-    compiled::{Cache, process::Compiled},
     constants::Needs,
     data::Callable,
-    script::{Instance, Loaded, Script},
+    script::{Instance, Loaded, Script, check_label},
     variables::{Checked, Declared, Purpose, Slot},
     vm,
 };
@@ -24,6 +22,12 @@ use crate::{
 /// The name of a kind of message, if it has one, and its fields.
 type DeclaredKind = (Option<&'static str>, Vec<Checked>);
 
+pub const METHODS: &[&str] = &["send", "broadcast", "set_timer", "cancel_timer", "now", "read_clock"];
+/// No variable can have one of these names. One that has the name of another method hides it.
+const TAKEN: &[&str] = METHODS.split_at(5).0;
+/// As many as a script may have. One that gives them no names has the first few, by these numbers.
+pub const TIMERS: &[&str] = &["1", "2", "3", "4", "5", "6", "7", "8"];
+pub const NUMBERED_TIMERS: u32 = 4;
 /// The fields of a `message` are passed as arguments.
 const MOST_FIELDS: usize = 10;
 const MOST_KINDS: usize = 256;
@@ -83,6 +87,10 @@ impl Function {
         "output_ok",
         "score",
     ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
 }
 
 pub struct Definition {
@@ -94,11 +102,12 @@ pub struct Definition {
     /// Empty if they go by number.
     pub timers: &'static [&'static str],
     pub properties: Vec<Property>,
+    /// The place of `output_ok` among those.
+    pub output_ok: Option<usize>,
     /// By [`Function`].
     functions: [bool; 10],
     /// By the number of nodes.
     bounds: Mutex<BTreeMap<u32, Result<Bounds, String>>>,
-    pub compiled: Cache<Compiled>,
 }
 
 type Bounds = (Vec<Slot>, Vec<Kind>);
@@ -108,11 +117,16 @@ impl Definition {
     pub fn new(loaded: Loaded) -> Result<(Self, Mapping), Problem> {
         let (script, define, resolved) = loaded.declare(|declaration: Declaration| {
             declaration.check()?;
-            let variables = Purpose::Process.check(&declaration.variables, methods::TAKEN)?;
+            let variables = Purpose::Process.check(&declaration.variables, TAKEN)?;
             let (description, kinds, functions) =
                 (declaration.describe()?, declaration.kinds()?, declaration.functions());
             let (timers, mut properties) = (intern_all(&declaration.timers), Vec::new());
-            Property::declare(&mut properties, &declaration.invariants, &declaration.step_properties)?;
+            Property::declare(&mut properties, PropertyKind::Invariant, 0, &declaration.invariants)?;
+            Property::declare(&mut properties, PropertyKind::Step, 0, &declaration.step_properties)?;
+            let [_, output_ok] = [Function::LegitimateOverall, Function::OutputOk].map(|function| {
+                functions[function as usize]
+                    .then(|| Property::declare_overall(&mut properties, function.name(), 0))
+            });
             Ok(move |script| Self {
                 script,
                 description,
@@ -120,9 +134,9 @@ impl Definition {
                 kinds,
                 timers,
                 properties,
+                output_ok,
                 functions,
                 bounds: Mutex::default(),
-                compiled: Cache::default(),
             })
         })?;
         Ok((define(script), resolved))
@@ -167,11 +181,11 @@ impl Declaration {
             return too_many("message", MOST_FIELDS, "fields");
         } else if self.messages.len() > MOST_KINDS {
             return too_many("messages", MOST_KINDS, "kinds");
-        } else if self.timers.len() > Scripted::TIMERS.len() {
-            return too_many("timers", Scripted::TIMERS.len(), "names");
+        } else if self.timers.len() > TIMERS.len() {
+            return too_many("timers", TIMERS.len(), "names");
         }
         for (place, name) in self.timers.iter().enumerate() {
-            check_label(name).within(place).within("timers")?;
+            check_label(name, LONGEST_NAME).within(place).within("timers")?;
             if self.timers[..place].contains(name) {
                 return Err(Problem::at("timers", format!("has `{name}` twice")));
             }
@@ -190,7 +204,8 @@ impl Declaration {
         }
         let kind = |(name, fields): (&String, &Vec<Declared>)| {
             // Traces and faults see a message as its fields beside its `kind`.
-            let fields = check_label(name).and_then(|()| Purpose::Message.check_list(fields, &["kind"]));
+            let fields =
+                check_label(name, LONGEST_NAME).and_then(|()| Purpose::Message.check_list(fields, &["kind"]));
             Ok((Some(intern(name)), fields.within(name)?))
         };
         self.messages.iter().map(kind).collect::<Result<_, _>>().within("messages")
@@ -220,12 +235,4 @@ impl Declaration {
             ..self.shape.describe(self.least_nodes)
         })
     }
-}
-
-/// The name of a timer or of a kind of message.
-fn check_label(name: &str) -> Result<(), Problem> {
-    if name.trim().is_empty() || name.len() > LONGEST_NAME || name.contains(char::is_control) {
-        return Err(Problem::new(format!("a name is one line of up to {LONGEST_NAME} bytes")));
-    }
-    Ok(())
 }

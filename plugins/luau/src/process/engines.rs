@@ -1,22 +1,33 @@
 //! Puts each question to a process's compiled code until that has no answer, and from then on to the machine.
 
-use std::cell::{OnceCell, RefCell};
+use std::{
+    cell::{OnceCell, RefCell},
+    rc::Rc,
+    sync::Arc,
+};
 
 use faultgap_rules::Node;
 use mlua::RegistryKey;
 
 use super::{
-    Frame, Scripted,
+    compiled::{Compiled, Handover, Native, Root},
+    frame::Frame,
     machine::{Interpreter, Machine},
 };
-use crate::compiled::{
-    count_interpreted,
-    process::{Compiled, Handover, Native, Root},
-};
+use crate::compiled::{Cache, count_interpreted};
+
+/// The script in one trial, under one set of options. Once it has failed, no handler does anything and every test
+/// passes, so that the failure is all that is reported.
+pub struct Scripted {
+    pub frame: Frame,
+    pub engines: Rc<Engines>,
+    /// The options, if they are not the scenario's.
+    pub mode: Option<RegistryKey>,
+}
 
 /// Each is started when it is first needed. Every mode shares them.
-#[derive(Default)]
 pub struct Engines {
+    compiled: Arc<Cache<Compiled>>,
     native: OnceCell<Option<RefCell<Native>>>,
     /// Or why it could not start.
     machine: OnceCell<Result<(Machine, Option<Handover>), String>>,
@@ -31,8 +42,9 @@ pub struct Table {
 }
 
 impl Engines {
-    pub fn failed(reason: String) -> Self {
-        Self { native: OnceCell::new(), machine: Err(reason).into() }
+    pub fn new(compiled: &Arc<Cache<Compiled>>, failure: Option<String>) -> Self {
+        let machine = failure.map(|reason| Err(reason).into()).unwrap_or_default();
+        Self { compiled: compiled.clone(), native: OnceCell::new(), machine }
     }
 
     #[inline]
@@ -44,11 +56,8 @@ impl Engines {
     }
 
     #[cold]
-    fn compile(frame: &Frame) -> Option<RefCell<Native>> {
-        Some(
-            Native::new(frame.definition.compiled.get(&frame.constants, &[], || Compiled::new(frame))?)
-                .into(),
-        )
+    fn compile(&self, frame: &Frame) -> Option<RefCell<Native>> {
+        Some(Native::new(self.compiled.get(&frame.constants, &[], || Compiled::new(frame))?).into())
     }
 
     #[cold]
@@ -65,16 +74,16 @@ impl Engines {
 impl Scripted {
     /// The answer of compiled code, if there is any and nothing has run on the machine.
     #[inline(always)]
-    pub(super) fn natively<T>(&self, ask: impl FnOnce(&mut Native) -> Option<T>) -> Option<T> {
-        let Engines { native, machine } = &*self.engines;
+    pub fn natively<T>(&self, ask: impl FnOnce(&mut Native) -> Option<T>) -> Option<T> {
+        let Engines { native, machine, .. } = &*self.engines;
         if machine.get().is_some() {
             return None;
         }
-        ask(&mut native.get_or_init(|| Engines::compile(&self.frame)).as_ref()?.borrow_mut())
+        ask(&mut native.get_or_init(|| self.engines.compile(&self.frame)).as_ref()?.borrow_mut())
     }
 
-    #[inline]
-    pub(super) fn interpreter(&self) -> Option<Interpreter<'_>> {
+    #[cold]
+    pub fn interpreter(&self) -> Option<Interpreter<'_>> {
         count_interpreted();
         let (machine, _) =
             self.engines.machine.get_or_init(|| self.engines.start_machine(&self.frame)).as_ref().ok()?;
@@ -82,8 +91,8 @@ impl Scripted {
     }
 
     /// The machine, with the node's table in it.
-    #[inline]
-    pub(super) fn interpreter_at<'a>(
+    #[cold]
+    pub fn interpreter_at<'a>(
         &'a self,
         node: Node,
         table: &'a Table,
@@ -100,6 +109,7 @@ impl Scripted {
         let (Machine { vm, .. }, handover) = self.engines.machine.get()?.as_ref().ok()?;
         let (native, table) = (self.engines.native.get()?.as_ref()?, interpreter.blank(node)?);
         let blank = vm.attempt(interpreter.table(&table))?;
-        vm.attempt(handover.as_ref()?.fill(vm, &mut native.borrow_mut(), root, blank)).map(|()| table)
+        vm.attempt(handover.as_ref()?.fill(vm, &self.frame, &mut native.borrow_mut(), root, blank))
+            .map(|()| table)
     }
 }

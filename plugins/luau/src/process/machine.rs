@@ -3,47 +3,40 @@
 use std::{cell::RefCell, rc::Rc, sync::LazyLock};
 
 use faultgap_kernel::{Record, whereabouts};
-use faultgap_metrics::Metric;
-use faultgap_process::{Draws, Outbox, Time, Timer};
+use faultgap_process::{Draws, Outbox};
 use faultgap_rules::{Node, Slots};
-use faultgap_topology::{NodeId, Port};
+use faultgap_topology::NodeId;
 use mlua::{
     RegistryKey, Table,
     chunk::{ChunkMode, Compiler},
 };
 
 use super::{
-    Frame,
-    declaration::Function,
+    declaration::{Function, METHODS},
+    frame::{Call, Frame},
     messages::{Kind, ScriptMessage},
-    methods::{METHODS, Methods, Repeating},
+    methods::{Methods, Repeating},
+    misfits::{self, Following, Misfits},
 };
 use crate::{
-    all::{Moment, Reader, Tables},
+    all::{Arguments, Reader, Tables},
     columns,
     constants::Constants,
-    data::{frozen, millis},
+    data::frozen,
     script::{Instance, Script},
-    variables::{Access, Entries, runs},
-    vm::{Argument, Handler, NoHost, Result, Seen, Sheet, Values, Vm},
+    variables::{Access, Given, Slot, runs, width},
+    vm::{Argument, Error, Handler, Host, NoHost, Result, Seen, Sheet, Site, Values, Vm},
 };
 
-static DELIVER: LazyLock<Vec<u8>> =
-    LazyLock::new(|| Compiler::new().compile(include_str!("deliver.luau")).expect("it compiles"));
-
-/// Why a handler runs.
-pub enum Call<'a> {
-    Start,
-    Message(Port, &'a ScriptMessage),
-    Timer(Timer),
-    Link(Port, bool),
-}
+static NODES: LazyLock<Vec<u8>> =
+    LazyLock::new(|| Compiler::new().compile(include_str!("nodes.luau")).expect("it compiles"));
 
 pub struct Machine {
     pub vm: Vm,
     options: RegistryKey,
-    /// A node before its constants, its variables and `init`.
-    template: RegistryKey,
+    /// `make` of `nodes.luau`, and the two tables that it copies.
+    make_node: Handler,
+    templates: [RegistryKey; 2],
     /// The names of the variables, and of the timers.
     variables: Rc<[RegistryKey]>,
     timers: Rc<[RegistryKey]>,
@@ -52,14 +45,15 @@ pub struct Machine {
     /// By [`Function`].
     functions: Vec<Option<Handler>>,
     properties: Vec<Handler>,
-    columns: Vec<(&'static Metric, Handler)>,
+    columns: Vec<Handler>,
     /// `all`, if any function reads it.
     tables: Option<Tables>,
     /// What compiled code drew in the call that it left to this machine.
     drawn: RefCell<std::vec::IntoIter<f64>>,
+    misfits: Misfits,
 }
 
-/// What `deliver.luau` makes a message from.
+/// What `nodes.luau` makes a message from.
 struct MessageTable {
     name: RegistryKey,
     fields: Sheet,
@@ -74,14 +68,15 @@ impl Machine {
     ) -> Result<Self> {
         let (definition, nodes) = (&frame.definition, frame.constants.graph.node_count());
         let names = frame.slots.iter().map(|slot| slot.variable.name);
-        let template = vm
-            .lua
-            .create_table_from(Constants::NAMES.into_iter().chain(names.clone()).map(|name| (name, false)))?;
-        template.raw_set("nodes", nodes)?;
-        template.raw_set("options", &options)?;
+        let free = Constants::NAMES.into_iter().filter(|name| !frame.is_constant(name));
+        let fields = vm.lua.create_table_from(free.chain(names.clone()).map(|name| (name, false)))?;
+        let shared = vm.lua.create_table_from([("nodes", nodes)])?;
+        shared.raw_set("options", &options)?;
         let methods = vm.lua.create_table_from([("__index", vm.library(METHODS)?)])?;
         methods.set_readonly(true);
-        template.set_metatable(Some(methods))?;
+        shared.set_metatable(Some(methods))?;
+        let chunk = vm.lua.load(&NODES[..]).set_name("=prelude").set_mode(ChunkMode::Binary);
+        let helpers: Table = chunk.call(declaration.raw_get::<mlua::Value>("on_message")?)?;
 
         let mut functions =
             Function::NAMES.iter().map(|name| vm.handler(&declaration, name)).collect::<Result<Vec<_>>>()?;
@@ -91,18 +86,16 @@ impl Machine {
             .filter_map(|kind| Some(MessageTable::new(&vm, kind.name?, kind)))
             .collect::<Result<_>>()?;
         if definition.has(Function::OnMessage) && !message_tables.is_empty() {
-            let chunk = vm.lua.load(&DELIVER[..]).set_name("=prelude").set_mode(ChunkMode::Binary);
-            let deliver = chunk.call(declaration.raw_get::<mlua::Function>("on_message")?)?;
-            functions[Function::OnMessage as usize] = Some(Handler::new(&vm.lua, "on_message", deliver)?);
+            functions[Function::OnMessage as usize] =
+                Some(Handler::new(&vm.lua, "on_message", helpers.raw_get("deliver")?)?);
         }
-        let column = |&metric: &&'static Metric| {
-            Ok((metric, columns::handler(&vm, &declaration.raw_get("columns")?, metric)?))
-        };
-        let of_all = [Function::Legitimate, Function::LegitimateOverall, Function::OutputOk, Function::Score];
-        let reads_all =
-            !definition.properties.is_empty() || of_all.into_iter().any(|function| definition.has(function));
+        let reads_all = !definition.properties.is_empty()
+            || definition.has(Function::Legitimate)
+            || definition.has(Function::Score);
         Ok(Self {
-            template: vm.keep(template)?,
+            make_node: vm.required_handler(&helpers, "make")?,
+            templates: [vm.keep(fields)?, vm.keep(shared)?],
+            misfits: Misfits::default(),
             drawn: drawn.into_iter().into(),
             variables: vm.keys(names)?,
             timers: vm.keys(definition.timers.iter().copied())?,
@@ -111,7 +104,7 @@ impl Machine {
                 .iter()
                 .map(|own| own.handler(&vm, &declaration))
                 .collect::<Result<_>>()?,
-            columns: definition.description.columns.iter().map(column).collect::<Result<_>>()?,
+            columns: columns::handlers(&vm, &declaration, &definition.description.columns)?,
             tables: reads_all
                 .then(|| Tables::new(&vm, &options, nodes, frame.constants.has_leaders))
                 .transpose()?,
@@ -137,7 +130,8 @@ impl MessageTable {
     }
 
     fn fill(&self, vm: &Vm, node: Node, kind: &Kind, message: &ScriptMessage) -> Result<()> {
-        let fields = message.fields(kind);
+        let values = message.values();
+        let fields = runs(&kind.fields, node).map(|(field, run)| (field, &values[run]));
         vm.fill(
             &self.fields,
             fields.clone().filter(|(field, _)| field.is_plain()).map(|(field, values)| field.show(values[0])),
@@ -170,63 +164,92 @@ impl<'a> Interpreter<'a> {
 
     /// A new table for the node, with its constants and its methods.
     pub fn blank(self, node: Node) -> Option<RegistryKey> {
-        let Machine { vm, template, .. } = self.machine;
-        let arguments = [Argument::Kept(template)]
-            .into_iter()
-            .chain(self.frame.constants.of(node.index).map(Argument::Plain));
-        vm.call(&vm.make_node, arguments, &mut NoHost, |results| vm.keep(results.value(0)?))
+        let Machine { vm, make_node, templates, .. } = self.machine;
+        let constants = self.frame.constants.of(node.index).map(Argument::Plain);
+        let arguments = templates.iter().map(Argument::Kept).chain(constants);
+        vm.call(make_node, arguments, &mut NoHost, |results| vm.keep(results.value(0)?))
     }
 
     /// A new table for the node, which has been through `init`.
     pub fn init(self, node: Node, state: &Slots, draws: &mut Draws) -> Option<RegistryKey> {
-        let (Machine { vm, drawn, .. }, table) = (self.machine, self.blank(node)?);
+        let table = self.blank(node)?;
         whereabouts::set_node(Some(node.index));
-        vm.attempt(self.overwrite(node, &table, state, None))?;
-        if let Some(init) = self.function(Function::Init) {
-            vm.call(init, [Argument::Kept(&table)], &mut Repeating { drawn, host: draws }, |_| Ok(()))?;
-        }
+        self.machine.vm.attempt(self.overwrite(node, &table, state, None))?;
+        self.run(Function::Init, node, &table, [], draws);
         Some(table)
     }
 
-    #[inline]
-    pub fn handle(self, node: Node, table: &RegistryKey, call: Call, out: &mut impl Outbox<ScriptMessage>) {
-        let (Machine { vm, timers, message_tables, drawn, .. }, frame) = (self.machine, self.frame);
-        let (me, methods) =
-            (Argument::Kept(table), &mut Repeating { drawn, host: &mut Methods { frame, node, out } });
+    /// Runs a handler, if the script has it. The node is its first argument.
+    fn run<'b>(
+        self,
+        function: Function,
+        node: Node,
+        table: &'b RegistryKey,
+        arguments: impl IntoIterator<Item = Argument<'b>>,
+        host: &mut impl Host,
+    ) {
+        let (Machine { vm, drawn, .. }, Some(handler)) = (self.machine, self.function(function)) else {
+            return;
+        };
+        let (arguments, host) =
+            ([Argument::Kept(table)].into_iter().chain(arguments), &mut Repeating { drawn, host });
+        if !misfits::is_followed(node.index) {
+            vm.call(handler, arguments, host, |_| Ok(()));
+            return;
+        }
+        let after_line = &|line: &Site| self.note_misfits(node, table, line);
+        let following = &mut Following { host, after_line, line: None };
+        vm.go_step_by_step(true);
+        vm.call(handler, arguments, following, |_| Ok(()));
+        vm.go_step_by_step(false);
+        following.line.iter().for_each(after_line);
+    }
+
+    pub fn handle(self, node: Node, table: &RegistryKey, call: Call, out: &mut dyn Outbox<ScriptMessage>) {
+        let (Machine { vm, timers, message_tables, .. }, frame) = (self.machine, self.frame);
+        let methods = &mut Methods { frame, node, out };
         let mut run = |function, arguments: &[Argument]| {
-            self.function(function)
-                .map(|handler| vm.call(handler, arguments.iter().copied(), methods, |_| Ok(())));
+            self.run(function, node, table, arguments.iter().copied(), methods)
         };
         match call {
-            Call::Start => run(Function::Start, &[me]),
-            Call::Link(port, up) => run(Function::OnLink, &[me, (port + 1).into(), up.into()]),
+            Call::Start => run(Function::Start, &[]),
+            Call::Link(port, up) => run(Function::OnLink, &[(port + 1).into(), up.into()]),
             Call::Timer(timer) => run(
                 Function::OnTimer,
-                &[me, timers.get(timer as usize).map_or((timer + 1).into(), Argument::Kept)],
+                &[timers.get(timer as usize).map_or((timer + 1).into(), Argument::Kept)],
             ),
             Call::Message(port, message) => {
-                let (kind, port) = (&frame.kinds[usize::from(message.kind)], (port + 1).into());
-                if let Some(table) = message_tables.get(usize::from(message.kind)) {
+                let (kind, port) = (&frame.kinds[message.place()], (port + 1).into());
+                if let Some(table) = message_tables.get(message.place()) {
                     vm.attempt(table.fill(vm, node, kind, message));
                     let [name, fields, guard] =
                         [&table.name, &table.fields.table, &table.guard].map(Argument::Kept);
-                    run(Function::OnMessage, &[me, port, name, fields, guard]);
-                } else if let Some(handler) = self.function(Function::OnMessage) {
-                    let fields = kind.fields.iter().zip(message.values.iter());
-                    let fields = fields.map(|(field, &value)| Argument::Plain(field.show(value)));
-                    vm.call(handler, [me, port].into_iter().chain(fields), methods, |_| Ok(()));
+                    return run(Function::OnMessage, &[port, name, fields, guard]);
                 }
+                let values = message.values();
+                let fields = kind
+                    .fields
+                    .iter()
+                    .zip(values.iter())
+                    .map(|(field, &value)| Argument::Plain(field.show(value)));
+                self.run(Function::OnMessage, node, table, [port].into_iter().chain(fields), methods);
             }
         }
     }
 
-    /// Copies the node's variables out of its table. A number that one cannot hold is an error, and is copied as nearly
-    /// as can be.
-    pub fn read(self, node: Node, table: &RegistryKey, state: &mut Slots) -> Result<()> {
-        let (Machine { vm, variables, .. }, mut read) = (self.machine, Ok(()));
+    /// Copies the node's variables out of its table, and gives each to `report` with any error. A number that one
+    /// cannot hold is an error, and is copied as nearly as can be.
+    fn read(
+        self,
+        node: Node,
+        table: &RegistryKey,
+        state: &mut [i64],
+        mut report: impl FnMut(&Slot, Option<Error>),
+    ) {
+        let Machine { vm, variables, .. } = self.machine;
         for ((slot, run), key) in runs(&self.frame.slots, node).zip(variables.iter()) {
             let values = &mut state[run];
-            read = read.and(match slot.variable.is_scalar() {
+            let read = match slot.variable.is_scalar() {
                 true => vm.look(table, key, |value| {
                     if let (Seen::Number(number), true) = (value, slot.is_plain()) {
                         values[0] = number as i64;
@@ -235,16 +258,48 @@ impl<'a> Interpreter<'a> {
                 }),
                 false => self
                     .table(table)
-                    .and_then(|table| slot.take(&table.raw_get(key)?, node, values, Entries::All)),
-            });
+                    .and_then(|table| slot.take(&table.raw_get(key)?, node, values, Given::All)),
+            };
+            report(slot, read.err());
         }
-        read
+    }
+
+    /// An error names the line that gave the value, if that is known, and otherwise the variable's declaration.
+    pub fn reveal(
+        self,
+        node: Node,
+        table: &RegistryKey,
+        state: &mut Slots,
+    ) -> std::result::Result<(), String> {
+        let mut first = None;
+        self.read(node, table, state, |slot, error| {
+            first = first.take().or(error.map(|error| (slot.variable.name, error)))
+        });
+        let Some((name, error)) = first else { return Ok(()) };
+        misfits::suspect(node.index);
+        let script = &self.frame.definition.script;
+        let assigned = self.machine.misfits.borrow().get(&(node.index, name)).map(|(_, line)| line.clone());
+        let declared = || ['"', '\''].iter().find_map(|quote| script.find(&format!("{quote}{name}{quote}")));
+        Err(format!("{}: {error}", assigned.or_else(declared).as_deref().unwrap_or(script.path())))
+    }
+
+    fn note_misfits(self, node: Node, table: &RegistryKey, line: &Site) {
+        let (state, mut misfits) =
+            (&mut vec![0; width(&self.frame.slots, node)], self.machine.misfits.borrow_mut());
+        self.read(node, table, state, |slot, error| {
+            let key = (node.index, slot.variable.name);
+            match error.map(|error| error.to_string()) {
+                None => _ = misfits.remove(&key),
+                Some(error) if misfits.get(&key).is_some_and(|(known, _)| *known == error) => {}
+                Some(error) => _ = misfits.insert(key, (error, self.machine.vm.position(line))),
+            }
+        });
     }
 
     /// Gives the node these variables, and the options of its mode.
     pub fn write(self, node: Node, table: &RegistryKey, state: &Slots) {
         let mut old = state.clone();
-        _ = self.read(node, table, &mut old);
+        self.read(node, table, &mut old, |_, _| {});
         self.machine.vm.attempt(self.overwrite(node, table, state, Some(&old)));
     }
 
@@ -256,15 +311,18 @@ impl<'a> Interpreter<'a> {
                 table.raw_set(key, slot.value(vm, &state[run], node, Access::Write)?)?;
             }
         }
-        Ok(table.raw_set("options", self.mode.unwrap_or(options))?)
+        let constants: Table =
+            table.metatable().ok_or("a node has lost its metatable")?.raw_get("__index")?;
+        Ok(constants.raw_set("options", self.mode.unwrap_or(options))?)
     }
 
     /// The first of a node's fields that is neither a constant nor a variable.
     pub fn undeclared(self, table: &RegistryKey) -> Option<String> {
-        let (table, template) = (self.table(table).ok()?, self.table(&self.machine.template).ok()?);
-        let keys = table.pairs::<mlua::Value, mlua::Value>().flatten().map(|(key, _)| key);
-        let own = keys.filter(|key| template.raw_get::<mlua::Value>(key).is_ok_and(|value| value.is_nil()));
-        own.filter_map(|key| key.to_string().ok()).min()
+        let keys = self.table(table).ok()?.pairs::<mlua::Value, mlua::Value>().flatten().collect::<Vec<_>>();
+        keys.iter()
+            .filter_map(|(key, _)| key.to_string().ok())
+            .filter(|name| !self.frame.is_declared(name))
+            .min()
     }
 
     pub fn table(self, table: &RegistryKey) -> Result<Table> {
@@ -281,43 +339,25 @@ impl<'a> Interpreter<'a> {
         )
     }
 
-    fn reader<'b>(self, before: Option<Moment<'b>>, now: Moment<'b>) -> Option<Reader<'b>>
-    where
-        'a: 'b,
-    {
+    fn reader(self, arguments: Arguments<'a>) -> Option<Reader<'a>> {
         let (Machine { vm, tables, .. }, Frame { slots, constants, .. }) = (self.machine, self.frame);
         whereabouts::set_node(None);
-        Some(Reader { vm, tables: tables.as_ref()?, slots, constants, withheld: &[], now, before })
+        Some(Reader { vm, tables: tables.as_ref()?, slots, constants, withheld: &[], arguments })
     }
 
-    pub fn legitimate(self, node: NodeId, table: &RegistryKey, now: Moment) -> Option<bool> {
-        let reader = &mut self.reader(None, now)?;
+    pub fn legitimate(self, node: NodeId, table: &RegistryKey, arguments: Arguments<'a>) -> Option<bool> {
+        let reader = &mut self.reader(arguments)?;
         whereabouts::set_node(Some(node));
         let arguments = [Argument::Kept(table), reader.all()];
         self.machine.vm.call(self.function(Function::Legitimate)?, arguments, reader, Values::yes_or_no)
     }
 
-    pub fn overall(self, function: Function, now: Moment) -> Option<bool> {
-        self.reader(None, now)?.ask(self.function(function)?, Values::yes_or_no)
+    pub fn score(self, arguments: Arguments<'a>) -> Option<f64> {
+        self.reader(arguments)?.score(self.function(Function::Score)?)
     }
 
-    pub fn score(self, all: Moment, now: Time) -> Option<f64> {
-        let reader = &mut self.reader(None, all)?;
-        let number = |results: Values| match results.get(0) {
-            Seen::Number(score) if score.is_finite() => Ok(score),
-            other => Err(other.is_not("a score", "a finite number")),
-        };
-        self.machine.vm.call(
-            self.function(Function::Score)?,
-            [reader.all(), millis(now).into()],
-            reader,
-            number,
-        )
-    }
-
-    /// The invariant or step property at this `place`.
-    pub fn holds(self, place: usize, before: Option<Moment>, now: Moment) -> Option<bool> {
-        self.reader(before, now)?.ask(&self.machine.properties[place], Values::yes_or_no)
+    pub fn holds(self, property: usize, arguments: Arguments<'a>) -> Option<bool> {
+        self.reader(arguments)?.ask(&self.machine.properties[property], Values::yes_or_no)
     }
 
     /// Adds the script's columns, each of which is given the tables of the `live` nodes.
@@ -330,7 +370,7 @@ impl<'a> Interpreter<'a> {
             .map_err(Into::into)
             .and_then(|list| vm.keep(frozen(list)));
         let Some(list) = vm.attempt(list) else { return };
-        for (metric, column) in columns {
+        for (metric, column) in self.frame.definition.description.columns.iter().zip(columns) {
             vm.call(column, [Argument::Kept(&list)], &mut NoHost, |results| {
                 columns::record(metric, results.get(0), record)
             });

@@ -1,6 +1,6 @@
 //! A script's messages, as they travel.
 
-use std::rc::Rc;
+use std::{ops::Deref, rc::Rc};
 
 use faultgap_kernel::{Message, Stream, encoded_size};
 use faultgap_process::Kinds;
@@ -11,9 +11,15 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
-    variables::{Entries, Slot, runs, variables},
+    compiled::copy,
+    variables::{Given, Slot, runs, variables, width},
     vm::{Result, Seen, Values, unknown},
 };
+
+/// No field of a message depends on a node.
+const ANYBODY: Node = Node { index: 0, degree: 0 };
+/// A message with more values than this is never packed.
+const MOST_PACKED: usize = 16;
 
 /// One kind of message, on a network of known size.
 #[derive(Clone)]
@@ -23,48 +29,116 @@ pub struct Kind {
     pub fields: Vec<Slot>,
 }
 
-#[derive(Clone, Deserialize)]
-pub struct ScriptMessage {
-    /// Its place among the script's kinds.
-    pub kind: u8,
-    pub values: Slots,
-    /// Those kinds, if they have names, for whoever reads the message on its way. A datagram does not carry them.
-    #[serde(skip)]
-    pub kinds: Option<Rc<[Kind]>>,
+/// A script's kinds of message, from which messages are made.
+#[derive(Default)]
+pub struct MessageKinds {
+    kinds: Rc<[Kind]>,
+    /// For each kind, the body that all of its packed messages share.
+    bodies: Vec<Rc<Body>>,
 }
 
-/// No field of a message depends on a node.
-const ANYBODY: Node = Node { index: 0, degree: 0 };
+/// It is two words, which stay in registers on the way to the queue and back. Most messages have a few small values,
+/// which share the first word equally. Any other has a body of its own.
+#[derive(Clone, Deserialize)]
+#[serde(from = "(u8, Slots)")]
+pub struct ScriptMessage {
+    packed: u64,
+    body: Rc<Body>,
+}
 
-impl ScriptMessage {
+struct Body {
+    /// Its place among the script's kinds.
+    kind: u8,
+    /// Those kinds, if they have names, for whoever reads the message on its way. A datagram does not carry them.
+    kinds: Option<Rc<[Kind]>>,
+    width: usize,
+    /// Of each packed value. If it is 0, the values are here instead.
+    bits: u32,
+    values: Slots,
+}
+
+impl Deref for MessageKinds {
+    type Target = [Kind];
+
+    fn deref(&self) -> &[Kind] {
+        &self.kinds
+    }
+}
+
+impl FromIterator<Kind> for MessageKinds {
+    fn from_iter<I: IntoIterator<Item = Kind>>(kinds: I) -> Self {
+        let kinds: Rc<[Kind]> = kinds.into_iter().collect();
+        let body = |(place, kind): (usize, &Kind)| {
+            let width = width(&kind.fields, ANYBODY);
+            let bits = if width <= MOST_PACKED { u64::BITS / width.max(1) as u32 } else { 0 };
+            Rc::new(Body {
+                kind: place as u8,
+                kinds: kind.name.map(|_| kinds.clone()),
+                width,
+                bits,
+                values: Slots::default(),
+            })
+        };
+        Self { bodies: kinds.iter().enumerate().map(body).collect(), kinds }
+    }
+}
+
+impl From<(u8, Slots)> for ScriptMessage {
+    fn from((kind, values): (u8, Slots)) -> Self {
+        Self::with_body(kind, None, values)
+    }
+}
+
+/// The first value gets the highest bits. `None` if one does not fit.
+#[inline(always)]
+fn pack(values: &[i64], bits: u32) -> Option<u64> {
+    if let [only] = values {
+        return Some(*only as u64);
+    }
+    let spare = u64::BITS - Some(bits).filter(|&bits| bits > 0)?;
+    values.iter().try_rfold(0u64, |packed, &value| {
+        (value << spare >> spare == value).then(|| packed.rotate_right(bits) | (value << spare) as u64)
+    })
+}
+
+impl MessageKinds {
+    /// How many values a message of this kind has.
+    #[inline(always)]
+    pub fn width(&self, kind: usize) -> usize {
+        self.bodies[kind].width
+    }
+
+    #[inline(always)]
+    pub fn message(&self, kind: usize, values: &[i64]) -> ScriptMessage {
+        let body = &self.bodies[kind];
+        match pack(values, body.bits) {
+            Some(packed) => ScriptMessage { packed, body: body.clone() },
+            None => ScriptMessage::with_body(body.kind, body.kinds.clone(), values.into()),
+        }
+    }
+
     /// From the arguments of `send` or `broadcast` that follow the port.
-    #[inline]
-    pub fn compose(kinds: &Rc<[Kind]>, arguments: Values) -> Result<Self> {
-        let Kind { name: None, fields } = &kinds[0] else { return Self::compose_named(kinds, arguments) };
+    pub fn compose(&self, arguments: Values) -> Result<ScriptMessage> {
+        let Kind { name: None, fields } = &self[0] else { return self.compose_named(arguments) };
         if arguments.count() != fields.len() {
-            return Err(format!(
-                "`message` declares {} fields, and {} are sent",
-                fields.len(),
-                arguments.count()
-            )
-            .into());
+            let (declared, sent) = (fields.len(), arguments.count());
+            return Err(format!("`message` declares {declared} fields, and {sent} are sent").into());
         }
         let mut values = Slots::default();
         for (place, field) in fields.iter().enumerate() {
             values.0.push(field.admit(arguments.get(place), ANYBODY)?);
         }
-        Ok(Self { kind: 0, values, kinds: None })
+        Ok(self.message(0, &values))
     }
 
-    fn compose_named(kinds: &Rc<[Kind]>, arguments: Values) -> Result<Self> {
-        let names = || kinds.iter().filter_map(|kind| kind.name);
+    fn compose_named(&self, arguments: Values) -> Result<ScriptMessage> {
+        let names = || self.iter().filter_map(|kind| kind.name);
         let kind = place_among(names(), arguments.get(0), "kind of message")?;
-        let (name, fields) = (kinds[kind].name.unwrap_or_default(), &kinds[kind].fields);
+        let (name, fields) = (self[kind].name.unwrap_or_default(), &self[kind].fields);
         if !matches!(arguments.get(1), Seen::Table | Seen::Nil) || arguments.count() > 2 {
             return Err(format!("the fields of `{name}` must be in one table, by name").into());
         }
-        let width = runs(fields, ANYBODY).last().map_or(0, |(_, run)| run.end);
-        let (mut values, mut given) = (std::iter::repeat_n(0, width).collect::<Slots>(), 0);
+        let (mut values, mut given) = (std::iter::repeat_n(0, self.width(kind)).collect::<Slots>(), 0);
         let take = |key: Seen, value: Seen| {
             let place = place_among(fields.iter().map(|field| field.variable.name), key, "field")?;
             let (field, run) = runs(fields, ANYBODY).nth(place).expect("it was found among them");
@@ -73,30 +147,62 @@ impl ScriptMessage {
                 return field.admit(value, ANYBODY).map(|value| values[run.start] = value);
             }
             arguments.spend(run.len());
-            field.take(&field_of(arguments, field)?, ANYBODY, &mut values[run], Entries::All)
+            field.take(&field_of(arguments, field)?, ANYBODY, &mut values[run], Given::All)
         };
         arguments.fields(1, take).map_err(|error| format!("in `{name}`, {error}"))?;
         let is_missing = |field: &&Slot| field_of(arguments, field).is_ok_and(|value| value.is_nil());
         match fields.iter().filter(|_| given < fields.len()).find(is_missing) {
             Some(missing) => Err(format!("`{name}` needs the field `{}`", missing.variable.name).into()),
-            None => Ok(Self { kind: kind as u8, values, kinds: Some(kinds.clone()) }),
+            None => Ok(self.message(kind, &values)),
         }
     }
+}
 
-    /// Each field of its `kind`, with its values.
-    pub fn fields<'a>(&'a self, kind: &'a Kind) -> impl Iterator<Item = (&'a Slot, &'a [i64])> + Clone {
-        runs(&kind.fields, ANYBODY).map(|(field, run)| (field, &self.values[run]))
+impl ScriptMessage {
+    #[inline(never)]
+    fn with_body(kind: u8, kinds: Option<Rc<[Kind]>>, values: Slots) -> Self {
+        Self { packed: 0, body: Rc::new(Body { kind, kinds, width: values.len(), bits: 0, values }) }
     }
 
-    fn show(&self, kind: &Kind) -> Mapping {
-        let nowhere = Graph::from_edges(1, std::iter::empty());
-        let Value::Mapping(fields) = Layout::new(&nowhere, 0, variables(&kind.fields)).show(&self.values)
+    /// Of its kind, among the script's.
+    #[inline(always)]
+    pub fn place(&self) -> usize {
+        self.body.kind.into()
+    }
+
+    /// Writes its values to the start of `words`, if they fit.
+    #[inline(always)]
+    pub fn unpack(&self, words: &mut [i64]) -> Option<()> {
+        let (Body { width, bits, values, .. }, mut packed) = (&*self.body, self.packed);
+        match words.get_mut(..*width)? {
+            words if *bits == 0 => copy(values, words),
+            [only] => *only = packed as i64,
+            words => {
+                for word in words {
+                    (*word, packed) = (packed as i64 >> (u64::BITS - bits), packed.rotate_left(*bits));
+                }
+            }
+        }
+        Some(())
+    }
+
+    pub fn values(&self) -> Slots {
+        let mut values: Slots = std::iter::repeat_n(0, self.body.width).collect();
+        self.unpack(&mut values);
+        values
+    }
+
+    /// As traces and faults read it.
+    fn written(&self, kinds: &[Kind]) -> Value {
+        let (kind, nowhere) = (&kinds[self.place()], Graph::from_edges(1, std::iter::empty()));
+        let Some(name) = kind.name else { return faultgap_settings::write(&self.values()) };
+        let Value::Mapping(fields) = Layout::new(&nowhere, 0, variables(&kind.fields)).show(&self.values())
         else {
             unreachable!("variables are shown by name")
         };
         let as_written = |((name, value), field): ((Value, Value), &Slot)| (name, with_flags(value, field));
         let fields = fields.into_iter().zip(&kind.fields).map(as_written);
-        [("kind".into(), kind.name.unwrap_or_default().into())].into_iter().chain(fields).collect()
+        [("kind".into(), name.into())].into_iter().chain(fields).collect::<Mapping>().into()
     }
 }
 
@@ -128,10 +234,10 @@ pub fn place_among(
 
 impl Serialize for ScriptMessage {
     fn serialize<S: Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
-        match &self.kinds {
-            _ if !to.is_human_readable() => (self.kind, &self.values).serialize(to),
-            Some(kinds) => self.show(&kinds[usize::from(self.kind)]).serialize(to),
-            None => self.values.serialize(to),
+        match &self.body.kinds {
+            _ if !to.is_human_readable() => (self.body.kind, self.values()).serialize(to),
+            Some(kinds) => self.written(kinds).serialize(to),
+            None => self.values().serialize(to),
         }
     }
 }
@@ -139,31 +245,44 @@ impl Serialize for ScriptMessage {
 impl Message for ScriptMessage {
     /// A script with one `message` has no kind to send.
     fn size(&self) -> u64 {
-        if self.kinds.is_some() { encoded_size(self) } else { encoded_size(&self.values) }
+        if self.body.kinds.is_some() { encoded_size(self) } else { encoded_size(&self.values()) }
     }
 }
 
 impl Kinds for ScriptMessage {
-    type Fields = Rc<[Kind]>;
+    type Fields = Rc<MessageKinds>;
 
     fn kind(&self) -> &'static str {
-        self.kinds.as_ref().and_then(|kinds| kinds[usize::from(self.kind)].name).unwrap_or("message")
+        self.body.kinds.as_ref().and_then(|kinds| kinds[self.place()].name).unwrap_or("message")
     }
 
-    fn show(&self, kinds: &Rc<[Kind]>) -> faultgap_settings::Value {
-        faultgap_settings::write(&Self { kinds: kinds[0].name.map(|_| kinds.clone()), ..self.clone() })
+    fn show(&self, kinds: &Rc<MessageKinds>) -> Value {
+        self.written(kinds)
     }
 
     fn garbage(
         _: Option<&Self>,
-        kinds: &Rc<[Kind]>,
+        kinds: &Rc<MessageKinds>,
         graph: &Graph,
         node: NodeId,
         draws: &mut Stream,
     ) -> Self {
-        let kind = if kinds.len() > 1 { draws.random_range(0..kinds.len() as u32) } else { 0 };
-        let Kind { name, fields } = &kinds[kind as usize];
-        let values = Layout::new(graph, node, variables(fields)).random(draws).into_iter().collect();
-        Self { kind: kind as u8, values, kinds: name.map(|_| kinds.clone()) }
+        let kind = if kinds.len() > 1 { draws.random_range(0..kinds.len() as u32) as usize } else { 0 };
+        kinds.message(kind, &Layout::new(graph, node, variables(&kinds[kind].fields)).random(draws))
+    }
+}
+
+#[test]
+fn packing_keeps_each_value_that_it_takes() {
+    for width in 0..=MOST_PACKED {
+        let bits = u64::BITS / width.max(1) as u32;
+        let (least, most) = (i64::MIN >> (u64::BITS - bits), i64::MAX >> (u64::BITS - bits));
+        let values = Vec::from_iter([least, most, -1, 0, 1].into_iter().cycle().take(width));
+        let body = Rc::new(Body { kind: 0, kinds: None, width, bits, values: Slots::default() });
+        assert_eq!(ScriptMessage { packed: pack(&values, bits).unwrap(), body }.values()[..], values);
+        assert!(
+            width < 2
+                || [least - 1, most + 1].iter().all(|&beyond| pack(&vec![beyond; width], bits).is_none())
+        );
     }
 }

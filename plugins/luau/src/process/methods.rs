@@ -7,7 +7,8 @@ use faultgap_rules::Node;
 use rand::RngExt;
 
 use super::{
-    Frame,
+    declaration::{Function, NUMBERED_TIMERS},
+    frame::Frame,
     messages::{ScriptMessage, place_among},
 };
 use crate::{
@@ -16,20 +17,21 @@ use crate::{
     vm::{Answer, Host, Result, Seen, Values, unavailable},
 };
 
-pub const METHODS: &[&str] = &["send", "broadcast", "set_timer", "cancel_timer", "now", "read_clock"];
-/// No variable can have one of these names. One that has the name of another method hides it.
-pub const TAKEN: &[&str] = METHODS.split_at(5).0;
-/// For a script that gives its timers no names.
-pub const NUMBERED_TIMERS: u32 = 4;
 const STEPS_PER_MESSAGE: usize = 8;
 
-pub struct Methods<'a, O> {
+pub struct Methods<'a> {
     pub frame: &'a Frame,
     pub node: Node,
-    pub out: &'a mut O,
+    pub out: &'a mut dyn Outbox<ScriptMessage>,
 }
 
-impl<O> Methods<'_, O> {
+impl Methods<'_> {
+    /// Refuses to `act` if there is no `handler` for what would come of it.
+    fn need(&self, handler: Function, act: &str) -> Result<()> {
+        let missing = || format!("this {act}, but the process has no `{}`", handler.name()).into();
+        self.frame.definition.has(handler).then_some(()).ok_or_else(missing)
+    }
+
     #[inline]
     fn timer(&self, given: Seen) -> Result<Timer> {
         match (self.frame.definition.timers, given) {
@@ -42,7 +44,7 @@ impl<O> Methods<'_, O> {
     }
 }
 
-impl<O: Outbox<ScriptMessage>> Host for Methods<'_, O> {
+impl Host for Methods<'_> {
     fn serve(&mut self, function: &'static str, arguments: Values) -> Result<Answer> {
         let (kinds, own) = (&self.frame.kinds, || arguments.of_method("node", function));
         match function {
@@ -56,13 +58,21 @@ impl<O: Outbox<ScriptMessage>> Host for Methods<'_, O> {
             "send" => {
                 let port = own()?.get(0).ordinal("the port", self.node.degree)?;
                 arguments.spend(STEPS_PER_MESSAGE);
-                self.out.send(port, ScriptMessage::compose(kinds, own()?.rest())?);
+                let message = kinds.compose(own()?.rest())?;
+                self.need(Function::OnMessage, "sends a message")?;
+                self.out.send(port, message);
             }
             "broadcast" => {
                 arguments.spend(STEPS_PER_MESSAGE * self.node.degree as usize);
-                self.out.broadcast(ScriptMessage::compose(kinds, own()?)?);
+                let message = kinds.compose(own()?)?;
+                self.need(Function::OnMessage, "sends a message")?;
+                self.out.broadcast(message);
             }
-            "set_timer" => self.out.set_timer(self.timer(own()?.get(0))?, own()?.get(1).span("the delay")?),
+            "set_timer" => {
+                let (timer, delay) = (self.timer(own()?.get(0))?, own()?.get(1).span("the delay")?);
+                self.need(Function::OnTimer, "sets a timer")?;
+                self.out.set_timer(timer, delay);
+            }
             "cancel_timer" => self.out.cancel_timer(self.timer(own()?.get(0))?),
             "now" => return Ok(millis(self.out.now()).into()),
             "read_clock" => return Ok(millis(self.out.clock()).into()),

@@ -1,114 +1,127 @@
 //! `faultgap.process`: the handlers of one node. They go through the same [`Handlers`] trait as the built-in processes.
 
+mod compiled;
 mod declaration;
 mod engines;
+mod frame;
 mod machine;
 mod messages;
 mod methods;
+mod misfits;
 
 use std::{rc::Rc, sync::Arc};
 
-use declaration::Definition;
-pub use declaration::Function;
-use engines::{Engines, Table};
+use compiled::Compiled;
+use declaration::{Definition, Function};
+use engines::{Engines, Scripted, Table};
 use faultgap_kernel::{Key, Record};
 use faultgap_process::{All, Draws, Handlers, Me, Outbox, Tests, Timer};
 use faultgap_rules::{Description, Identifiers, Node, Protocol, Slots, Variable};
 use faultgap_settings::{Mapping, Problem};
 use faultgap_topology::{Graph, Port};
-pub use machine::Call;
-use messages::Kind;
-pub use messages::ScriptMessage;
-pub use methods::{METHODS, NUMBERED_TIMERS};
-use mlua::RegistryKey;
+use frame::{Call, Frame};
+use messages::{Kind, MessageKinds, ScriptMessage};
 
-use crate::{all::Moment, constants::Constants, script::Loaded, variables::Slot};
+use crate::{
+    all::{Arguments, Property, PropertyKind},
+    compiled::Cache,
+    data::millis,
+    script::Loaded,
+    variables::Slot,
+};
 
 pub fn protocol(loaded: Loaded) -> Result<(Arc<dyn Protocol>, Mapping), Problem> {
     let (definition, resolved) = Definition::new(loaded)?;
-    Ok((faultgap_process::protocol::<Scripted>(Arc::new(definition)), resolved))
+    let prepared = Prepared { definition: Arc::new(definition), compiled: Arc::default() };
+    Ok((faultgap_process::protocol::<Scripted>(prepared), resolved))
 }
 
-/// What is known of the script in one trial, with no machine.
-pub struct Frame {
-    pub definition: Arc<Definition>,
-    pub constants: Constants,
-    pub slots: Vec<Slot>,
-    pub kinds: Rc<[Kind]>,
-}
-
-/// The script in one trial, under one set of options. Once it has failed, no handler does anything and every test
-/// passes, so that the failure is all that is reported.
-struct Scripted {
-    frame: Frame,
-    engines: Rc<Engines>,
-    /// The options, if they are not the scenario's.
-    mode: Option<RegistryKey>,
+/// What all trials of a cell share.
+pub struct Prepared {
+    definition: Arc<Definition>,
+    compiled: Arc<Cache<Compiled>>,
 }
 
 impl Scripted {
     #[inline(always)]
     fn handle(&self, me: &Me<Self>, call: Call, out: &mut impl Outbox<ScriptMessage>) {
-        let node = Node { index: me.index, degree: me.degree };
+        let (node, table) = (Node { index: me.index, degree: me.degree }, &*me.memory);
         if self
-            .natively(|native| native.handle(&self.frame, node, me.memory.root.as_ref()?, &call, out))
+            .natively(
+                #[inline(always)]
+                |native| native.handle(&self.frame.kinds, node, table.root.as_ref()?, call, out),
+            )
             .is_none()
-            && let Some((interpreter, table)) = self.interpreter_at(node, me.memory)
+            && let Some((interpreter, table)) = self.interpreter_at(node, table)
         {
             interpreter.handle(node, table, call, out);
         }
     }
 
-    /// A test of the whole network.
-    fn overall(function: Function) -> impl Fn(&Self, &All<Slots, Table>) -> bool {
-        move |script, all| {
-            let holds = script.natively(|native| native.overall(&script.frame, function, Moment::of(all)));
-            holds.or_else(|| script.interpreter()?.overall(function, Moment::of(all))).unwrap_or(true)
-        }
+    #[inline(never)]
+    fn handle_seldom(&self, me: &Me<Self>, call: Call, out: &mut impl Outbox<ScriptMessage>) {
+        self.handle(me, call, out);
+    }
+
+    fn leads(&self, node: Node, table: &Table) -> Option<bool> {
+        self.natively(|native| native.leads(table.root.as_ref()?)).or_else(|| {
+            let (interpreter, table) = self.interpreter_at(node, table)?;
+            interpreter.leads(node.index, table)
+        })
+    }
+
+    fn legitimate(&self, node: Node, table: &Table, arguments: &Arguments) -> Option<bool> {
+        self.natively(|native| native.legitimate(&self.frame.constants, table.root.as_ref()?, arguments))
+            .or_else(|| {
+                let (interpreter, table) = self.interpreter_at(node, table)?;
+                interpreter.legitimate(node.index, table, *arguments)
+            })
+    }
+
+    fn holds(&self, property: usize, arguments: &Arguments) -> bool {
+        let holds = self.natively(|native| native.holds(&self.frame.constants, property, arguments));
+        holds.or_else(|| self.interpreter()?.holds(property, *arguments)).unwrap_or(true)
+    }
+
+    fn score(&self, arguments: &Arguments) -> f64 {
+        let score = self.natively(|native| native.score(&self.frame.constants, arguments));
+        score.or_else(|| self.interpreter()?.score(*arguments)).unwrap_or_default()
     }
 }
 
 impl Handlers for Scripted {
-    type Options = Arc<Definition>;
+    type Options = Prepared;
     type State = Slots;
     type Memory = Table;
     type Message = ScriptMessage;
 
-    const TIMERS: &[&str] = &["1", "2", "3", "4", "5", "6", "7", "8"];
+    const TIMERS: &[&str] = declaration::TIMERS;
     /// `all` has only the declared variables.
     const TESTS_READ_MEMORY: bool = false;
     const PRINTS: bool = true;
 
-    fn describe(definition: &Arc<Definition>) -> Description {
-        definition.description.clone()
+    fn describe(prepared: &Prepared) -> Description {
+        prepared.definition.description.clone()
     }
 
-    fn new(definition: &Arc<Definition>, graph: &Arc<Graph>, key: Key) -> Self {
-        let constants = Constants::new(
-            graph,
-            definition.description.shape,
-            definition.has(Function::IsLeader),
-            key.named("constants"),
-        );
-        let ((slots, kinds), engines) = match definition.bounds(graph.node_count()) {
-            Ok(bounds) => (bounds, Engines::default()),
-            Err(reason) => (Default::default(), Engines::failed(reason)),
+    fn new(Prepared { definition, compiled }: &Prepared, graph: &Arc<Graph>, key: Key) -> Self {
+        let bounds = definition.bounds(graph.node_count());
+        let engines = Engines::new(compiled, bounds.as_ref().err().cloned()).into();
+        let (slots, kinds) = bounds.unwrap_or_default();
+        let frame = Frame {
+            slots,
+            kinds: Rc::new(kinds.into_iter().collect()),
+            ..Frame::new(definition, graph, key)
         };
-        let frame = Frame { definition: definition.clone(), constants, slots, kinds: kinds.into() };
-        Self { frame, engines: engines.into(), mode: None }
+        Self { frame, engines, mode: None }
     }
 
-    fn in_mode(&self, mode: &Arc<Definition>, graph: &Arc<Graph>, key: Key) -> Self {
+    fn in_mode(&self, mode: &Prepared, graph: &Arc<Graph>, key: Key) -> Self {
         let Frame { definition, slots, kinds, .. } = &self.frame;
-        let constants = Constants::new(
-            graph,
-            definition.description.shape,
-            definition.has(Function::IsLeader),
-            key.named("constants"),
-        );
         let frame =
-            Frame { definition: definition.clone(), constants, slots: slots.clone(), kinds: kinds.clone() };
-        let mode = self.interpreter().and_then(|interpreter| interpreter.keep_options(&mode.script));
+            Frame { slots: slots.clone(), kinds: kinds.clone(), ..Frame::new(definition, graph, key) };
+        let mode =
+            self.interpreter().and_then(|interpreter| interpreter.keep_options(&mode.definition.script));
         Self { frame, engines: self.engines.clone(), mode }
     }
 
@@ -116,7 +129,8 @@ impl Handlers for Scripted {
         let (frame, domain) = (&mut self.frame, identifiers.domain());
         let among = |slots: &[Slot]| slots.iter().map(|slot| slot.clone().among(&domain)).collect();
         frame.slots = among(&frame.slots);
-        frame.kinds = frame.kinds.iter().map(|kind| Kind { fields: among(&kind.fields), ..*kind }).collect();
+        frame.kinds =
+            Rc::new(frame.kinds.iter().map(|kind| Kind { fields: among(&kind.fields), ..*kind }).collect());
         frame.constants.ids = identifiers;
     }
 
@@ -125,7 +139,7 @@ impl Handlers for Scripted {
         self.frame.slots.iter().map(|slot| slot.variable.clone())
     }
 
-    fn fields(&self) -> Rc<[Kind]> {
+    fn fields(&self) -> Rc<MessageKinds> {
         self.frame.kinds.clone()
     }
 
@@ -136,10 +150,10 @@ impl Handlers for Scripted {
     }
 
     fn start(&self, me: &mut Me<Self>, out: &mut impl Outbox<ScriptMessage>) {
-        self.handle(me, Call::Start, out);
+        self.handle_seldom(me, Call::Start, out);
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_message(
         &self,
         me: &mut Me<Self>,
@@ -150,63 +164,43 @@ impl Handlers for Scripted {
         self.handle(me, Call::Message(port, &message), out);
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_timer(&self, me: &mut Me<Self>, timer: Timer, out: &mut impl Outbox<ScriptMessage>) {
         self.handle(me, Call::Timer(timer), out);
     }
 
     fn on_link(&self, me: &mut Me<Self>, port: Port, up: bool, out: &mut impl Outbox<ScriptMessage>) {
-        self.handle(me, Call::Link(port, up), out);
+        self.handle_seldom(me, Call::Link(port, up), out);
     }
 
-    fn tests(definition: &Arc<Definition>) -> Tests<Self> {
+    fn tests(Prepared { definition, .. }: &Prepared) -> Tests<Self> {
         let mut tests = Tests::<Self>::default();
         if definition.has(Function::IsLeader) {
-            let leads = |script: &Self, node: Node, table: &Table| {
-                script.natively(|native| native.leads(node, table.root.as_ref()?)).or_else(|| {
-                    script
-                        .interpreter_at(node, table)
-                        .and_then(|(interpreter, table)| interpreter.leads(node.index, table))
-                })
-            };
-            tests = tests.is_leader(move |script, node, _, table| leads(script, node, table) == Some(true));
+            tests = tests.is_leader(|script, node, _, table| script.leads(node, table) == Some(true));
         }
         if definition.has(Function::Legitimate) {
-            let ask = |script: &Self, node, all: &All<Slots, Table>| {
-                let (table, now) = (all.memory(node), Moment::of(all));
-                script.natively(|native| native.legitimate(&script.frame, table.root.as_ref()?, now)).or_else(
-                    || {
-                        let (interpreter, table) = script.interpreter_at(Node::of(all.graph, node), table)?;
-                        interpreter.legitimate(node, table, now)
-                    },
-                )
-            };
-            tests = tests.legitimate(move |script, node, all| ask(script, node, all).unwrap_or(true));
-        }
-        if definition.has(Function::LegitimateOverall) {
-            tests = tests.legitimate_overall(Self::overall(Function::LegitimateOverall));
-        }
-        if definition.has(Function::OutputOk) {
-            tests = tests.output_ok(Self::overall(Function::OutputOk));
+            tests = tests.legitimate(|script, node, all| {
+                script
+                    .legitimate(Node::of(all.graph, node), all.memory(node), &Arguments::of(all))
+                    .unwrap_or(true)
+            });
         }
         if definition.has(Function::Score) {
-            let score = |script: &Self, all: &All<Slots, Table>, now| {
-                let score = script.natively(|native| native.score(&script.frame, Moment::of(all), now));
-                score.or_else(|| script.interpreter()?.score(Moment::of(all), now))
-            };
-            tests = tests.score(move |script, all, now| score(script, all, now).unwrap_or_default());
+            tests = tests.score(|script, all, now| {
+                script.score(&Arguments { number: Some(millis(now)), ..Arguments::of(all) })
+            });
         }
-        for (place, property) in definition.properties.iter().enumerate() {
-            let holds = move |script: &Self, before: Option<&All<Slots>>, all: &All<Slots, Table>| {
-                let (before, now) = (before.map(Moment::of), Moment::of(all));
-                let holds = script.natively(|native| native.holds(&script.frame, place, before, now));
-                holds.or_else(|| script.interpreter()?.holds(place, before, now)).unwrap_or(true)
-            };
-            tests = match property.is_step {
-                true => tests.step_property(property.name, move |script, before, all| {
-                    holds(script, Some(before), all)
+        for (place, &Property { name, kind, .. }) in definition.properties.iter().enumerate() {
+            let holds =
+                move |script: &Self, all: &All<Slots, Table>| script.holds(place, &Arguments::of(all));
+            tests = match kind {
+                PropertyKind::Overall if definition.output_ok == Some(place) => tests.output_ok(holds),
+                PropertyKind::Overall => tests.legitimate_overall(holds),
+                PropertyKind::Invariant => tests.invariant(name, holds),
+                PropertyKind::Step => tests.step_property(name, move |script, before, all| {
+                    script.holds(place, &Arguments::across(before, all))
                 }),
-                false => tests.invariant(property.name, move |script, all| holds(script, None, all)),
+                PropertyKind::Recurring => unreachable!("only guarded rules declare them"),
             };
         }
         tests
@@ -228,9 +222,7 @@ impl Handlers for Scripted {
             return Ok(());
         }
         let Some((interpreter, table)) = self.interpreter_at(node, table) else { return Ok(()) };
-        interpreter
-            .read(node, table, state)
-            .map_err(|error| format!("{}: {error}", self.frame.definition.script.path()))
+        interpreter.reveal(node, table, state)
     }
 
     fn impose(&self, node: Node, state: &Slots, table: &mut Table) {

@@ -17,7 +17,7 @@ pub enum Access {
 
 /// The entries that the table for an array or a per-port variable must have.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Entries {
+pub enum Given {
     All,
     /// Those left out keep their values.
     Changed,
@@ -91,7 +91,7 @@ impl Slot {
     }
 
     /// The inverse of [`Self::value`], for what the variable can hold.
-    pub fn take(&self, value: &Value, node: Node, values: &mut [i64], entries: Entries) -> Result<()> {
+    pub fn take(&self, value: &Value, node: Node, values: &mut [i64], entries: Given) -> Result<()> {
         if !self.variable.per_port {
             return self.take_entry(value, node, values, entries);
         }
@@ -101,7 +101,7 @@ impl Slot {
         })
     }
 
-    fn take_entry(&self, value: &Value, node: Node, values: &mut [i64], entries: Entries) -> Result<()> {
+    fn take_entry(&self, value: &Value, node: Node, values: &mut [i64], entries: Given) -> Result<()> {
         let Variable { name, form, domain, .. } = &self.variable;
         let admit = |item: &Value| Seen::with(item, |item| self.admit(item, node));
         match *form {
@@ -116,7 +116,7 @@ impl Slot {
                 }
                 values.fill(domain.blank(node));
                 values[0] = length as i64;
-                self.each(value, length as u32, Entries::All, |place, item| {
+                self.each(value, length as u32, Given::All, |place, item| {
                     admit(item).map(|item| values[1 + place] = item)
                 })
             }
@@ -142,7 +142,7 @@ impl Slot {
         &self,
         value: &Value,
         length: u32,
-        entries: Entries,
+        entries: Given,
         mut visit: impl FnMut(usize, &Value) -> Result<()>,
     ) -> Result<()> {
         let (name, mut count) = (self.variable.name, 0);
@@ -156,7 +156,7 @@ impl Slot {
             count += 1;
         }
         match entries {
-            Entries::All if count < length => {
+            Given::All if count < length => {
                 Err(format!("`{name}` lacks some of its {length} entries").into())
             }
             _ => Ok(()),

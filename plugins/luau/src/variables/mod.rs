@@ -5,7 +5,7 @@ mod declared;
 mod seen;
 mod spelling;
 
-pub use collections::{Access, Entries};
+pub use collections::{Access, Given};
 pub use declared::{Checked, Declared, Purpose};
 use faultgap_rules::{Domain, Node, Variable};
 use faultgap_settings::Problem;
@@ -82,6 +82,11 @@ pub fn runs(slots: &[Slot], node: Node) -> impl Iterator<Item = (&Slot, std::ops
         *end += slot.variable.width(node);
         Some((slot, start..*end))
     })
+}
+
+/// How many values a node has.
+pub fn width(slots: &[Slot], node: Node) -> usize {
+    slots.iter().map(|slot| slot.variable.width(node)).sum()
 }
 
 /// The variable that a script names, with its part of a node's values.

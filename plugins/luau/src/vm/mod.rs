@@ -34,13 +34,12 @@ pub struct Vm {
     /// Variables outside functions that no call may change.
     watched: Vec<purity::Watched>,
     failure: OnceCell<String>,
-    /// Copies a template into a node's table.
-    pub make_node: Handler,
     guards: guards::Guards,
 }
 
 /// A line of one of the program's modules.
-struct Site {
+#[derive(PartialEq)]
+pub struct Site {
     module: usize,
     line: usize,
     /// The one that it is in, if that has a name.
@@ -76,6 +75,9 @@ pub enum Answer {
 /// What a script can ask for during one call.
 pub trait Host {
     fn serve(&mut self, function: &'static str, arguments: Values) -> Result<Answer>;
+
+    /// Comes before each instruction, while the machine [goes step by step](Vm::go_step_by_step).
+    fn note_step(&mut self, _next: Site) {}
 }
 
 /// The host of a call that may only compute.
@@ -107,12 +109,11 @@ impl Vm {
     fn open(program: &Program) -> Result<(Self, Handler)> {
         let lua = sandbox::bare()?;
         let stack = stack::Stack::new(&lua, program.limits)?;
-        let (make_node, guards) = sandbox::furnish(&lua, &stack, program.path())?;
-        let make_node = Handler::new(&lua, "make_node", make_node)?;
+        let guards = sandbox::furnish(&lua, &stack, program.path())?;
         let main = Handler::new(&lua, "the script", sandbox::load(&lua, 0, &program.modules[0].code())?)?;
         stack.start_meter();
         let (program, failure) = (program.clone().into(), OnceCell::new());
-        Ok((Self { lua, program, stack, watched: Vec::new(), failure, make_node, guards }, main))
+        Ok((Self { lua, program, stack, watched: Vec::new(), failure, guards }, main))
     }
 
     /// Calls `handler`, and gives its results to `read`. `None` once anything has failed.
@@ -159,13 +160,17 @@ impl Vm {
     /// `stack` is from the innermost call, and is not empty.
     #[cold]
     fn fail_at(&self, stack: &[Site], what: impl fmt::Display) {
-        let program = self.program.borrow();
-        let line = |site: &Site| format!("{}:{}", program.modules[site.module].path, site.line);
+        let line = |site| self.position(site);
         let callers = stack[1..].iter().map(|site| match &site.function {
             Some(function) => format!("\n  called from `{function}`, {}", line(site)),
             None => format!("\n  called from {}", line(site)),
         });
         self.fail(whereabouts::blame(line(&stack[0]), what) + &callers.collect::<String>());
+    }
+
+    /// As `FILE:LINE`.
+    pub fn position(&self, site: &Site) -> String {
+        format!("{}:{}", self.program.borrow().modules[site.module].path, site.line)
     }
 
     fn fail(&self, reason: String) {

@@ -102,9 +102,3 @@ setmetatable(globals, {
 		error(`there is no \`{name}\` here: it is misspelt, or not available to scripts`)
 	end,
 })
-
-return function(template: any, index: number, id: number, degree: number, left: number, right: number): any
-	local node = table.clone(template)
-	node.index, node.id, node.degree, node.left, node.right = index, id, degree, left, right
-	return node
-end

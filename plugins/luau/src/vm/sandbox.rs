@@ -48,8 +48,8 @@ pub fn bare() -> Result<Lua> {
     Ok(lua)
 }
 
-/// Completes the library and freezes it. Also returns the prelude's `make_node`.
-pub fn furnish(lua: &Lua, stack: &Stack, path: &str) -> Result<(Function, Guards)> {
+/// Completes the library and freezes it.
+pub fn furnish(lua: &Lua, stack: &Stack, path: &str) -> Result<Guards> {
     let globals = lua.globals();
     REMOVED.iter().try_for_each(|&name| globals.raw_set(name, Value::Nil))?;
     let write_line = lua.create_function(|_, line: LuaString| {
@@ -62,7 +62,7 @@ pub fn furnish(lua: &Lua, stack: &Stack, path: &str) -> Result<(Function, Guards
     let (spend, weigh) = stack.scales()?;
     library.call::<()>((&globals, &spend, weigh))?;
     let (missing, length, members) = guards.call((&globals, globals.raw_get::<Value>(loops::CHECK)?))?;
-    let make_node = prelude.call((
+    prelude.call::<()>((
         &globals,
         stack.library(REQUESTS)?,
         globals.raw_get::<Value>(loops::CHECK)?,
@@ -72,7 +72,7 @@ pub fn furnish(lua: &Lua, stack: &Stack, path: &str) -> Result<(Function, Guards
         lua.create_function(|lua, ()| Ok(Module::running(lua)))?,
     ))?;
     lua.sandbox(true)?;
-    Ok((make_node, Guards { missing, length, members }))
+    Ok(Guards { missing, length, members })
 }
 
 /// The top level of the module at this `place`. Each has globals of its own.

@@ -49,10 +49,16 @@ pub(super) unsafe extern "C-unwind" fn step(state: *mut lua_State, phase: c_int)
 
 /// The error handler. It runs before the stack unwinds, and does not allocate in the machine, since memory may have run out.
 pub(super) unsafe extern "C-unwind" fn note_line(state: *mut lua_State) -> c_int {
+    unsafe { shared(state).sites.set(sites(state, MOST_FRAMES)) };
+    1
+}
+
+/// The innermost calls of the script's own functions.
+unsafe fn sites(state: *mut lua_State, most: usize) -> Vec<Site> {
     unsafe {
         let mut frame: ffi::lua_Debug = std::mem::zeroed();
         let (mut level, mut sites) = (0, Vec::new());
-        while sites.len() < MOST_FRAMES && ffi::lua_getinfo(state, level, c"sln".as_ptr(), &mut frame) != 0 {
+        while sites.len() < most && ffi::lua_getinfo(state, level, c"sln".as_ptr(), &mut frame) != 0 {
             if let Some(module) = CStr::from_ptr(frame.source).to_str().ok().and_then(Module::place) {
                 let function = (!frame.name.is_null())
                     .then(|| CStr::from_ptr(frame.name).to_string_lossy().into_owned());
@@ -60,8 +66,18 @@ pub(super) unsafe extern "C-unwind" fn note_line(state: *mut lua_State) -> c_int
             }
             level += 1;
         }
-        shared(state).sites.set(sites);
-        1
+        sites
+    }
+}
+
+/// Luau calls this before each instruction, when it goes step by step.
+pub(super) unsafe extern "C-unwind" fn note_step(state: *mut lua_State, _: *mut ffi::lua_Debug) {
+    unsafe {
+        let host = shared(state).host.take();
+        if let Some((mut host, site)) = host.zip(sites(state, 1).pop()) {
+            host.as_mut().note_step(site);
+        }
+        shared(state).host.set(host);
     }
 }
 

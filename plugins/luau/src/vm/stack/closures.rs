@@ -1,11 +1,20 @@
-//! What the compiler must know of a machine's functions, and `mlua` does not say.
+//! Looks into a machine's functions, where `mlua` has no way to.
 
 use mlua::{Function, Value, ffi};
 
-use super::callbacks::serve;
+use super::callbacks::{note_step, serve};
 use crate::vm::{Result, Vm};
 
 impl Vm {
+    /// Whether later calls tell their host of each instruction.
+    pub fn go_step_by_step(&self, is_on: bool) {
+        // SAFETY: `note_step` keeps the module's invariants.
+        unsafe {
+            (*ffi::lua_callbacks(self.stack.state)).debugstep = Some(note_step);
+            ffi::lua_singlestep(self.stack.state, is_on.into());
+        }
+    }
+
     /// The outer variables that a function of the script uses, with their names.
     pub fn upvalues(&self, function: &Function) -> Result<Vec<(String, Value)>> {
         (1..=u8::MAX).map_while(|index| self.stack.upvalue(function, index).transpose()).collect()

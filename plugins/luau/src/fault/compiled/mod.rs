@@ -10,7 +10,7 @@ mod shared;
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use faultgap_compiler::{
-    Constant, Entry, Flow, Kind, Memory, Op, Program, Services, Stop, Translator, Value,
+    Constant, Entries, Entry, Flow, Kind, Memory, Op, Program, Services, Stop, Translator, Value,
 };
 use faultgap_kernel::{
     Stream,
@@ -20,8 +20,8 @@ use objects::Objects;
 use rand::RngExt;
 use shared::{Changes, Shared};
 
-use super::{draws, snapshot::Camera};
 use crate::{
+    compiled::{self, draws, snapshot::Camera},
     data::millis,
     vm::{Handler, Result, Seen, Vm},
 };
@@ -32,7 +32,10 @@ const MOST_RULES: usize = 16;
 
 /// The host's words. The rule's arguments come first. Each variable has two, for its tag and its bits.
 mod word {
+    pub const SENDER: usize = 0;
+    pub const RECEIVER: usize = 1;
     pub const NOW: usize = 2;
+    pub const IS_HEARTBEAT: usize = 3;
     pub const VERDICT: usize = 4;
     pub const DELAY: usize = 5;
     /// The bits of the value that is being read from a table, or the tag and bits of one that is being written.
@@ -64,8 +67,11 @@ pub struct Rules {
 
 struct Native {
     program: Program,
-    /// Of the rules, by their entries.
-    numbers: Vec<u32>,
+    /// The number of each rule, and its entry.
+    entries: Vec<(u32, Entry)>,
+    /// Whether any rule reads the sender or the receiver, and whether any reads the time.
+    reads_ends: bool,
+    reads_time: bool,
     memory: Memory,
     shared: Shared,
     changes: Changes,
@@ -88,6 +94,7 @@ impl Rules {
     }
 
     /// Must come before anything runs on the machine.
+    #[cold]
     fn settle(&mut self, vm: &Vm) {
         if let Some(native) = self.native.take() {
             vm.attempt(native.shared.write_back(
@@ -102,17 +109,13 @@ impl Rules {
     }
 
     /// `None` if the machine must judge, and then it may.
-    #[inline]
+    #[inline(always)]
     pub fn judge(&mut self, vm: &Vm, number: u32, passage: &Passage) -> Option<Verdict> {
         self.calls += 1;
-        let Some(native) = &mut self.native else {
-            if self.calls >= self.patience {
-                self.try_compiling(vm, passage);
-                return self.judge(vm, number, passage);
-            }
-            return None;
-        };
-        native.judge(number, passage).or_else(|| {
+        if self.native.is_none() && self.calls >= self.patience {
+            self.try_compiling(vm, passage);
+        }
+        self.native.as_mut()?.judge(number, passage).or_else(|| {
             self.settle(vm);
             None
         })
@@ -127,36 +130,39 @@ impl Rules {
     }
 
     fn compile(&self, vm: &Vm, nodes: u32) -> Result<Option<Box<Native>>> {
-        let Some(limits) = super::limits(vm, 0) else { return Ok(None) };
+        let Some(limits) = compiled::limits(vm, 0) else { return Ok(None) };
         let mut camera = Camera::new(vm)?;
         camera.options(self.options.clone(), &self.option_names)?;
         let rules = self.in_force.values().map(|rule| camera.handler(rule)).collect::<Result<Vec<_>>>()?;
-        let entries = Vec::from_iter(
-            rules.iter().map(|&rule| Box::new(move |code: &mut Translator| answer(code, rule)) as Entry),
-        );
         let (mut shared, mut snapshot) = Shared::new(vm, camera)?;
         // Which tables the rules change is found by trying.
-        let program = loop {
+        let (program, entries) = loop {
+            let mut writers = Entries::default();
+            let entries = rules.iter().map(|&rule| writers.add(move |code| answer(code, rule)));
+            let entries = self.in_force.keys().copied().zip(entries).collect();
             let objects =
                 Objects { shared: &shared, nodes, changed: RefCell::default(), written: RefCell::default() };
-            let program = Program::compile(snapshot, &objects, &entries, limits);
+            let program = Program::compile(snapshot, &objects, writers, limits);
             let (changed, written) = (objects.changed.take(), objects.written.take());
             shared.written = written.into_iter().collect();
             if changed.is_empty() {
-                break program;
+                break (program, entries);
             }
             snapshot = program.snapshot;
             changed.into_iter().for_each(|table| shared.keep_aside(&mut snapshot, table));
         };
-        super::note(&program.remarks, "the messages that come to it pass");
-        let (mut memory, numbers) = (Memory::default(), self.in_force.keys().copied().collect());
+        compiled::note(&program.remarks, "the messages that come to it pass");
+        let (mut memory, changes) = (Memory::default(), Changes::new(limits.bytes));
         shared.write_variables(&mut memory);
-        Ok(Some(Box::new(Native { program, numbers, memory, shared, changes: Changes::new(limits.bytes) })))
+        let (reads_ends, reads_time) =
+            (program.reads(word::SENDER) || program.reads(word::RECEIVER), program.reads(word::NOW));
+        Ok(Some(Box::new(Native { program, entries, reads_ends, reads_time, memory, shared, changes })))
     }
 }
 
 fn answer(code: &mut Translator, rule: Constant) -> Flow<()> {
-    let [sender, receiver, now, is_heartbeat] = [0usize, 1, word::NOW, 3].map(|word| code.input(word));
+    let [sender, receiver, now, is_heartbeat] =
+        [word::SENDER, word::RECEIVER, word::NOW, word::IS_HEARTBEAT].map(|word| code.input(word));
     let arguments = [
         code.small(sender),
         code.small(receiver),
@@ -168,7 +174,7 @@ fn answer(code: &mut Translator, rule: Constant) -> Flow<()> {
         let verdict = match case.kind {
             Kind::Nil => PASS.into(),
             Kind::Number => {
-                let delay = super::span(code, &case.clone().into())?;
+                let delay = compiled::span(code, &case.clone().into())?;
                 code.store(word::DELAY, delay);
                 DELAY.into()
             }
@@ -181,18 +187,22 @@ fn answer(code: &mut Translator, rule: Constant) -> Flow<()> {
 }
 
 impl Native {
-    #[inline]
+    #[inline(always)]
     fn judge(&mut self, number: u32, passage: &Passage) -> Option<Verdict> {
         let Self { program, memory, shared, changes, .. } = self;
-        let entry = self.numbers.iter().position(|&known| known == number)?;
-        let now = millis(passage.now).to_bits() as i64;
-        memory[..4].copy_from_slice(&[
-            passage.sender().into(),
-            passage.receiver().into(),
-            now,
-            passage.heartbeat.into(),
-        ]);
-        changes.begin(shared, memory);
+        let &(_, entry) = self.entries.iter().find(|(known, _)| *known == number)?;
+        let words = &mut memory[..word::VARIABLES];
+        words[word::IS_HEARTBEAT] = passage.heartbeat.into();
+        if self.reads_ends {
+            (words[word::SENDER], words[word::RECEIVER]) =
+                (passage.sender().into(), passage.receiver().into());
+        }
+        if self.reads_time {
+            words[word::NOW] = millis(passage.now).to_bits() as i64;
+        }
+        if !shared.written.is_empty() || !shared.tables.is_empty() {
+            changes.begin(shared, memory);
+        }
         let server = &mut Server { program, shared, changes, draws: passage.draws() };
         if !program.run(entry, memory, shared.words(), server) {
             changes.undo(shared, memory);

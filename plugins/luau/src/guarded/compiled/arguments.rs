@@ -12,7 +12,7 @@ use crate::{
         objects::{Scene, class::OWN},
         variables::{find, runs},
     },
-    guarded::Frame,
+    guarded::frame::Frame,
     random::RANDOM,
     variables::Slot,
 };
@@ -28,8 +28,8 @@ pub struct Arguments<'a> {
     pub scene: &'a Scene<'a>,
     /// By layer: what it sees of a neighbour.
     pub seen: &'a [Vec<Slot>],
-    /// The words of a neighbour's record.
-    pub stride: usize,
+    /// The words of a neighbour's view.
+    pub view: usize,
     /// Whether any function reads a neighbour's `id`, `degree` or `my_port`.
     pub reads_constants: Cell<bool>,
 }
@@ -53,8 +53,8 @@ impl Arguments<'_> {
     /// Whether there is a neighbour at this port, which counts from 0, and the address of its record.
     pub fn record(&self, code: &mut Translator, port: Operand) -> (Operand, Operand) {
         let width = self.width(code);
-        let [states, offset] =
-            [(width, 2), (port, self.stride)].map(|(count, each)| code.int(Op::Multiply, count, each));
+        let [states, offset] = [(width, 2), (port, neighbour::VIEW + self.view)]
+            .map(|(count, each)| code.int(Op::Multiply, count, each));
         let first = code.int(Op::Add, states, word::STATE);
         let address = code.int(Op::Add, offset, first);
         (code.input(address), address)
@@ -119,10 +119,14 @@ impl Arguments<'_> {
 impl Host for Arguments<'_> {
     fn call(&self, code: &mut Translator, name: &str, arguments: &[Value]) -> Flow<Vec<Value>> {
         let first = arguments.first().cloned().unwrap_or_else(Value::nil);
+        // Each of the host's functions is a draw.
+        code.store(word::HAS_DRAWN, YES);
         Ok(vec![match name {
             RANDOM => {
                 let [least, most] = draws::bounds(code, arguments)?.ok_or(Stop)?;
                 let span = code.int(Op::Subtract, most, least);
+                let fits = code.int(Op::Below, span, i64::from(u32::MAX));
+                code.guard(fits)?;
                 let drawn = code.ask(UNIFORM, [span]);
                 let whole = code.int(Op::Add, drawn, least);
                 Value::number(code.emit(Op::ToFloat, [whole]))

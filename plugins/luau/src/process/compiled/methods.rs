@@ -13,9 +13,12 @@ use crate::{
         span,
         variables::{count, find, runs},
     },
-    process::{Frame, NUMBERED_TIMERS},
+    process::{
+        declaration::{Function, METHODS, NUMBERED_TIMERS},
+        frame::Frame,
+    },
     random::RANDOM,
-    variables::Entries,
+    variables::Given,
 };
 
 /// The live nodes.
@@ -54,16 +57,16 @@ impl Methods<'_> {
     }
 
     fn send(&self, code: &mut Translator, action: usize, port: Operand, arguments: &[Value]) -> Flow<()> {
+        code.guard(self.frame.definition.has(Function::OnMessage).into())?;
         let post = |code: &mut Translator, kind: usize| {
-            let width = runs(code, &self.frame.kinds[kind].fields, NO, NO).1;
-            self.post(code, action + kind * action::COUNT, port, width)
+            self.post(code, action + kind * action::COUNT, port, self.frame.kinds.width(kind).into())
         };
         if self.frame.kinds[0].name.is_none() {
             code.guard((arguments.len() == self.frame.kinds[0].fields.len()).into())?;
             let address = post(code, 0)?;
             let mut fields =
                 runs(code, &self.frame.kinds[0].fields, address, NO).0.into_iter().zip(arguments);
-            return fields.try_for_each(|(field, value)| field.take(code, value, Entries::All));
+            return fields.try_for_each(|(field, value)| field.take(code, value, Given::All));
         }
         let (name, table) = match arguments {
             [name] => (name, &Value::nil()),
@@ -80,7 +83,7 @@ impl Methods<'_> {
                     code.by_text(name, |code, name| {
                         let name = code.spelling(name);
                         find(code, fields, &name, address, NO)?
-                            .take(code, value, Entries::All)
+                            .take(code, value, Given::All)
                             .map(|()| Value::nil())
                     })?;
                     add_one(code)
@@ -108,7 +111,7 @@ impl Host for Methods<'_> {
         if name == RANDOM {
             code.guard((self.leave.get() >= Leave::Draw).into())?;
             return Ok(vec![draws::random(code, arguments)?]);
-        } else if !crate::process::METHODS.contains(&name) {
+        } else if !METHODS.contains(&name) {
             return Err(code.unsupported(format!("calls `{name}`")));
         }
         let (node, arguments) = arguments.split_first().ok_or(Stop)?;
@@ -127,6 +130,7 @@ impl Host for Methods<'_> {
                 code.charge(steps).and_then(|()| self.send(code, action::BROADCAST, NO, arguments))?;
             }
             ("set_timer", [timer, delay, ..]) => {
+                code.guard(self.frame.definition.has(Function::OnTimer).into())?;
                 let (timer, delay) = (self.timer(code, timer)?, span(code, delay)?);
                 self.post(code, action::SET_TIMER, timer, YES).map(|address| code.store(address, delay))?;
             }
@@ -163,6 +167,10 @@ impl Host for Methods<'_> {
         let address = code.int(Op::Add, at, self.layout.nodes);
         let root = code.input(address);
         Ok((YES, [code.key_of(at), code.root(root)]))
+    }
+
+    fn is_constant(&self, name: &str) -> bool {
+        self.frame.is_constant(name)
     }
 
     fn is_list(&self, object: Object) -> bool {

@@ -130,6 +130,7 @@ impl Changes {
         self.old_variables.extend(shared.written.iter().map(old));
     }
 
+    #[cold]
     pub fn undo(&mut self, shared: &Shared, words: &mut [i64]) {
         for (place, old) in self.overwritten.drain(..).rev() {
             match old {

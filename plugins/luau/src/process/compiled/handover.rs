@@ -8,7 +8,7 @@ use mlua::{Table, Value};
 use super::{Native, Root, photograph};
 use crate::{
     compiled::snapshot::Camera,
-    process::Frame,
+    process::frame::Frame,
     script::Instance,
     vm::{Result, Vm},
 };
@@ -18,16 +18,18 @@ pub struct Handover(HashMap<Constant, Value>);
 
 impl Handover {
     /// Nothing may have run on the machine but the script's top level.
-    pub fn new(frame: &Frame, Instance { vm, declaration, options }: &Instance) -> Result<Self> {
-        Ok(Self(photograph(frame, vm, declaration, options)?.0.originals))
+    pub fn new(frame: &Frame, instance: &Instance) -> Result<Self> {
+        Ok(Self(photograph(frame, instance)?.0.originals))
     }
 
-    /// Makes `node`, a table with a node's methods, hold what `root` does.
-    pub fn fill(&self, vm: &Vm, native: &mut Native, root: &Root, node: Table) -> Result<()> {
+    /// Makes `node`, a table with a node's constants and methods, hold what `root` does.
+    pub fn fill(&self, vm: &Vm, frame: &Frame, native: &mut Native, root: &Root, node: Table) -> Result<()> {
         let Native { compiled, heap, .. } = native;
         let (program, root) = (&compiled.program, heap.root(root.place));
         let original = |constant| Camera::original(vm, &self.0, &program.snapshot, constant);
-        let mut pending = vec![(node.clone(), heap.contents(program, root).entries)];
+        let mut fields = heap.contents(program, root).entries;
+        fields.retain(|(key, _)| !matches!(key, Constant::Text(name) if frame.is_constant(&program.snapshot.spelling(*name))));
+        let mut pending = vec![(node.clone(), fields)];
         let mut made = HashMap::from([(root, node)]);
         while let Some((table, entries)) = pending.pop() {
             for (key, held) in entries {

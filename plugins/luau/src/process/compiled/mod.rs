@@ -1,0 +1,133 @@
+//! A process as native code.
+//!
+//! Its nodes are tables in a [`Heap`](faultgap_compiler::Heap). At the first call that compiled code cannot answer, a
+//! machine is started, each node is handed over when it is next needed, and the trial stays there.
+
+mod calls;
+mod entries;
+mod handover;
+mod methods;
+
+pub use calls::{Native, Root};
+use entries::{Functions, Process, ProcessEntries};
+use faultgap_compiler::{Constant, Entries, Frozen, Program, Table};
+use faultgap_rules::Node;
+pub use handover::Handover;
+use methods::{Leave, Methods};
+
+use super::{
+    declaration::{Function, METHODS},
+    frame::Frame,
+};
+use crate::{
+    columns,
+    compiled::{
+        self,
+        objects::{Objects, Scene},
+        snapshot::Camera,
+    },
+    script::Instance,
+    variables::width,
+    vm::Result,
+};
+
+/// The host's words. Only `init` is given all of a node's constants.
+mod word {
+    pub use crate::compiled::word::*;
+
+    /// The address of the node.
+    pub const NODE: usize = OWN;
+    /// The end of what is in the outbox.
+    pub const POSTED: usize = NODE + 1;
+    /// A node's variables, or a message's fields. The rest is as [`super::Layout`] has it.
+    pub const VALUES: usize = POSTED + 1;
+}
+
+/// What a handler may put in the outbox. A message adds its kind, times `COUNT`.
+mod action {
+    pub const SEND: usize = 0;
+    pub const BROADCAST: usize = 1;
+    pub const SET_TIMER: usize = 2;
+    pub const CANCEL_TIMER: usize = 3;
+    pub const COUNT: usize = 4;
+}
+
+/// They give the bits of a time.
+mod service {
+    pub const NOW: u32 = 20;
+    pub const CLOCK: u32 = 21;
+}
+
+/// Where the host's other words begin.
+#[derive(Clone, Copy)]
+struct Layout {
+    /// Other questions keep their columns here, or which variables have changed.
+    outbox: usize,
+    /// The addresses of the live nodes.
+    nodes: usize,
+    end: usize,
+}
+
+/// A process's functions, for every trial with the same number of nodes and range of identifiers.
+pub struct Compiled {
+    program: Program,
+    layout: Layout,
+    entries: ProcessEntries,
+}
+
+/// The most words that are set aside for a node's variables, and for the outbox.
+const MOST_WORDS: usize = 1 << 18;
+
+impl Compiled {
+    /// `None` if all is left to the machine.
+    pub fn new(frame: &Frame) -> Option<Self> {
+        frame.definition.script.start(|instance| Self::compile(frame, &instance)).ok().flatten()
+    }
+
+    fn compile(frame: &Frame, instance: &Instance) -> Result<Option<Self>> {
+        let (definition, nodes) = (&frame.definition, frame.constants.graph.node_count());
+        let Some(limits) = compiled::limits(&instance.vm, 0) else { return Ok(None) };
+        let widest = (0..frame.kinds.len()).map(|kind| frame.kinds.width(kind)).max().unwrap_or(0);
+        let variables = width(&frame.slots, Node { index: 0, degree: nodes });
+        let outbox = word::VALUES + variables.max(widest).min(MOST_WORDS);
+        let room = ((widest + 2) * (4 * nodes as usize + 256)).min(MOST_WORDS)
+            + frame.slots.len()
+            + 2 * definition.description.columns.len();
+        let layout = Layout { outbox, nodes: outbox + room, end: outbox + room + nodes as usize };
+        if layout.end > faultgap_compiler::HOST_WORDS / 2 {
+            return Ok(None);
+        }
+        let (camera, options, functions) = photograph(frame, instance)?;
+        let scene = &Scene::new(&frame.slots, &frame.constants, options, &[]);
+        let methods = &Methods { frame, layout, leave: Leave::Compute.into() };
+        let mut writers = Entries::default();
+        let entries = Process { methods, functions: &functions, options }.add_to(&mut writers);
+        let program = Program::compile(camera.snapshot, &Objects { scene, own: methods }, writers, limits);
+        let is_usable = program.remarks.is_empty() || program.hands_over_exactly;
+        compiled::note(
+            &program.remarks,
+            if is_usable { "a trial that comes to it goes on" } else { "the process runs" },
+        );
+        Ok(is_usable.then_some(Self { program, layout, entries }))
+    }
+}
+
+/// A snapshot of the script as it is when it has loaded, its options, and its functions.
+fn photograph<'a>(
+    frame: &Frame,
+    Instance { vm, declaration, options }: &'a Instance,
+) -> Result<(Camera<'a>, Constant, Functions)> {
+    let (mut camera, definition) = (Camera::new(vm)?, &frame.definition);
+    let options = camera.options(vm.lua.registry_value(options)?, &definition.script.options.names)?;
+    let named = camera.functions(declaration, &Function::NAMES)?;
+    let properties = definition.properties.iter().map(|property| property.handler(vm, declaration));
+    let properties = camera.handlers(&properties.collect::<Result<Vec<_>>>()?)?;
+    let columns = camera.handlers(&columns::handlers(vm, declaration, &definition.description.columns)?)?;
+    let Constant::Frozen(methods) = camera.take(mlua::Value::Table(vm.library(METHODS)?))? else {
+        return Err("no methods".into());
+    };
+    let mut strict = Table::new(Vec::new(), 0);
+    strict.is_exotic = true;
+    let strict = camera.snapshot.add(Frozen::Table(strict));
+    Ok((camera, options, Functions { named, properties, columns, methods, strict }))
+}
