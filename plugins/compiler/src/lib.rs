@@ -35,6 +35,7 @@ pub use program::{Entries, Entry, Limits, Program, Remark};
 pub use runtime::{
     HOST_WORDS, Memory, Services,
     heap::{Contents, Heap, Held, Kept},
+    order::{Key, sort_for_loop},
 };
 pub use snapshot::{Closure, Constant, Frozen, LIBRARY, Snapshot, Table, Text};
 pub use translate::{Case, Flow, Host, Kind, Object, Stop, Translator, Value};

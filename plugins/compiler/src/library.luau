@@ -1,7 +1,7 @@
 --!strict
 -- Parts of Luau's library, for compiling along with their callers. `table_find` stands in for `table.find`.
 -- None of this ever runs on the machine: an error here makes the call bail out, so that the real function answers.
--- `table.item` and `table.pop` exist only here.
+-- `table.item`, `table.haskeys` and `table.pop` exist only here.
 
 -- An item that is surely not nil. Writing one that might be would count as removing it.
 function table_item(items: any, index: number): any
@@ -10,6 +10,13 @@ function table_item(items: any, index: number): any
 		error("there is a gap")
 	end
 	return item
+end
+
+function table_haskeys(entries: any): boolean
+	for _ in pairs(entries) do
+		return true
+	end
+	return false
 end
 
 function table_find(items: any, wanted: any, from: number?): number?

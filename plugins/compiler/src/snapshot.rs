@@ -6,8 +6,9 @@ use foldhash::fast::FixedState;
 use indexmap::IndexSet;
 
 use crate::{
-    Kind,
+    Key, Kind,
     bytecode::{self, Prototype},
+    sort_for_loop,
 };
 
 /// Parts of Luau's library, written in Luau so that they are compiled with the function that calls them.
@@ -19,6 +20,11 @@ pub(crate) const NO_GLOBALS: u32 = u32::MAX;
 /// A string. Equal strings have the same number.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Text(pub(crate) u32);
+
+impl Text {
+    /// No string has this number. It names the field in which a table of compiled code keeps its metatable.
+    pub(crate) const METATABLE: Self = Self((1 << 24) - 1);
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Constant {
@@ -136,6 +142,16 @@ impl Snapshot {
 
     pub fn spelling(&self, text: Text) -> String {
         String::from_utf8_lossy(self.bytes(text)).into_owned()
+    }
+
+    /// Puts the entries of a table in the order of a loop.
+    pub fn sort(&self, entries: &mut [(Constant, Constant)]) {
+        sort_for_loop(entries, |&(key, _)| match key {
+            Constant::Number(bits) => Key::Number(f64::from_bits(bits)),
+            Constant::Text(text) => Key::Text(self.bytes(text)),
+            Constant::Flag(flag) => Key::Flag(flag),
+            _ => Key::Other,
+        });
     }
 
     /// Wherever a table or a closure holds `old`, it now holds `new`.

@@ -32,6 +32,7 @@ impl Builder {
             (Add | Xor, _, Int(b), Some((inner, [x, Int(first), _]))) if inner == op => {
                 self.emit(op, [x, on_integers(op, first, b)?])
             }
+            (And | Or, ..) if a == b => a,
             (Equal | Less | Below, ..) if a == b => (op == Equal).into(),
             (Below, _, NO, _) => NO,
             (Equal, _, Int(b), Some((Add, [x, Int(added), _]))) => {

@@ -56,6 +56,8 @@ pub enum Held {
 pub struct Contents {
     pub room: [usize; 2],
     pub entries: Vec<(Constant, Held)>,
+    /// Its place among the frozen tables.
+    pub metatable: Option<u32>,
 }
 
 pub struct Heap {
@@ -185,8 +187,17 @@ impl Heap {
     pub fn contents(&mut self, program: &Program, Kept { site, address }: Kept) -> Contents {
         let (words, shape) = (self.memory.words(), &program.shapes[&site]);
         let room = if shape.items.is_some() { words[(address + ROOM) % WORDS].max(0) as usize } else { 0 };
-        let entries = shape.entries(words, address).into_iter().map(|(key, held, _)| (key, held));
-        Contents { room: [room >> 32, room as u32 as usize], entries: entries.collect() }
+        let (mut entries, mut metatable) = (Vec::new(), None);
+        for (key, held, _) in shape.entries(words, address) {
+            match (key, held) {
+                (Constant::Text(Text::METATABLE), Held::Constant(Constant::Frozen(place))) => {
+                    metatable = Some(place)
+                }
+                (Constant::Text(Text::METATABLE), _) => {}
+                entry => entries.push(entry),
+            }
+        }
+        Contents { room: [room >> 32, room as u32 as usize], entries, metatable }
     }
 }
 

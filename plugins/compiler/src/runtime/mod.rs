@@ -2,7 +2,7 @@
 
 mod functions;
 pub mod heap;
-mod order;
+pub mod order;
 pub mod tables;
 
 use std::{
@@ -53,7 +53,6 @@ pub mod service {
     pub const REMOVE: u32 = 2;
     pub const LENGTH: u32 = 3;
     pub const KEYS: u32 = 4;
-    pub const KEY: u32 = 5;
     /// These take a frozen table's tag, and a key's tag and bits, or a position. They give a tag.
     pub const FROZEN_VALUE: u32 = 6;
     pub const FROZEN_KEY_AT: u32 = 7;
@@ -157,7 +156,6 @@ impl Runtime<'_> {
             LENGTH => Some(table.length()? as i64),
             KEYS => Some(table.list_keys(b)? as i64),
             COPY => Some(table.copy_to_top(b as usize)? as i64),
-            KEY => table.key(b as usize, c as usize),
             BYTE => Some((*self.snapshot.bytes(Text(Kind::id(a))).get(b as usize)?).into()),
             _ => {
                 let table = self.snapshot.table(Kind::id(a))?;

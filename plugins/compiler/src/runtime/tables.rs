@@ -3,7 +3,10 @@
 //! A table has a list, for the keys from 1 up with no gap, which compiled code reads and extends by itself. Any other
 //! number is a key of its map, a hash table that only this file knows. Named fields follow the header.
 
-use super::{END, FUEL, JOURNAL, MARK, NOTED, SPARE_NOTES, TOP, WORDS, Words, order};
+use super::{
+    END, FUEL, JOURNAL, MARK, NOTED, SPARE_NOTES, TOP, WORDS, Words,
+    order::{Key, sort_for_loop},
+};
 
 /// The words of a table's header. `ITEMS` and `MAP` are addresses. A table has no map until it needs one.
 pub const LENGTH: usize = 0;
@@ -13,12 +16,15 @@ pub const MAP: usize = 3;
 /// The room that the machine would have made for items, times 2^32, and for other keys. It is negative if more than
 /// that and the arrival of the keys decides where the machine has them.
 pub const ROOM: usize = 4;
-pub const HEADER: usize = 5;
+/// It changes when a key is added, but for an item that is appended inline to a table that never loses a key.
+pub const STAMP: usize = 5;
+pub const HEADER: usize = 6;
 
-/// The words of a map, before its slots.
+/// The words of a map, before its slots: how many are not empty, how many there are, and how many have a key now.
 const USED: usize = 0;
 const SLOTS: usize = 1;
-const MAP_HEADER: usize = 2;
+pub const KEYS: usize = 2;
+const MAP_HEADER: usize = 3;
 
 /// The words of a slot, before its value. `ARRIVAL` counts the keys that the table got before this one.
 const STATE: usize = 0;
@@ -30,7 +36,12 @@ const EMPTY: usize = 0;
 const LIVE: usize = 1;
 const REMOVED: usize = 2;
 
-/// What [`Table::list_keys`] is asked for: all keys in Luau's order or in any, or those that `ipairs` visits.
+/// The words of a loop's list, before its keys.
+pub const COUNT: usize = 0;
+pub const STAMP_THEN: usize = 1;
+pub const LIST_HEADER: usize = 2;
+
+/// What [`Table::list_keys`] is asked for: all keys in a loop's order or in any, or those that `ipairs` visits.
 pub const IN_ORDER: i64 = 0;
 pub const ANY_ORDER: i64 = 1;
 pub const LEADING: i64 = 2;
@@ -118,8 +129,9 @@ impl Table<'_> {
         live.map(|slot| (self.read(slot + ARRIVAL), self.key_in(slot)))
     }
 
-    fn used(&self) -> usize {
-        if self.header(MAP) == 0 { 0 } else { self.read(self.header(MAP) + USED) }
+    /// One of the words of the map, or 0 without one.
+    fn of_map(&self, word: usize) -> usize {
+        if self.header(MAP) == 0 { 0 } else { self.read(self.header(MAP) + word) }
     }
 
     /// The address of the key's value.
@@ -137,7 +149,9 @@ impl Table<'_> {
         let length = self.header(LENGTH);
         if let Some(address) = self.find(key) {
             return Some(address);
-        } else if key != (length + 1) as f64 {
+        }
+        self.write(self.address + STAMP, self.header(STAMP).wrapping_add(1));
+        if key != (length + 1) as f64 {
             return self.place_in_map(key);
         }
         if length == self.header(CAPACITY) {
@@ -155,29 +169,30 @@ impl Table<'_> {
         if key.is_nan() {
             return None;
         }
-        let used = self.used();
-        if 2 * used >= self.slots().size_hint().0 {
-            self.grow_map((4 * used).max(16))?;
+        if 2 * self.of_map(USED) >= self.of_map(SLOTS) {
+            self.renew_map()?;
         }
-        let slot = self.slot(key)?;
-        if self.read(slot + STATE) == EMPTY {
-            self.write(self.header(MAP) + USED, used + 1);
-        }
+        let (slot, map, used) = (self.slot(key)?, self.header(MAP), self.of_map(USED));
+        self.write(map + USED, used + usize::from(self.read(slot + STATE) == EMPTY));
+        self.write(map + KEYS, self.of_map(KEYS) + 1);
         self.write(slot + STATE, LIVE);
         self.write(slot + KEY, key.to_bits() as usize);
         self.write(slot + ARRIVAL, used + self.header(LENGTH));
         Some(slot + SLOT_HEADER)
     }
 
-    fn grow_map(&mut self, slots: usize) -> Option<()> {
-        let (old, used, stride) = (self.slots(), self.used(), SLOT_HEADER + self.width);
+    /// Makes room for as many keys again, and forgets those that were removed.
+    fn renew_map(&mut self) -> Option<()> {
+        let (old, keys, stride) = (self.slots(), self.of_map(KEYS), SLOT_HEADER + self.width);
+        let slots = (4 * keys).next_power_of_two().max(16);
         let map = self.allocate(MAP_HEADER + slots * stride)?;
         self.write(self.address + MAP, map);
-        self.write(map + USED, used);
-        self.write(map + SLOTS, slots);
+        [(USED, keys), (SLOTS, slots), (KEYS, keys)]
+            .into_iter()
+            .for_each(|(word, count)| self.write(map + word, count));
         self.slots().for_each(|slot| self.write(slot + STATE, EMPTY));
         for slot in old {
-            if self.read(slot + STATE) != EMPTY {
+            if self.read(slot + STATE) == LIVE {
                 self.copy(slot, self.slot(self.key_in(slot))?, stride);
             }
         }
@@ -187,7 +202,9 @@ impl Table<'_> {
     /// The items after a gap move to the map.
     pub fn remove(&mut self, key: f64) -> Option<()> {
         let length = self.header(LENGTH);
-        self.write(self.address + ROOM, usize::MAX);
+        if self.header(ROOM) != usize::MAX {
+            self.write(self.address + ROOM, usize::MAX);
+        }
         if let Some(index) = Self::index(key, length) {
             self.write(self.address + LENGTH, index);
             for later in index + 1..length {
@@ -196,13 +213,14 @@ impl Table<'_> {
             }
         } else if let Some(value) = self.find(key) {
             self.write(value - SLOT_HEADER + STATE, REMOVED);
+            self.write(self.header(MAP) + KEYS, self.of_map(KEYS) - 1);
         }
         (!key.is_nan()).then_some(())
     }
 
     /// How many keys there are from 1 up to the first gap.
     fn leading(&mut self) -> Option<usize> {
-        self.pay(self.slots().size_hint().0)?;
+        self.pay(self.of_map(SLOTS))?;
         (self.header(LENGTH)..).find(|&count| self.find((count + 1) as f64).is_none())
     }
 
@@ -212,28 +230,34 @@ impl Table<'_> {
         self.keys_of_map().all(|(_, key)| key <= length as f64 || key.fract() != 0.0).then_some(length)
     }
 
-    /// Writes down the keys that a loop will visit, after their count and the table's stamp.
+    /// Writes down the keys that a loop will visit, and gives the address of that list.
     pub fn list_keys(&mut self, request: i64) -> Option<usize> {
-        let leading = self.leading()?;
-        let mut keys: Vec<f64> = (1..=leading).map(|key| key as f64).collect();
-        let others =
-            self.keys_of_map().map(|(_, key)| key).filter(|&key| Self::index(key, leading).is_none());
-        keys.extend(others.filter(|_| request != LEADING));
-        // Luau visits the leading keys first, so it takes two others to leave a doubt.
-        if request != ANY_ORDER && keys.len() > leading + 1 {
-            let room = u64::try_from(self.header(ROOM) as i64).ok()?;
-            keys = order::of(&self.arrivals(), (room >> 32) as usize, room as u32 as usize);
+        let listed = if request == LEADING { self.leading()? } else { self.header(LENGTH) };
+        let others = if request == LEADING { 0 } else { self.of_map(KEYS) };
+        let list = self.allocate(LIST_HEADER + listed + others)?;
+        (self.words[list + COUNT], self.words[list + STAMP_THEN]) =
+            ((listed + others) as i64, self.header(STAMP) as i64);
+        let mut end = list + LIST_HEADER;
+        for key in 1..=listed {
+            (self.words[end], end) = ((key as f64).to_bits() as i64, end + 1);
         }
-        let list = self.allocate(2 + keys.len())?;
-        self.write(list, keys.len());
-        self.write(list + 1, self.stamp());
-        (list + 2..).zip(keys).for_each(|(address, key)| self.write(address, key.to_bits() as usize));
+        for slot in self.slots().filter(|_| others > 0) {
+            if self.read(slot + STATE) == LIVE {
+                (self.words[end], end) = (self.read(slot + KEY) as i64, end + 1);
+            }
+        }
+        debug_assert_eq!(end, list + LIST_HEADER + listed + others);
+        if request == IN_ORDER && others > 0 {
+            sort_for_loop(&mut self.words[list + LIST_HEADER..end], |&bits| {
+                Key::Number(f64::from_bits(bits as u64))
+            });
+        }
         Some(list)
     }
 
     /// The keys in the order in which they came, if none was ever removed.
     fn arrivals(&self) -> Vec<f64> {
-        let mut keys = vec![None; self.header(LENGTH) + self.used()];
+        let mut keys = vec![None; self.header(LENGTH) + self.of_map(USED)];
         self.keys_of_map().for_each(|(arrival, key)| {
             keys.get_mut(arrival).into_iter().for_each(|place| *place = Some(key))
         });
@@ -264,10 +288,8 @@ impl Table<'_> {
             self.write(self.address + CAPACITY, capacity);
         }
         if has_header && self.header(MAP) != 0 {
-            let map = self.duplicate(
-                self.header(MAP),
-                MAP_HEADER + self.slots().count() * (SLOT_HEADER + self.width),
-            )?;
+            let map = self
+                .duplicate(self.header(MAP), MAP_HEADER + self.of_map(SLOTS) * (SLOT_HEADER + self.width))?;
             self.write(self.address + MAP, map);
         }
         Some(self.address)
@@ -275,14 +297,5 @@ impl Table<'_> {
 
     fn duplicate(&mut self, from: usize, words: usize) -> Option<usize> {
         self.allocate(words).inspect(|&to| self.copy(from, to, words))
-    }
-
-    fn stamp(&self) -> usize {
-        self.used() * WORDS + self.header(LENGTH)
-    }
-
-    /// The bits of one of the keys in `list`, or anything at its end. `None` if the table has had new keys since.
-    pub fn key(&self, list: usize, position: usize) -> Option<i64> {
-        (self.read(list + 1) == self.stamp()).then(|| self.read(list + 2 + position) as i64)
     }
 }

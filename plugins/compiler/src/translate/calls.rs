@@ -168,6 +168,6 @@ impl Translator<'_> {
             }
             _ => Err(this.unsupported("changes a variable that outlives the call")),
         };
-        self.by_case(held, |this, case| set(this, case).map(|()| Vec::new())).map(drop)
+        self.for_case(held, set)
     }
 }

@@ -96,6 +96,15 @@ impl Translator<'_> {
         self.merge(edges)
     }
 
+    /// [`Self::by_case`], for no result.
+    pub fn for_case(
+        &mut self,
+        value: &Value,
+        mut body: impl FnMut(&mut Self, &Case) -> Flow<()>,
+    ) -> Flow<()> {
+        self.by_case(value, |this, case| body(this, case).map(|()| Vec::new())).map(drop)
+    }
+
     /// [`Self::by_case`], for one result.
     pub(super) fn map_cases(
         &mut self,

@@ -3,7 +3,7 @@
 use super::{
     Case, Flow, Kind, Place, Site, Stop, Translator, Value,
     layout::{Layout, ROOM_UNKNOWN},
-    loops::{Visit, position},
+    loops::position,
 };
 use crate::{
     Constant,
@@ -11,12 +11,12 @@ use crate::{
     ir::{NO, Op, Operand, YES},
     runtime::{
         service,
-        tables::{ANY_ORDER, CAPACITY, IN_ORDER, ITEMS, LEADING, LENGTH, MAP, ROOM},
+        tables::{CAPACITY, ITEMS, LENGTH, MAP, ROOM, STAMP},
     },
 };
 
 impl Translator<'_> {
-    fn header(&mut self, table: Operand, word: usize) -> Operand {
+    pub(super) fn header(&mut self, table: Operand, word: usize) -> Operand {
         let address = self.int(Op::Add, table, word);
         self.emit(Op::Load, [address])
     }
@@ -30,16 +30,6 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// Refuses what depends on where the machine has the keys, if a bail could not leave them there.
-    fn need_regular(&mut self, site: Site) -> Flow<()> {
-        if self.layout(site).is_lasting && self.layout(site).is_irregular {
-            return Err(self.unsupported(
-                "loops over, or takes the length of, a lasting table in which it sets entries to nil",
-            ));
-        }
-        Ok(())
-    }
-
     /// Drops the last item, of a list that has one.
     pub(super) fn pop(&mut self, table: &Value) -> Flow<()> {
         let pop = |this: &mut Self, table: &Case| {
@@ -48,9 +38,9 @@ impl Translator<'_> {
             let shorter = this.int(Op::Subtract, length, YES);
             this.guard(is_plain)?;
             this.set_header(site, table, ROOM, ROOM_UNKNOWN)?;
-            this.set_header(site, table, LENGTH, shorter).map(|()| Vec::new())
+            this.set_header(site, table, LENGTH, shorter)
         };
-        self.by_case(table, pop).map(drop)
+        self.for_case(table, pop)
     }
 
     /// The items of a constructor, from `index` on. They are `open` if they end in a call.
@@ -68,17 +58,17 @@ impl Translator<'_> {
         })
     }
 
-    fn has_no_map(&mut self, site: Site, table: Operand) -> Operand {
+    pub(super) fn has_no_map(&mut self, site: Site, table: Operand) -> Operand {
         let map = if self.layout(site).is_keyed { self.header(table, MAP) } else { NO };
         self.int(Op::Equal, map, NO)
     }
 
-    fn serve(&mut self, service: u32, site: Site, table: Operand, argument: Operand) -> Operand {
+    pub(super) fn serve(&mut self, service: u32, site: Site, table: Operand, argument: Operand) -> Operand {
         self.emit(Op::Serve(service), [table, argument, self.item_width(site).into()])
     }
 
     /// `plain` where `condition` holds, and otherwise the answer of a service.
-    fn inline_or_serve(
+    pub(super) fn inline_or_serve(
         &mut self,
         condition: Operand,
         mut plain: impl FnMut(&mut Self) -> Flow<Operand>,
@@ -90,7 +80,12 @@ impl Translator<'_> {
     }
 
     pub(super) fn table_length(&mut self, site: Site, table: Operand) -> Flow<Operand> {
-        self.need_regular(site)?;
+        // Where there is a gap, the machine's answer depends on the table's past, which a handover could not give it.
+        if self.layout(site).is_lasting && self.layout(site).is_irregular {
+            return Err(
+                self.unsupported("takes the length of a lasting table in which it sets entries to nil")
+            );
+        }
         if !self.is_list(site) {
             return Ok(NO);
         }
@@ -102,7 +97,7 @@ impl Translator<'_> {
         )
     }
 
-    fn item_address(&mut self, site: Site, table: Operand, index: Operand) -> Operand {
+    pub(super) fn item_address(&mut self, site: Site, table: Operand, index: Operand) -> Operand {
         let (items, offset) =
             (self.header(table, ITEMS), self.int(Op::Multiply, index, self.item_width(site)));
         self.int(Op::Add, items, offset)
@@ -182,6 +177,11 @@ impl Translator<'_> {
         let append = |this: &mut Self| {
             let (address, longer) = (this.item_address(site, table, length), this.int(Op::Add, length, YES));
             this.set_header(site, table, LENGTH, longer)?;
+            if this.layout(site).is_irregular {
+                let stamp = this.header(table, STAMP);
+                let next = this.int(Op::Add, stamp, YES);
+                this.set_header(site, table, STAMP, next)?;
+            }
             Ok(address)
         };
         self.inline_or_serve(fits, append, |this| {
@@ -203,71 +203,6 @@ impl Translator<'_> {
             let address = this.add_key(site, table.word(), key)?;
             this.write(Place::Item(site), address, &value, this.layout(site).is_lasting)
         };
-        self.by_case(table, |this, table| append(this, table).map(|()| Vec::new())).map(drop)
-    }
-
-    pub(super) fn list_keys(&mut self, site: Site, table: Operand, visit: Visit) -> Flow<Operand> {
-        let request = match (visit, self.layout(site)) {
-            (Visit::Leading, _) => LEADING,
-            (Visit::Numbered, _) => ANY_ORDER,
-            (_, layout) if !layout.fields.is_empty() => {
-                return Err(self.unsupported("loops over a table of its own that has strings as keys"));
-            }
-            _ => self.need_regular(site).map(|()| IN_ORDER)?,
-        };
-        if !self.is_list(site) {
-            return Ok(NO);
-        }
-        // The machine looks at every key before it loops.
-        let length = self.header(table, LENGTH);
-        let steps = self.int(Op::Add, length, length);
-        self.charge(steps)?;
-        let is_plain = self.has_no_map(site, table);
-        self.inline_or_serve(
-            is_plain,
-            |_| Ok(NO),
-            |this| this.serve(service::KEYS, site, table, request.into()),
-        )
-    }
-
-    /// How many positions a loop has. `keys` is from [`Self::list_keys`].
-    pub(super) fn table_span(&mut self, site: Site, table: Operand, keys: Operand) -> Flow<Operand> {
-        if !self.is_list(site) {
-            return Ok(NO);
-        }
-        let is_plain = self.int(Op::Equal, keys, NO);
-        let listed = |this: &mut Self| {
-            let is_still_plain = this.has_no_map(site, table);
-            this.guard(is_still_plain).map(|()| this.header(table, LENGTH))
-        };
-        self.inline_or_serve(is_plain, listed, |this| {
-            this.emit(Op::Serve(service::KEY), [table, keys, NO]);
-            this.emit(Op::Load, [keys])
-        })
-    }
-
-    pub(super) fn table_entry(
-        &mut self,
-        site: Site,
-        table: Operand,
-        keys: Operand,
-        at: Operand,
-    ) -> Flow<(Operand, [Value; 2])> {
-        let is_plain = self.int(Op::Equal, keys, NO);
-        let mut entry = self.either(is_plain, |this, is_plain| {
-            if is_plain {
-                let address = this.item_address(site, table, at);
-                return Ok(vec![position(YES), this.key_of(at), this.read(Place::Item(site), address)?]);
-            }
-            let bits = this.emit(Op::Serve(service::KEY), [table, keys, at]);
-            let (key, address) =
-                (this.emit(Op::FromBits, [bits]), this.serve(service::FIND, site, table, bits));
-            Ok(vec![
-                position(this.int(Op::Less, NO, address)),
-                Value::number(key),
-                this.read(Place::Item(site), address)?,
-            ])
-        })?;
-        Ok((entry[0].position(), [entry.remove(1), entry.remove(1)]))
+        self.for_case(table, append)
     }
 }

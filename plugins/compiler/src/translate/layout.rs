@@ -7,14 +7,15 @@ use std::collections::HashMap;
 
 use super::{Case, Flow, Kind, Place, Site, Translator, Value};
 use crate::{
-    Program, Text,
+    Key, Program, Text,
     ir::{NO, Op, Operand},
     runtime::{
         JOURNAL, MARK, NOTED, SPARE_NOTES,
         heap::{Format, Part, Shape},
         service,
-        tables::{CAPACITY, HEADER, ITEMS, LENGTH, MAP, ROOM},
+        tables::{CAPACITY, HEADER, ITEMS, LENGTH, MAP, ROOM, STAMP},
     },
+    sort_for_loop,
 };
 
 /// The items that a list has room for from the start, if its constructor gives no count.
@@ -25,12 +26,10 @@ pub struct Layout {
     pub fields: Vec<Text>,
     /// A number may be a key out of turn, so a table may have a map.
     pub is_keyed: bool,
-    /// An entry may be removed, or the table's past is unknown for another reason.
+    /// A numbered entry may be removed, or the table's past is unknown for another reason.
     pub is_irregular: bool,
     /// A root may lead to it, so it outlives the call.
     pub is_lasting: bool,
-    /// The frozen table that is asked for what it lacks.
-    pub fallback: Option<u32>,
 }
 
 impl Translator<'_> {
@@ -84,27 +83,54 @@ impl Translator<'_> {
         self.make(site, room, &[])
     }
 
-    /// A table with these fields. For any other key, the frozen table `fallback` is asked.
-    pub fn new_record(&mut self, which: usize, fields: &[(&str, Value)], fallback: u32) -> Flow<Value> {
+    /// A table with these fields, and with a frozen `metatable`. If that is exotic, to read any other key is an error.
+    pub fn new_record(&mut self, which: usize, fields: &[(&str, Value)], metatable: u32) -> Flow<Value> {
         let site = self.site(2 * which);
-        self.revise(site, |layout| layout.fallback = Some(fallback));
-        self.make(site, None, fields)
+        self.make_record(site, None, fields, metatable)
     }
 
     /// The same for a root of a [`Heap`](crate::Heap). Also gives its address.
-    pub fn new_root(&mut self, fields: &[(&str, Value)], fallback: u32) -> Flow<(Value, Operand)> {
-        self.revise(Program::ROOT, |layout| (layout.fallback, layout.is_lasting) = (Some(fallback), true));
-        self.make(Program::ROOT, Some([NO; 2]), fields).map(|root| (root.clone(), root.position()))
+    pub fn new_root(&mut self, fields: &[(&str, Value)], metatable: u32) -> Flow<(Value, Operand)> {
+        self.revise(Program::ROOT, |layout| layout.is_lasting = true);
+        self.make_record(Program::ROOT, Some([NO; 2]), fields, metatable)
+            .map(|root| (root.clone(), root.position()))
+    }
+
+    fn make_record(
+        &mut self,
+        site: Site,
+        room: Option<[Operand; 2]>,
+        fields: &[(&str, Value)],
+        metatable: u32,
+    ) -> Flow<Value> {
+        let fields =
+            fields.iter().map(|(name, value)| (self.snapshot.intern(name.as_bytes()), value.clone()));
+        let fields = Vec::from_iter(fields.chain([(Text::METATABLE, Kind::Frozen(metatable).into())]));
+        self.make(site, room, &fields)
+    }
+
+    /// The fields that a loop over the table may visit, in its order.
+    pub(super) fn own_fields(&self, site: Site) -> Vec<Text> {
+        let is_hidden = |name| {
+            name == Text::METATABLE || (site == Program::ROOT && self.host.is_constant(&self.spelling(name)))
+        };
+        let mut names =
+            Vec::from_iter(self.layout(site).fields.iter().copied().filter(|&name| !is_hidden(name)));
+        sort_for_loop(&mut names, |&name| Key::Text(self.snapshot.bytes(name)));
+        names
     }
 
     pub fn root(&mut self, address: Operand) -> Value {
         Case::new(Kind::Table(Program::ROOT), address).into()
     }
 
-    fn make(&mut self, site: Site, room: Option<[Operand; 2]>, given: &[(&str, Value)]) -> Flow<Value> {
-        let given: Vec<_> =
-            given.iter().map(|(name, value)| (self.snapshot.intern(name.as_bytes()), value)).collect();
-        given.iter().try_for_each(|&(name, value)| self.add_field(site, name, value))?;
+    pub(super) fn make(
+        &mut self,
+        site: Site,
+        room: Option<[Operand; 2]>,
+        given: &[(Text, Value)],
+    ) -> Flow<Value> {
+        given.iter().try_for_each(|(name, value)| self.add_field(site, *name, value))?;
         let capacity = room.and_then(|room| room[0].as_int()).filter(|&items| items > 0);
         let (capacity, fields_end) =
             (capacity.map_or(USUAL_CAPACITY, |items| items as usize), self.size(site));
@@ -121,9 +147,14 @@ impl Translator<'_> {
                 let items = self.int(Op::Multiply, items, 1i64 << 32);
                 self.int(Op::Add, items, others)
             });
-            for (word, value) in
-                [(LENGTH, NO), (CAPACITY, capacity.into()), (ITEMS, items), (MAP, NO), (ROOM, room)]
-            {
+            for (word, value) in [
+                (LENGTH, NO),
+                (CAPACITY, capacity.into()),
+                (ITEMS, items),
+                (MAP, NO),
+                (ROOM, room),
+                (STAMP, NO),
+            ] {
                 let address = self.int(Op::Add, table, word);
                 self.code.store(address, value, Op::Load);
             }
@@ -144,6 +175,15 @@ impl Translator<'_> {
     pub(super) fn copy_table(&mut self, site: Site, table: Operand) -> Flow<Value> {
         let width = if self.is_list(site) { self.item_width(site) } else { 0 };
         let copy = self.emit(Op::Serve(service::COPY), [table, self.size(site).into(), width.into()]);
+        // The machine's copy of a table that refuses unknown keys does not refuse them.
+        let metatable = self.field(site, copy, Text::METATABLE)?;
+        for case in metatable.cases() {
+            if matches!(case.kind, Kind::Frozen(place) if self.snapshot.table(place).is_some_and(|table| table.is_exotic))
+            {
+                let is_it = self.is(&metatable, case.kind);
+                self.when(is_it, |this| this.set_field(site, copy, Text::METATABLE, &Value::nil()))?;
+            }
+        }
         Ok(Case::new(Kind::Table(site), copy).into())
     }
 
@@ -161,9 +201,7 @@ impl Translator<'_> {
         for case in value.cases() {
             let complaint = match case.kind {
                 Kind::Unwritten(_) => "keeps a string that it has put together",
-                Kind::Table(inner)
-                    if is_lasting && (inner == Program::ROOT || self.layout(inner).fallback.is_none()) =>
-                {
+                Kind::Table(inner) if is_lasting => {
                     self.revise(inner, |layout| layout.is_lasting = true);
                     continue;
                 }
@@ -183,11 +221,7 @@ impl Translator<'_> {
         let known = self.admit(place, &kept)?;
         // With one layout for all the tables that a lasting place may hold, each use of it is written only once.
         let mut sites = known.cases().iter().filter_map(|case| match case.kind {
-            Kind::Table(inner)
-                if is_lasting && inner != Program::ROOT && self.layout(inner).fallback.is_none() =>
-            {
-                Some(inner)
-            }
+            Kind::Table(inner) if is_lasting && inner != Program::ROOT => Some(inner),
             _ => None,
         });
         let first = sites.next();

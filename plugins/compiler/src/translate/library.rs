@@ -9,6 +9,7 @@ use crate::{
 
 /// The place of `math.pow` in [`FUNCTIONS`].
 pub const POWER: usize = 0;
+pub const USES_NEXT: &str = "uses `next` for more than to see whether a table is empty";
 const MOST_UNPACKED: i64 = 32;
 const ALL_BITS: i64 = u32::MAX as i64;
 
@@ -46,6 +47,10 @@ impl Translator<'_> {
                     Constant::number(0.0).into(),
                 ]
             }
+            ("next", _) => return Err(self.unsupported(USES_NEXT)),
+            ("setmetatable", [table, metatable]) => {
+                self.set_metatable(table, metatable).map(|()| vec![table.clone()])?
+            }
             ("select", [which, rest @ ..]) => self.select_from(which, rest)?,
             ("type" | "typeof", [value]) => vec![self.map_cases(value, Self::type_name)?],
             ("tostring", [value]) if !value.may_be(|kind| !kind.is_string()) => arguments,
@@ -73,6 +78,22 @@ impl Translator<'_> {
                 self.spend(HOST_STEPS);
                 self.host.call(self, &name, &arguments)?
             }
+        })
+    }
+
+    /// `next(table)`. Which key the machine finds first depends on how the table grew.
+    pub(super) fn first_key(&mut self, table: &Value) -> Flow<Value> {
+        self.spend(HOST_STEPS);
+        self.map_cases(table, |this, table| {
+            let has_keys = match table.kind {
+                Kind::Table(site) => this.has_keys(site, table.word())?,
+                _ => {
+                    let test = this.builtin_named("table.haskeys");
+                    this.call_for(&test, &[table.clone().into()])
+                        .and_then(|[has_keys]| this.condition(&has_keys))?
+                }
+            };
+            Ok(this.select(has_keys, &Kind::SomeKey.into(), &Value::nil()))
         })
     }
 
@@ -180,7 +201,6 @@ impl Translator<'_> {
             Kind::False | Kind::True => "boolean",
             Kind::Number => "number",
             Kind::Table(_) | Kind::Host(..) => "table",
-
             Kind::Frozen(place) if self.snapshot.table(place).is_some() => "table",
             kind if kind.is_string() => "string",
             kind if self.is_function(kind) => "function",
@@ -193,7 +213,6 @@ impl Translator<'_> {
     fn is_frozen(&mut self, table: &Case) -> Flow<Value> {
         match table.kind {
             Kind::Table(_) => Ok(Constant::Flag(false).into()),
-
             Kind::Frozen(place) => Err(self.host.change_frozen(self, place)),
             Kind::Host(..) => Err(self.unsupported("changes a table that outlives the call")),
             _ => Err(Stop),

@@ -133,15 +133,17 @@ impl Translator<'_> {
             }
             _ => (self.without(&first, Kind::Nil)?, Visit::InOrder),
         };
-        let keys = self.begin_visit(&table, visit)?;
+        let plan = self.begin_visit(&table, visit)?;
         frame.registers[base + 2] = position(NO);
         let header = self.open_loop(key, &mut frame.registers)?;
         frame.loops.insert(key, header);
         let at = frame.registers[base + 2].position();
-        let runs = self.is_within(&table, keys, at, visit)?;
+        // The machine calls a function for each turn, unless the keys lie in order.
+        self.spend(4 * STEPS);
+        let runs = self.is_within(&table, plan, at, visit)?;
         self.fork(frame, runs, false, exit, None)?;
         frame.registers[base + 2] = position(self.int(Op::Add, at, YES));
-        let (is_there, entry) = self.entry_at(&table, keys, at)?;
+        let (is_there, entry) = self.entry_at(&table, plan, at, visit)?;
         self.either(is_there, |this, is_there| {
             if is_there { Ok(()) } else { this.close_loop(frame, key) }.map(|()| Vec::new())
         })?;
@@ -192,7 +194,7 @@ impl Translator<'_> {
         table: &Value,
         mut body: impl FnMut(&mut Self, &Value, &Value) -> Flow<()>,
     ) -> Flow<()> {
-        self.by_case(table, |this, table| this.each_entry(table, &mut body).map(|()| Vec::new())).map(drop)
+        self.for_case(table, |this, table| this.each_entry(table, &mut body))
     }
 
     pub(super) fn each_entry(
@@ -201,7 +203,7 @@ impl Translator<'_> {
         mut body: impl FnMut(&mut Self, &Value, &Value) -> Flow<()>,
     ) -> Flow<()> {
         if let Kind::Table(site) = table.kind {
-            for name in self.layout(site).fields.clone() {
+            for name in self.own_fields(site) {
                 let value = self.field(site, table.word(), name)?;
                 let is_there = self.is_not(&value, Kind::Nil);
                 self.when(is_there, |this| {
@@ -215,21 +217,21 @@ impl Translator<'_> {
             return entries.into_iter().try_for_each(|(key, value)| body(self, &key.into(), &value.into()));
         }
         let table = &table.clone().into();
-        let keys = self.begin_visit(table, Visit::Numbered)?;
+        let plan = self.begin_visit(table, Visit::Numbered)?;
         let turn = |this: &mut Self, at| {
-            let (is_there, entry) = this.entry_at(table, keys, at)?;
+            let (is_there, entry) = this.entry_at(table, plan, at, Visit::Numbered)?;
             this.when(is_there, |this| body(this, &entry[0], &entry[1]))
         };
-        self.repeat(|this, at| this.is_within(table, keys, at, Visit::Numbered), turn)
+        self.repeat(|this, at| this.is_within(table, plan, at, Visit::Numbered), turn)
     }
 
-    /// Gives the address of a list of the keys to visit, or 0 if none is needed.
+    /// Gives the [plan](super::visits) of the loop, or 0 if none is needed.
     fn begin_visit(&mut self, table: &Value, visit: Visit) -> Flow<Operand> {
         if let Some(tables) = self.frozen_tables(table) {
             return self.begin_frozen(&tables).map(|()| NO);
         }
         let begin = |this: &mut Self, case: &Case| match (case.kind, case.object()) {
-            (Kind::Table(site), _) => this.list_keys(site, case.word(), visit),
+            (Kind::Table(site), _) => this.plan_visit(site, case.word(), visit),
             (Kind::Frozen(place), _) => this.begin_frozen(&[place]).map(|()| NO),
             (_, Some(object)) => this.host.begin_visit(this, object, visit == Visit::Leading).map(|()| NO),
             _ => Err(Stop),
@@ -237,9 +239,9 @@ impl Translator<'_> {
         Ok(self.map_cases(table, |this, case| begin(this, case).map(position))?.position())
     }
 
-    fn is_within(&mut self, table: &Value, keys: Operand, at: Operand, visit: Visit) -> Flow<Operand> {
+    fn is_within(&mut self, table: &Value, plan: Operand, at: Operand, visit: Visit) -> Flow<Operand> {
         let span = |this: &mut Self, case: &Case| match (case.kind, case.object()) {
-            (Kind::Table(site), _) => this.table_span(site, case.word(), keys),
+            (Kind::Table(site), _) => this.table_span(site, case.word(), plan, visit),
             (_, Some(object)) => this.host.span(this, object),
             _ => this.frozen_span(&case.clone().into(), visit),
         };
@@ -251,13 +253,19 @@ impl Translator<'_> {
     }
 
     /// Whether there is an entry at this position, and its key and value.
-    fn entry_at(&mut self, table: &Value, keys: Operand, at: Operand) -> Flow<(Operand, Vec<Value>)> {
+    fn entry_at(
+        &mut self,
+        table: &Value,
+        plan: Operand,
+        at: Operand,
+        visit: Visit,
+    ) -> Flow<(Operand, Vec<Value>)> {
         if self.frozen_tables(table).is_some() {
             return Ok((YES, self.frozen_entry(table, at)?.into()));
         }
         let mut entry = self.by_case(table, |this, case| {
             let (is_there, [key, value]) = match (case.kind, case.object()) {
-                (Kind::Table(site), _) => this.table_entry(site, case.word(), keys, at)?,
+                (Kind::Table(site), _) => this.table_entry(site, case.word(), plan, at, visit)?,
                 (_, Some(object)) => {
                     this.spend(HOST_STEPS);
                     this.host.entry(this, object, at)?

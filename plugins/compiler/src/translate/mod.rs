@@ -17,6 +17,7 @@ mod operators;
 mod strings;
 mod tables;
 mod value;
+mod visits;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};

@@ -2,7 +2,7 @@
 
 use super::{Case, Flow, Kind, Place, Site, Stop, Translator, Value, host::HOST_STEPS, loops::position};
 use crate::{
-    Program, Text,
+    Constant, Program, Text,
     ir::{Op, Operand},
 };
 
@@ -54,10 +54,7 @@ impl Translator<'_> {
             }
             _ => Err(Stop),
         };
-        self.by_case(table, |this, table| {
-            this.by_case(key, |this, key| assign(this, table, key).map(|()| Vec::new()))
-        })
-        .map(drop)
+        self.for_case(table, |this, table| this.for_case(key, |this, key| assign(this, table, key)))
     }
 
     pub fn length(&mut self, table: &Value) -> Flow<Value> {
@@ -85,17 +82,57 @@ impl Translator<'_> {
             // Compiled code never gives a table any other key.
             _ => Value::nil(),
         };
-        let Some(fallback) = self.layout(site).fallback else { return Ok(own) };
-        match self.snapshot.table(fallback).map(|fallback| {
-            (fallback.is_exotic, fallback.entries.iter().find(|entry| entry.0.kind() == key.kind))
-        }) {
-            Some((_, Some(&(_, inherited)))) => {
-                let is_nil = self.is(&own, Kind::Nil);
-                Ok(self.select(is_nil, &inherited.into(), &own.narrowed(|kind| kind != Kind::Nil)))
-            }
-            Some((false, None)) => Ok(own),
-            _ => self.without(&own, Kind::Nil),
+        let metatable = self.field(site, table, Text::METATABLE)?;
+        if metatable == Value::nil() {
+            return Ok(own);
         }
+        let is_nil = self.is(&own, Kind::Nil);
+        let look = |this: &mut Self, is_nil| match is_nil {
+            true => this
+                .map_cases(&metatable, |this, metatable| this.look_behind(metatable.kind, key))
+                .map(|value| vec![value]),
+            false => Ok(vec![own.narrowed(|kind| kind != Kind::Nil)]),
+        };
+        Ok(self.either(is_nil, look)?.remove(0))
+    }
+
+    /// What a table with this metatable gives for a key that it lacks.
+    fn look_behind(&mut self, metatable: Kind, key: &Case) -> Flow<Value> {
+        let Kind::Frozen(place) = metatable else { return Ok(Value::nil()) };
+        let index = Constant::Text(self.snapshot.intern(b"__index"));
+        match self.snapshot.table(place).filter(|table| !table.is_exotic).ok_or(Stop)?.get(index) {
+            Some(behind) => self.index(&behind.into(), &key.clone().into()),
+            None => Ok(Value::nil()),
+        }
+    }
+
+    /// For a class: a metatable that was made while the script loaded, and whose only metamethod is a table as `__index`.
+    pub(super) fn set_metatable(&mut self, table: &Value, metatable: &Value) -> Flow<()> {
+        let is_class = |place| {
+            let is_plain = |&(key, value): &(Constant, Constant)| match (key, value) {
+                (Constant::Text(name), Constant::Frozen(behind))
+                    if self.snapshot.bytes(name) == b"__index" =>
+                {
+                    self.snapshot.table(behind).is_some()
+                }
+                (Constant::Text(name), _) => !self.snapshot.bytes(name).starts_with(b"__"),
+                _ => true,
+            };
+            self.snapshot
+                .table(place)
+                .is_some_and(|class| !class.is_exotic && class.entries.iter().all(is_plain))
+        };
+        if !self.frozen_tables(metatable).is_some_and(|places| places.into_iter().all(is_class)) {
+            return Err(
+                self.unsupported("sets a metatable that is new, or has more than a table as `__index`")
+            );
+        }
+        self.for_case(table, |this, table| match table.kind {
+            Kind::Table(site) if site != Program::ROOT => {
+                this.set_field(site, table.word(), Text::METATABLE, metatable)
+            }
+            _ => Err(this.unsupported("sets the metatable of a table that it has not made")),
+        })
     }
 
     pub(super) fn field(&mut self, site: Site, table: Operand, name: Text) -> Flow<Value> {
@@ -106,7 +143,7 @@ impl Translator<'_> {
         self.read(Place::Field(site, name), address)
     }
 
-    fn set_field(&mut self, site: Site, table: Operand, name: Text, value: &Value) -> Flow<()> {
+    pub(super) fn set_field(&mut self, site: Site, table: Operand, name: Text, value: &Value) -> Flow<()> {
         self.spend(1);
         self.add_field(site, name, &Value::nil())?;
         let value = self.fit_to_keep(Place::Field(site, name), site, value)?;

@@ -24,6 +24,8 @@ pub enum Kind {
     Itself,
     /// Its word is an integer that only the translator's own loops see.
     Position,
+    /// What `next` gives of a table that is not empty. It may only be tested for nil.
+    SomeKey,
     Text(Text),
     /// A string of at most this length that is never worked out. It can serve as an error's message.
     Unwritten(u32),
@@ -66,6 +68,7 @@ impl Kind {
             Self::Absent => (0, 4),
             Self::Itself => (0, 5),
             Self::Position => (0, 6),
+            Self::SomeKey => (0, 7),
             Self::Text(text) => (1, text.0),
             Self::Builtin(name) => (2, name.0),
             Self::Frozen(place) => (3, place),

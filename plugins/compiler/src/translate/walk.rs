@@ -5,7 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Case, Flow, Kind, Place, Stop, Translator, Value, flow::Edge, loops::Header};
+use super::{
+    Case, Flow, Kind, Place, Stop, Translator, Value, flow::Edge, library::USES_NEXT, loops::Header,
+};
 use crate::{
     Constant,
     bytecode::{Capture, Comparison, Instruction, Prototype, Source},
@@ -101,6 +103,12 @@ impl Translator<'_> {
     }
 
     pub(super) fn get(&mut self, frame: &Frame, register: usize) -> Flow<Value> {
+        let value = self.get_to_test(frame, register)?;
+        if value.case(Kind::SomeKey).is_some() { Err(self.unsupported(USES_NEXT)) } else { Ok(value) }
+    }
+
+    /// For asking only whether it is nil, or true.
+    fn get_to_test(&mut self, frame: &Frame, register: usize) -> Flow<Value> {
         let held = &frame.registers[register];
         if frame.is_shared(register) { self.through_cell(held) } else { Ok(held.clone()) }
     }
@@ -175,7 +183,7 @@ impl Translator<'_> {
                 (to, self.concatenate(&parts)?)
             }
             I::Not(to, from) => {
-                let is_true = self.get(frame, from).map(|value| self.is_true(&value))?;
+                let is_true = self.get_to_test(frame, from).map(|value| self.is_true(&value))?;
                 let is_false = self.not(is_true);
                 (to, self.flag(is_false))
             }
@@ -215,7 +223,12 @@ impl Translator<'_> {
             I::Call { function, arguments, results } => {
                 let (callee, arguments) =
                     (self.get(frame, function)?, self.gather(frame, function + 1, arguments)?);
-                let values = self.call(&callee, &arguments)?;
+                let values = match &arguments[..] {
+                    [table] if results == Some(1) && callee == self.builtin_named("next") => {
+                        vec![self.first_key(table)?]
+                    }
+                    _ => self.call(&callee, &arguments)?,
+                };
                 frame.registers[function..].fill(Value::nil());
                 self.scatter(frame, function, results, values)
             }
@@ -234,13 +247,14 @@ impl Translator<'_> {
                 Err(Stop)
             }
             I::Test { value, jumps_if, to } => {
-                let is_true = self.get(frame, value).map(|value| self.is_true(&value))?;
+                let is_true = self.get_to_test(frame, value).map(|value| self.is_true(&value))?;
                 self.fork(frame, is_true, jumps_if, to, Some((value, Kind::is_true)))
             }
             I::Compare { comparison, left, right, jumps_if, to } => {
-                let (a, b) = (self.get(frame, left)?, self.source(frame, right)?);
                 let is_of_nil =
                     matches!((comparison, right), (Comparison::Equal, Source::Constant(Constant::Nil)));
+                let a = if is_of_nil { self.get_to_test(frame, left) } else { self.get(frame, left) }?;
+                let b = self.source(frame, right)?;
                 let is_nil: fn(Kind) -> bool = |kind| kind == Kind::Nil;
                 let holds = self.compare(comparison, &a, &b)?;
                 self.fork(frame, holds, jumps_if, to, is_of_nil.then_some((left, is_nil)))

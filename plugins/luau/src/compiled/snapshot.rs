@@ -43,7 +43,7 @@ impl<'a> Camera<'a> {
     fn name_functions(&mut self, library: &mlua::Table, prefix: &str) -> Result<()> {
         for pair in library.pairs::<String, Value>() {
             match pair? {
-                // It refuses only tables whose keys compiled code cannot have.
+                // Compiled loops are in order by themselves.
                 (name, function) if name == CHECK => _ = self.name(function, "identity"),
                 (name, function @ Value::Function(_)) => _ = self.name(function, &format!("{prefix}{name}")),
                 (name, Value::Table(part)) if prefix.is_empty() => {
@@ -146,7 +146,9 @@ impl<'a> Camera<'a> {
         let entry = |pair: mlua::Result<(Value, Value)>| {
             pair.map_err(Into::into).and_then(|(key, value)| Ok((self.refer(key)?, self.refer(value)?)))
         };
-        let mut copy = Table::new(table.pairs().map(entry).collect::<Result<_>>()?, table.raw_len());
+        let mut entries = table.pairs().map(entry).collect::<Result<Vec<_>>>()?;
+        self.snapshot.sort(&mut entries);
+        let mut copy = Table::new(entries, table.raw_len());
         for pair in table.metatable().iter().flat_map(mlua::Table::pairs::<Value, Value>) {
             match pair? {
                 (Value::String(key), Value::Table(fallback)) if key == "__index" => {

@@ -109,7 +109,7 @@ impl Scripted {
         let (Machine { vm, .. }, handover) = self.engines.machine.get()?.as_ref().ok()?;
         let (native, table) = (self.engines.native.get()?.as_ref()?, interpreter.blank(node)?);
         let blank = vm.attempt(interpreter.table(&table))?;
-        vm.attempt(handover.as_ref()?.fill(vm, &self.frame, &mut native.borrow_mut(), root, blank))
+        vm.attempt(handover.as_ref()?.fill(interpreter, &mut native.borrow_mut(), root, blank))
             .map(|()| table)
     }
 }

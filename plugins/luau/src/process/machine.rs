@@ -329,6 +329,11 @@ impl<'a> Interpreter<'a> {
         Ok(self.machine.vm.lua.registry_value(table)?)
     }
 
+    /// The metatable of the messages of a kind that has a name.
+    pub fn guard_of_message(self, kind: usize) -> Result<Table> {
+        self.table(&self.machine.message_tables[kind].guard)
+    }
+
     pub fn leads(self, node: NodeId, table: &RegistryKey) -> Option<bool> {
         whereabouts::set_node(Some(node));
         self.machine.vm.call(

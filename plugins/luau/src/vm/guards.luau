@@ -1,6 +1,7 @@
 --!strict
--- The metamethods of the tables that the host shows to a script. Their metatables, or guards, hold what they need.
-local globals: any, check_order: (any) -> any = ...
+-- The metamethods of the tables that the host shows to a script, whose metatables, or guards, hold what they need.
+-- And the loops over these and all other tables.
+local globals: any, keys_in_order: (any) -> { any }?, check_name: string = ...
 local raw_pairs, raw_ipairs, raw_next, raw_clone = globals.pairs, globals.ipairs, globals.next, globals.table.clone
 
 local function missing(entries: any, key: any): any
@@ -25,10 +26,22 @@ local function guard_of(entries: any): any
 	return if type(guard) == "table" and rawget(guard, "__index") == missing then guard else nil
 end
 
+local function visit(entries: any, keys: { any }): () -> (any, any)
+	local place = 0
+	return function(): (any, any)
+		repeat
+			place += 1
+		until keys[place] == nil or rawget(entries, keys[place]) ~= nil
+		return keys[place], if keys[place] == nil then nil else rawget(entries, keys[place])
+	end
+end
+
 function globals.pairs(entries: any): ...any
-	local guard = guard_of(entries)
+	local keys, guard = keys_in_order(entries), guard_of(entries)
 	if guard and guard.members then
 		return members(entries)
+	elseif keys then
+		return visit(entries, keys)
 	end
 	return raw_pairs(entries)
 end
@@ -44,15 +57,38 @@ function globals.ipairs(entries: any): ...any
 	return raw_ipairs(entries)
 end
 
--- Which field comes first must not depend on whether one is withheld.
-function globals.next(entries: any, after: any): ...any
-	return raw_next(if after == nil and guard_of(entries) then check_order(entries) else entries, after)
+-- Which field comes first must not depend on an address, or on whether one is withheld.
+local function next_entry(entries: any, after: any): ...any
+	local key, value = raw_next(entries, after)
+	if type(key) == "table" or type(key) == "function" or (after == nil and guard_of(entries)) then
+		keys_in_order(entries)
+	end
+	return key, value
+end
+globals.next = next_entry
+
+-- Every `for ... in` passes its operands through this.
+globals[check_name] = function(first: any, ...: any): ...any
+	if type(first) == "table" then
+		local keys = keys_in_order(first)
+		local metatable = keys and getmetatable(first)
+		if keys and not (type(metatable) == "table" and (rawget(metatable, "__iter") or rawget(metatable, "__call"))) then
+			return visit(first, keys)
+		end
+	elseif first == next_entry and type((...)) == "table" and select(2, ...) == nil then
+		return globals.pairs((...))
+	end
+	return first, ...
 end
 
 function globals.table.clone(entries: any): any
 	local copy = raw_clone(entries)
-	-- A copy reads every field, so it must fail as a loop does if one is withheld.
-	return if guard_of(copy) then setmetatable(check_order(copy), nil) else copy
+	if guard_of(copy) then
+		-- A copy reads every field, so it must fail as a loop does if one is withheld.
+		keys_in_order(copy)
+		setmetatable(copy, nil)
+	end
+	return copy
 end
 
 return missing, length, members

@@ -1,9 +1,9 @@
-//! Keeps the order of `for ... in` the same in every run.
+//! Gives `for ... in` the order of [`faultgap_compiler::sort_for_loop`], in every run and with or without compiling.
 //!
-//! Luau orders keys that are tables or functions by their addresses, and has no hook on iteration. So the source is
+//! Luau's own order depends on how a table grew, and on addresses, and it has no hook on iteration. So the source is
 //! rewritten: `for k in t do` becomes `for k in CHECK( t ) do`, on the same lines.
 
-/// The global that refuses such a table, and returns anything else.
+/// The global that puts a loop in order. It is in `guards.luau`.
 pub const CHECK: &str = "__in_order";
 
 /// `source` must be valid Luau, in which `in` is a keyword of `for` alone.

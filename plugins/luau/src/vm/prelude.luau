@@ -1,8 +1,8 @@
 --!strict
 -- Runs before every script. It replaces the parts of the library whose results could differ from run to run.
-local globals: any, host: { [string]: any }, check_order: (...any) -> ...any, write_line: (string) -> () = ...
-local spend: (entries: number) -> (), script: string, running_module: () -> number = select(5, ...)
-local raw_tostring, raw_format, raw_pairs, raw_next = tostring, globals.string.format, globals.pairs, globals.next
+local globals: any, host: { [string]: any }, write_line: (string) -> () = ...
+local spend: (entries: number) -> (), script: string, running_module: () -> number = select(4, ...)
+local raw_tostring, raw_format = tostring, globals.string.format
 
 -- Writing a line is as much work as going through this many entries.
 local PRINTING = 2000
@@ -39,18 +39,6 @@ function globals.print(...: any)
 	end
 	spend(PRINTING)
 	write_line(table.concat(values, "\t", 1, values.n))
-end
-
-function globals.pairs(entries: any): ...any
-	return raw_pairs((check_order(entries)))
-end
-
-function globals.next(entries: any, after: any): ...any
-	local key, value = raw_next(entries, after)
-	if has_address(key) then
-		check_order(entries)
-	end
-	return key, value
 end
 
 globals.table.foreach = nil

@@ -56,16 +56,14 @@ pub fn furnish(lua: &Lua, stack: &Stack, path: &str) -> Result<Guards> {
         whereabouts::print(&line.to_string_lossy());
         Ok(())
     })?;
-    globals.raw_set(loops::CHECK, stack.order_check()?)?;
     let [library, guards, prelude] =
         PRELUDES.each_ref().map(|code| lua.load(&code[..]).set_name("=prelude").set_mode(ChunkMode::Binary));
     let (spend, weigh) = stack.scales()?;
     library.call::<()>((&globals, &spend, weigh))?;
-    let (missing, length, members) = guards.call((&globals, globals.raw_get::<Value>(loops::CHECK)?))?;
+    let (missing, length, members) = guards.call((&globals, stack.keys_in_order()?, loops::CHECK))?;
     prelude.call::<()>((
         &globals,
         stack.library(REQUESTS)?,
-        globals.raw_get::<Value>(loops::CHECK)?,
         write_line,
         spend,
         path,

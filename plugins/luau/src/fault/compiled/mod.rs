@@ -10,7 +10,7 @@ mod shared;
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use faultgap_compiler::{
-    Constant, Entries, Entry, Flow, Kind, Memory, Op, Program, Services, Stop, Translator, Value,
+    Constant, Entries, Entry, Flow, Kind, Memory, Op, Program, Services, Translator, Value,
 };
 use faultgap_kernel::{
     Stream,
@@ -46,6 +46,7 @@ mod word {
 /// The services that read and write a table that rules change. They take it, and a key's tag and bits.
 const GET: u32 = 0;
 const SET: u32 = 1;
+const LENGTH: u32 = 2;
 
 const VERDICTS: [&str; 3] = ["drop", "duplicate", "garble"];
 const PASS: i64 = 3;
@@ -152,7 +153,8 @@ impl Rules {
             changed.into_iter().for_each(|table| shared.keep_aside(&mut snapshot, table));
         };
         compiled::note(&program.remarks, "the messages that come to it pass");
-        let (mut memory, changes) = (Memory::default(), Changes::new(limits.bytes));
+        let (mut memory, changes) =
+            (Memory::default(), Changes::new(limits.bytes, &shared, &program.snapshot));
         shared.write_variables(&mut memory);
         let (reads_ends, reads_time) =
             (program.reads(word::SENDER) || program.reads(word::RECEIVER), program.reads(word::NOW));
@@ -181,9 +183,9 @@ fn answer(code: &mut Translator, rule: Constant) -> Flow<()> {
             _ => code.index_among(&VERDICTS, &case.clone().into())?,
         };
         code.store(word::VERDICT, verdict);
-        Ok::<_, Stop>(Vec::new())
+        Ok(())
     };
-    code.by_case(&verdict, store).map(drop)
+    code.for_case(&verdict, store)
 }
 
 impl Native {
@@ -225,6 +227,14 @@ struct Server<'a> {
     draws: Stream,
 }
 
+impl Server<'_> {
+    #[inline]
+    fn get(&self, (table, key): (u16, Constant)) -> Constant {
+        let first = || self.program.snapshot.table(self.shared.tables[usize::from(table)])?.get(key);
+        self.changes.get((table, key)).or_else(first).unwrap_or(Constant::Nil)
+    }
+}
+
 impl Services for Server<'_> {
     fn serve(&mut self, service: u32, [a, b, c]: [i64; 3], words: &mut [i64]) -> Option<i64> {
         let key = || Some((a as u16, Kind::constant(b, c as u64)?.as_key()));
@@ -232,13 +242,11 @@ impl Services for Server<'_> {
             draws::WHOLE => Some(self.draws.random_range(a..=b)),
             draws::FRACTION => Some(self.draws.random::<f64>().to_bits() as i64),
             GET => {
-                let (table, key) = key()?;
-                let first = || self.program.snapshot.table(self.shared.tables[usize::from(table)])?.get(key);
-                let [tag, bits] =
-                    self.changes.get((table, key)).or_else(first).unwrap_or(Constant::Nil).encoded();
+                let [tag, bits] = self.get(key()?).encoded();
                 words[word::VALUE] = bits;
                 Some(tag)
             }
+            LENGTH => self.changes.length(a as u16),
             _ => self
                 .changes
                 .set(key()?, Kind::constant(words[word::VALUE], words[word::VALUE + 1] as u64)?)

@@ -4,7 +4,7 @@ use std::{cell::RefCell, collections::BTreeSet};
 
 use faultgap_compiler::{Constant, Flow, Host, Kind, Object, Op, Operand, Stop, Translator, Value};
 
-use super::{GET, SET, shared::Shared, word};
+use super::{GET, LENGTH, SET, shared::Shared, word};
 use crate::{compiled::draws, random::RANDOM};
 
 /// The detail of each is its place in [`Shared`].
@@ -110,8 +110,8 @@ impl Host for Objects<'_> {
         code.guard(is_number).and_then(|()| self.set(code, object, &Value::number(key), value))
     }
 
-    fn length(&self, code: &mut Translator, _: Object) -> Flow<Operand> {
-        Err(code.unsupported("takes the length of a lasting table that it changes"))
+    fn length(&self, code: &mut Translator, table: Object) -> Flow<Operand> {
+        Ok(code.ask(LENGTH, [usize::from(table.detail).into()]))
     }
 
     fn begin_visit(&self, code: &mut Translator, _: Object, _: bool) -> Flow<()> {

@@ -110,6 +110,8 @@ pub struct Changes {
     /// In the order in which they were first written, which decides the order of a loop on the machine.
     entries: IndexMap<(u16, Constant), Constant, FixedState>,
     most_entries: usize,
+    /// Of each table, unless it may have a gap. A bail discards them, so they are not undone.
+    lengths: Vec<Option<i64>>,
     /// Places in `entries` with their old values, which new ones lack.
     overwritten: Vec<(usize, Option<Constant>)>,
     old_variables: Vec<[i64; 2]>,
@@ -117,9 +119,23 @@ pub struct Changes {
 
 impl Changes {
     /// The machine has this many `bytes` to spare.
-    pub fn new(bytes: u64) -> Self {
+    pub fn new(bytes: u64, shared: &Shared, snapshot: &Snapshot) -> Self {
         let (entries, overwritten, old_variables) = Default::default();
-        Self { entries, most_entries: (bytes / BYTES_PER_ENTRY) as usize, overwritten, old_variables }
+        let length = |&table: &u32| {
+            snapshot.table(table)?.entries.iter().try_fold(0, |length, &(key, _)| extended(length, key))
+        };
+        let lengths = shared.tables.iter().map(length).collect();
+        Self {
+            entries,
+            most_entries: (bytes / BYTES_PER_ENTRY) as usize,
+            lengths,
+            overwritten,
+            old_variables,
+        }
+    }
+
+    pub fn length(&self, table: u16) -> Option<i64> {
+        self.lengths[usize::from(table)]
     }
 
     #[inline]
@@ -150,7 +166,16 @@ impl Changes {
 
     #[inline]
     pub fn set(&mut self, key: (u16, Constant), value: Constant) -> Option<()> {
+        let length = &mut self.lengths[usize::from(key.0)];
+        *length = length.and_then(|length| extended(length, key.1));
         self.overwritten.push(self.entries.insert_full(key, value));
         (self.entries.len() <= self.most_entries).then_some(())
     }
+}
+
+/// The length of a list once it has `key`. `None` if that leaves a gap.
+#[inline]
+fn extended(length: i64, key: Constant) -> Option<i64> {
+    let (Constant::Number(bits), next) = (key, (length + 1) as f64) else { return Some(length) };
+    (f64::from_bits(bits) <= next).then(|| length + i64::from(f64::from_bits(bits) == next))
 }

@@ -24,9 +24,9 @@ pub struct Functions {
     pub named: Vec<Option<Constant>>,
     pub properties: Vec<Constant>,
     pub columns: Vec<Constant>,
-    /// The frozen tables that are asked for what a node lacks, and for what a message does.
-    pub methods: u32,
-    pub strict: u32,
+    /// The frozen tables that stand for the metatables of nodes, and of each kind of message.
+    pub of_nodes: u32,
+    pub of_messages: Vec<u32>,
 }
 
 pub struct ProcessEntries {
@@ -131,7 +131,7 @@ impl<'a> Process<'a> {
         for (place, run) in self.variables(code).into_iter().enumerate() {
             fields.push((run.slot.variable.name, run.to_tables(code, place)?));
         }
-        let (node, address) = code.new_root(&fields, self.functions.methods)?;
+        let (node, address) = code.new_root(&fields, self.functions.of_nodes)?;
         code.store(word::ANSWER, address);
         self.function(Function::Init).map_or(Ok(()), |init| code.call(&init.into(), &[node]).map(drop))
     }
@@ -155,15 +155,14 @@ impl<'a> Process<'a> {
     }
 
     fn on_message(self, code: &mut Translator, kind: usize) -> Flow<()> {
+        let guard = self.functions.of_messages[kind];
         let (kind, port) = (&self.methods.frame.kinds[kind], code.input(word::ARGUMENTS));
         let (mut arguments, mut fields) = (vec![code.key_of(port)], Vec::new());
         for (place, run) in runs(code, &kind.fields, word::VALUES.into(), NO).0.into_iter().enumerate() {
             fields.push((run.slot.variable.name, run.to_tables(code, place + 1)?));
         }
         match kind.name {
-            Some(name) => {
-                arguments.extend([code.text(name), code.new_record(0, &fields, self.functions.strict)?])
-            }
+            Some(name) => arguments.extend([code.text(name), code.new_record(0, &fields, guard)?]),
             None => arguments.extend(fields.into_iter().map(|(_, value)| value)),
         }
         self.handle(code, Function::OnMessage, &arguments)

@@ -8,25 +8,37 @@ use mlua::{Table, Value};
 use super::{Native, Root, photograph};
 use crate::{
     compiled::snapshot::Camera,
-    process::frame::Frame,
+    process::{frame::Frame, machine::Interpreter},
     script::Instance,
-    vm::{Result, Vm},
+    vm::Result,
 };
 
 /// The machine's counterparts of the tables and functions that the script made while it loaded.
-pub struct Handover(HashMap<Constant, Value>);
+pub struct Handover {
+    originals: HashMap<Constant, Value>,
+    /// The frozen table that stands for the guard of each kind of message.
+    guards: Vec<u32>,
+}
 
 impl Handover {
     /// Nothing may have run on the machine but the script's top level.
     pub fn new(frame: &Frame, instance: &Instance) -> Result<Self> {
-        Ok(Self(photograph(frame, instance)?.0.originals))
+        let (camera, _, functions) = photograph(frame, instance)?;
+        Ok(Self { originals: camera.originals, guards: functions.of_messages })
     }
 
     /// Makes `node`, a table with a node's constants and methods, hold what `root` does.
-    pub fn fill(&self, vm: &Vm, frame: &Frame, native: &mut Native, root: &Root, node: Table) -> Result<()> {
+    pub fn fill(
+        &self,
+        interpreter: Interpreter,
+        native: &mut Native,
+        root: &Root,
+        node: Table,
+    ) -> Result<()> {
+        let (vm, frame) = (&interpreter.machine.vm, interpreter.frame);
         let Native { compiled, heap, .. } = native;
         let (program, root) = (&compiled.program, heap.root(root.place));
-        let original = |constant| Camera::original(vm, &self.0, &program.snapshot, constant);
+        let original = |constant| Camera::original(vm, &self.originals, &program.snapshot, constant);
         let mut fields = heap.contents(program, root).entries;
         fields.retain(|(key, _)| !matches!(key, Constant::Text(name) if frame.is_constant(&program.snapshot.spelling(*name))));
         let mut pending = vec![(node.clone(), fields)];
@@ -39,6 +51,11 @@ impl Handover {
                     Held::Table(inner) => {
                         let contents = heap.contents(program, inner);
                         let new = vm.lua.create_table_with_capacity(contents.room[0], contents.room[1])?;
+                        let metatable = |place| match self.guards.iter().position(|&guard| guard == place) {
+                            Some(kind) => interpreter.guard_of_message(kind),
+                            None => Ok(vm.lua.unpack(original(Constant::Frozen(place))?)?),
+                        };
+                        new.set_metatable(contents.metatable.map(metatable).transpose()?)?;
                         pending.push((new.clone(), contents.entries));
                         Value::Table(made.entry(inner).or_insert(new).clone())
                     }

@@ -123,11 +123,14 @@ fn photograph<'a>(
     let properties = definition.properties.iter().map(|property| property.handler(vm, declaration));
     let properties = camera.handlers(&properties.collect::<Result<Vec<_>>>()?)?;
     let columns = camera.handlers(&columns::handlers(vm, declaration, &definition.description.columns)?)?;
-    let Constant::Frozen(methods) = camera.take(mlua::Value::Table(vm.library(METHODS)?))? else {
-        return Err("no methods".into());
+    let index = Constant::Text(camera.snapshot.intern(b"__index"));
+    let methods = camera.take(mlua::Value::Table(vm.library(METHODS)?))?;
+    let of_nodes = camera.snapshot.add(Frozen::Table(Table::new(vec![(index, methods)], 0)));
+    let mut guard = |_| {
+        let mut guard = Table::new(Vec::new(), 0);
+        guard.is_exotic = true;
+        camera.snapshot.add(Frozen::Table(guard))
     };
-    let mut strict = Table::new(Vec::new(), 0);
-    strict.is_exotic = true;
-    let strict = camera.snapshot.add(Frozen::Table(strict));
-    Ok((camera, options, Functions { named, properties, columns, methods, strict }))
+    let of_messages = (0..frame.kinds.len()).map(&mut guard).collect();
+    Ok((camera, options, Functions { named, properties, columns, of_nodes, of_messages }))
 }

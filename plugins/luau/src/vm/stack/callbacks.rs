@@ -2,9 +2,10 @@
 
 use std::ffi::{CStr, c_int};
 
+use faultgap_compiler::{Key, sort_for_loop};
 use mlua::{ffi, lua_State};
 
-use super::{Shared, Values, bytes_in_use, push_plain};
+use super::{Shared, Values, bytes_in_use, push_plain, see};
 use crate::vm::{
     Answer, Error, Host, Module, NoHost, Seen, Site,
     meter::{BYTES_PER_ENTRY, ENTRIES_PER_STEP},
@@ -106,23 +107,51 @@ pub(super) unsafe extern "C-unwind" fn serve(state: *mut lua_State) -> c_int {
     }
 }
 
-/// Returns its arguments, unless the first is a table whose order would depend on addresses.
-pub(super) unsafe extern "C-unwind" fn check_order(state: *mut lua_State) -> c_int {
+/// Returns the keys of a table in the order of a loop, or nothing if Luau's own loop has that order. Refuses a table whose
+/// order would depend on addresses.
+pub(super) unsafe extern "C-unwind" fn keys_in_order(state: *mut lua_State) -> c_int {
     unsafe {
-        let operands = arguments(state, shared(state));
-        let mut entries = 0;
-        let checked = operands.fields(0, |key, _| match key {
-            Seen::Table | Seen::Function => Err(format!(
-                "this table has {key} as a key, so its order would change from run to run; use numbers or strings"
-            )
-            .into()),
-            _ => {
-                entries += 1;
-                Ok(())
+        let table = arguments(state, shared(state));
+        let (mut entries, mut is_list) = (0, true);
+        let checked = table.fields(0, |key, _| {
+            entries += 1;
+            is_list &= matches!(key, Seen::Number(key) if key == entries as f64);
+            match key {
+                Seen::Table | Seen::Function => Err(format!(
+                    "this table has {key} as a key, so its order would change from run to run; use numbers or strings"
+                )
+                .into()),
+                _ => Ok(()),
             }
         });
-        operands.spend(entries / ENTRIES_PER_STEP);
-        checked.map_or_else(|error| raise(state, error), |()| operands.count)
+        checked.unwrap_or_else(|error| raise(state, error));
+        table.spend(entries / ENTRIES_PER_STEP);
+        if is_list {
+            return 0;
+        }
+        // Each key with the cursor that leads to it. The table keeps its strings alive.
+        let (mut keys, mut cursor) = (Vec::with_capacity(entries), 0);
+        while let next @ 0.. = ffi::lua_rawiter(state, 1, cursor) {
+            let key = match see(state, -2) {
+                Seen::Number(number) => Key::Number(number),
+                Seen::Text(text) => Key::Text(text),
+                Seen::Flag(flag) => Key::Flag(flag),
+                _ => Key::Other,
+            };
+            keys.push((key, std::mem::replace(&mut cursor, next)));
+            ffi::lua_pop(state, 2);
+        }
+        sort_for_loop(&mut keys, |&(key, _)| key);
+        if keys.is_sorted_by_key(|&(_, cursor)| cursor) {
+            return 0;
+        }
+        ffi::lua_createtable(state, entries as c_int, 0);
+        for (place, (_, cursor)) in (1..).zip(keys) {
+            ffi::lua_rawiter(state, 1, cursor);
+            ffi::lua_pop(state, 1);
+            ffi::lua_rawseti_(state, -2, place);
+        }
+        1
     }
 }
 

@@ -21,7 +21,7 @@ use std::{
     rc::Rc,
 };
 
-use callbacks::{check_order, note_line, serve, spend, step, weigh};
+use callbacks::{keys_in_order, note_line, serve, spend, step, weigh};
 use faultgap_settings::ScriptLimits;
 use mlua::{Function, Lua, RegistryKey, Table, Value, ffi, lua_State};
 pub use sheet::Sheet;
@@ -148,10 +148,10 @@ impl Stack {
         })
     }
 
-    /// The function that every `for ... in` passes its operands through.
-    pub fn order_check(&self) -> Result<Function> {
-        // SAFETY: `check_order` keeps the module's invariants.
-        Ok(unsafe { self.shared.lua.create_c_function(check_order)? })
+    /// The function by which every `for ... in` finds its order.
+    pub fn keys_in_order(&self) -> Result<Function> {
+        // SAFETY: `keys_in_order` keeps the module's invariants.
+        Ok(unsafe { self.shared.lua.create_c_function(keys_in_order)? })
     }
 
     /// `spend` and `weigh`, by which the library counts its work.
