@@ -31,7 +31,7 @@ mod snapshot;
 mod translate;
 
 pub use ir::{NO, Op, Operand, YES};
-pub use program::{Entries, Entry, Limits, Program, Remark};
+pub use program::{Entries, Entry, Limits, Program, Remark, Runnable};
 pub use runtime::{
     HOST_WORDS, Memory, Services,
     heap::{Contents, Heap, Held, Kept},

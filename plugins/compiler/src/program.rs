@@ -4,9 +4,9 @@ use std::{collections::HashMap, ops::Range, sync::OnceLock};
 
 use crate::{
     Flow, Host, Memory, Services, Snapshot, Translator,
-    ir::{Function, Op},
+    ir::{Function, Instruction, Op},
     native::Code,
-    runtime::{DEPTH, END, FUEL, HOST, MARK, Runtime, TOP, WORDS, Words, heap::Shape},
+    runtime::{DEPTH, END, HOST, MARK, Runtime, TOP, WORDS, Words, heap::Shape},
 };
 
 /// What the machine would allow one call. Compiled code bails out well short of either.
@@ -25,6 +25,14 @@ pub(crate) type Writer<'a> = Box<dyn Fn(&mut Translator) -> Flow<()> + 'a>;
 /// One of the [`Entries`].
 #[derive(Clone, Copy)]
 pub struct Entry(usize);
+
+/// An entry's machine code.
+#[derive(Clone, Copy)]
+pub struct Runnable {
+    code: Code,
+    /// Whether it makes tables or calls functions, for which the memory must be set up.
+    needs_heap: bool,
+}
 
 impl<'a> Entries<'a> {
     /// `write` is called once for each pass of the translator.
@@ -50,8 +58,7 @@ pub struct Program {
     /// and take their lengths, just as if it had made them.
     pub hands_over_exactly: bool,
     /// The machine code of each is made when it is first run.
-    entries: Vec<(Vec<Function>, OnceLock<Option<Code>>)>,
-    fuel: i64,
+    entries: Vec<(Vec<Function>, OnceLock<Option<Runnable>>)>,
     pub(crate) heap_words: usize,
     pub(crate) shapes: HashMap<u32, Shape>,
     depth: i64,
@@ -82,7 +89,6 @@ impl Program {
             remarks,
             hands_over_exactly,
             entries,
-            fuel,
             heap_words,
             shapes,
             depth,
@@ -101,26 +107,39 @@ impl Program {
         instructions.any(|read| read.op == Op::Input && read.operands[0] == (HOST + word).into())
     }
 
+    /// `None` if all of the entry is left to the machine.
+    #[inline(always)]
+    pub fn runnable(&self, Entry(entry): Entry) -> Option<Runnable> {
+        let (functions, runnable) = &self.entries[entry];
+        *runnable.get_or_init(|| {
+            let allocates = |load: Instruction| {
+                load.op == Op::Load && [TOP, MARK].map(Into::into).contains(&load.operands[0])
+            };
+            let entry = functions.first()?;
+            let needs_heap = entry.follows_addresses() || entry.live_instructions().any(allocates);
+            Some(Runnable { code: Code::of(functions)?, needs_heap })
+        })
+    }
+
     /// Runs an entry on the first `used` of the host's words. False if it bailed out.
     #[inline(always)]
-    pub fn run(&self, entry: Entry, memory: &mut Memory, used: usize, host: &mut dyn Services) -> bool {
+    pub fn run(&self, entry: Runnable, memory: &mut Memory, used: usize, host: &mut dyn Services) -> bool {
         let words = memory.words();
-        words[MARK] = 0;
-        self.run_within(entry, words, HOST + used..WORDS.min(HOST + used + self.heap_words), host)
+        if entry.needs_heap {
+            self.set_up(words, 0, HOST + used..WORDS.min(HOST + used + self.heap_words));
+        }
+        self.enter(entry, words, host)
+    }
+
+    /// The words below `mark` outlive the call, and `heap` is free.
+    #[inline(always)]
+    pub(crate) fn set_up(&self, words: &mut Words, mark: usize, heap: Range<usize>) {
+        (words[DEPTH], words[MARK], words[TOP], words[END]) =
+            (self.depth, mark as i64, heap.start as i64, heap.end as i64);
     }
 
     #[inline(always)]
-    pub(crate) fn run_within(
-        &self,
-        Entry(entry): Entry,
-        words: &mut Words,
-        heap: Range<usize>,
-        host: &mut dyn Services,
-    ) -> bool {
-        let (functions, code) = &self.entries[entry];
-        let Some(code) = code.get_or_init(|| Code::of(functions)) else { return false };
-        (words[FUEL], words[DEPTH], words[TOP], words[END]) =
-            (self.fuel, self.depth, heap.start as i64, heap.end as i64);
-        code.run(words, Runtime { snapshot: &self.snapshot, host })
+    pub(crate) fn enter(&self, entry: Runnable, words: &mut Words, host: &mut dyn Services) -> bool {
+        entry.code.run(words, Runtime { snapshot: &self.snapshot, host })
     }
 }

@@ -21,6 +21,11 @@ impl Builder {
         Self { function, block: 0, facts: vec![Vec::new()], trusts_memory: true }
     }
 
+    /// For writing the blocks of `function` again, each by itself.
+    pub(super) fn rewriting(function: Function) -> Self {
+        Self { facts: vec![Vec::new(); function.blocks.len()], function, block: 0, trusts_memory: false }
+    }
+
     /// The instruction that gives `operand`.
     pub fn source(&self, operand: Operand) -> Option<Instruction> {
         let Operand::Variable(variable) = operand else { return None };
@@ -33,14 +38,18 @@ impl Builder {
         if let Some(known) = self.fold(instruction).or_else(|| self.recall(instruction)) {
             return known;
         }
-        let variable = self.function.define(op, instruction.operands);
-        self.function.blocks[self.block].body.push(variable);
+        let variable = self.append(op, instruction.operands);
         match op {
             Op::Serve(_) | Op::Call(_) => self.forget_loads(None),
             Op::Store | Op::Note | Op::Guard => {}
             _ => self.remember(variable, Operand::Variable(variable)),
         }
         Operand::Variable(variable)
+    }
+
+    pub(super) fn append(&mut self, op: Op, operands: [Operand; 3]) -> u32 {
+        let variable = self.function.define(op, operands);
+        *self.function.blocks[self.block].body.push_mut(variable)
     }
 
     /// `load` is the operation that would read the value back.
@@ -57,7 +66,12 @@ impl Builder {
 
     /// False if the condition can never hold.
     pub fn guard(&mut self, condition: Operand) -> bool {
-        let (condition, expected) = self.without_negation(condition);
+        self.guard_as(condition, true)
+    }
+
+    pub(super) fn guard_as(&mut self, condition: Operand, holds: bool) -> bool {
+        let (condition, sense) = self.without_negation(condition);
+        let expected = sense == holds;
         if let Some(known) = self.decided(condition) {
             return known == expected;
         }

@@ -33,6 +33,7 @@ impl Builder {
                 self.emit(op, [x, on_integers(op, first, b)?])
             }
             (And | Or, ..) if a == b => a,
+            (Xor, ..) if a == b => NO,
             (Equal | Less | Below, ..) if a == b => (op == Equal).into(),
             (Below, _, NO, _) => NO,
             (Equal, _, Int(b), Some((Add, [x, Int(added), _]))) => {
@@ -43,9 +44,15 @@ impl Builder {
                 self.emit(Select, [condition, on_integers(op, yes, b)?, on_integers(op, no, b)?])
             }
             (Equal, _, _, Some((Select, [condition, yes @ Int(_), no @ Int(_)]))) => {
-                let other =
-                    self.source(b).filter(|other| other.op == Select && other.operands[1..] == [yes, no])?;
-                self.emit(Equal, [condition, other.operands[0]])
+                let Instruction { op: Select, operands: [other, first, second] } = self.source(b)? else {
+                    return None;
+                };
+                let op = if [first, second] == [yes, no] {
+                    Equal
+                } else {
+                    ([first, second] == [no, yes]).then_some(Xor)?
+                };
+                self.emit(op, [condition, other])
             }
             (Floor | Ceiling, _, _, Some((ToFloat | SmallToFloat | Floor | Ceiling, _))) => a,
             (ToInt, _, _, Some((SmallToFloat, [int, ..]))) => int,
@@ -76,13 +83,17 @@ impl Builder {
     }
 
     fn small(&self, float: Operand) -> Option<Operand> {
-        match float.as_float() {
-            Some(number) => (number.fract() == 0.0 && number.abs() <= SMALL).then_some(Int(number as i64)),
-            None => {
-                self.source(float).filter(|source| source.op == SmallToFloat).map(|source| source.operands[0])
-            }
-        }
+        let made =
+            || self.source(float).filter(|source| source.op == SmallToFloat).map(|source| source.operands[0]);
+        small_constant(float).or_else(made)
     }
+}
+
+pub(super) fn small_constant(float: Operand) -> Option<Operand> {
+    float
+        .as_float()
+        .filter(|number| number.fract() == 0.0 && number.abs() <= SMALL)
+        .map(|number| Int(number as i64))
 }
 
 fn on_integers(op: Op, a: i64, b: i64) -> Option<Operand> {

@@ -5,10 +5,13 @@
 
 mod builder;
 mod fold;
+mod integers;
 mod prune;
 mod selects;
 
 pub use builder::Builder;
+
+use crate::runtime::service;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Operand {
@@ -54,7 +57,7 @@ pub enum Op {
     FloatAtMost,
     FloatSelect,
     ToFloat,
-    /// [`Self::ToFloat`] of an integer far below 2^53, which is exact.
+    /// [`Self::ToFloat`] of an integer for which that is exact. Until [`Function::use_integers`], it is far below 2^53.
     SmallToFloat,
     /// Rounds towards 0, and stops at the largest integers. NaN gives 0.
     ToInt,
@@ -110,15 +113,45 @@ pub struct Function {
 }
 
 impl Function {
-    /// Readies it for the backend.
-    pub fn simplify(&mut self) {
+    /// Readies it for the backend. An entry's own function is the last to run, and any other returns to its caller.
+    pub fn simplify(&mut self, is_entry: bool) {
         self.guard_instead_of_branching();
         self.prune();
         self.select_instead_of_branching();
+        self.use_integers();
+        self.prune();
+        if is_entry {
+            self.drop_needless_notes();
+            self.drop_unread_tables();
+            self.prune();
+        }
     }
 
     pub fn live_instructions(&self) -> impl Iterator<Item = Instruction> {
-        self.blocks.iter().flat_map(|block| &block.body).map(|&variable| self.instructions[variable as usize])
+        let variables = self.blocks_in_order().into_iter().flat_map(|block| &self.blocks[block].body);
+        variables.map(|&variable| self.instructions[variable as usize])
+    }
+
+    /// Whether it may reach memory by an address that it works out, other than the host's inputs.
+    pub fn follows_addresses(&self) -> bool {
+        self.live_instructions().any(|Instruction { op, operands }| match op {
+            Op::Load | Op::FloatLoad => operands[0].as_int().is_none(),
+            Op::Serve(service) => service < service::FIRST_FUNCTION,
+            op => matches!(op, Op::Call(_)),
+        })
+    }
+
+    /// For each variable that is a parameter, what the jumps to its block give it.
+    fn arguments_by_parameter(&self) -> Vec<Vec<Operand>> {
+        let mut given = vec![Vec::new(); self.instructions.len()];
+        for block in self.blocks_in_order() {
+            if let End::Jump(target, arguments) = &self.blocks[block].end {
+                debug_assert_eq!(arguments.len(), self.blocks[*target].parameters.len());
+                let pairs = self.blocks[*target].parameters.iter().zip(arguments);
+                pairs.for_each(|(&parameter, &argument)| given[parameter as usize].push(argument));
+            }
+        }
+        given
     }
 
     /// Gives the variable of a new instruction, which is not yet in any block.

@@ -1,10 +1,11 @@
 //! Removes what no result depends on. It is much cheaper to do that here than to leave it to the backend.
 
-use super::{Block, End, Function, NO, Op, Operand};
+use super::{Block, End, Function, Instruction, NO, Op, Operand};
+use crate::runtime::FIXED;
 
 impl Function {
-    /// For an entry's own function, after which nothing runs: removes the notes that no bail can follow.
-    pub fn drop_needless_notes(&mut self) {
+    /// Removes the notes that no bail can follow.
+    pub(super) fn drop_needless_notes(&mut self) {
         // A loop's first block is met after its last. Every loop has a guard, so true is right for it until then.
         let mut may_bail = vec![true; self.blocks.len()];
         for block in self.blocks_in_order().into_iter().rev() {
@@ -18,6 +19,22 @@ impl Function {
             });
             body.reverse();
             may_bail[block] = follows;
+        }
+    }
+
+    /// Removes the stores to short-lived tables whose values have all gone straight to where they are used.
+    pub(super) fn drop_unread_tables(&mut self) {
+        if self.follows_addresses() {
+            return;
+        }
+        let loads = self.live_instructions().filter(|load| load.op.reads_what_may_change());
+        let loaded = Vec::from_iter(loads.map(|load| load.operands[0]));
+        for block in &mut self.blocks {
+            block.body.retain(|&variable| {
+                let Instruction { op, operands: [address, ..] } = self.instructions[variable as usize];
+                let is_of_table = address.as_int().is_some_and(|address| FIXED.contains(&(address as usize)));
+                op != Op::Store || !is_of_table || loaded.contains(&address)
+            });
         }
     }
 
@@ -60,19 +77,13 @@ impl Function {
     }
 
     fn live_variables(&self) -> Vec<bool> {
-        let mut given = vec![Vec::new(); self.instructions.len()];
-        let mut needed = Vec::new();
-        for Block { body, end, .. } in &self.blocks {
+        let (mut given, mut needed) = (self.arguments_by_parameter(), Vec::new());
+        for Block { body, end, .. } in self.blocks_in_order().into_iter().map(|block| &self.blocks[block]) {
             let effects =
                 body.iter().filter(|&&variable| self.instructions[variable as usize].op.has_effect());
             needed.extend(effects.copied().map(Operand::Variable));
-            match end {
-                End::Branch(condition, _) => needed.push(*condition),
-                End::Jump(target, arguments) => {
-                    let pairs = self.blocks[*target].parameters.iter().zip(arguments);
-                    pairs.for_each(|(&parameter, &argument)| given[parameter as usize].push(argument));
-                }
-                End::Bail | End::Return => {}
+            if let End::Branch(condition, _) = end {
+                needed.push(*condition);
             }
         }
         let mut live = vec![false; self.instructions.len()];

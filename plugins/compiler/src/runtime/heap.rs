@@ -121,9 +121,10 @@ impl Heap {
     /// False if it bailed out. The tables are then as they were.
     #[inline(always)]
     pub fn run(&mut self, program: &Program, entry: Entry, host: &mut dyn Services) -> bool {
-        let words = self.memory.words();
-        (words[MARK], words[NOTED]) = (self.top as i64, JOURNAL.start as i64);
-        let is_done = program.run_within(entry, words, self.top..self.halves[0] + self.size, host);
+        let (Some(entry), words) = (program.runnable(entry), self.memory.words()) else { return false };
+        words[NOTED] = JOURNAL.start as i64;
+        program.set_up(words, self.top, self.top..self.halves[0] + self.size);
+        let is_done = program.enter(entry, words, host);
         if is_done {
             self.top = words[TOP] as usize;
         } else {

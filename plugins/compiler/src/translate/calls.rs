@@ -23,10 +23,30 @@ impl Translator<'_> {
 
     /// Gives exactly `N` results, as an assignment would take them.
     pub fn call_for<const N: usize>(&mut self, function: &Value, arguments: &[Value]) -> Flow<[Value; N]> {
-        let results = self.call(function, arguments)?;
-        Ok(std::array::from_fn(|place| {
-            results.get(place).map_or_else(Value::nil, |result| self.or_nil(result))
-        }))
+        self.call(function, arguments).map(|results| self.first_of(&results))
+    }
+
+    /// Writes `then` after each `return` of the function, where it is still known what the results are.
+    pub fn call_then<const N: usize>(
+        &mut self,
+        function: &Value,
+        arguments: &[Value],
+        mut then: impl FnMut(&mut Self, [Value; N]) -> Flow<()>,
+    ) -> Flow<()> {
+        self.pass.returns = Some(Vec::new());
+        let merged = self.call(function, arguments).map(|results| (self.code.block, results));
+        let mut edges = Vec::new();
+        for (block, results) in self.pass.returns.take().into_iter().flatten().chain(merged.ok()) {
+            self.arm(Some(block), &mut edges, |this| {
+                let results = this.first_of(&results);
+                then(this, results).map(|()| Vec::new())
+            });
+        }
+        self.merge(edges).map(drop)
+    }
+
+    fn first_of<const N: usize>(&mut self, results: &[Value]) -> [Value; N] {
+        std::array::from_fn(|place| results.get(place).map_or_else(Value::nil, |result| self.or_nil(result)))
     }
 
     pub(super) fn or_nil(&mut self, value: &Value) -> Value {

@@ -29,9 +29,9 @@ pub use value::{Case, Kind, Value};
 
 use crate::{
     Remark, Snapshot, Text,
-    ir::{Builder, End, Function},
+    ir::{Builder, End, Function, Op},
     program::Writer,
-    runtime::FIXED,
+    runtime::{FIXED, FUEL},
 };
 
 /// Past these, a function is left to the machine. They bound the time that compiling takes.
@@ -109,6 +109,8 @@ struct Pass {
     called: IndexSet<usize, FixedState>,
     /// At least the machine's steps for all the code so far, if each part ran once.
     steps: i64,
+    /// While this is there, the ways out of the outermost function are left here, and not merged.
+    returns: Option<Vec<flow::Edge>>,
     fixed_words: usize,
     remarks: BTreeSet<Remark>,
     is_too_large: bool,
@@ -123,7 +125,7 @@ pub struct Translator<'a> {
     code: Builder,
     learnt: Learnt,
     pass: Pass,
-    /// The most steps of code that runs once, and the most words of fixed tables.
+    /// The most steps of code that runs once, and as many for all other code; and the most words of fixed tables.
     most_steps: i64,
     most_fixed_words: usize,
 }
@@ -175,7 +177,10 @@ impl<'a> Translator<'a> {
             let lessons = self.learnt.lessons;
             self.pass = Pass { entry: number, ..Pass::default() };
             self.pass.at.path = self.first_path(usize::MAX);
-            let mut functions = vec![self.function(entry)];
+            let mut functions = vec![self.function(|this| {
+                this.code.store(FUEL.into(), this.most_steps.into(), Op::Load);
+                entry(this)
+            })];
             let is_affordable = self.pass.steps < self.most_steps;
             while let Some(&prototype) = self.pass.called.get_index(functions.len() - 1) {
                 functions.push(self.function(|this| this.separate_body(prototype)));
@@ -196,8 +201,7 @@ impl<'a> Translator<'a> {
             } else if self.pass.is_too_large {
                 break;
             } else {
-                functions[0].drop_needless_notes();
-                functions.iter_mut().for_each(Function::simplify);
+                functions.iter_mut().enumerate().for_each(|(place, function)| function.simplify(place == 0));
                 return if is_affordable { functions } else { Vec::new() };
             }
             self.learnt.lessons += 1;

@@ -20,6 +20,9 @@ type KindTest = (usize, fn(Kind) -> bool);
 /// At least the machine's steps for a call and its return, or for a turn of a loop.
 pub const STEPS: i64 = 4;
 
+/// With more, a function's results are merged before the host uses them.
+const MOST_RETURNS: usize = 12;
+
 pub struct Frame<'p> {
     prototype: &'p Prototype,
     globals: u32,
@@ -82,6 +85,11 @@ impl Translator<'_> {
                 is_reached =
                     self.arrive(&mut frame).and_then(|()| self.step(&mut frame, instruction)).is_ok();
             }
+        }
+        if let (Some(returns), 1, ..=MOST_RETURNS) =
+            (&mut self.pass.returns, self.pass.stack.len(), frame.returns.len())
+        {
+            returns.append(&mut frame.returns);
         }
         self.merge(frame.returns)
     }

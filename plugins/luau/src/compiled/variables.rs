@@ -45,14 +45,17 @@ pub fn find<'a>(
     runs(code, &slots[..=place], address, degree).0.pop().ok_or(Stop)
 }
 
-/// Runs `body` for each offset below `count`. A few are written out.
+/// A loop over no more words than these is written out.
+pub const FEW_WORDS: i64 = 8;
+
+/// Runs `body` for each offset below `count`.
 pub fn each_word(
     code: &mut Translator,
     count: Operand,
     mut body: impl FnMut(&mut Translator, Operand) -> Flow<()>,
 ) -> Flow<()> {
     match count.as_int() {
-        Some(count @ ..=8) => (0..count).try_for_each(|offset| body(code, offset.into())),
+        Some(count @ ..=FEW_WORDS) => (0..count).try_for_each(|offset| body(code, offset.into())),
         _ => code.times(count, body),
     }
 }

@@ -10,7 +10,7 @@ mod shared;
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use faultgap_compiler::{
-    Constant, Entries, Entry, Flow, Kind, Memory, Op, Program, Services, Translator, Value,
+    Constant, Entries, Flow, Kind, Memory, Op, Program, Runnable, Services, Translator, Value,
 };
 use faultgap_kernel::{
     Stream,
@@ -69,7 +69,7 @@ pub struct Rules {
 struct Native {
     program: Program,
     /// The number of each rule, and its entry.
-    entries: Vec<(u32, Entry)>,
+    entries: Vec<(u32, Runnable)>,
     /// Whether any rule reads the sender or the receiver, and whether any reads the time.
     reads_ends: bool,
     reads_time: bool,
@@ -140,7 +140,7 @@ impl Rules {
         let (program, entries) = loop {
             let mut writers = Entries::default();
             let entries = rules.iter().map(|&rule| writers.add(move |code| answer(code, rule)));
-            let entries = self.in_force.keys().copied().zip(entries).collect();
+            let entries = Vec::from_iter(self.in_force.keys().copied().zip(entries));
             let objects =
                 Objects { shared: &shared, nodes, changed: RefCell::default(), written: RefCell::default() };
             let program = Program::compile(snapshot, &objects, writers, limits);
@@ -156,6 +156,10 @@ impl Rules {
         let (mut memory, changes) =
             (Memory::default(), Changes::new(limits.bytes, &shared, &program.snapshot));
         shared.write_variables(&mut memory);
+        let entries = entries
+            .into_iter()
+            .filter_map(|(number, entry)| Some((number, program.runnable(entry)?)))
+            .collect();
         let (reads_ends, reads_time) =
             (program.reads(word::SENDER) || program.reads(word::RECEIVER), program.reads(word::NOW));
         Ok(Some(Box::new(Native { program, entries, reads_ends, reads_time, memory, shared, changes })))
@@ -228,29 +232,31 @@ struct Server<'a> {
 }
 
 impl Server<'_> {
-    #[inline]
-    fn get(&self, (table, key): (u16, Constant)) -> Constant {
-        let first = || self.program.snapshot.table(self.shared.tables[usize::from(table)])?.get(key);
-        self.changes.get((table, key)).or_else(first).unwrap_or(Constant::Nil)
+    #[inline(never)]
+    fn serve_table(&mut self, service: u32, table: u16, key: Constant, words: &mut [i64]) -> Option<i64> {
+        match service {
+            GET => {
+                let first = || self.program.snapshot.table(self.shared.tables[usize::from(table)])?.get(key);
+                let [tag, bits] =
+                    self.changes.get((table, key)).or_else(first).unwrap_or(Constant::Nil).encoded();
+                words[word::VALUE] = bits;
+                Some(tag)
+            }
+            SET => {
+                let value = Kind::constant(words[word::VALUE], words[word::VALUE + 1] as u64)?;
+                self.changes.set((table, key), value).map(|()| 0)
+            }
+            _ => self.changes.length(table),
+        }
     }
 }
 
 impl Services for Server<'_> {
     fn serve(&mut self, service: u32, [a, b, c]: [i64; 3], words: &mut [i64]) -> Option<i64> {
-        let key = || Some((a as u16, Kind::constant(b, c as u64)?.as_key()));
         match service {
             draws::WHOLE => Some(self.draws.random_range(a..=b)),
             draws::FRACTION => Some(self.draws.random::<f64>().to_bits() as i64),
-            GET => {
-                let [tag, bits] = self.get(key()?).encoded();
-                words[word::VALUE] = bits;
-                Some(tag)
-            }
-            LENGTH => self.changes.length(a as u16),
-            _ => self
-                .changes
-                .set(key()?, Kind::constant(words[word::VALUE], words[word::VALUE + 1] as u64)?)
-                .map(|()| 0),
+            _ => self.serve_table(service, a as u16, Kind::constant(b, c as u64)?.as_key(), words),
         }
     }
 }

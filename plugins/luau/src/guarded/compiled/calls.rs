@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use faultgap_compiler::{Entry, Memory, Services};
+use faultgap_compiler::{Entry, Memory, Runnable, Services};
 use faultgap_kernel::Record;
 use faultgap_rules::{Choices, Marks, Move, Neighbour, Neighbours, Node, Slots};
 use faultgap_topology::{Graph, NodeId, Port};
@@ -100,6 +100,17 @@ fn write_records(neighbours: &[Neighbour<Slots>], mut records: &mut [i64], view:
     }
 }
 
+#[inline(always)]
+fn marks(&[fits, is_output_ok, leads, tokens]: &[i64; 4]) -> Marks {
+    Marks {
+        wrong: fits == 0,
+        wrong_output: is_output_ok == 0,
+        leader: leads != 0,
+        tokens: tokens as u8,
+        ..Marks::default()
+    }
+}
+
 impl Native {
     pub fn new(compiled: Arc<Compiled>) -> Self {
         Self { compiled, memory: Memory::default(), used: 0 }
@@ -114,16 +125,17 @@ impl Native {
         state: &[i64],
         Neighbours(neighbours): Neighbours<Slots>,
     ) -> Option<()> {
-        let &Compiled { view, reads_own_constants, reads_other_constants, most_degree, .. } = &*self.compiled;
+        let &Compiled { view, reads_id, reads_other_constants, most_degree, .. } = &*self.compiled;
         self.used = word::STATE + 2 * state.len() + neighbours.len() * (neighbour::VIEW + view);
         let words = self.memory.get_mut(..self.used).filter(|_| node.degree <= most_degree)?;
         let (header, rest) = words.split_first_chunk_mut::<{ word::STATE }>()?;
         let (states, records) = rest.split_at_mut(2 * state.len());
         (header[word::INDEX], header[word::DEGREE]) = (node.index.into(), node.degree.into());
-        if reads_own_constants {
-            let [left, right] = constants.sides(node.index).unwrap_or_default();
-            (header[word::ID], header[word::LEFT], header[word::RIGHT]) =
-                (constants.id(node.index).into(), left.into(), right.into());
+        if reads_id {
+            header[word::ID] = constants.id(node.index).into();
+        }
+        if let Some([left, right]) = constants.sides(node.index) {
+            (header[word::LEFT], header[word::RIGHT]) = (left.into(), right.into());
         }
         copy(state, &mut states[..state.len()]);
         match view {
@@ -152,9 +164,14 @@ impl Native {
 
     /// Gives the words of the answer.
     #[inline(always)]
-    fn run(&mut self, entry: Entry, services: &mut dyn Services) -> Option<&[i64; 4]> {
-        self.compiled.program.run(entry, &mut self.memory, self.used, services).then_some(())?;
+    fn run_code(&mut self, code: Runnable, services: &mut dyn Services) -> Option<&[i64; 4]> {
+        self.compiled.program.run(code, &mut self.memory, self.used, services).then_some(())?;
         self.memory[word::ANSWER..].first_chunk()
+    }
+
+    #[inline]
+    fn run(&mut self, entry: Entry, services: &mut dyn Services) -> Option<&[i64; 4]> {
+        self.run_code(self.compiled.program.runnable(entry)?, services)
     }
 
     /// [`Self::made`] then has the answer.
@@ -176,9 +193,17 @@ impl Native {
         self.memory[word::STATE + width..][..width].into()
     }
 
-    /// It asks the same layers as a move does.
     #[inline(always)]
     pub fn is_enabled(&mut self) -> Option<bool> {
+        match self.compiled.single {
+            Some([_, rule]) => Some(self.run_code(rule, &mut FirstChoices)?[0] != NO_MOVE),
+            None => self.is_any_layer_enabled(),
+        }
+    }
+
+    /// It asks the same layers as a move does.
+    #[inline(never)]
+    fn is_any_layer_enabled(&mut self) -> Option<bool> {
         let mut is_enabled = false;
         for layer in 0..self.compiled.layers.len() {
             if layer > 0 && self.memory[word::ANSWER] != NO_MOVE && self.compiled.layers[layer - 1].silent {
@@ -191,21 +216,17 @@ impl Native {
 
     #[inline(always)]
     pub fn judge(&mut self) -> Option<Marks> {
-        Frame::marks(
-            self.compiled.layers.len(),
-            #[inline(always)]
-            |layer| {
-                let &[fits, is_output_ok, leads, tokens] =
-                    self.run(self.compiled.layers[layer].judge, &mut ())?;
-                Some(Marks {
-                    wrong: fits == 0,
-                    wrong_output: is_output_ok == 0,
-                    leader: leads != 0,
-                    tokens: tokens as u8,
-                    ..Marks::default()
-                })
-            },
-        )
+        match self.compiled.single {
+            Some([judge, _]) => self.run_code(judge, &mut ()).map(marks),
+            None => self.judge_layers(),
+        }
+    }
+
+    #[inline(never)]
+    fn judge_layers(&mut self) -> Option<Marks> {
+        Frame::marks(self.compiled.layers.len(), |layer| {
+            self.run(self.compiled.layers[layer].judge, &mut ()).map(marks)
+        })
     }
 
     pub fn is_wrong(&mut self, layer: usize) -> Option<bool> {

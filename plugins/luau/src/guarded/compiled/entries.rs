@@ -10,7 +10,7 @@ use super::{arguments::Arguments, word};
 use crate::{
     compiled::{
         all, required, store_columns, test,
-        variables::{each_word, find},
+        variables::{FEW_WORDS, each_word, find},
     },
     guarded::declaration::Function,
     variables::Given,
@@ -110,7 +110,18 @@ impl<'a> Layer<'a> {
     fn rule(&self, code: &mut Translator) -> Flow<()> {
         code.store(word::HAS_DRAWN, NO);
         let arguments = self.me_and_neighbours(self.arguments.frame.guarded.stack.largest_digest.is_some());
-        let [name, changes, port] = self.call(code, Function::Rule, &arguments)?;
+        let (rule, is_short) = (
+            required(self.function(Function::Rule))?,
+            self.arguments.width(code).as_int().is_some_and(|width| width <= FEW_WORDS),
+        );
+        // For a long state, a copy of the code after each `return` would take too long to compile.
+        match is_short {
+            true => code.call_then(&rule, &arguments, |code, results| self.finish_rule(code, results)),
+            false => code.call_for(&rule, &arguments).and_then(|results| self.finish_rule(code, results)),
+        }
+    }
+
+    fn finish_rule(&self, code: &mut Translator, [name, changes, port]: [Value; 3]) -> Flow<()> {
         let has_drawn = code.load(word::HAS_DRAWN);
         self.store_recipient(code, &port)?;
         let (moves, is_giving) = (code.is_not(&name, Kind::Nil), code.is_not(&port, Kind::Nil));

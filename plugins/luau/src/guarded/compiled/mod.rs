@@ -9,7 +9,7 @@ use std::cell::RefCell;
 use arguments::Arguments;
 pub use calls::{Drawn, Native};
 use entries::{Layer, LayerEntries};
-use faultgap_compiler::{Entries, Entry, Program};
+use faultgap_compiler::{Entries, Entry, Program, Runnable};
 use faultgap_rules::Node;
 
 use super::{declaration::Function, frame::Frame};
@@ -53,13 +53,15 @@ const STEP_BIT: u32 = 18;
 pub struct Compiled {
     program: Program,
     layers: Vec<LayerEntries>,
+    /// The code of `judge` and `rule`, if there is just one layer. Most of the time goes to these.
+    single: Option<[Runnable; 2]>,
     properties: Vec<Entry>,
     /// Those that moves may have.
     names: Vec<&'static str>,
     /// The words of a neighbour's view.
     view: usize,
-    /// Whether any function reads the `id`, `left` or `right` of `me`, and whether any reads a constant of a neighbour.
-    reads_own_constants: bool,
+    /// Whether any function reads `me.id`, and whether any reads a constant of a neighbour.
+    reads_id: bool,
     reads_other_constants: bool,
     /// A node with more neighbours could take the machine past its memory, so it is left to the machine.
     most_degree: u32,
@@ -101,8 +103,13 @@ impl Compiled {
         }
         let program = Program::compile(camera.snapshot, &Objects { scene, own: arguments }, entries, limits);
         compiled::note(&program.remarks, "a call that comes to it runs");
+        let single = match &layers[..] {
+            [only] => program.runnable(only.judge).zip(program.runnable(only.rule)).map(Into::into),
+            _ => None,
+        };
         Ok(Some(Self {
-            reads_own_constants: [word::ID, word::LEFT, word::RIGHT].iter().any(|&word| program.reads(word)),
+            single,
+            reads_id: program.reads(word::ID),
             reads_other_constants: arguments.reads_constants.get(),
             names: names.take(),
             program,
