@@ -44,7 +44,7 @@ impl<'a> Entries<'a> {
 
 /// Something that is not compiled. A call that comes to it bails out.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Remark {
+pub struct Unsupported {
     pub file: String,
     pub line: u32,
     /// What the function does there, such as "joins strings".
@@ -53,7 +53,7 @@ pub struct Remark {
 
 pub struct Program {
     pub snapshot: Snapshot,
-    pub remarks: Vec<Remark>,
+    pub unsupported: Vec<Unsupported>,
     /// Whether a machine that is given the [contents](crate::Heap::contents) of the lasting tables will loop over them,
     /// and take their lengths, just as if it had made them.
     pub hands_over_exactly: bool,
@@ -80,13 +80,13 @@ impl Program {
         let fuel = (limits.steps / 2) as i64;
         let heap_words = (limits.bytes / BYTES_MARGIN / 8).min(WORDS as u64) as usize;
         let mut translator = Translator::new(snapshot, host, fuel, heap_words);
-        let (entries, remarks) = translator.translate(&entries.0);
+        let (entries, unsupported) = translator.translate(&entries.0);
         let entries = entries.into_iter().map(|functions| (functions, OnceLock::new())).collect();
         let ((shapes, hands_over_exactly), depth) =
             (translator.shapes(), DEEPEST.min(heap_words / FRAME) as i64);
         Self {
             snapshot: translator.snapshot,
-            remarks,
+            unsupported,
             hands_over_exactly,
             entries,
             heap_words,

@@ -106,8 +106,7 @@ impl Constant {
     }
 
     /// As a key, -0 is 0.
-    #[inline]
-    pub fn as_key(self) -> Self {
+    fn as_key(self) -> Self {
         if self == Self::number(-0.0) { Self::number(0.0) } else { self }
     }
 }
@@ -118,14 +117,20 @@ impl Table {
         Self { entries, places, length, fallback: None, varies: false, is_exotic: false }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, key: Constant) -> Option<Constant> {
         // The items of a list come first, so most numbers need no hashing.
-        let item = if let Constant::Number(bits) = key { f64::from_bits(bits) as usize } else { 0 };
+        let item = if let Constant::Number(bits) = key { f64::from_bits(bits) as i32 as usize } else { 0 };
         match self.entries.get(item.wrapping_sub(1)) {
             Some(&(found, value)) if found == key => Some(value),
-            _ => self.places.get(&key.as_key()).map(|&place| self.entries[place].1),
+            None if self.entries.is_empty() => None,
+            _ => self.look_up(key),
         }
+    }
+
+    #[inline(never)]
+    fn look_up(&self, key: Constant) -> Option<Constant> {
+        self.places.get(&key.as_key()).map(|&place| self.entries[place].1)
     }
 }
 

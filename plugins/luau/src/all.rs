@@ -13,7 +13,7 @@ use crate::{
     data::Callable,
     script::check_label,
     variables::{Access, Slot, find},
-    vm::{Answer, Argument, Handler, Host, Plain, Result, Seen, Sheet, Values, Vm, unavailable},
+    vm::{Answer, Argument, Handler, Host, InputTable, Plain, Result, ValueRef, Values, Vm, unavailable},
 };
 
 const METHODS: &[&str] = &["read", "is_up", "neighbour"];
@@ -23,13 +23,13 @@ const LONGEST_NAME: usize = 80;
 
 /// The network at one moment, whatever else its nodes remember.
 #[derive(Clone, Copy)]
-pub struct Moment<'a> {
+pub struct NetworkState<'a> {
     pub totals: Totals,
     pub states: &'a [Slots],
     pub presence: &'a Presence,
 }
 
-impl<'a> Moment<'a> {
+impl<'a> NetworkState<'a> {
     #[inline]
     fn of<M>(&All { totals, states, presence, .. }: &All<'a, Slots, M>) -> Self {
         Self { totals, states, presence }
@@ -40,8 +40,8 @@ impl<'a> Moment<'a> {
 #[derive(Clone, Copy)]
 pub struct Arguments<'a> {
     /// For a function of a step.
-    pub before: Option<Moment<'a>>,
-    pub now: Moment<'a>,
+    pub before: Option<NetworkState<'a>>,
+    pub now: NetworkState<'a>,
     /// A node's index for a recurring step, or the time for a process's `score`.
     pub number: Option<f64>,
 }
@@ -49,12 +49,12 @@ pub struct Arguments<'a> {
 impl<'a> Arguments<'a> {
     #[inline]
     pub fn of<M>(all: &All<'a, Slots, M>) -> Self {
-        Self { before: None, now: Moment::of(all), number: None }
+        Self { before: None, now: NetworkState::of(all), number: None }
     }
 
     #[inline]
     pub fn across<M>(before: &All<'a, Slots>, all: &All<'a, Slots, M>) -> Self {
-        Self { before: Some(Moment::of(before)), ..Self::of(all) }
+        Self { before: Some(NetworkState::of(before)), ..Self::of(all) }
     }
 }
 
@@ -126,7 +126,7 @@ impl Property {
 
 /// The tables that stand for the network in one machine: now, and before a step.
 pub struct Tables {
-    sheets: [Sheet; 2],
+    inputs: [InputTable; 2],
     has_leaders: bool,
 }
 
@@ -137,16 +137,16 @@ impl Tables {
             [&["nodes", "options"], totals, METHODS].concat(),
             vec![("leaders", "needs the function `is_leader`")],
         )?;
-        let sheet = |requests: &'static [&'static str]| {
+        let input = |requests: &'static [&'static str]| {
             let (table, functions) = (vm.lua.create_table()?, vm.library(requests)?);
             for (&method, &request) in METHODS.iter().zip(requests) {
                 table.raw_set(method, functions.raw_get::<mlua::Value>(request)?)?;
             }
             table.raw_set("nodes", nodes)?;
             table.raw_set("options", options)?;
-            vm.sheet(&table, &vm.keys(totals.iter().copied())?, &guard)
+            vm.input_table(&table, &vm.keys(totals.iter().copied())?, &guard)
         };
-        Ok(Self { sheets: [sheet(METHODS)?, sheet(EARLIER_METHODS)?], has_leaders })
+        Ok(Self { inputs: [input(METHODS)?, input(EARLIER_METHODS)?], has_leaders })
     }
 }
 
@@ -172,7 +172,7 @@ impl<'a> Reader<'a> {
 
     pub fn score(self, handler: &Handler) -> Option<f64> {
         self.ask(handler, |results| match results.get(0) {
-            Seen::Number(score) if score.is_finite() => Ok(score),
+            ValueRef::Number(score) if score.is_finite() => Ok(score),
             other => Err(other.is_not("a score", "a finite number")),
         })
     }
@@ -182,18 +182,18 @@ impl<'a> Reader<'a> {
         self.table(0, self.arguments.now)
     }
 
-    fn table(&self, place: usize, Moment { totals, .. }: Moment) -> Argument<'a> {
-        let sheet = &self.tables.sheets[place];
+    fn table(&self, place: usize, NetworkState { totals, .. }: NetworkState) -> Argument<'a> {
+        let input = &self.tables.inputs[place];
         let leaders = self.tables.has_leaders.then_some(totals.leaders);
-        self.vm.fill(sheet, [totals.tokens].into_iter().chain(leaders).map(Plain::from));
-        Argument::Kept(&sheet.table)
+        self.vm.fill(input, [totals.tokens].into_iter().chain(leaders).map(Plain::from));
+        Argument::Kept(&input.table)
     }
 
-    fn read(&self, moment: Moment, node: Node, arguments: Values) -> Result<Answer> {
+    fn read(&self, moment: NetworkState, node: Node, arguments: Values) -> Result<Answer> {
         let (slot, run) = match arguments.get(1) {
-            Seen::Text(b"id") if self.withheld.contains(&"id") => return Err(unavailable("id")),
-            Seen::Text(b"id") => return Ok(self.constants.id(node.index).into()),
-            Seen::Text(b"degree") => return Ok(node.degree.into()),
+            ValueRef::Text(b"id") if self.withheld.contains(&"id") => return Err(unavailable("id")),
+            ValueRef::Text(b"id") => return Ok(self.constants.id(node.index).into()),
+            ValueRef::Text(b"degree") => return Ok(node.degree.into()),
             name => find(self.slots, name, node)?,
         };
         let values = &moment.states[node.index as usize][run];

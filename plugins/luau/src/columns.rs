@@ -11,7 +11,7 @@ use serde::Deserialize;
 use crate::{
     data::Callable,
     script::check_name,
-    vm::{self, Handler, Seen, Vm},
+    vm::{self, Handler, ValueRef, Vm},
 };
 
 #[derive(Deserialize)]
@@ -81,11 +81,11 @@ pub fn handlers(vm: &Vm, declaration: &Table, metrics: &[&'static Metric]) -> vm
 }
 
 /// Records what that function returned, if the column's kind allows it.
-pub fn record(metric: &'static Metric, returned: Seen, record: &mut Record) -> vm::Result<()> {
+pub fn record(metric: &'static Metric, returned: ValueRef, record: &mut Record) -> vm::Result<()> {
     match returned {
-        Seen::Nil => {}
-        Seen::Flag(flag) => record.count(metric, flag.into()),
-        Seen::Number(number) if metric.kind.admits(number) => record.set(metric, number),
+        ValueRef::Nil => {}
+        ValueRef::Flag(flag) => record.count(metric, flag.into()),
+        ValueRef::Number(number) if metric.kind.admits(number) => record.set(metric, number),
         other => {
             let expected = match metric.kind {
                 Kind::Number | Kind::Time => "a finite number, true, false or nil",

@@ -12,7 +12,7 @@ use crate::vm::Plain;
 /// The `shape` of a declaration.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Needs {
+pub enum DeclaredShape {
     Any,
     #[default]
     Connected,
@@ -21,7 +21,7 @@ pub enum Needs {
     Complete,
 }
 
-impl Needs {
+impl DeclaredShape {
     /// The shape that has both, if there is one.
     pub fn and(self, other: Self) -> Option<Self> {
         match (self, other) {

@@ -5,7 +5,7 @@ use faultgap_settings::{Duration, Mapping, Value as Setting, inline};
 use mlua::{Lua, Table, Value};
 use serde::{Deserialize, Deserializer, de::Error};
 
-use crate::vm::{Handler, Result, Seen, Values};
+use crate::vm::{Handler, Result, ValueRef, Values};
 
 /// What stands for a function among settings.
 const FUNCTION: &str = "a function";
@@ -117,7 +117,7 @@ impl Values<'_> {
     #[inline]
     pub fn of_method(self, owner: &str, method: &str) -> Result<Self> {
         match self.get(0) {
-            Seen::Table => Ok(self.rest()),
+            ValueRef::Table => Ok(self.rest()),
             _ => Err(format!("write `{owner}:{method}(...)`, with a colon").into()),
         }
     }

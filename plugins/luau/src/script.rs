@@ -12,7 +12,7 @@ use crate::{
     data::{Callable, from_setting, to_setting},
     options::{self, Options},
     variables::check_spelling,
-    vm::{self, Argument, NoHost, Program, Seen, Vm},
+    vm::{self, Argument, NoHost, Program, ValueRef, Vm},
 };
 
 const STACKED_ON: &str = "stacked_on";
@@ -235,7 +235,7 @@ impl Script {
     pub fn options_in(&self, vm: &Vm) -> vm::Result<Value> {
         let (options, names) = (from_setting(&vm.lua, &self.options.values)?, self.options.names.clone());
         let guard = vm.guard(move |key| match key {
-            Seen::Text(text) if names.iter().any(|name| name.as_bytes() == text) => Ok(None),
+            ValueRef::Text(text) if names.iter().any(|name| name.as_bytes() == text) => Ok(None),
             _ => Err(vm::unknown("option", key, &names)),
         })?;
         options.as_table().map(|table| Vm::seal(table, &guard)).transpose()?;

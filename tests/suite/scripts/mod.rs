@@ -6,6 +6,7 @@ mod edges;
 mod faults;
 mod handlers;
 mod limits;
+mod mistakes;
 mod modules;
 mod new;
 mod processes;

@@ -11,7 +11,7 @@ mod selects;
 
 pub use builder::Builder;
 
-use crate::runtime::service;
+use crate::runtime::{FUEL, service};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Operand {
@@ -125,6 +125,27 @@ impl Function {
             self.drop_unread_tables();
             self.prune();
         }
+        debug_assert!(self.counts_every_loop(), "a loop takes no fuel");
+    }
+
+    /// Whether no path can go round without a store to the fuel, which a guard always follows.
+    fn counts_every_loop(&self) -> bool {
+        let takes_fuel = |block: usize| {
+            let mut body =
+                self.blocks[block].body.iter().map(|&variable| self.instructions[variable as usize]);
+            body.any(|store| store.op == Op::Store && store.operands[0] == FUEL.into())
+        };
+        // What is left once every block that leads only out of the set has been taken from it is a cycle.
+        let mut free = Vec::from_iter(self.blocks_in_order().into_iter().filter(|&block| !takes_fuel(block)));
+        let mut is_free = vec![false; self.blocks.len()];
+        free.iter().for_each(|&block| is_free[block] = true);
+        while let Some(place) = free
+            .iter()
+            .rposition(|&block| self.blocks[block].end.successors().iter().all(|&next| !is_free[next]))
+        {
+            is_free[free.remove(place)] = false;
+        }
+        free.is_empty()
     }
 
     pub fn live_instructions(&self) -> impl Iterator<Item = Instruction> {

@@ -126,6 +126,8 @@ impl Heap {
         program.set_up(words, self.top, self.top..self.halves[0] + self.size);
         let is_done = program.enter(entry, words, host);
         if is_done {
+            debug_assert!((self.top..=self.halves[0] + self.size).contains(&(words[TOP] as usize)));
+            debug_assert!(JOURNAL.contains(&(words[NOTED] as usize)));
             self.top = words[TOP] as usize;
         } else {
             undo(words);

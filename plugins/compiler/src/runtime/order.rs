@@ -15,7 +15,7 @@ pub enum Key<'a> {
 /// First come the keys from 1 up to the first gap, as Luau promises. The rest follow from the least.
 pub fn sort_for_loop<'a, T>(entries: &mut [T], key: impl Fn(&T) -> Key<'a>) {
     let ascending = |a: &T, b: &T| key(a).partial_cmp(&key(b)).unwrap_or(Ordering::Equal);
-    entries.sort_by(ascending);
+    entries.sort_unstable_by(ascending);
     let mut leading = 0;
     for place in 0..entries.len() {
         if key(&entries[place]) == Key::Number((leading + 1) as f64) {
@@ -24,6 +24,6 @@ pub fn sort_for_loop<'a, T>(entries: &mut [T], key: impl Fn(&T) -> Key<'a>) {
         }
     }
     if leading > 0 {
-        entries[leading..].sort_by(ascending);
+        entries[leading..].sort_unstable_by(ascending);
     }
 }

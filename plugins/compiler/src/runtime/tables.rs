@@ -62,6 +62,7 @@ impl Table<'_> {
     }
 
     /// If the journal is full, this uses up the fuel instead.
+    #[inline]
     fn write(&mut self, address: usize, word: usize) {
         if address < self.read(MARK) {
             let note = self.read(NOTED);
@@ -101,7 +102,9 @@ impl Table<'_> {
 
     /// The key's place in the list, from 0, if it is a whole number from 1 to `most`.
     fn index(key: f64, most: usize) -> Option<usize> {
-        (key as usize as f64 == key).then(|| (key as usize).wrapping_sub(1)).filter(|&index| index < most)
+        (f64::from(key as i32) == key)
+            .then(|| (key as i32 as usize).wrapping_sub(1))
+            .filter(|&index| index < most)
     }
 
     fn slots(&self) -> impl Iterator<Item = usize> + use<> {
@@ -111,12 +114,17 @@ impl Table<'_> {
     }
 
     /// The slot that has had `key`, or else the empty one where it belongs.
+    #[inline]
     fn slot(&self, key: f64) -> Option<usize> {
         let map = Some(self.header(MAP)).filter(|&map| map != 0)?;
-        let (slots, bits) = (self.read(map + SLOTS), (key + 0.0).to_bits());
-        let first = ((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 44) as usize;
-        let mut tried = (first..first + slots)
-            .map(|slot| map + MAP_HEADER + (slot & (slots - 1)) * (SLOT_HEADER + self.width));
+        // Most keys are small whole numbers, which then have a slot each. The bits of a fraction or a large one spread it.
+        let (slots, whole) = (self.read(map + SLOTS), key as i32);
+        let rest =
+            if f64::from(whole) == key { whole as u64 >> slots.trailing_zeros() } else { key.to_bits() };
+        let first = (whole as usize)
+            .wrapping_add(((rest ^ rest >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize);
+        let place = |tried: usize| first.wrapping_add(tried * (tried + 1) / 2) & (slots - 1);
+        let mut tried = (0..slots).map(|tried| map + MAP_HEADER + place(tried) * (SLOT_HEADER + self.width));
         tried.find(|slot| self.read(slot + STATE) == EMPTY || self.key_in(*slot) == key)
     }
 
@@ -135,6 +143,7 @@ impl Table<'_> {
     }
 
     /// The address of the key's value.
+    #[inline]
     pub fn find(&self, key: f64) -> Option<usize> {
         match Self::index(key, self.header(LENGTH)) {
             Some(index) => Some(self.item(index)),
@@ -151,7 +160,7 @@ impl Table<'_> {
             return Some(address);
         }
         self.write(self.address + STAMP, self.header(STAMP).wrapping_add(1));
-        if key != (length + 1) as f64 {
+        if key != f64::from(length as i32 + 1) {
             return self.place_in_map(key);
         }
         if length == self.header(CAPACITY) {
@@ -184,13 +193,14 @@ impl Table<'_> {
     /// Makes room for as many keys again, and forgets those that were removed.
     fn renew_map(&mut self) -> Option<()> {
         let (old, keys, stride) = (self.slots(), self.of_map(KEYS), SLOT_HEADER + self.width);
-        let slots = (4 * keys).next_power_of_two().max(16);
+        let slots = (4 * keys).next_power_of_two().max(8);
         let map = self.allocate(MAP_HEADER + slots * stride)?;
         self.write(self.address + MAP, map);
+        // These words are new, so they need no notes.
+        self.words[map..][..MAP_HEADER + slots * stride].fill(EMPTY as i64);
         [(USED, keys), (SLOTS, slots), (KEYS, keys)]
             .into_iter()
             .for_each(|(word, count)| self.write(map + word, count));
-        self.slots().for_each(|slot| self.write(slot + STATE, EMPTY));
         for slot in old {
             if self.read(slot + STATE) == LIVE {
                 self.copy(slot, self.slot(self.key_in(slot))?, stride);

@@ -86,19 +86,19 @@ impl Translator<'_> {
         let (prototype, ..) = self.open(closure)?;
         let nested = self.pass.stack.iter().filter(|&&outer| outer == prototype).count();
         if (nested == MOST_NESTED || self.pass.stack.len() == DEEPEST)
-            && self.learnt.separate.insert(prototype)
+            && self.inferred.separate.insert(prototype)
         {
-            self.learn();
+            self.note_revision();
         }
-        if self.learnt.separate.contains(&prototype) {
+        if self.inferred.separate.contains(&prototype) {
             return self.call_separate(prototype, closure, arguments);
         }
         let caller = self.pass.at;
-        self.pass.at.path = self.learnt.paths.insert_full((caller.path, caller.place, prototype)).0;
+        self.pass.at.path = self.inferred.paths.insert_full((caller.path, caller.place, prototype)).0;
         let before = self.code.function.instructions.len();
         let results = self.inline(closure, arguments);
         self.pass.copies.entry(prototype).or_default().push(self.code.function.instructions.len() - before);
-        // A remark on what the host does with the results points at the function that it called.
+        // A note on what the host does with the results points at the function that it called.
         self.pass.at =
             if self.pass.stack.is_empty() { Position { line: self.pass.at.line, ..caller } } else { caller };
         results

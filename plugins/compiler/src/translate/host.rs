@@ -136,10 +136,11 @@ impl Translator<'_> {
             self.unsupported("keeps a table, a function or a new string beyond the call");
             self.without(value, case.kind)?;
         }
-        Ok([
-            value.tag(),
+        let (is_number, bits) = (
+            self.is(value, Kind::Number),
             value.case(Kind::Number).map_or(NO, |number| self.emit(Op::ToBits, [number.word()])),
-        ])
+        );
+        Ok([value.tag(), self.emit(Op::Select, [is_number, bits, NO])])
     }
 
     /// The inverse of [`Self::encode`], for a value that is known to be one of `kinds`.
@@ -175,7 +176,7 @@ impl Translator<'_> {
 
     /// The inverse of [`Self::name_at`], for a value that must be one of `names`.
     pub fn index_among(&mut self, names: &[&str], value: &Value) -> Flow<Operand> {
-        self.refuse_unwritten(value)?;
+        self.refuse_opaque(value)?;
         let index = names.iter().enumerate().fold((-1i64).into(), |otherwise, (place, name)| {
             let kind = Kind::Text(self.snapshot.intern(name.as_bytes()));
             let is_it = self.is(value, kind);

@@ -115,8 +115,10 @@ impl Translator<'_> {
                 let bits = this.emit(Op::ToBits, [key]);
                 this.serve(service::FIND, site, table, bits)
             };
-            let listed = address;
-            address = self.inline_or_serve(is_there, |_| Ok(listed), find)?;
+            let (listed, has_no_map) =
+                (self.emit(Op::Select, [is_there, address, NO]), self.has_no_map(site, table));
+            let is_settled = self.int(Op::Or, is_there, has_no_map);
+            address = self.inline_or_serve(is_settled, |_| Ok(listed), find)?;
             is_there = self.int(Op::Less, NO, address);
         }
         // Any address is safe to read, so the read need not wait for the test.

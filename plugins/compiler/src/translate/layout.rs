@@ -1,6 +1,6 @@
 //! Lays out the tables that compiled code makes.
 //!
-//! All tables from one constructor have one layout, which is learnt from what is done to them. A field that has a
+//! All tables from one constructor have one layout, which is inferred from what is done to them. A field that has a
 //! name lies at a fixed offset. Numbered entries are as [`crate::runtime::tables`] describes.
 
 use std::collections::HashMap;
@@ -35,29 +35,29 @@ pub struct Layout {
 impl Translator<'_> {
     /// What is made at this place in the code. `which` tells several apart.
     pub(super) fn site(&mut self, which: usize) -> Site {
-        let entry = self.learnt.sites.entry((self.pass.at.path, self.pass.at.place, which));
+        let entry = self.inferred.sites.entry((self.pass.at.path, self.pass.at.place, which));
         let mut site = entry.index() as Site;
         entry.or_default();
-        while let Some(&same) = self.learnt.same_as.get(&site) {
+        while let Some(&same) = self.inferred.same_as.get(&site) {
             site = same;
         }
         site
     }
 
     pub(super) fn layout(&self, site: Site) -> &Layout {
-        &self.learnt.sites[site as usize]
+        &self.inferred.sites[site as usize]
     }
 
     pub(super) fn revise(&mut self, site: Site, change: impl FnOnce(&mut Layout)) {
         let before = self.layout(site).clone();
-        change(&mut self.learnt.sites[site as usize]);
+        change(&mut self.inferred.sites[site as usize]);
         if *self.layout(site) != before {
-            self.learn();
+            self.note_revision();
         }
     }
 
     pub(super) fn is_list(&self, site: Site) -> bool {
-        self.learnt.types.contains_key(&Place::Item(site))
+        self.inferred.types.contains_key(&Place::Item(site))
     }
 
     pub(super) fn item_width(&self, site: Site) -> usize {
@@ -200,7 +200,7 @@ impl Translator<'_> {
         let (is_lasting, mut kept) = (self.layout(site).is_lasting, value.clone());
         for case in value.cases() {
             let complaint = match case.kind {
-                Kind::Unwritten(_) => "keeps a string that it has put together",
+                Kind::Opaque(_) => "keeps a string that it has put together",
                 Kind::Table(inner) if is_lasting => {
                     self.revise(inner, |layout| layout.is_lasting = true);
                     continue;
@@ -261,7 +261,7 @@ impl Translator<'_> {
                 kinds: located.cases().iter().map(|case| (case.kind, part(case.word()))).collect(),
             })
         };
-        let lasting = (0..).zip(self.learnt.sites.values()).filter(|(_, layout)| layout.is_lasting);
+        let lasting = (0..).zip(self.inferred.sites.values()).filter(|(_, layout)| layout.is_lasting);
         let shape = |(site, layout): (Site, &Layout)| {
             let field =
                 |&name| Some((name, self.offset(site, Some(name)), format(Place::Field(site, name))?));

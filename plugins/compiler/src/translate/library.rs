@@ -54,7 +54,7 @@ impl Translator<'_> {
             ("select", [which, rest @ ..]) => self.select_from(which, rest)?,
             ("type" | "typeof", [value]) => vec![self.map_cases(value, Self::type_name)?],
             ("tostring", [value]) if !value.may_be(|kind| !kind.is_string()) => arguments,
-            ("tostring", [value]) => vec![self.unwritten([(value, true)])?],
+            ("tostring", [value]) => vec![self.opaque([(value, true)])?],
             ("tonumber", [value]) if value.may_be(|kind| kind == Kind::Number) => {
                 vec![Value::number(self.float(value)?)]
             }

@@ -3,7 +3,7 @@
 //! The translator walks a function once from top to bottom, and writes instructions as it goes. Some things are not
 //! known when they are first needed: what a variable holds after a turn of its loop, which fields a table will get,
 //! what a recursive function returns. So it starts from the narrowest guess, widens that whenever it proves wrong, and
-//! walks again until a whole pass has taught it nothing. Only that pass's instructions are kept.
+//! walks again until a whole pass has widened nothing. Only that pass's instructions are kept.
 
 mod calls;
 mod flow;
@@ -28,7 +28,7 @@ use indexmap::{IndexMap, IndexSet};
 pub use value::{Case, Kind, Value};
 
 use crate::{
-    Remark, Snapshot, Text,
+    Snapshot, Text, Unsupported,
     ir::{Builder, End, Function, Op},
     program::Writer,
     runtime::{FIXED, FUEL},
@@ -50,9 +50,9 @@ pub struct Stop;
 
 pub type Flow<T> = Result<T, Stop>;
 
-/// The chain of calls that leads to a function, as a place in [`Learnt::paths`].
+/// The chain of calls that leads to a function, as a place in [`Inferred::paths`].
 type Path = usize;
-/// A constructor of tables, as a place in [`Learnt::sites`].
+/// A constructor of tables, as a place in [`Inferred::sites`].
 type Site = u32;
 
 /// Somewhere that values are kept, and so must have one type.
@@ -70,7 +70,7 @@ enum Place {
 
 /// What lasts from pass to pass. It only grows.
 #[derive(Default)]
-struct Learnt {
+struct Inferred {
     types: HashMap<Place, Value, FixedState>,
     /// Each is a caller's path, the place of the call, and the function called.
     paths: IndexSet<(Path, usize, usize), FixedState>,
@@ -81,8 +81,8 @@ struct Learnt {
     separate: BTreeSet<usize>,
     /// Those that have been made separate to save code. If that leaves more to the machine, they are inlined again.
     tried: BTreeSet<usize>,
-    /// Counts all that has been learnt.
-    lessons: usize,
+    /// Counts the changes to all of this.
+    revisions: usize,
 }
 
 /// Where the walk is.
@@ -112,7 +112,7 @@ struct Pass {
     /// While this is there, the ways out of the outermost function are left here, and not merged.
     returns: Option<Vec<flow::Edge>>,
     fixed_words: usize,
-    remarks: BTreeSet<Remark>,
+    unsupported: BTreeSet<Unsupported>,
     is_too_large: bool,
     /// For each function, the instructions of each of its inlined copies.
     copies: BTreeMap<usize, Vec<usize>>,
@@ -123,7 +123,7 @@ pub struct Translator<'a> {
     pub snapshot: Snapshot,
     host: &'a dyn Host,
     code: Builder,
-    learnt: Learnt,
+    inferred: Inferred,
     pass: Pass,
     /// The most steps of code that runs once, and as many for all other code; and the most words of fixed tables.
     most_steps: i64,
@@ -132,49 +132,61 @@ pub struct Translator<'a> {
 
 impl<'a> Translator<'a> {
     pub(crate) fn new(snapshot: Snapshot, host: &'a dyn Host, most_steps: i64, most_words: usize) -> Self {
-        let (code, mut learnt, pass) = (Builder::new(), Learnt::default(), Pass::default());
+        let (code, mut inferred, pass) = (Builder::new(), Inferred::default(), Pass::default());
         // The first site is that of the roots.
-        learnt.sites.entry((Path::MAX, 0, 0)).or_default();
-        Self { snapshot, host, code, learnt, pass, most_steps, most_fixed_words: most_words.min(FIXED.len()) }
+        inferred.sites.entry((Path::MAX, 0, 0)).or_default();
+        Self {
+            snapshot,
+            host,
+            code,
+            inferred,
+            pass,
+            most_steps,
+            most_fixed_words: most_words.min(FIXED.len()),
+        }
     }
 
     /// The functions of each entry, and what they leave to the machine.
-    pub(crate) fn translate(&mut self, entries: &[Writer]) -> (Vec<Vec<Function>>, Vec<Remark>) {
+    pub(crate) fn translate(&mut self, entries: &[Writer]) -> (Vec<Vec<Function>>, Vec<Unsupported>) {
         let mut results = vec![(Vec::new(), BTreeSet::new(), false); entries.len()];
-        // Entries may share tables, so one may teach something that an earlier one needs.
+        // Entries may share tables, so one may widen a type that an earlier one has used.
         loop {
-            let lessons = self.learnt.lessons;
+            let revisions = self.inferred.revisions;
             for (number, (entry, result)) in entries.iter().zip(&mut results).enumerate() {
                 if let (_, _, false) = result {
                     *result = (
                         self.entry(number, entry),
-                        std::mem::take(&mut self.pass.remarks),
+                        std::mem::take(&mut self.pass.unsupported),
                         self.pass.is_too_large,
                     );
                 }
             }
-            if self.learnt.lessons == lessons {
-                let remarks: BTreeSet<Remark> = results.iter().flat_map(|result| result.1.clone()).collect();
-                return (results.into_iter().map(|result| result.0).collect(), remarks.into_iter().collect());
+            if self.inferred.revisions == revisions {
+                let unsupported: BTreeSet<Unsupported> =
+                    results.iter().flat_map(|result| result.1.clone()).collect();
+                return (
+                    results.into_iter().map(|result| result.0).collect(),
+                    unsupported.into_iter().collect(),
+                );
             }
         }
     }
 
-    /// What was learnt of sites that are now one no longer holds.
+    /// What was inferred of sites that are now one no longer holds.
     fn unite_sites(&mut self) {
         if !self.pass.same_as.is_empty() {
-            self.learnt.same_as.extend(self.pass.same_as.drain(..));
-            self.learnt.types.clear();
-            self.learnt.sites.values_mut().for_each(|layout| *layout = layout::Layout::default());
-            self.learnt.lessons += 1;
+            self.inferred.same_as.extend(self.pass.same_as.drain(..));
+            self.inferred.types.clear();
+            self.inferred.sites.values_mut().for_each(|layout| *layout = layout::Layout::default());
+            self.inferred.revisions += 1;
         }
     }
 
     fn entry(&mut self, number: usize, entry: &Writer) -> Vec<Function> {
-        // The function that was last made separate to save code, and the remarks before that.
+        // The function that was last made separate to save code, and how many places were unsupported before that.
         let mut trial: Option<(usize, usize)> = None;
         for _ in 0..MOST_PASSES {
-            let lessons = self.learnt.lessons;
+            let revisions = self.inferred.revisions;
             self.pass = Pass { entry: number, ..Pass::default() };
             self.pass.at.path = self.first_path(usize::MAX);
             let mut functions = vec![self.function(|this| {
@@ -186,32 +198,33 @@ impl<'a> Translator<'a> {
                 functions.push(self.function(|this| this.separate_body(prototype)));
             }
             self.unite_sites();
-            if self.learnt.lessons != lessons && !self.pass.is_too_large {
+            if self.inferred.revisions != revisions && !self.pass.is_too_large {
                 continue;
             }
             let size: usize = functions.iter().map(|function| function.instructions.len()).sum();
             if let Some((prototype, _)) =
-                trial.take().filter(|&(_, remarks)| self.pass.remarks.len() > remarks)
+                trial.take().filter(|&(_, unsupported)| self.pass.unsupported.len() > unsupported)
             {
-                self.learnt.separate.remove(&prototype);
+                self.inferred.separate.remove(&prototype);
             } else if let Some(prototype) = self.most_repeated().filter(|_| size > MANY_INSTRUCTIONS) {
-                trial = Some((prototype, self.pass.remarks.len()));
-                self.learnt.separate.insert(prototype);
-                self.learnt.tried.insert(prototype);
+                trial = Some((prototype, self.pass.unsupported.len()));
+                self.inferred.separate.insert(prototype);
+                self.inferred.tried.insert(prototype);
             } else if self.pass.is_too_large {
                 break;
             } else {
                 functions.iter_mut().enumerate().for_each(|(place, function)| function.simplify(place == 0));
                 return if is_affordable { functions } else { Vec::new() };
             }
-            self.learnt.lessons += 1;
+            self.inferred.revisions += 1;
         }
         self.give_up();
         Vec::new()
     }
 
     fn most_repeated(&self) -> Option<usize> {
-        let untried = self.pass.copies.iter().filter(|(prototype, _)| !self.learnt.tried.contains(prototype));
+        let untried =
+            self.pass.copies.iter().filter(|(prototype, _)| !self.inferred.tried.contains(prototype));
         let savings = untried.map(|(&prototype, copies)| {
             // A call takes instructions too.
             let saved = copies.iter().map(|size| size.saturating_sub(CALL_INSTRUCTIONS)).sum::<usize>();
@@ -229,46 +242,46 @@ impl<'a> Translator<'a> {
 
     /// The path of the entry itself, or of one of its separate functions.
     fn first_path(&mut self, prototype: usize) -> Path {
-        self.learnt.paths.insert_full((Path::MAX, self.pass.entry, prototype)).0
+        self.inferred.paths.insert_full((Path::MAX, self.pass.entry, prototype)).0
     }
 
     /// Makes this pass one that is not kept.
-    fn learn(&mut self) {
-        self.learnt.lessons += 1;
+    fn note_revision(&mut self) {
+        self.inferred.revisions += 1;
         self.code.trusts_memory = false;
     }
 
     /// The type of `place`, made wide enough for `value`.
     fn admit(&mut self, place: Place, value: &Value) -> Flow<Value> {
-        let known = self.learnt.types.get(&place);
+        let known = self.inferred.types.get(&place);
         let wider = known.unwrap_or(value).join(value).erased();
         if known != Some(&wider) {
             if wider.parts() > MOST_PARTS {
                 return Err(self.give_up());
             }
-            self.learnt.types.insert(place, wider.clone());
-            self.learn();
+            self.inferred.types.insert(place, wider.clone());
+            self.note_revision();
         }
         Ok(wider)
     }
 
     /// A place in which nothing is ever put is never read.
     fn type_of(&self, place: Place) -> Flow<Value> {
-        self.learnt.types.get(&place).cloned().ok_or(Stop)
+        self.inferred.types.get(&place).cloned().ok_or(Stop)
     }
 
-    /// Ends the path, with a remark for the script's author. `reason` says what the function does here.
+    /// Ends the path, with a note for the script's author. `reason` says what the function does here.
     pub fn unsupported(&mut self, reason: impl Into<String>) -> Stop {
         let Position { line: (chunk, line), is_failing, .. } = self.pass.at;
         if let Some(Some(file)) = self.snapshot.files.get(chunk).filter(|_| !is_failing) {
-            self.pass.remarks.insert(Remark { file: file.clone(), line, reason: reason.into() });
+            self.pass.unsupported.insert(Unsupported { file: file.clone(), line, reason: reason.into() });
         }
         Stop
     }
 
     fn give_up(&mut self) -> Stop {
         if !std::mem::replace(&mut self.pass.is_too_large, true) {
-            self.pass.remarks.clear();
+            self.pass.unsupported.clear();
             self.pass.at.is_failing = false;
             self.unsupported("is too large or too intricate");
         }

@@ -171,10 +171,10 @@ impl Translator<'_> {
 
     pub(super) fn equal(&mut self, a: &Value, b: &Value) -> Flow<Operand> {
         if b.may_be(Kind::is_string) {
-            self.refuse_unwritten(a)?;
+            self.refuse_opaque(a)?;
         }
         if a.may_be(Kind::is_string) {
-            self.refuse_unwritten(b)?;
+            self.refuse_opaque(b)?;
         }
         let is_exotic = |kind| matches!(kind, Kind::Frozen(place) if self.snapshot.table(place).is_some_and(|table| table.is_exotic));
         if a.may_be(is_exotic) && b.may_be(is_exotic) {

@@ -15,7 +15,7 @@ const LONGEST_WORD: usize = 32;
 
 impl Kind {
     pub(super) fn is_string(self) -> bool {
-        matches!(self, Self::Text(_) | Self::Unwritten(_))
+        matches!(self, Self::Text(_) | Self::Opaque(_))
     }
 }
 
@@ -28,9 +28,9 @@ impl Translator<'_> {
         self.snapshot.spelling(text)
     }
 
-    pub fn refuse_unwritten(&mut self, value: &Value) -> Flow<()> {
-        let is_unwritten = value.may_be(|kind| matches!(kind, Kind::Unwritten(_)));
-        if is_unwritten { Err(self.unsupported("uses a string that it has put together")) } else { Ok(()) }
+    pub fn refuse_opaque(&mut self, value: &Value) -> Flow<()> {
+        let is_opaque = value.may_be(|kind| matches!(kind, Kind::Opaque(_)));
+        if is_opaque { Err(self.unsupported("uses a string that it has put together")) } else { Ok(()) }
     }
 
     /// Writes `body` for each string that `value` may be. It must be one.
@@ -39,7 +39,7 @@ impl Translator<'_> {
         value: &Value,
         mut body: impl FnMut(&mut Self, Text) -> Flow<Value>,
     ) -> Flow<Value> {
-        self.refuse_unwritten(value)?;
+        self.refuse_opaque(value)?;
         self.map_cases(
             value,
             |this, case| if let Kind::Text(text) = case.kind { body(this, text) } else { Err(Stop) },
@@ -76,22 +76,19 @@ impl Translator<'_> {
             }
         });
         let known = known.collect::<Option<Vec<_>>>().map(|parts| parts.concat());
-        let unwritten = self.unwritten(parts.iter().map(|part| (part, false)))?;
-        Ok(known.map_or(unwritten, |text| Constant::Text(self.snapshot.intern(&text)).into()))
+        let opaque = self.opaque(parts.iter().map(|part| (part, false)))?;
+        Ok(known.map_or(opaque, |text| Constant::Text(self.snapshot.intern(&text)).into()))
     }
 
     /// A string made of `parts`. Each is a string or a number, or with its flag, also true, false or nil.
-    pub(super) fn unwritten<'v>(
-        &mut self,
-        parts: impl IntoIterator<Item = (&'v Value, bool)>,
-    ) -> Flow<Value> {
+    pub(super) fn opaque<'v>(&mut self, parts: impl IntoIterator<Item = (&'v Value, bool)>) -> Flow<Value> {
         let mut length = 0;
         for (part, takes_any) in parts {
             let mut longest = 0;
             for case in part.cases() {
                 longest = longest.max(match case.kind {
                     Kind::Text(text) => self.snapshot.bytes(text).len(),
-                    Kind::Unwritten(length) => length as usize,
+                    Kind::Opaque(length) => length as usize,
                     Kind::Number => LONGEST_WORD,
                     Kind::Nil | Kind::False | Kind::True if takes_any => LONGEST_WORD,
                     kind => self.without(part, kind).map(|_| 0)?,
@@ -101,7 +98,7 @@ impl Translator<'_> {
         }
         self.spend(64);
         match length.next_power_of_two() {
-            length @ ..=LONGEST => Ok(Kind::Unwritten(length as u32).into()),
+            length @ ..=LONGEST => Ok(Kind::Opaque(length as u32).into()),
             _ => Err(self.unsupported("puts a long string together")),
         }
     }
@@ -121,7 +118,7 @@ impl Translator<'_> {
                 }
                 parts.push((value, directive.starts_with('*')));
             }
-            this.unwritten(parts)
+            this.opaque(parts)
         })
     }
 

@@ -8,7 +8,7 @@ use crate::{
 
 impl Translator<'_> {
     pub fn index(&mut self, table: &Value, key: &Value) -> Flow<Value> {
-        self.refuse_unwritten(key)?;
+        self.refuse_opaque(key)?;
         let table = &self.without(table, Kind::Nil)?;
         if self.frozen_tables(table).is_some() {
             return self.frozen_value(table, key);
@@ -29,7 +29,7 @@ impl Translator<'_> {
     }
 
     pub fn assign(&mut self, table: &Value, key: &Value, value: &Value) -> Flow<()> {
-        self.refuse_unwritten(key)?;
+        self.refuse_opaque(key)?;
         if table.case(Kind::Table(Program::ROOT)).is_some() {
             self.spend(HOST_STEPS);
         }
@@ -58,7 +58,7 @@ impl Translator<'_> {
     }
 
     pub fn length(&mut self, table: &Value) -> Flow<Value> {
-        self.refuse_unwritten(table)?;
+        self.refuse_opaque(table)?;
         let length = |this: &mut Self, case: &Case| match (case.kind, case.object()) {
             (Kind::Table(site), _) => this.table_length(site, case.word()),
             (Kind::Text(text), _) => Ok(this.snapshot.bytes(text).len().into()),

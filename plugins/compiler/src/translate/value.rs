@@ -28,7 +28,7 @@ pub enum Kind {
     SomeKey,
     Text(Text),
     /// A string of at most this length that is never worked out. It can serve as an error's message.
-    Unwritten(u32),
+    Opaque(u32),
     Builtin(Text),
     Frozen(u32),
     /// Made by compiled code. Its word is its address.
@@ -72,12 +72,13 @@ impl Kind {
             Self::Text(text) => (1, text.0),
             Self::Builtin(name) => (2, name.0),
             Self::Frozen(place) => (3, place),
-            Self::Unwritten(length) => (4, length),
+            Self::Opaque(length) => (4, length),
             Self::Table(site) => (5, site),
             Self::Cell(site) => (6, site),
             Self::Closure(prototype, _) => (7, prototype),
             Self::Host(class, detail) => (8, u32::from(class) << 16 | u32::from(detail)),
         };
+        debug_assert!(id < 1 << ID_BITS);
         class << ID_BITS | i64::from(id)
     }
 
@@ -173,6 +174,7 @@ impl Value {
         let mut cases: Vec<Case> = cases.into_iter().collect();
         cases.sort_by_key(|case| case.kind);
         cases.dedup_by_key(|case| case.kind);
+        assert!(!cases.is_empty(), "a value has some kind");
         Self { tag, cases: cases.into() }
     }
 

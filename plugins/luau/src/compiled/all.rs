@@ -5,7 +5,7 @@ use faultgap_compiler::{
 };
 
 use super::{
-    objects::{Scene, class},
+    objects::{Schema, class},
     required, test,
     variables::{Run, find},
     word,
@@ -32,7 +32,7 @@ mod service {
     pub const NEIGHBOUR: u32 = 10;
 }
 
-/// It shows the first `variables` of the scene.
+/// It shows the first `variables` of the schema.
 pub fn object(variables: usize, is_before: bool) -> Value {
     Object { class: class::ALL, detail: 2 * variables as u16 + u16::from(is_before), words: [NO; 2] }.into()
 }
@@ -69,12 +69,12 @@ pub fn score(
     code.guard(is_finite).map(|()| code.store(word::ANSWER, bits))
 }
 
-pub fn field(scene: &Scene, code: &mut Translator, all: Object, name: &str) -> Flow<Value> {
+pub fn field(schema: &Schema, code: &mut Translator, all: Object, name: &str) -> Flow<Value> {
     let moment = usize::from(all.detail % 2);
     Ok(match name {
-        "nodes" => Constant::number(scene.nodes.into()).into(),
-        "options" => scene.options.into(),
-        "leaders" if !scene.has_leaders => return Err(Stop),
+        "nodes" => Constant::number(schema.nodes.into()).into(),
+        "options" => schema.options.into(),
+        "leaders" if !schema.has_leaders => return Err(Stop),
         "leaders" | "tokens" => {
             let total = code.input(word::TOTALS + 2 * moment + usize::from(name == "tokens"));
             code.small(total)
@@ -89,23 +89,28 @@ pub fn field(scene: &Scene, code: &mut Translator, all: Object, name: &str) -> F
 }
 
 /// `method` is a place in [`METHODS`].
-pub fn call<'a>(scene: &Scene<'a>, code: &mut Translator, method: usize, arguments: &[Value]) -> Flow<Value> {
+pub fn call<'a>(
+    schema: &Schema<'a>,
+    code: &mut Translator,
+    method: usize,
+    arguments: &[Value],
+) -> Flow<Value> {
     let [all, node, rest @ ..] = arguments else { return Err(Stop) };
     let variables = all.cases().iter().find_map(|case| match case.kind {
         Kind::Host(class::ALL, detail) => Some(usize::from(detail / 2)),
         _ => None,
     });
     let is_all = all.cases().iter().all(|case| matches!(case.kind, Kind::Host(class::ALL, _)));
-    code.guard((is_all && !scene.withheld.contains(&"index")).into())?;
-    let (node, moment) = (code.whole(node, NO, i64::from(scene.nodes) - 1)?, method as u32 / 3);
+    code.guard((is_all && !schema.withheld.contains(&"index")).into())?;
+    let (node, moment) = (code.whole(node, NO, i64::from(schema.nodes) - 1)?, method as u32 / 3);
     match (method % 3, rest) {
         (0, [name, ..]) => code.by_text(name, |code, name| match &code.spelling(name)[..] {
-            "id" if scene.withheld.contains(&"id") => Err(Stop),
+            "id" if schema.withheld.contains(&"id") => Err(Stop),
             name @ ("id" | "degree") => {
                 let constant = code.ask(if name == "id" { service::ID } else { service::DEGREE }, [node]);
                 Ok(code.small(constant))
             }
-            name => read(scene, code, variables.ok_or(Stop)?, name, node, moment),
+            name => read(schema, code, variables.ok_or(Stop)?, name, node, moment),
         }),
         (1, _) => {
             let is_up = code.ask(service::IS_UP + moment, [node]);
@@ -121,14 +126,14 @@ pub fn call<'a>(scene: &Scene<'a>, code: &mut Translator, method: usize, argumen
 }
 
 fn read<'a>(
-    scene: &Scene<'a>,
+    schema: &Schema<'a>,
     code: &mut Translator,
     variables: usize,
     name: &str,
     node: Operand,
     moment: u32,
 ) -> Flow<Value> {
-    let slots = &scene.slots[..variables];
+    let slots = &schema.slots[..variables];
     let has_ports = slots.iter().any(|slot| {
         slot.variable.per_port || (!slot.variable.is_scalar() && slot.variable.domain.names_a_node())
     });
@@ -146,7 +151,7 @@ fn read<'a>(
     code.charge(steps)?;
     code.store(address, width);
     code.ask(service::COPY + moment, [node, run.address, address]);
-    scene.value(code, Run { address, ..run })
+    schema.value(code, Run { address, ..run })
 }
 
 /// Serves one call.

@@ -18,7 +18,7 @@ use std::{
 };
 
 use faultgap_compiler::{
-    Constant, Flow, Kind, Limits, Op, Operand, Program, Remark, Stop, Translator, Value,
+    Constant, Flow, Kind, Limits, Op, Operand, Program, Stop, Translator, Unsupported, Value,
 };
 use faultgap_kernel::{Record, whereabouts};
 use faultgap_metrics::Metric;
@@ -27,7 +27,7 @@ use faultgap_settings::Duration;
 use crate::{
     columns,
     constants::Constants,
-    vm::{Seen, Vm},
+    vm::{ValueRef, Vm},
 };
 
 /// The first of the host's words, in a protocol of either family.
@@ -90,11 +90,11 @@ pub fn on_note(listener: fn(&str)) {
 }
 
 /// `what` is left to the machine.
-pub fn note(remarks: &[Remark], what: &str) {
-    static TOLD: Mutex<BTreeSet<Remark>> = Mutex::new(BTreeSet::new());
-    for remark @ Remark { file, line, reason } in remarks {
+pub fn note(unsupported: &[Unsupported], what: &str) {
+    static TOLD: Mutex<BTreeSet<Unsupported>> = Mutex::new(BTreeSet::new());
+    for place @ Unsupported { file, line, reason } in unsupported {
         if let Some(listener) = LISTENER.get()
-            && TOLD.lock().is_ok_and(|mut told| told.insert(remark.clone()))
+            && TOLD.lock().is_ok_and(|mut told| told.insert(place.clone()))
         {
             listener(&format!("{file}:{line}: this {reason}, which is not compiled, so {what} more slowly"));
         }
@@ -124,7 +124,7 @@ pub fn limits(vm: &Vm, bytes: u64) -> Option<Limits> {
         .then_some(Limits { steps: limits.steps, bytes })
 }
 
-/// The bits of a delay in milliseconds, as [`Seen::span`] admits it.
+/// The bits of a delay in milliseconds, as [`ValueRef::span`] admits it.
 pub fn span(code: &mut Translator, delay: &Value) -> Flow<Operand> {
     let float = code.float(delay)?;
     let bounds = [0.0, Duration::MAX.as_millis()].map(Operand::float);
@@ -159,9 +159,9 @@ pub fn test(code: &mut Translator, function: Option<Constant>, arguments: &[Valu
 /// Adds the columns that were stored one after another, if all of them fit their metrics.
 pub fn record_columns(metrics: &[&'static Metric], words: &[i64], record: &mut Record) -> Option<()> {
     let value = |stored: &[i64]| match Kind::constant(stored[0], stored[1] as u64)? {
-        Constant::Nil => Some(Seen::Nil),
-        Constant::Flag(flag) => Some(Seen::Flag(flag)),
-        Constant::Number(bits) => Some(Seen::Number(f64::from_bits(bits))),
+        Constant::Nil => Some(ValueRef::Nil),
+        Constant::Flag(flag) => Some(ValueRef::Flag(flag)),
+        Constant::Number(bits) => Some(ValueRef::Number(f64::from_bits(bits))),
         _ => None,
     };
     let record_in = |record: &mut Record| {

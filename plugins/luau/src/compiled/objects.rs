@@ -20,7 +20,7 @@ pub mod class {
 }
 
 /// What compiled code knows of the network.
-pub struct Scene<'a> {
+pub struct Schema<'a> {
     pub slots: &'a [Slot],
     pub nodes: u32,
     pub has_leaders: bool,
@@ -30,13 +30,13 @@ pub struct Scene<'a> {
     shown: RefCell<Vec<&'a Slot>>,
 }
 
-/// The objects of a scene, and those of one family.
+/// The objects of a schema, and those of one family.
 pub struct Objects<'a> {
-    pub scene: &'a Scene<'a>,
+    pub schema: &'a Schema<'a>,
     pub own: &'a dyn Host,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Schema<'a> {
     pub fn new(
         slots: &'a [Slot],
         constants: &Constants,
@@ -98,68 +98,70 @@ fn holds(code: &mut Translator, set: Run, member: &Value) -> Flow<Value> {
 impl Host for Objects<'_> {
     fn call(&self, code: &mut Translator, name: &str, arguments: &[Value]) -> Flow<Vec<Value>> {
         match all::METHODS.iter().position(|&method| method == name) {
-            Some(method) => Ok(vec![all::call(self.scene, code, method, arguments)?]),
+            Some(method) => Ok(vec![all::call(self.schema, code, method, arguments)?]),
             None => self.own.call(code, name, arguments),
         }
     }
 
     fn field(&self, code: &mut Translator, object: Object, name: &str) -> Flow<Value> {
         match object.class {
-            class::ALL => all::field(self.scene, code, object, name),
+            class::ALL => all::field(self.schema, code, object, name),
             class::OWN.. => self.own.field(code, object, name),
             _ => {
                 let member = code.text(name);
-                holds(code, self.scene.set(object).ok_or(Stop)?, &member)
+                holds(code, self.schema.set(object).ok_or(Stop)?, &member)
             }
         }
     }
 
     fn item(&self, code: &mut Translator, object: Object, key: Operand) -> Flow<Value> {
-        let Some(run) = self.scene.run(object) else { return self.own.item(code, object, key) };
-        if self.scene.set(object).is_some() {
+        let Some(run) = self.schema.run(object) else { return self.own.item(code, object, key) };
+        if self.schema.set(object).is_some() {
             return holds(code, run, &Value::number(key));
         }
         let length = self.length(code, object)?;
         let key = code.whole(&Value::number(key), YES, length)?;
         let index = code.int(Op::Subtract, key, YES);
-        self.scene.item_at(code, object, run, index)
+        self.schema.item_at(code, object, run, index)
     }
 
     fn length(&self, code: &mut Translator, object: Object) -> Flow<Operand> {
-        match self.scene.run(object) {
+        match self.schema.run(object) {
             None => self.own.length(code, object),
             Some(run) if object.class == class::PORTS => Ok(run.degree),
-            Some(run) if self.scene.set(object).is_some() => run.count_members(code),
+            Some(run) if self.schema.set(object).is_some() => run.count_members(code),
             Some(run) => Ok(run.items(code)?.0),
         }
     }
 
     fn begin_visit(&self, code: &mut Translator, object: Object, is_ipairs: bool) -> Flow<()> {
-        match self.scene.run(object) {
+        match self.schema.run(object) {
             None => self.own.begin_visit(code, object, is_ipairs),
-            Some(_) => code.guard((!is_ipairs || self.scene.set(object).is_none()).into()),
+            Some(_) => code.guard((!is_ipairs || self.schema.set(object).is_none()).into()),
         }
     }
 
     fn span(&self, code: &mut Translator, object: Object) -> Flow<Operand> {
-        self.scene
+        self.schema
             .set(object)
             .map(|set| Ok(set.entry_width(code)))
             .unwrap_or_else(|| self.length(code, object))
     }
 
     fn entry(&self, code: &mut Translator, object: Object, at: Operand) -> Flow<(Operand, [Value; 2])> {
-        match self.scene.run(object) {
+        match self.schema.run(object) {
             None => self.own.entry(code, object, at),
-            Some(set) if self.scene.set(object).is_some() => {
+            Some(set) if self.schema.set(object).is_some() => {
                 set.member_at(code, at).map(|(is_held, member)| (is_held, [member, Kind::True.into()]))
             }
-            Some(run) => Ok((YES, [code.key_of(at), self.scene.item_at(code, object, run, at)?])),
+            Some(run) => Ok((YES, [code.key_of(at), self.schema.item_at(code, object, run, at)?])),
         }
     }
 
     fn is_list(&self, object: Object) -> bool {
-        self.scene.run(object).map_or_else(|| self.own.is_list(object), |_| self.scene.set(object).is_none())
+        self.schema
+            .run(object)
+            .map_or_else(|| self.own.is_list(object), |_| self.schema.set(object).is_none())
     }
 
     fn is_constant(&self, name: &str) -> bool {

@@ -14,7 +14,7 @@ static LIBRARY_CODE: LazyLock<Vec<u8>> =
     LazyLock::new(|| Compiler::new().set_debug_level(2).compile(LIBRARY).expect("the library compiles"));
 
 /// The same script, asked for the same values in the same order, gives the same snapshot in any machine.
-pub struct Camera<'a> {
+pub struct SnapshotBuilder<'a> {
     vm: &'a Vm,
     pub snapshot: Snapshot,
     /// The number of each module's first function.
@@ -26,7 +26,7 @@ pub struct Camera<'a> {
     entries: usize,
 }
 
-impl<'a> Camera<'a> {
+impl<'a> SnapshotBuilder<'a> {
     pub fn new(vm: &'a Vm) -> Result<Self> {
         let mut snapshot = Snapshot::default();
         let add = |module: &std::sync::Arc<Module>| snapshot.add_chunk(Some(&module.path), &module.bytecode);
@@ -34,10 +34,10 @@ impl<'a> Camera<'a> {
         let modules =
             modules.filter(|_| snapshot.add_library(&LIBRARY_CODE).is_some()).ok_or("unknown bytecode")?;
         let (taken, originals, pending) = Default::default();
-        let mut camera = Self { vm, snapshot, modules, taken, originals, pending, entries: 0 };
+        let mut builder = Self { vm, snapshot, modules, taken, originals, pending, entries: 0 };
         let library = vm.lua.globals().metatable().ok_or("no library")?.raw_get("__index")?;
-        camera.name_functions(&library, "")?;
-        Ok(camera)
+        builder.name_functions(&library, "")?;
+        Ok(builder)
     }
 
     fn name_functions(&mut self, library: &mlua::Table, prefix: &str) -> Result<()> {

@@ -41,12 +41,12 @@ pub fn list(lua: &Lua, nodes: &[NodeId]) -> Result<Answer> {
 }
 
 /// Serves `withhold`, which runs before there is anything but a graph.
-pub struct Surveyor<'a> {
+pub struct GraphHost<'a> {
     pub graph: &'a Graph,
     pub draws: Stream,
 }
 
-impl Host for Surveyor<'_> {
+impl Host for GraphHost<'_> {
     fn serve(&mut self, function: &'static str, arguments: Values) -> Result<Answer> {
         match function {
             RANDOM => random::draw(arguments, &mut self.draws),

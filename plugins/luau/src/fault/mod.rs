@@ -44,7 +44,7 @@ enum Need {
 
 /// What the rest of the cell offers the script.
 #[derive(Default)]
-struct Aim {
+struct TargetFacts {
     /// Why nothing can act on messages or clocks, if that is so.
     without_messages: Option<String>,
     keeps_shape: bool,
@@ -55,12 +55,12 @@ struct Aim {
 struct Scripted {
     script: Script,
     declaration: Declaration,
-    aim: Arc<Aim>,
+    target: Arc<TargetFacts>,
 }
 
 pub fn model(loaded: Loaded) -> Result<(Box<dyn FaultModel>, Mapping), Problem> {
     let (script, declaration, resolved) = loaded.declare(Ok)?;
-    Ok((Box::new(Scripted { script, declaration, aim: Arc::default() }), resolved))
+    Ok((Box::new(Scripted { script, declaration, target: Arc::default() }), resolved))
 }
 
 impl FaultModel for Scripted {
@@ -78,7 +78,7 @@ impl FaultModel for Scripted {
             victims.check_here(target).within(name)?;
         }
         let mode = |(name, options): &(String, _)| Ok((name.clone(), (target.mode)(options).within(name)?));
-        self.aim = Arc::new(Aim {
+        self.target = Arc::new(TargetFacts {
             without_messages: target.need_messages().err().map(|problem| problem.message),
             keeps_shape: matches!(target.shape, Shape::Tree | Shape::Ring),
             variables: target.variables.iter().map(|&(name, _)| name).collect(),
@@ -90,7 +90,7 @@ impl FaultModel for Scripted {
     fn strike(&self, world: &mut World) {
         let start = || {
             self.script.start(|instance| {
-                Session::new(instance, self.aim.clone(), &self.script.options.names).map(Rc::new)
+                Session::new(instance, self.target.clone(), &self.script.options.names).map(Rc::new)
             })
         };
         match &*world.memory(start) {
@@ -112,7 +112,7 @@ impl FaultModel for Scripted {
             let handler = vm.required_handler(&instance.declaration, "withhold")?;
             let methods = vm.keep(vm.library(graph::METHODS)?)?;
             let arguments = [Argument::Kept(&methods), Argument::Kept(&instance.options)];
-            let host = &mut graph::Surveyor { graph, draws: key.stream() };
+            let host = &mut graph::GraphHost { graph, draws: key.stream() };
             let edges = vm.call(&handler, arguments, host, |results| {
                 let edges: Vec<(NodeId, NodeId)> = results.setting(0)?;
                 edges.into_iter().map(|edge| self.check_edge(edge, graph)).collect()
@@ -126,7 +126,7 @@ impl Scripted {
     fn check_edge(&self, (a, b): (NodeId, NodeId), graph: &Graph) -> vm::Result<(NodeId, NodeId)> {
         if a == b || a.max(b) >= graph.node_count() {
             Err(format!("{a} and {b} are not two nodes of the network").into())
-        } else if self.aim.keeps_shape && graph.link(a, b).is_none() {
+        } else if self.target.keeps_shape && graph.link(a, b).is_none() {
             Err(format!("a new edge from {a} to {b} would break the shape that the protocol needs").into())
         } else {
             Ok((a, b))

@@ -12,7 +12,7 @@ use super::{graph, world::Session};
 use crate::{
     data::{from_setting, millis},
     random::{self, RANDOM},
-    vm::{Answer, Handler, Host, Result, Seen, Values},
+    vm::{Answer, Handler, Host, Result, ValueRef, Values},
 };
 
 /// `number` is what the script knows the rule by.
@@ -28,8 +28,8 @@ fn interpret(session: &Rc<Session>, rule: &Handler, passage: &mut Passage) -> Ve
     let (sender, receiver) = (passage.sender(), passage.receiver());
     whereabouts::set_node(Some(sender));
     let arguments = [sender.into(), receiver.into(), millis(passage.now).into(), passage.heartbeat.into()];
-    let inspector = &mut Inspector { session, draws: passage.draws(), passage };
-    session.vm.call(rule, arguments, inspector, |results| verdict(results.get(0))).unwrap_or_else(|| {
+    let host = &mut PassageHost { session, draws: passage.draws(), passage };
+    session.vm.call(rule, arguments, host, |results| verdict(results.get(0))).unwrap_or_else(|| {
         let session = session.clone();
         passage.then(move |world| session.report(world));
         Verdict::Pass
@@ -37,24 +37,24 @@ fn interpret(session: &Rc<Session>, rule: &Handler, passage: &mut Passage) -> Ve
 }
 
 #[inline]
-fn verdict(answer: Seen) -> Result<Verdict> {
+fn verdict(answer: ValueRef) -> Result<Verdict> {
     Ok(match answer {
-        Seen::Nil => Verdict::Pass,
-        Seen::Number(_) => Verdict::Delay(answer.span("a delay")?),
-        Seen::Text(b"drop") => Verdict::Drop,
-        Seen::Text(b"duplicate") => Verdict::Duplicate,
-        Seen::Text(b"garble") => Verdict::Garble,
+        ValueRef::Nil => Verdict::Pass,
+        ValueRef::Number(_) => Verdict::Delay(answer.span("a delay")?),
+        ValueRef::Text(b"drop") => Verdict::Drop,
+        ValueRef::Text(b"duplicate") => Verdict::Duplicate,
+        ValueRef::Text(b"garble") => Verdict::Garble,
         _ => return Err(answer.is_not("the verdict", "nil, a delay, \"drop\", \"duplicate\" or \"garble\"")),
     })
 }
 
-struct Inspector<'a, 'p> {
+struct PassageHost<'a, 'p> {
     session: &'a Rc<Session>,
     passage: &'a mut Passage<'p>,
     draws: Stream,
 }
 
-impl Host for Inspector<'_, '_> {
+impl Host for PassageHost<'_, '_> {
     fn serve(&mut self, function: &'static str, arguments: Values) -> Result<Answer> {
         match function {
             RANDOM => random::draw(arguments, &mut self.draws),

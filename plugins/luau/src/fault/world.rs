@@ -18,12 +18,12 @@ use faultgap_topology::NodeId;
 use mlua::RegistryKey;
 use serde::Deserialize;
 
-use super::{Aim, compiled, graph, passage};
+use super::{TargetFacts, compiled, graph, passage};
 use crate::{
     data::{from_setting, millis},
     random::{self, RANDOM},
     script::Instance,
-    vm::{Answer, Argument, Handler, Host, LARGEST, Result, Seen, Values, Vm},
+    vm::{Answer, Argument, Handler, Host, LARGEST, Result, ValueRef, Values, Vm},
 };
 
 #[rustfmt::skip]
@@ -44,7 +44,7 @@ pub struct Session {
     world: RegistryKey,
     options: RegistryKey,
     strike: Handler,
-    aim: Arc<Aim>,
+    target: Arc<TargetFacts>,
     /// The rules for messages, by the numbers that the script knows them by. Lifted ones are taken out.
     rules: RefCell<BTreeMap<u32, RuleId>>,
     intercepts: Cell<u32>,
@@ -54,7 +54,7 @@ pub struct Session {
 impl Session {
     pub(super) fn new(
         Instance { vm, declaration, options }: Instance,
-        aim: Arc<Aim>,
+        target: Arc<TargetFacts>,
         option_names: &[String],
     ) -> Result<Self> {
         let strike = vm.required_handler(&declaration, "strike")?;
@@ -66,7 +66,7 @@ impl Session {
             world,
             options,
             strike,
-            aim,
+            target,
             rules: RefCell::default(),
             intercepts: Cell::new(0),
         })
@@ -79,7 +79,7 @@ impl Session {
     fn act(self: &Rc<Self>, handler: &Handler, world: &mut World) {
         let arguments = [Argument::Kept(&self.world), Argument::Kept(&self.options)];
         self.compiled.borrow_mut().begin_strike(&self.vm);
-        self.vm.call(handler, arguments, &mut Actor { session: self, world, draws: None }, |_| Ok(()));
+        self.vm.call(handler, arguments, &mut WorldHost { session: self, world, draws: None }, |_| Ok(()));
         self.compiled.borrow_mut().end_strike();
         self.report(world);
     }
@@ -97,7 +97,7 @@ impl Session {
     }
 }
 
-struct Actor<'a, 'w> {
+struct WorldHost<'a, 'w> {
     session: &'a Rc<Session>,
     world: &'a mut World<'w>,
     /// Taken at the first draw, so that a script which draws nothing has the same keys as a built-in fault.
@@ -114,7 +114,7 @@ struct Harm {
     bit: Option<u8>,
 }
 
-impl Host for Actor<'_, '_> {
+impl Host for WorldHost<'_, '_> {
     fn serve(&mut self, function: &'static str, arguments: Values) -> Result<Answer> {
         match function {
             RANDOM => random::draw(arguments, self.draws.get_or_insert_with(|| self.world.draws())),
@@ -122,7 +122,7 @@ impl Host for Actor<'_, '_> {
                 graph::serve(self.world.graph(), function, arguments)
             }
             "intercept" | "litter" | "drift" | "pause"
-                if let Some(reason) = &self.session.aim.without_messages =>
+                if let Some(reason) = &self.session.target.without_messages =>
             {
                 Err(format!("`{function}` cannot be used: {reason}").into())
             }
@@ -131,7 +131,7 @@ impl Host for Actor<'_, '_> {
     }
 }
 
-impl Actor<'_, '_> {
+impl WorldHost<'_, '_> {
     /// The methods that return something.
     fn ask(&mut self, method: &'static str, arguments: Values) -> Result<Answer> {
         let (graph, lua) = (self.world.graph(), arguments.lua);
@@ -143,7 +143,7 @@ impl Actor<'_, '_> {
                 graph::list(lua, &self.world.leaders())?
             }
             "read" => {
-                arguments.spend(self.session.aim.variables.len());
+                arguments.spend(self.session.target.variables.len());
                 let name: String = arguments.setting(1)?;
                 self.check_variable(&name)?;
                 match self.world.read_value(graph::node(graph, arguments)?, &name).unwrap_or_default() {
@@ -197,7 +197,7 @@ impl Actor<'_, '_> {
         let graph = self.world.graph();
         let (node, link) = (|| graph::node(graph, arguments), || graph::link(graph, arguments));
         if method != "after" {
-            let first = matches!(arguments.get(0), Seen::Number(_)).then(node).and_then(Result::ok);
+            let first = matches!(arguments.get(0), ValueRef::Number(_)).then(node).and_then(Result::ok);
             arguments.spend(ACTION + first.map_or(0, |node| graph.degree(node) as usize));
         }
         match method {
@@ -220,12 +220,12 @@ impl Actor<'_, '_> {
             "pause" => self.world.pause(node()?),
             "resume" => self.world.resume(node()?),
             "drift" => match arguments.get(1) {
-                Seen::Nil => self.world.drift(node()?, None),
-                Seen::Number(rate @ 0.001..=1000.0) => self.world.drift(node()?, Some(rate)),
+                ValueRef::Nil => self.world.drift(node()?, None),
+                ValueRef::Number(rate @ 0.001..=1000.0) => self.world.drift(node()?, Some(rate)),
                 other => return Err(other.is_not("the rate", "from 0.001 to 1000")),
             },
             "reconfigure" => {
-                let modes = &self.session.aim.modes;
+                let modes = &self.session.target.modes;
                 let mode = |name: String| {
                     modes.get(&name).cloned().ok_or("a mode must be an option of the type `mode`")
                 };
@@ -252,7 +252,7 @@ impl Actor<'_, '_> {
     }
 
     fn corrupt(&mut self, node: NodeId, corruption: Corruption) -> Result<()> {
-        if self.session.aim.variables.is_empty() {
+        if self.session.target.variables.is_empty() {
             return Err("this protocol declares no variables to corrupt".into());
         }
         corruption.variables.iter().try_for_each(|name| self.check_variable(name))?;
@@ -262,7 +262,7 @@ impl Actor<'_, '_> {
     }
 
     fn check_variable(&self, name: &str) -> Result<()> {
-        let known = &self.session.aim.variables;
+        let known = &self.session.target.variables;
         if known.contains(&name) { Ok(()) } else { Err(Problem::unknown("variable", name, known).into()) }
     }
 }
@@ -290,7 +290,7 @@ fn writing(mut changes: BTreeMap<String, Setting>) -> Result<impl Iterator<Item 
         changes.extract_if(.., |_, value| !value.is_number() && !value.is_bool()).collect();
     let number = |(name, value): (&String, &Setting)| match value.as_bool() {
         Some(flag) => Ok(flag.into()),
-        None => value.as_f64().map_or(Seen::Other, Seen::Number).whole(name, -LARGEST, LARGEST),
+        None => value.as_f64().map_or(ValueRef::Other, ValueRef::Number).whole(name, -LARGEST, LARGEST),
     };
     let numbers = Damage::Write(changes.iter().map(number).collect::<Result<_>>()?);
     let parts = [(Damage::Set(faultgap_settings::write(&written)), written), (numbers, changes)];

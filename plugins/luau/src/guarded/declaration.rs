@@ -6,7 +6,7 @@ use faultgap_rules::Model;
 use faultgap_settings::{Problem, Value};
 use serde::Deserialize;
 
-use crate::{constants::Needs, data::Callable, variables::Declared};
+use crate::{constants::DeclaredShape, data::Callable, variables::Declared};
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -15,7 +15,7 @@ pub struct Declaration {
     /// It has been taken off by now, and is here to be offered for a misspelt key.
     #[serde(rename = "stacked_on")]
     _stacked_on: (),
-    pub shape: Option<Needs>,
+    pub shape: Option<DeclaredShape>,
     pub least_nodes: Option<u32>,
     executions: Option<Vec<String>>,
     pub silent: Option<bool>,

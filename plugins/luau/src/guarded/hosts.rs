@@ -5,7 +5,7 @@ use faultgap_topology::Graph;
 
 use crate::{
     random::{self, RANDOM},
-    vm::{Answer, Host, Result, Seen, Values, unavailable},
+    vm::{Answer, Host, Result, ValueRef, Values, unavailable},
 };
 
 /// Serves a rule. Every draw goes through [`Choices`], so that a checker can try them all.
@@ -35,7 +35,7 @@ impl Host for Chooser<'_> {
             "faultgap.step_bit" => {
                 let Node { index, degree } = self.node;
                 let owner = match arguments.get(0) {
-                    Seen::Nil => index,
+                    ValueRef::Nil => index,
                     port => self.graph.neighbours(index)[port.ordinal("the port", degree)? as usize],
                 };
                 self.choices.step_bit(owner).into()

@@ -10,12 +10,12 @@ use super::frame::Frame;
 use crate::{
     constants::Constants,
     variables::{Access, Slot, runs, seen_slots, width},
-    vm::{Argument, Plain, Result, Seen, Sheet, Vm},
+    vm::{Argument, InputTable, Plain, Result, ValueRef, Vm},
 };
 
 /// The table for one node: some constants, and then its variables.
 struct NodeTable {
-    sheet: Sheet,
+    input: InputTable,
     /// The variables that are not plain are shown for a node of this degree with these values.
     shown: RefCell<Option<(u32, Vec<i64>)>>,
 }
@@ -48,9 +48,9 @@ impl Template {
     }
 
     fn table(&self, vm: &Vm, table: &Table, withheld: &[&str]) -> Result<NodeTable> {
-        let mut sheet = vm.sheet(table, &self.keys, &self.guard)?;
-        withheld.iter().try_for_each(|name| vm.withhold(&mut sheet, name))?;
-        Ok(NodeTable { sheet, shown: None.into() })
+        let mut input = vm.input_table(table, &self.keys, &self.guard)?;
+        withheld.iter().try_for_each(|name| vm.withhold(&mut input, name))?;
+        Ok(NodeTable { input, shown: None.into() })
     }
 
     /// Values that are missing, as in a wiped cache, are 0.
@@ -60,10 +60,10 @@ impl Template {
             (constants.iter().copied(), |at| values.get(at).copied().unwrap_or_default());
         if self.are_plain {
             let variables = self.slots.iter().enumerate().map(|(at, slot)| slot.show(value(at)));
-            return vm.fill(&table.sheet, constants.chain(variables));
+            return vm.fill(&table.input, constants.chain(variables));
         }
         let plain = runs(&self.slots, node).filter(|(slot, _)| slot.is_plain());
-        vm.fill(&table.sheet, constants.chain(plain.map(|(slot, run)| slot.show(value(run.start)))));
+        vm.fill(&table.input, constants.chain(plain.map(|(slot, run)| slot.show(value(run.start)))));
         vm.attempt(self.replace_others(vm, table, node, (0..width(&self.slots, node)).map(value).collect()));
     }
 
@@ -72,7 +72,7 @@ impl Template {
         for (slot, run) in runs(&self.slots, node).filter(|(slot, _)| !slot.is_plain()) {
             if old.as_ref().is_none_or(|(_, old)| old[run.clone()] != values[run.clone()]) {
                 let value = slot.value(vm, &values[run], node, Access::Read)?;
-                vm.rewrite(&table.sheet.table, slot.variable.name, value)?;
+                vm.rewrite(&table.input.table, slot.variable.name, value)?;
             }
         }
         table.shown.replace(Some((node.degree, values)));
@@ -105,7 +105,7 @@ impl Me {
     #[inline]
     pub fn show(&self, vm: &Vm, frame: &Frame, node: Node, state: &[i64]) -> Argument<'_> {
         self.template.fill(vm, &self.table, &frame.constants.of(node.index)[..self.constants], node, state);
-        Argument::Kept(&self.table.sheet.table)
+        Argument::Kept(&self.table.input.table)
     }
 }
 
@@ -176,14 +176,14 @@ impl NeighbourTables {
 
     #[cold]
     fn relist(&self, vm: &Vm, list: &RegistryKey, port: usize, present: bool) -> Result<()> {
-        vm.rewrite(list, port + 1, present.then_some(&self.tables[port].sheet.table))
+        vm.rewrite(list, port + 1, present.then_some(&self.tables[port].input.table))
     }
 }
 
 fn empty_list(vm: &Vm, degree: u32) -> Result<Value> {
     let list = vm.lua.create_table_with_capacity(degree as usize, 0)?;
     let guard = vm.guard(|key| match key {
-        Seen::Number(port) if port.fract() == 0.0 => Ok(None),
+        ValueRef::Number(port) if port.fract() == 0.0 => Ok(None),
         other => Err(other.is_not("a key of `neighbours`", "a port")),
     })?;
     vm.count(&guard, degree as usize)?;

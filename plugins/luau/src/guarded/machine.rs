@@ -19,7 +19,7 @@ use crate::{
     columns,
     script::Instance,
     variables::{Given, find},
-    vm::{Argument, Handler, NoHost, Result, Seen, Values, Vm},
+    vm::{Argument, Handler, NoHost, Result, ValueRef, Values, Vm},
 };
 
 pub struct Machine {
@@ -132,7 +132,7 @@ impl<'a> Interpreter<'a> {
                 (None, _) if asked.get() => {
                     return Err("it drew and then made no move, but a guard must not depend on chance".into());
                 }
-                (made, Seen::Nil) => made,
+                (made, ValueRef::Nil) => made,
                 _ if self.handler(Function::Receive).is_none() => Err("a third result needs `receive`")?,
                 (made, port) => {
                     let port = port.ordinal("the recipient's port", node.degree)?;
@@ -153,8 +153,8 @@ impl<'a> Interpreter<'a> {
     #[inline]
     fn read_move(self, node: Node, state: &Slots, results: Values) -> Result<Option<Move<Slots>>> {
         match results.get(0) {
-            Seen::Nil => Ok(None),
-            Seen::Text(name) => {
+            ValueRef::Nil => Ok(None),
+            ValueRef::Text(name) => {
                 let name = self.frame.move_name(self.place, name)?;
                 Ok(Some(Move::new(name, self.changed(node, state, results.rest())?)))
             }
@@ -167,7 +167,7 @@ impl<'a> Interpreter<'a> {
     /// `state` with the values in the first of `results`.
     #[inline]
     fn changed(self, node: Node, state: &Slots, results: Values) -> Result<Slots> {
-        if !matches!(results.get(0), Seen::Table) {
+        if !matches!(results.get(0), ValueRef::Table) {
             return Err(results.get(0).is_not("the changes", "a table, such as {x = 0}"));
         }
         let (mut state, slots) = (state.clone(), self.frame.readable(self.place));

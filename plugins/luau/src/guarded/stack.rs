@@ -14,13 +14,13 @@ use super::declaration::{Declaration, Function};
 use crate::{
     all::{Property, PropertyKind},
     columns,
-    constants::Needs,
+    constants::DeclaredShape,
     script::{Loaded, Script, check_name},
     variables::{Checked, Purpose, Slot},
 };
 
 /// The variables on a network of one size, or why there can be none.
-type Schema = Result<Arc<[Slot]>, String>;
+type Variables = Result<Arc<[Slot]>, String>;
 
 /// One declaration.
 pub struct Layer {
@@ -52,7 +52,7 @@ pub struct Stack {
     pub properties: Vec<Property>,
     pub columns: Vec<&'static faultgap_metrics::Metric>,
     pub largest_digest: Option<u32>,
-    shape: Option<Needs>,
+    shape: Option<DeclaredShape>,
     least_nodes: Option<u32>,
     models: Option<Vec<Model>>,
 }
@@ -173,7 +173,7 @@ pub struct Guarded {
     pub stack: Stack,
     pub description: Description,
     /// By the number of nodes.
-    slots: Mutex<BTreeMap<u32, Schema>>,
+    slots: Mutex<BTreeMap<u32, Variables>>,
 }
 
 impl Guarded {
@@ -185,7 +185,7 @@ impl Guarded {
     }
 
     /// The variables of all layers, on a network of this many `nodes`.
-    pub fn slots(&self, nodes: u32) -> Schema {
+    pub fn slots(&self, nodes: u32) -> Variables {
         let work_out = || {
             self.script.start(|mut instance| {
                 instance.vm.forbid_memory(&instance.declaration)?;

@@ -12,7 +12,7 @@ use super::messages::Kind;
 use crate::{
     all::{Property, PropertyKind},
     columns,
-    constants::Needs,
+    constants::DeclaredShape,
     data::Callable,
     script::{Instance, Loaded, Script, check_label},
     variables::{Checked, Declared, Purpose, Slot},
@@ -36,7 +36,7 @@ const LONGEST_NAME: usize = 40;
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 struct Declaration {
-    shape: Needs,
+    shape: DeclaredShape,
     least_nodes: Option<u32>,
     silent: Option<bool>,
     variables: Vec<Declared>,

@@ -25,7 +25,7 @@ use crate::{
     data::frozen,
     script::{Instance, Script},
     variables::{Access, Given, Slot, runs, width},
-    vm::{Argument, Error, Handler, Host, NoHost, Result, Seen, Sheet, Site, Values, Vm},
+    vm::{Argument, Error, Handler, Host, InputTable, NoHost, Result, Site, ValueRef, Values, Vm},
 };
 
 static NODES: LazyLock<Vec<u8>> =
@@ -56,7 +56,7 @@ pub struct Machine {
 /// What `nodes.luau` makes a message from.
 struct MessageTable {
     name: RegistryKey,
-    fields: Sheet,
+    fields: InputTable,
     guard: RegistryKey,
 }
 
@@ -121,7 +121,7 @@ impl MessageTable {
         let names = kind.fields.iter().map(|field| field.variable.name).collect();
         let plain =
             vm.keys(kind.fields.iter().filter(|field| field.is_plain()).map(|field| field.variable.name))?;
-        let fields = vm.sheet(&vm.lua.create_table()?, &plain, &vm.lua.create_table()?)?;
+        let fields = vm.input_table(&vm.lua.create_table()?, &plain, &vm.lua.create_table()?)?;
         Ok(Self {
             name: vm.keep(name)?,
             fields,
@@ -251,7 +251,7 @@ impl<'a> Interpreter<'a> {
             let values = &mut state[run];
             let read = match slot.variable.is_scalar() {
                 true => vm.look(table, key, |value| {
-                    if let (Seen::Number(number), true) = (value, slot.is_plain()) {
+                    if let (ValueRef::Number(number), true) = (value, slot.is_plain()) {
                         values[0] = number as i64;
                     }
                     slot.admit(value, node).map(|value| values[0] = value)

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::{
     compiled::copy,
     variables::{Given, Slot, runs, variables, width},
-    vm::{Result, Seen, Values, unknown},
+    vm::{Result, ValueRef, Values, unknown},
 };
 
 /// No field of a message depends on a node.
@@ -135,11 +135,11 @@ impl MessageKinds {
         let names = || self.iter().filter_map(|kind| kind.name);
         let kind = place_among(names(), arguments.get(0), "kind of message")?;
         let (name, fields) = (self[kind].name.unwrap_or_default(), &self[kind].fields);
-        if !matches!(arguments.get(1), Seen::Table | Seen::Nil) || arguments.count() > 2 {
+        if !matches!(arguments.get(1), ValueRef::Table | ValueRef::Nil) || arguments.count() > 2 {
             return Err(format!("the fields of `{name}` must be in one table, by name").into());
         }
         let (mut values, mut given) = (std::iter::repeat_n(0, self.width(kind)).collect::<Slots>(), 0);
-        let take = |key: Seen, value: Seen| {
+        let take = |key: ValueRef, value: ValueRef| {
             let place = place_among(fields.iter().map(|field| field.variable.name), key, "field")?;
             let (field, run) = runs(fields, ANYBODY).nth(place).expect("it was found among them");
             given += 1;
@@ -225,10 +225,10 @@ fn field_of(arguments: Values, field: &Slot) -> Result<mlua::Value> {
 #[inline]
 pub fn place_among(
     names: impl Iterator<Item = &'static str> + Clone,
-    given: Seen,
+    given: ValueRef,
     what: &str,
 ) -> Result<usize> {
-    let is_it = |name: &str| matches!(given, Seen::Text(text) if text == name.as_bytes());
+    let is_it = |name: &str| matches!(given, ValueRef::Text(text) if text == name.as_bytes());
     names.clone().position(is_it).ok_or_else(|| unknown(what, given, &names.collect::<Vec<_>>()))
 }
 

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     data::millis,
     random::{self, RANDOM},
-    vm::{Answer, Host, Result, Seen, Values, unavailable},
+    vm::{Answer, Host, Result, ValueRef, Values, unavailable},
 };
 
 const STEPS_PER_MESSAGE: usize = 8;
@@ -33,9 +33,9 @@ impl Methods<'_> {
     }
 
     #[inline]
-    fn timer(&self, given: Seen) -> Result<Timer> {
+    fn timer(&self, given: ValueRef) -> Result<Timer> {
         match (self.frame.definition.timers, given) {
-            ([], Seen::Text(_)) => {
+            ([], ValueRef::Text(_)) => {
                 Err(format!("there is no timer {given}: list the names in `timers`").into())
             }
             ([], _) => given.ordinal("the timer", NUMBERED_TIMERS),

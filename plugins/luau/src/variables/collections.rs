@@ -4,7 +4,7 @@ use faultgap_rules::{Domain, Form, Node, Variable};
 use mlua::{Table, Value};
 
 use super::Slot;
-use crate::vm::{Plain, Result, Seen, Vm};
+use crate::vm::{Plain, Result, ValueRef, Vm};
 
 /// What a script may do with a collection.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,7 +63,7 @@ impl Slot {
         let table = vm.lua.create_sequence_from(items.collect::<Result<Vec<_>>>()?)?;
         if access == Access::Read {
             let (name, length) = (self.variable.name, table.raw_len());
-            let refuse = move |key: Seen| match length {
+            let refuse = move |key: ValueRef| match length {
                 0 => Err(format!("`{name}` is empty, so it has no entry {key}").into()),
                 _ => Err(format!("`{name}` has the entries 1 to {length}, and not {key}").into()),
             };
@@ -85,7 +85,7 @@ impl Slot {
     }
 
     /// The place in a set of one of its possible members.
-    fn member(&self, key: Seen, node: Node) -> Result<usize> {
+    fn member(&self, key: ValueRef, node: Node) -> Result<usize> {
         let member = self.admit(key, node).map_err(|error| format!("a member of {error}"))?;
         Ok((member - self.variable.domain.starts(node).start()) as usize)
     }
@@ -103,7 +103,7 @@ impl Slot {
 
     fn take_entry(&self, value: &Value, node: Node, values: &mut [i64], entries: Given) -> Result<()> {
         let Variable { name, form, domain, .. } = &self.variable;
-        let admit = |item: &Value| Seen::with(item, |item| self.admit(item, node));
+        let admit = |item: &Value| ValueRef::with(item, |item| self.admit(item, node));
         match *form {
             Form::Scalar => admit(value).map(|item| values[0] = item),
             Form::Array(length) => {
@@ -126,7 +126,7 @@ impl Slot {
                     let (member, Value::Boolean(held)) = pair? else {
                         return Err(format!("`{name}` is a set: write it as {{[value] = true}}").into());
                     };
-                    values[Seen::with(&member, |member| self.member(member, node))?] = held.into();
+                    values[ValueRef::with(&member, |member| self.member(member, node))?] = held.into();
                 }
                 Ok(())
             }
@@ -134,7 +134,9 @@ impl Slot {
     }
 
     fn table<'a>(&self, value: &'a Value) -> Result<&'a Table> {
-        value.as_table().ok_or_else(|| Seen::with(value, |seen| seen.is_not(self.variable.name, "a table")))
+        value
+            .as_table()
+            .ok_or_else(|| ValueRef::with(value, |seen| seen.is_not(self.variable.name, "a table")))
     }
 
     /// Shows `visit` the entries of a table whose keys are from 1 to `length`, with their places from 0.
@@ -148,7 +150,7 @@ impl Slot {
         let (name, mut count) = (self.variable.name, 0);
         for pair in self.table(value)?.pairs::<Value, Value>() {
             let (key, entry) = pair?;
-            let place = Seen::with(&key, |key| {
+            let place = ValueRef::with(&key, |key| {
                 key.ordinal("", length)
                     .map_err(|_| format!("`{name}` has {length} entries, and none at {key}"))
             })?;

@@ -12,7 +12,7 @@ use faultgap_settings::Problem;
 pub use seen::{ShortView, seen_slots, view};
 pub use spelling::check_spelling;
 
-use crate::vm::{LARGEST, Plain, Result, Seen};
+use crate::vm::{LARGEST, Plain, Result, ValueRef};
 use declared::Kind;
 
 /// A variable on a network of known size. It needs no machine.
@@ -55,12 +55,12 @@ impl Slot {
 
     /// One value from the script, if the variable can hold it.
     #[inline]
-    pub fn admit(&self, value: Seen, node: Node) -> Result<i64> {
+    pub fn admit(&self, value: ValueRef, node: Node) -> Result<i64> {
         let Variable { name, domain, .. } = &self.variable;
         if self.is_flag() {
             return value.flag(name).map(i64::from);
         } else if let Domain::Named(names) = domain {
-            let is_it = |known: &&str| matches!(value, Seen::Text(text) if text == known.as_bytes());
+            let is_it = |known: &&str| matches!(value, ValueRef::Text(text) if text == known.as_bytes());
             let unknown = || value.is_not(name, &format!("one of {names:?}"));
             return names.iter().position(is_it).map(|place| place as i64).ok_or_else(unknown);
         }
@@ -91,8 +91,8 @@ pub fn width(slots: &[Slot], node: Node) -> usize {
 
 /// The variable that a script names, with its part of a node's values.
 #[inline]
-pub fn find<'a>(slots: &'a [Slot], name: Seen, node: Node) -> Result<(&'a Slot, std::ops::Range<usize>)> {
-    let Seen::Text(text) = name else { return Err(name.is_not("a variable's name", "text")) };
+pub fn find<'a>(slots: &'a [Slot], name: ValueRef, node: Node) -> Result<(&'a Slot, std::ops::Range<usize>)> {
+    let ValueRef::Text(text) = name else { return Err(name.is_not("a variable's name", "text")) };
     let names = slots.iter().map(|slot| slot.variable.name);
     let unknown = || Problem::unknown("variable", &String::from_utf8_lossy(text), names).into();
     runs(slots, node).find(|(slot, _)| slot.variable.name.as_bytes() == text).ok_or_else(unknown)

@@ -39,12 +39,12 @@ pub fn seen_slots(slots: &[Slot]) -> Vec<Slot> {
 /// A quicker way to a [`view`], for a node with only a few scalars to show: which of its words each comes from, and how.
 #[derive(Clone, Copy)]
 pub struct ShortView {
-    parts: [(usize, Sight); 3],
+    parts: [(usize, Projection); 3],
     length: usize,
 }
 
 #[derive(Clone, Copy)]
-enum Sight {
+enum Projection {
     Value,
     IsAtPort,
     IsNull,
@@ -52,17 +52,17 @@ enum Sight {
 
 impl ShortView {
     pub fn of(slots: &[Slot]) -> Option<Self> {
-        let mut view = Self { parts: [(0, Sight::Value); 3], length: 0 };
+        let mut view = Self { parts: [(0, Projection::Value); 3], length: 0 };
         for (word, slot) in slots.iter().enumerate() {
             slot.variable.is_scalar().then_some(())?;
-            let sights: &[Sight] = match slot.variable.domain.names_a_node() {
+            let projections: &[Projection] = match slot.variable.domain.names_a_node() {
                 _ if slot.private => &[],
-                false => &[Sight::Value],
-                true if slot.kind == Kind::Nullable => &[Sight::IsAtPort, Sight::IsNull],
-                true => &[Sight::IsAtPort],
+                false => &[Projection::Value],
+                true if slot.kind == Kind::Nullable => &[Projection::IsAtPort, Projection::IsNull],
+                true => &[Projection::IsAtPort],
             };
-            for &sight in sights {
-                *view.parts.get_mut(view.length)? = (word, sight);
+            for &projection in projections {
+                *view.parts.get_mut(view.length)? = (word, projection);
                 view.length += 1;
             }
         }
@@ -71,12 +71,12 @@ impl ShortView {
 
     #[inline(always)]
     pub fn view(&self, state: &[i64], port: Port) -> Slots {
-        let see = |(word, sight): (usize, Sight)| {
+        let see = |(word, projection): (usize, Projection)| {
             let value = state.get(word).copied().unwrap_or_default();
-            match sight {
-                Sight::Value => value,
-                Sight::IsAtPort => (value == i64::from(port)).into(),
-                Sight::IsNull => (value < 0).into(),
+            match projection {
+                Projection::Value => value,
+                Projection::IsAtPort => (value == i64::from(port)).into(),
+                Projection::IsNull => (value < 0).into(),
             }
         };
         let [a, b, c] = self.parts;

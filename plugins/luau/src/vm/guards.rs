@@ -3,7 +3,7 @@
 use faultgap_settings::Problem;
 use mlua::{Function, Table, Value};
 
-use super::{Error, Result, Seen, Vm};
+use super::{Error, Result, ValueRef, Vm};
 
 /// The functions of `guards.luau`.
 pub struct Guards {
@@ -14,9 +14,9 @@ pub struct Guards {
 
 impl Vm {
     /// `explain` gives what a key that the table lacks reads as, or says why it must not be read.
-    pub fn guard(&self, explain: impl Fn(Seen) -> Result<Option<bool>> + 'static) -> Result<Table> {
+    pub fn guard(&self, explain: impl Fn(ValueRef) -> Result<Option<bool>> + 'static) -> Result<Table> {
         let explain = self.lua.create_function(move |_, key: Value| {
-            Ok(Seen::with(&key, &explain)
+            Ok(ValueRef::with(&key, &explain)
                 .map_or_else(|error| (None, Some(error.to_string())), |read| (read, None)))
         })?;
         Ok(self.lua.create_table_from([("__index", &self.guards.missing), ("explain", &explain)])?)
@@ -29,8 +29,9 @@ impl Vm {
         absent: Vec<(&'static str, &'static str)>,
     ) -> Result<Table> {
         self.guard(move |key| {
-            let reason =
-                absent.iter().find(|(name, _)| matches!(key, Seen::Text(text) if text == name.as_bytes()));
+            let reason = absent
+                .iter()
+                .find(|(name, _)| matches!(key, ValueRef::Text(text) if text == name.as_bytes()));
             Err(reason.map_or_else(
                 || unknown("field", key, &fields),
                 |(name, why)| format!("`{name}` {why}").into(),
@@ -63,9 +64,9 @@ impl Vm {
 }
 
 /// The error for a key that is none of those `known`.
-pub fn unknown(what: &str, key: Seen, known: &[impl AsRef<str>]) -> Error {
+pub fn unknown(what: &str, key: ValueRef, known: &[impl AsRef<str>]) -> Error {
     match key {
-        Seen::Text(name) => Problem::unknown(what, &String::from_utf8_lossy(name), known).into(),
+        ValueRef::Text(name) => Problem::unknown(what, &String::from_utf8_lossy(name), known).into(),
         other => other.is_not(&format!("the name of a {what}"), "text"),
     }
 }

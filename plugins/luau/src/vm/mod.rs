@@ -7,8 +7,8 @@ mod meter;
 mod modules;
 mod purity;
 mod sandbox;
-mod seen;
 mod stack;
+mod value_ref;
 
 use std::{
     cell::{OnceCell, RefCell},
@@ -23,8 +23,8 @@ pub use loops::CHECK;
 pub use loops::scan;
 use mlua::{Function, Lua, RegistryKey, Table, Value};
 pub use modules::{Module, Program, text_of};
-pub use seen::{LARGEST, Seen};
-pub use stack::{Sheet, Values};
+pub use stack::{InputTable, Values};
+pub use value_ref::{LARGEST, ValueRef};
 
 pub struct Vm {
     pub lua: Lua,
@@ -109,7 +109,7 @@ impl Vm {
     fn open(program: &Program) -> Result<(Self, Handler)> {
         let lua = sandbox::bare()?;
         let stack = stack::Stack::new(&lua, program.limits)?;
-        let guards = sandbox::furnish(&lua, &stack, program.path())?;
+        let guards = sandbox::complete_library(&lua, &stack, program.path())?;
         let main = Handler::new(&lua, "the script", sandbox::load(&lua, 0, &program.modules[0].code())?)?;
         stack.start_meter();
         let (program, failure) = (program.clone().into(), OnceCell::new());

@@ -10,7 +10,7 @@ use faultgap_kernel::whereabouts;
 use faultgap_settings::{Files, Problem, ScriptLimits, decode};
 use mlua::{Lua, Value};
 
-use super::{Answer, Host, Result, Seen, Values, Vm, sandbox, unavailable};
+use super::{Answer, Host, Result, ValueRef, Values, Vm, sandbox, unavailable};
 
 /// What the names of a script's chunks start with. The module's place in its program follows.
 pub const CHUNK: &str = "=script";
@@ -52,8 +52,8 @@ impl Module {
 
     /// What a machine loads. A trial that is run again for the stack of its error has no function inlined.
     pub fn code(&self) -> Cow<'_, [u8]> {
-        let unhurried = whereabouts::is_in_detail().then(|| sandbox::compile(&self.source, false).ok());
-        unhurried.flatten().map_or(Cow::Borrowed(&self.bytecode), Cow::Owned)
+        let not_inlined = whereabouts::is_in_detail().then(|| sandbox::compile(&self.source, false).ok());
+        not_inlined.flatten().map_or(Cow::Borrowed(&self.bytecode), Cow::Owned)
     }
 
     /// The place in its program of the module whose chunk has this name.
@@ -87,7 +87,7 @@ impl Host for Linker<'_> {
         }
         let (lua, name) = (arguments.lua, arguments.get(0));
         let name = match name {
-            Seen::Text(text) if text.starts_with(b"./") || text.starts_with(b"../") => {
+            ValueRef::Text(text) if text.starts_with(b"./") || text.starts_with(b"../") => {
                 String::from_utf8_lossy(text)
             }
             _ => return Err(name.is_not("what is required", "a path that starts with ./ or ../")),

@@ -49,7 +49,7 @@ pub fn bare() -> Result<Lua> {
 }
 
 /// Completes the library and freezes it.
-pub fn furnish(lua: &Lua, stack: &Stack, path: &str) -> Result<Guards> {
+pub fn complete_library(lua: &Lua, stack: &Stack, path: &str) -> Result<Guards> {
     let globals = lua.globals();
     REMOVED.iter().try_for_each(|&name| globals.raw_set(name, Value::Nil))?;
     let write_line = lua.create_function(|_, line: LuaString| {
@@ -58,7 +58,7 @@ pub fn furnish(lua: &Lua, stack: &Stack, path: &str) -> Result<Guards> {
     })?;
     let [library, guards, prelude] =
         PRELUDES.each_ref().map(|code| lua.load(&code[..]).set_name("=prelude").set_mode(ChunkMode::Binary));
-    let (spend, weigh) = stack.scales()?;
+    let (spend, weigh) = stack.work_counters()?;
     library.call::<()>((&globals, &spend, weigh))?;
     let (missing, length, members) = guards.call((&globals, stack.keys_in_order()?, loops::CHECK))?;
     prelude.call::<()>((

@@ -160,6 +160,9 @@ fn processes() {
                 "node.row[$W % 3 + 1] = $W % 4",
                 "node.seen[$W % 4] = true",
                 "for a in node.seen do sum = mix(sum, a) end",
+                "node.last, node.counter = message, node.counter or Counter.new($W)",
+                "if node.last then sum = mix(mix(sum, node.last.x), node.counter:bump($W)) end",
+                "for key in node do sum = mix(sum, key) end",
                 "node.kept = { list, { $W } }",
                 "if node.kept then list = node.kept[$W % 2 + 1] end",
                 "if node:now() > 20 then sum = mix(sum, next({ 4 })) end",
@@ -194,15 +197,24 @@ fn processes() {
 #[test]
 fn rules_for_messages() {
     let own: &[(char, &[&str])] = &[
-        ('N', &["now", "math.random()", "count", "(by_link[from] or 0)", "world:now()"]),
+        ('N', &["now", "math.random()", "count", "(by_link[from] or 0)", "world:now()", "(log[#log] or 0)"]),
         ('W', &["from", "to", "count % 6", "math.random(4)"]),
         ('B', &["is_on", "(victims[to] == true)"]),
-        ('S', &["by_link[from * world:nodes() + $W] = $N", "is_on = $B", "bump()", "by_link.last = $T"]),
+        (
+            'S',
+            &[
+                "by_link[from * world:nodes() + $W] = $N",
+                "is_on = $B",
+                "bump()",
+                "by_link.last = $T",
+                "table.insert(log, $W)",
+            ],
+        ),
     ];
     try_scripts(6, own, 2100, 0.5, |generator| {
         let script = format!(
             "return faultgap.fault({{ api = 1, strike = function(world)
-                local count, is_on, by_link, victims = 0, false, {{}}, {{ [math.random(4)] = true }}
+                local count, is_on, by_link, log, victims = 0, false, {{}}, {{}}, {{ [math.random(4)] = true }}
                 local function bump() count += 1 end
                 world:intercept(function(from, to, now) {LOCALS}\n{}
                     count += 1

@@ -19,6 +19,12 @@ local function fold(items, sum, add) for _, item in ipairs(items) do sum = add(s
 local function gcd(a, b) if b < 1 or a ~= a or b > 1e9 or b ~= b then return a end return gcd(b, a % b) end
 local function both(a, b) if a > b then return a, b end return b end
 local function total(...) local sum = select('#', ...) for _, item in { ... } do sum += item end return sum end
+local Base = { step = 2 }
+Base.__index = Base
+function Base.bump(self, by) self.count += by * self.step return self.count end
+local Counter = setmetatable({}, Base)
+Counter.__index = Counter
+function Counter.new(count) return setmetatable({ count = count }, Counter) end
 local function range(last) local at = 0 return function() at += 1 if at <= last then return at, at * at end end end
 ";
 
@@ -38,13 +44,15 @@ const TEMPLATES: [(char, &[&str]); 6] = [
         "(list[$N] or 0)", "(map[$N] or $N)", "(map[$W] or 0)", "#list", "record.a", "(record.b or 1)", "(PRIMES[$W] or 0)", "(NAMED[$T] or 0)",
         "(NAMED[$N] or 0)", "(GRID[$W % 3 + 1][$W] or #GRID[$W % 3 + 1])", "(table.find(list, $W) or 0)", "(table.find(PRIMES, $W) or 0)",
         "gcd($N, $W)", "(both($N, $N))", "total($N, $N)", "math.max(0, both(9, $W))", "fold(list, $N, function(sum, item) return sum + item * $V end)",
-        "#($T)", "string.byte($T, 2)", "(table.remove(list) or 0)",
+        "#($T)", "string.byte($T, 2)", "(table.remove(list) or 0)", "Counter.new($N):bump($W)",
+        "((if $B then Counter.new(1) else { count = 2 }).step or 0)", "(#list - $W + #PRIMES)",
     ]),
     ('W', &["0", "1", "2", "3", "4", "6", "(mix(0, $N) % 7)", "(mix(0, $A) % 5)", "#list % 8"]),
     ('B', &[
         "($N < $N)", "($N <= $N)", "($W == $W)", "($N ~= $N)", "($W > $W)", "($N >= $W)", "(not $A)", "($B and $B)", "($B or $B)",
         "($A == $A)", "($A ~= nil)", "($T == $T)", "($T < $T)", "($B == $B)", "bit32.btest($W, $W)", "(type($A) == 'number')",
         "(any(list, function(item) return item > $V end))", "STEPS[$W % 2 + 1].test($N)",
+        "(next(map) == nil)", "(not next(list))", "(next({ a = $A }) ~= nil)",
     ]),
     ('T', &["'red'", "'green'", "'blue'", "(if $B then $T else $T)", "({ 'red', 'blue' })[$W % 2 + 1]", "type($A)"]),
     ('A', &["$N", "$B", "$T", "nil", "list[$N]", "map[$W]", "($A or $A)", "($A and $A)", "record[$T]", "record.b", "(select(2, any(PRIMES, function(item) return item > $V end)))"]),
@@ -62,6 +70,10 @@ const TEMPLATES: [(char, &[&str]); 6] = [
         "for a = 1, $W * 2 do table.insert(list, mix(a, sum) % 9) end",
         "table.sort(list, function(a, b) return mix(0, a) % 4 < mix(0, b) % 4 end)",
         "map[$W * $W - 2] = $N", "map[$W / 2] = $W", "for a = 0, $W * 3 do map[mix(a, sum) % 40] = a end", "map = table.clone(map)", "map = {}",
+        "map[$W * $W - 2] = nil", "for a, b in map do if $B then map[a] = nil end end", "for a in next, map do sum = mix(sum, a) end",
+        "for key, item in record do sum = mix(mix(sum, key), item) $S end",
+        "for key, item in pairs({ $N, $N, zeal = $A, [$W - 2] = $N, age = $W }) do sum = mix(mix(sum, key), item) end",
+        "do local whole = #list for _ = 1, 9 * $W do whole += if $B then whole else whole - 1 end sum = mix(sum, whole % 8) end",
         "record.a = $N", "record.b = if $B then $N else nil", "record[$T] = $A", "record = { a = $N, b = record.a }",
         "do local function bump(by) $V += by end bump($N) if $B then bump(1) end end",
         "do local function walk(left) if left > 0 then $V += left walk(left - 1) end end walk($W) end",

@@ -65,6 +65,37 @@ fn shipped_scripts_compile_whole_and_give_the_same_rows() {
     }
 }
 
+#[test]
+fn scripts_in_other_styles_compile_whole() {
+    let folder = repository().join("bench/scripts");
+    for name in ["colouring", "spanning-tree", "link-state", "stop-and-wait"] {
+        let Comparison { interpreted, calls, errors } = compare_plans(name, 1, |compiles| {
+            let yaml = format!(
+                "{{protocol: {{kind: script, path: {name}.luau}}, topology: {{kind: grid, rows: 2, columns: 3}}, horizon: 2s,
+                network: {{loss: 40%}}, limits: {{compile_scripts: {compiles}}}}}"
+            );
+            Plan::new(&Document::from_text("test.yaml", &yaml, &folder).unwrap(), &Catalogue::default())
+                .unwrap()
+        });
+        assert!(
+            interpreted == 0 && calls > 0 && errors.is_empty(),
+            "{name}: {interpreted} of {calls}; {errors:?}"
+        );
+    }
+}
+
+#[test]
+fn a_loop_visits_the_list_and_then_the_other_keys_from_the_least() {
+    let body =
+        "local entries, wanted = { 1, 1, zeal = 1, age = 1 }, { 1, 2, 3, -1, 0.5, 5, 64, 'age', 'zeal' }
+        for _, key in { 64, 3, 7, 5, -1, 0.5 } do entries[key] = 1 end entries[7] = nil
+        local place = 0 for key in entries do place += 1 assert(key == wanted[place]) end
+        for key in pairs(entries) do place += 1 assert(key == wanted[place - 9]) end
+        assert(place == 18) return 'clear', { x = 0 }";
+    let Comparison { interpreted, errors, .. } = compare(&ruling("", body), RING);
+    assert!(interpreted == 0 && errors.is_empty(), "{interpreted}: {errors:?}");
+}
+
 const RING: &str = "{trials: 2, protocol: {kind: script, path: s.luau}, topology: {kind: ring, nodes: 6}, limits: {script_steps: 3e6}}";
 
 #[test]

@@ -21,9 +21,9 @@ use rand::RngExt;
 use shared::{Changes, Shared};
 
 use crate::{
-    compiled::{self, draws, snapshot::Camera},
+    compiled::{self, draws, snapshot::SnapshotBuilder},
     data::millis,
-    vm::{Handler, Result, Seen, Vm},
+    vm::{Handler, Result, ValueRef, Vm},
 };
 
 /// Calls on the machine that take about as long as a snapshot and its translation do.
@@ -132,10 +132,10 @@ impl Rules {
 
     fn compile(&self, vm: &Vm, nodes: u32) -> Result<Option<Box<Native>>> {
         let Some(limits) = compiled::limits(vm, 0) else { return Ok(None) };
-        let mut camera = Camera::new(vm)?;
-        camera.options(self.options.clone(), &self.option_names)?;
-        let rules = self.in_force.values().map(|rule| camera.handler(rule)).collect::<Result<Vec<_>>>()?;
-        let (mut shared, mut snapshot) = Shared::new(vm, camera)?;
+        let mut builder = SnapshotBuilder::new(vm)?;
+        builder.options(self.options.clone(), &self.option_names)?;
+        let rules = self.in_force.values().map(|rule| builder.handler(rule)).collect::<Result<Vec<_>>>()?;
+        let (mut shared, mut snapshot) = Shared::new(vm, builder)?;
         // Which tables the rules change is found by trying.
         let (program, entries) = loop {
             let mut writers = Entries::default();
@@ -152,7 +152,7 @@ impl Rules {
             snapshot = program.snapshot;
             changed.into_iter().for_each(|table| shared.keep_aside(&mut snapshot, table));
         };
-        compiled::note(&program.remarks, "the messages that come to it pass");
+        compiled::note(&program.unsupported, "the messages that come to it pass");
         let (mut memory, changes) =
             (Memory::default(), Changes::new(limits.bytes, &shared, &program.snapshot));
         shared.write_variables(&mut memory);
@@ -219,7 +219,7 @@ impl Native {
             1 => Verdict::Duplicate,
             2 => Verdict::Garble,
             PASS => Verdict::Pass,
-            _ => Verdict::Delay(Seen::nanoseconds(f64::from_bits(memory[word::DELAY] as u64))),
+            _ => Verdict::Delay(ValueRef::nanoseconds(f64::from_bits(memory[word::DELAY] as u64))),
         })
     }
 }
@@ -233,19 +233,27 @@ struct Server<'a> {
 
 impl Server<'_> {
     #[inline(never)]
-    fn serve_table(&mut self, service: u32, table: u16, key: Constant, words: &mut [i64]) -> Option<i64> {
+    fn serve_table(
+        &mut self,
+        service: u32,
+        table: u16,
+        tag: i64,
+        bits: i64,
+        words: &mut [i64],
+    ) -> Option<i64> {
+        // As a key, -0 is 0.
+        let key = [tag, if bits == i64::MIN { 0 } else { bits }];
         match service {
             GET => {
-                let first = || self.program.snapshot.table(self.shared.tables[usize::from(table)])?.get(key);
-                let [tag, bits] =
-                    self.changes.get((table, key)).or_else(first).unwrap_or(Constant::Nil).encoded();
+                let first = || {
+                    let table = self.program.snapshot.table(self.shared.tables[usize::from(table)])?;
+                    Some(table.get(Kind::constant(tag, bits as u64)?).unwrap_or(Constant::Nil).encoded())
+                };
+                let [tag, bits] = self.changes.get(table, key).or_else(first)?;
                 words[word::VALUE] = bits;
                 Some(tag)
             }
-            SET => {
-                let value = Kind::constant(words[word::VALUE], words[word::VALUE + 1] as u64)?;
-                self.changes.set((table, key), value).map(|()| 0)
-            }
+            SET => self.changes.set(table, key, [words[word::VALUE], words[word::VALUE + 1]]).map(|()| 0),
             _ => self.changes.length(table),
         }
     }
@@ -256,7 +264,7 @@ impl Services for Server<'_> {
         match service {
             draws::WHOLE => Some(self.draws.random_range(a..=b)),
             draws::FRACTION => Some(self.draws.random::<f64>().to_bits() as i64),
-            _ => self.serve_table(service, a as u16, Kind::constant(b, c as u64)?.as_key(), words),
+            _ => self.serve_table(service, a as u16, b, c, words),
         }
     }
 }

@@ -12,7 +12,7 @@ use super::{
     word,
 };
 use crate::{
-    compiled::snapshot::Camera,
+    compiled::snapshot::SnapshotBuilder,
     vm::{Result, Vm},
 };
 
@@ -32,7 +32,10 @@ pub struct Shared {
 }
 
 impl Shared {
-    pub fn new(vm: &Vm, Camera { mut snapshot, originals, .. }: Camera) -> Result<(Self, Snapshot)> {
+    pub fn new(
+        vm: &Vm,
+        SnapshotBuilder { mut snapshot, originals, .. }: SnapshotBuilder,
+    ) -> Result<(Self, Snapshot)> {
         let mut variables = Vec::new();
         for (place, frozen) in (0..).zip(&mut snapshot.frozen) {
             match (frozen, originals.get(&Constant::Frozen(place)).unwrap_or(&Value::Nil)) {
@@ -64,7 +67,7 @@ impl Shared {
             }
         }
         for (function, number, value) in &variables {
-            vm.set_upvalue(function, *number, Camera::original(vm, &originals, &snapshot, *value)?)?;
+            vm.set_upvalue(function, *number, SnapshotBuilder::original(vm, &originals, &snapshot, *value)?)?;
         }
         Ok((Self { originals, variables, written: Vec::new(), tables: Vec::new() }, snapshot))
     }
@@ -87,34 +90,34 @@ impl Shared {
     }
 
     pub fn write_back(&self, vm: &Vm, snapshot: &Snapshot, words: &[i64], changes: &Changes) -> Result<()> {
-        let original = |constant| Camera::original(vm, &self.originals, snapshot, constant);
+        let original = |constant| SnapshotBuilder::original(vm, &self.originals, snapshot, constant);
+        let decoded =
+            |[tag, bits]: Encoded| original(Kind::constant(tag, bits as u64).ok_or("a value is lost")?);
         for &place in &self.written {
-            let ((function, number, _), encoded) =
-                (&self.variables[place], &words[word::VARIABLES + 2 * place..]);
-            vm.set_upvalue(
-                function,
-                *number,
-                original(Kind::constant(encoded[0], encoded[1] as u64).ok_or("a value is lost")?)?,
-            )?;
+            let (function, number, _) = &self.variables[place];
+            vm.set_upvalue(function, *number, decoded(variable(words, place))?)?;
         }
-        for (&(table, key), &value) in &changes.entries {
+        for (&(table, tag, bits), &value) in &changes.entries {
             let table = original(Constant::Frozen(self.tables[usize::from(table)]))?;
-            table.as_table().ok_or("a table is lost")?.raw_set(original(key)?, original(value)?)?;
+            table.as_table().ok_or("a table is lost")?.raw_set(decoded([tag, bits])?, decoded(value)?)?;
         }
         Ok(())
     }
 }
 
+/// A value's tag and bits. They hash and copy sooner than a [`Constant`] does.
+pub type Encoded = [i64; 2];
+
 /// What rules have written to tables, and how to undo the call under way.
 pub struct Changes {
-    /// In the order in which they were first written, which decides the order of a loop on the machine.
-    entries: IndexMap<(u16, Constant), Constant, FixedState>,
+    /// By table and key, in the order in which they were first written.
+    entries: IndexMap<(u16, i64, i64), Encoded, FixedState>,
     most_entries: usize,
     /// Of each table, unless it may have a gap. A bail discards them, so they are not undone.
     lengths: Vec<Option<i64>>,
     /// Places in `entries` with their old values, which new ones lack.
-    overwritten: Vec<(usize, Option<Constant>)>,
-    old_variables: Vec<[i64; 2]>,
+    overwritten: Vec<(usize, Option<Encoded>)>,
+    old_variables: Vec<Encoded>,
 }
 
 impl Changes {
@@ -142,8 +145,7 @@ impl Changes {
     pub fn begin(&mut self, shared: &Shared, words: &[i64]) {
         self.overwritten.clear();
         self.old_variables.clear();
-        let old = |&place: &usize| [0, 1].map(|part| words[word::VARIABLES + 2 * place + part]);
-        self.old_variables.extend(shared.written.iter().map(old));
+        shared.written.iter().for_each(|&place| self.old_variables.push(variable(words, place)));
     }
 
     #[cold]
@@ -159,22 +161,29 @@ impl Changes {
         }
     }
 
-    #[inline]
-    pub fn get(&self, key: (u16, Constant)) -> Option<Constant> {
-        self.entries.get(&key).copied()
+    #[inline(always)]
+    pub fn get(&self, table: u16, [tag, bits]: Encoded) -> Option<Encoded> {
+        self.entries.get(&(table, tag, bits)).copied()
     }
 
-    #[inline]
-    pub fn set(&mut self, key: (u16, Constant), value: Constant) -> Option<()> {
-        let length = &mut self.lengths[usize::from(key.0)];
-        *length = length.and_then(|length| extended(length, key.1));
-        self.overwritten.push(self.entries.insert_full(key, value));
+    #[inline(always)]
+    pub fn set(&mut self, table: u16, [tag, bits]: Encoded, value: Encoded) -> Option<()> {
+        let (place, old) = self.entries.insert_full((table, tag, bits), value);
+        self.overwritten.push((place, old));
+        if old.is_none() {
+            let (length, key) = (&mut self.lengths[usize::from(table)], Kind::constant(tag, bits as u64)?);
+            *length = length.and_then(|length| extended(length, key));
+        }
         (self.entries.len() <= self.most_entries).then_some(())
     }
 }
 
+#[inline(always)]
+fn variable(words: &[i64], place: usize) -> Encoded {
+    [0, 1].map(|part| words[word::VARIABLES + 2 * place + part])
+}
+
 /// The length of a list once it has `key`. `None` if that leaves a gap.
-#[inline]
 fn extended(length: i64, key: Constant) -> Option<i64> {
     let (Constant::Number(bits), next) = (key, (length + 1) as f64) else { return Some(length) };
     (f64::from_bits(bits) <= next).then(|| length + i64::from(f64::from_bits(bits) == next))

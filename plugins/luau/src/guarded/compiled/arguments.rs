@@ -9,7 +9,7 @@ use super::{PRIVILEGE, STEP_BIT, UNIFORM, neighbour, word};
 use crate::{
     compiled::{
         draws,
-        objects::{Scene, class::OWN},
+        objects::{Schema, class::OWN},
         variables::{find, runs},
     },
     guarded::frame::Frame,
@@ -25,7 +25,7 @@ const NEIGHBOUR: u8 = OWN + 2;
 
 pub struct Arguments<'a> {
     pub frame: &'a Frame,
-    pub scene: &'a Scene<'a>,
+    pub schema: &'a Schema<'a>,
     /// By layer: what it sees of a neighbour.
     pub seen: &'a [Vec<Slot>],
     /// The words of a neighbour's view.
@@ -47,7 +47,7 @@ impl Arguments<'_> {
     /// Of the node's state. Its new state follows, and then its neighbours' records.
     pub fn width(&self, code: &mut Translator) -> Operand {
         let degree = code.input(word::DEGREE);
-        runs(code, self.scene.slots, NO, degree).1
+        runs(code, self.schema.slots, NO, degree).1
     }
 
     /// Whether there is a neighbour at this port, which counts from 0, and the address of its record.
@@ -61,7 +61,7 @@ impl Arguments<'_> {
     }
 
     fn constant(&self, code: &mut Translator, name: &str, address: impl Into<Operand>) -> Flow<Value> {
-        code.guard((!self.scene.withheld.contains(&name)).into())?;
+        code.guard((!self.schema.withheld.contains(&name)).into())?;
         let word = code.input(address);
         Ok(code.small(word))
     }
@@ -74,18 +74,18 @@ impl Arguments<'_> {
             "degree" => self.constant(code, name, word::DEGREE),
             "left" if is_ring => self.constant(code, name, word::LEFT),
             "right" if is_ring => self.constant(code, name, word::RIGHT),
-            "nodes" => Ok(Constant::number(self.scene.nodes.into()).into()),
-            "options" => Ok(self.scene.options.into()),
+            "nodes" => Ok(Constant::number(self.schema.nodes.into()).into()),
+            "options" => Ok(self.schema.options.into()),
             _ => {
                 let degree = code.input(word::DEGREE);
                 let run = find(
                     code,
-                    &self.scene.slots[..self.frame.readable(layer).len()],
+                    &self.schema.slots[..self.frame.readable(layer).len()],
                     name,
                     word::STATE.into(),
                     degree,
                 )?;
-                self.scene.value(code, run)
+                self.schema.value(code, run)
             }
         }
     }
@@ -107,7 +107,7 @@ impl Arguments<'_> {
             _ => {
                 let view = code.int(Op::Add, record, neighbour::VIEW);
                 return find(code, &self.seen[layer], name, view, YES)
-                    .and_then(|run| self.scene.value(code, run));
+                    .and_then(|run| self.schema.value(code, run));
             }
         };
         self.reads_constants.update(|reads| reads || offset != neighbour::DIGEST);

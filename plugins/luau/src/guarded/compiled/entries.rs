@@ -228,7 +228,7 @@ impl<'a> Layer<'a> {
 
     /// The place among [`Self::names`] of the name that a move gets.
     fn place_of(&self, code: &mut Translator, name: &Value) -> Flow<Operand> {
-        code.refuse_unwritten(name)?;
+        code.refuse_opaque(name)?;
         let (frame, mut names, mut place) = (self.arguments.frame, self.names.borrow_mut(), NO_MOVE.into());
         for case in name.cases() {
             let Kind::Text(text) = case.kind else { continue };

@@ -17,8 +17,8 @@ use crate::{
     columns,
     compiled::{
         self, all,
-        objects::{Objects, Scene},
-        snapshot::Camera,
+        objects::{Objects, Schema},
+        snapshot::SnapshotBuilder,
     },
     script::Instance,
     variables::{seen_slots, width},
@@ -84,25 +84,26 @@ impl Compiled {
             (share / (2 * stack.layers.len() * (512 + 256 * view)) as u64).min(u32::MAX.into()) as u32;
         let Some(limits) = compiled::limits(vm, share) else { return Ok(None) };
 
-        let mut camera = Camera::new(vm)?;
-        let options =
-            camera.options(vm.lua.registry_value(&instance.options)?, &frame.guarded.script.options.names)?;
-        let scene = &Scene::new(&frame.slots, &frame.constants, options, &frame.withheld);
-        let arguments = &Arguments { frame, scene, seen: &seen, view, reads_constants: false.into() };
+        let mut builder = SnapshotBuilder::new(vm)?;
+        let options = builder
+            .options(vm.lua.registry_value(&instance.options)?, &frame.guarded.script.options.names)?;
+        let schema = &Schema::new(&frame.slots, &frame.constants, options, &frame.withheld);
+        let arguments = &Arguments { frame, schema, seen: &seen, view, reads_constants: false.into() };
         let names = &RefCell::default();
         let (mut entries, mut layers, mut properties) = (Entries::default(), Vec::new(), Vec::new());
         for (place, declaration) in declarations.iter().enumerate() {
-            let functions = camera.functions(declaration, &Function::NAMES)?;
-            let columns = camera.handlers(&columns::handlers(vm, declaration, frame.columns(place))?)?;
+            let functions = builder.functions(declaration, &Function::NAMES)?;
+            let columns = builder.handlers(&columns::handlers(vm, declaration, frame.columns(place))?)?;
             layers.push(Layer { arguments, functions, columns, place, names }.add_to(&mut entries));
         }
         for &property in &stack.properties {
-            let function = camera.handler(&property.handler(vm, &declarations[property.layer])?)?;
+            let function = builder.handler(&property.handler(vm, &declarations[property.layer])?)?;
             let variables = frame.readable(property.layer).len();
             properties.push(entries.add(move |code| all::holds(code, function, property.kind, variables)));
         }
-        let program = Program::compile(camera.snapshot, &Objects { scene, own: arguments }, entries, limits);
-        compiled::note(&program.remarks, "a call that comes to it runs");
+        let program =
+            Program::compile(builder.snapshot, &Objects { schema, own: arguments }, entries, limits);
+        compiled::note(&program.unsupported, "a call that comes to it runs");
         let single = match &layers[..] {
             [only] => program.runnable(only.judge).zip(program.runnable(only.rule)).map(Into::into),
             _ => None,

@@ -20,7 +20,7 @@ use crate::{
         messages::{MessageKinds, ScriptMessage},
     },
     variables::runs,
-    vm::Seen,
+    vm::ValueRef,
 };
 
 /// A compiled process in one trial.
@@ -46,12 +46,12 @@ impl Drop for Root {
 }
 
 /// Serves a handler.
-struct Acting<'a, O> {
+struct HandlerServices<'a, O> {
     out: &'a mut O,
     drawn: &'a mut Vec<f64>,
 }
 
-impl<O: Outbox<ScriptMessage>> Services for Acting<'_, O> {
+impl<O: Outbox<ScriptMessage>> Services for HandlerServices<'_, O> {
     fn serve(&mut self, service: u32, [least, most, _]: [i64; 3], _: &mut [i64]) -> Option<i64> {
         let number = match service {
             service::NOW => millis(self.out.now()),
@@ -65,12 +65,12 @@ impl<O: Outbox<ScriptMessage>> Services for Acting<'_, O> {
 }
 
 /// Serves `init`.
-struct Drawing<'a> {
+struct InitServices<'a> {
     stream: &'a mut dyn FnMut() -> Stream,
     drawn: &'a mut Vec<f64>,
 }
 
-impl Services for Drawing<'_> {
+impl Services for InitServices<'_> {
     fn serve(&mut self, service: u32, [least, most, _]: [i64; 3], _: &mut [i64]) -> Option<i64> {
         match service {
             draws::WHOLE => {
@@ -120,7 +120,8 @@ impl Native {
         let constants = [node.index, frame.constants.id(node.index), node.degree, left, right];
         heap.memory[word::INDEX..word::ARGUMENTS].copy_from_slice(&constants.map(i64::from));
         heap.memory[word::VALUES..compiled.layout.outbox].get_mut(..state.len())?.copy_from_slice(state);
-        heap.run(&compiled.program, compiled.entries.init, &mut Drawing { stream, drawn }).then_some(())?;
+        heap.run(&compiled.program, compiled.entries.init, &mut InitServices { stream, drawn })
+            .then_some(())?;
         let place = dropped.borrow_mut().pop().unwrap_or(heap.roots.len());
         heap.roots.resize(heap.roots.len().max(place + 1), 0);
         heap.roots[place] = heap.memory[word::ANSWER];
@@ -152,7 +153,7 @@ impl Native {
             Call::Start | Call::Timer(_) => {}
         }
         let Self { compiled, heap, drawn, .. } = self;
-        heap.run(&compiled.program, entry, &mut Acting { out, drawn }).then_some(())?;
+        heap.run(&compiled.program, entry, &mut HandlerServices { out, drawn }).then_some(())?;
         drawn.clear();
         let end = heap.memory[word::POSTED] as usize;
         if end > compiled.layout.outbox {
@@ -256,7 +257,7 @@ fn carry_out(kinds: &MessageKinds, mut posted: &[i64], out: &mut impl Outbox<Scr
                 rest
             }
             (action::SET_TIMER, [delay, rest @ ..]) => {
-                out.set_timer(target as Timer, Seen::nanoseconds(f64::from_bits(*delay as u64)));
+                out.set_timer(target as Timer, ValueRef::nanoseconds(f64::from_bits(*delay as u64)));
                 rest
             }
             _ => {

@@ -5,7 +5,7 @@
 use faultgap_compiler::{Constant, Entries, Entry, Flow, Kind, NO, Translator, Value};
 
 use super::{
-    methods::{Leave, Methods},
+    methods::{Methods, Permission},
     word,
 };
 use crate::{
@@ -57,48 +57,48 @@ impl<'a> Process<'a> {
         let (frame, variables) = (self.methods.frame, self.methods.frame.slots.len());
         let properties = frame.definition.properties.iter().zip(&self.functions.properties);
         ProcessEntries {
-            init: self.add(entries, Leave::Draw, Self::init),
-            start: self.add(entries, Leave::Act, |this, code| this.handle(code, Function::Start, &[])),
-            on_timer: self.add(entries, Leave::Act, Self::on_timer),
-            on_link: self.add(entries, Leave::Act, |this, code| {
+            init: self.add(entries, Permission::Draw, Self::init),
+            start: self.add(entries, Permission::Act, |this, code| this.handle(code, Function::Start, &[])),
+            on_timer: self.add(entries, Permission::Act, Self::on_timer),
+            on_link: self.add(entries, Permission::Act, |this, code| {
                 let [port, is_up] = [0, 1].map(|place| code.input(word::ARGUMENTS + place));
                 let arguments = [code.key_of(port), code.flag(is_up)];
                 this.handle(code, Function::OnLink, &arguments)
             }),
             on_message: (0..frame.kinds.len())
-                .map(|kind| self.add(entries, Leave::Act, move |this, code| this.on_message(code, kind)))
+                .map(|kind| self.add(entries, Permission::Act, move |this, code| this.on_message(code, kind)))
                 .collect(),
             is_leader: self
-                .add(entries, Leave::Compute, |this, code| this.test(code, Function::IsLeader, &[])),
-            legitimate: self.add(entries, Leave::Compute, move |this, code| {
+                .add(entries, Permission::Compute, |this, code| this.test(code, Function::IsLeader, &[])),
+            legitimate: self.add(entries, Permission::Compute, move |this, code| {
                 this.test(code, Function::Legitimate, &[all::object(variables, false)])
             }),
             properties: properties
                 .map(|(property, &function)| {
-                    self.add(entries, Leave::Compute, move |_, code| {
+                    self.add(entries, Permission::Compute, move |_, code| {
                         all::holds(code, function, property.kind, variables)
                     })
                 })
                 .collect(),
-            score: self.add(entries, Leave::Compute, move |this, code| {
+            score: self.add(entries, Permission::Compute, move |this, code| {
                 all::score(code, this.function(Function::Score), variables, true)
             }),
-            columns: self.add(entries, Leave::Compute, |this, code| {
+            columns: self.add(entries, Permission::Compute, |this, code| {
                 store_columns(code, &this.functions.columns, Methods::nodes(), this.methods.layout.outbox)
             }),
-            reveal: self.add(entries, Leave::Compute, Self::reveal),
-            impose: self.add(entries, Leave::Compute, Self::impose),
+            reveal: self.add(entries, Permission::Compute, Self::reveal),
+            impose: self.add(entries, Permission::Compute, Self::impose),
         }
     }
 
     fn add(
         self,
         entries: &mut Entries<'a>,
-        leave: Leave,
+        permission: Permission,
         write: impl Fn(Self, &mut Translator) -> Flow<()> + 'a,
     ) -> Entry {
         entries.add(move |code| {
-            self.methods.leave.set(leave);
+            self.methods.permission.set(permission);
             write(self, code)
         })
     }

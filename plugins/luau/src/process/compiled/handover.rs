@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use faultgap_compiler::{Constant, Held};
 use mlua::{Table, Value};
 
-use super::{Native, Root, photograph};
+use super::{Native, Root, take_snapshot};
 use crate::{
-    compiled::snapshot::Camera,
+    compiled::snapshot::SnapshotBuilder,
     process::{frame::Frame, machine::Interpreter},
     script::Instance,
     vm::Result,
@@ -23,8 +23,8 @@ pub struct Handover {
 impl Handover {
     /// Nothing may have run on the machine but the script's top level.
     pub fn new(frame: &Frame, instance: &Instance) -> Result<Self> {
-        let (camera, _, functions) = photograph(frame, instance)?;
-        Ok(Self { originals: camera.originals, guards: functions.of_messages })
+        let (builder, _, functions) = take_snapshot(frame, instance)?;
+        Ok(Self { originals: builder.originals, guards: functions.of_messages })
     }
 
     /// Makes `node`, a table with a node's constants and methods, hold what `root` does.
@@ -38,7 +38,7 @@ impl Handover {
         let (vm, frame) = (&interpreter.machine.vm, interpreter.frame);
         let Native { compiled, heap, .. } = native;
         let (program, root) = (&compiled.program, heap.root(root.place));
-        let original = |constant| Camera::original(vm, &self.originals, &program.snapshot, constant);
+        let original = |constant| SnapshotBuilder::original(vm, &self.originals, &program.snapshot, constant);
         let mut fields = heap.contents(program, root).entries;
         fields.retain(|(key, _)| !matches!(key, Constant::Text(name) if frame.is_constant(&program.snapshot.spelling(*name))));
         let mut pending = vec![(node.clone(), fields)];

@@ -26,7 +26,7 @@ const NODES: u8 = OWN;
 
 /// What the function that is being compiled may do.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Leave {
+pub enum Permission {
     Compute,
     Draw,
     Act,
@@ -35,7 +35,7 @@ pub enum Leave {
 pub struct Methods<'a> {
     pub frame: &'a Frame,
     pub layout: Layout,
-    pub leave: Cell<Leave>,
+    pub permission: Cell<Permission>,
 }
 
 impl Methods<'_> {
@@ -109,7 +109,7 @@ impl Methods<'_> {
 impl Host for Methods<'_> {
     fn call(&self, code: &mut Translator, name: &str, arguments: &[Value]) -> Flow<Vec<Value>> {
         if name == RANDOM {
-            code.guard((self.leave.get() >= Leave::Draw).into())?;
+            code.guard((self.permission.get() >= Permission::Draw).into())?;
             return Ok(vec![draws::random(code, arguments)?]);
         } else if !METHODS.contains(&name) {
             return Err(code.unsupported(format!("calls `{name}`")));
@@ -119,7 +119,7 @@ impl Host for Methods<'_> {
             let is_other = code.is_not(node, case.kind);
             code.guard(is_other)?;
         }
-        code.guard((self.leave.get() == Leave::Act).into())?;
+        code.guard((self.permission.get() == Permission::Act).into())?;
         let degree = code.input(word::DEGREE);
         match (name, arguments) {
             ("send", [port, rest @ ..]) => {

@@ -13,7 +13,7 @@ use entries::{Functions, Process, ProcessEntries};
 use faultgap_compiler::{Constant, Entries, Frozen, Program, Table};
 use faultgap_rules::Node;
 pub use handover::Handover;
-use methods::{Leave, Methods};
+use methods::{Methods, Permission};
 
 use super::{
     declaration::{Function, METHODS},
@@ -23,8 +23,8 @@ use crate::{
     columns,
     compiled::{
         self,
-        objects::{Objects, Scene},
-        snapshot::Camera,
+        objects::{Objects, Schema},
+        snapshot::SnapshotBuilder,
     },
     script::Instance,
     variables::width,
@@ -97,15 +97,15 @@ impl Compiled {
         if layout.end > faultgap_compiler::HOST_WORDS / 2 {
             return Ok(None);
         }
-        let (camera, options, functions) = photograph(frame, instance)?;
-        let scene = &Scene::new(&frame.slots, &frame.constants, options, &[]);
-        let methods = &Methods { frame, layout, leave: Leave::Compute.into() };
+        let (builder, options, functions) = take_snapshot(frame, instance)?;
+        let schema = &Schema::new(&frame.slots, &frame.constants, options, &[]);
+        let methods = &Methods { frame, layout, permission: Permission::Compute.into() };
         let mut writers = Entries::default();
         let entries = Process { methods, functions: &functions, options }.add_to(&mut writers);
-        let program = Program::compile(camera.snapshot, &Objects { scene, own: methods }, writers, limits);
-        let is_usable = program.remarks.is_empty() || program.hands_over_exactly;
+        let program = Program::compile(builder.snapshot, &Objects { schema, own: methods }, writers, limits);
+        let is_usable = program.unsupported.is_empty() || program.hands_over_exactly;
         compiled::note(
-            &program.remarks,
+            &program.unsupported,
             if is_usable { "a trial that comes to it goes on" } else { "the process runs" },
         );
         Ok(is_usable.then_some(Self { program, layout, entries }))
@@ -113,24 +113,24 @@ impl Compiled {
 }
 
 /// A snapshot of the script as it is when it has loaded, its options, and its functions.
-fn photograph<'a>(
+fn take_snapshot<'a>(
     frame: &Frame,
     Instance { vm, declaration, options }: &'a Instance,
-) -> Result<(Camera<'a>, Constant, Functions)> {
-    let (mut camera, definition) = (Camera::new(vm)?, &frame.definition);
-    let options = camera.options(vm.lua.registry_value(options)?, &definition.script.options.names)?;
-    let named = camera.functions(declaration, &Function::NAMES)?;
+) -> Result<(SnapshotBuilder<'a>, Constant, Functions)> {
+    let (mut builder, definition) = (SnapshotBuilder::new(vm)?, &frame.definition);
+    let options = builder.options(vm.lua.registry_value(options)?, &definition.script.options.names)?;
+    let named = builder.functions(declaration, &Function::NAMES)?;
     let properties = definition.properties.iter().map(|property| property.handler(vm, declaration));
-    let properties = camera.handlers(&properties.collect::<Result<Vec<_>>>()?)?;
-    let columns = camera.handlers(&columns::handlers(vm, declaration, &definition.description.columns)?)?;
-    let index = Constant::Text(camera.snapshot.intern(b"__index"));
-    let methods = camera.take(mlua::Value::Table(vm.library(METHODS)?))?;
-    let of_nodes = camera.snapshot.add(Frozen::Table(Table::new(vec![(index, methods)], 0)));
+    let properties = builder.handlers(&properties.collect::<Result<Vec<_>>>()?)?;
+    let columns = builder.handlers(&columns::handlers(vm, declaration, &definition.description.columns)?)?;
+    let index = Constant::Text(builder.snapshot.intern(b"__index"));
+    let methods = builder.take(mlua::Value::Table(vm.library(METHODS)?))?;
+    let of_nodes = builder.snapshot.add(Frozen::Table(Table::new(vec![(index, methods)], 0)));
     let mut guard = |_| {
         let mut guard = Table::new(Vec::new(), 0);
         guard.is_exotic = true;
-        camera.snapshot.add(Frozen::Table(guard))
+        builder.snapshot.add(Frozen::Table(guard))
     };
     let of_messages = (0..frame.kinds.len()).map(&mut guard).collect();
-    Ok((camera, options, Functions { named, properties, columns, of_nodes, of_messages }))
+    Ok((builder, options, Functions { named, properties, columns, of_nodes, of_messages }))
 }

@@ -7,7 +7,7 @@ use mlua::{ffi, lua_State};
 
 use super::{Shared, Values, bytes_in_use, push_plain, see};
 use crate::vm::{
-    Answer, Error, Host, Module, NoHost, Seen, Site,
+    Answer, Error, Host, Module, NoHost, Site, ValueRef,
     meter::{BYTES_PER_ENTRY, ENTRIES_PER_STEP},
 };
 
@@ -115,9 +115,9 @@ pub(super) unsafe extern "C-unwind" fn keys_in_order(state: *mut lua_State) -> c
         let (mut entries, mut is_list) = (0, true);
         let checked = table.fields(0, |key, _| {
             entries += 1;
-            is_list &= matches!(key, Seen::Number(key) if key == entries as f64);
+            is_list &= matches!(key, ValueRef::Number(key) if key == entries as f64);
             match key {
-                Seen::Table | Seen::Function => Err(format!(
+                ValueRef::Table | ValueRef::Function => Err(format!(
                     "this table has {key} as a key, so its order would change from run to run; use numbers or strings"
                 )
                 .into()),
@@ -133,9 +133,9 @@ pub(super) unsafe extern "C-unwind" fn keys_in_order(state: *mut lua_State) -> c
         let (mut keys, mut cursor) = (Vec::with_capacity(entries), 0);
         while let next @ 0.. = ffi::lua_rawiter(state, 1, cursor) {
             let key = match see(state, -2) {
-                Seen::Number(number) => Key::Number(number),
-                Seen::Text(text) => Key::Text(text),
-                Seen::Flag(flag) => Key::Flag(flag),
+                ValueRef::Number(number) => Key::Number(number),
+                ValueRef::Text(text) => Key::Text(text),
+                ValueRef::Flag(flag) => Key::Flag(flag),
                 _ => Key::Other,
             };
             keys.push((key, std::mem::replace(&mut cursor, next)));
@@ -165,7 +165,7 @@ pub(super) unsafe extern "C-unwind" fn spend(state: *mut lua_State) -> c_int {
 pub(super) unsafe extern "C-unwind" fn weigh(state: *mut lua_State) -> c_int {
     let values = unsafe { arguments(state, shared(state)) };
     let entries = |place| match values.get(place) {
-        Seen::Text(text) => 1 + text.len() / BYTES_PER_ENTRY,
+        ValueRef::Text(text) => 1 + text.len() / BYTES_PER_ENTRY,
         _ => 1,
     };
     values.spend((0..values.count()).map(entries).sum::<usize>() / ENTRIES_PER_STEP);

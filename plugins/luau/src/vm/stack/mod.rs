@@ -11,7 +11,7 @@
 
 mod callbacks;
 mod closures;
-mod sheet;
+mod input;
 mod values;
 
 use std::{
@@ -23,13 +23,13 @@ use std::{
 
 use callbacks::{keys_in_order, note_line, serve, spend, step, weigh};
 use faultgap_settings::ScriptLimits;
+pub use input::InputTable;
 use mlua::{Function, Lua, RegistryKey, Table, Value, ffi, lua_State};
-pub use sheet::Sheet;
 pub use values::Values;
 use values::see;
 
 use super::{
-    Argument, Error, Host, Plain, Result, Seen, Site,
+    Argument, Error, Host, Plain, Result, Site, ValueRef,
     meter::{Meter, OUT_OF_MEMORY},
     sandbox::without_position,
 };
@@ -118,10 +118,10 @@ impl Stack {
     }
 
     #[cold]
-    fn explain(&self, status: c_int, raised: Seen) -> (Vec<Site>, Error) {
+    fn explain(&self, status: c_int, raised: ValueRef) -> (Vec<Site>, Error) {
         let error = self.shared.error.take().unwrap_or_else(|| match raised {
             _ if status == ffi::LUA_ERRMEM => OUT_OF_MEMORY.into(),
-            Seen::Text(text) => without_position(&String::from_utf8_lossy(text)).into(),
+            ValueRef::Text(text) => without_position(&String::from_utf8_lossy(text)).into(),
             other => format!("the script raised {other} as an error").into(),
         });
         (self.shared.sites.take(), error)
@@ -155,7 +155,7 @@ impl Stack {
     }
 
     /// `spend` and `weigh`, by which the library counts its work.
-    pub fn scales(&self) -> Result<(Function, Function)> {
+    pub fn work_counters(&self) -> Result<(Function, Function)> {
         let lua = &self.shared.lua;
         // SAFETY: both keep the module's invariants.
         Ok(unsafe { (lua.create_c_function(spend)?, lua.create_c_function(weigh)?) })

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use mlua::{Lua, Value, ffi, lua_State};
 
-use crate::vm::{Result, Seen};
+use crate::vm::{Result, ValueRef};
 
 /// The arguments of a request, or the results of a call.
 #[derive(Clone, Copy)]
@@ -36,16 +36,20 @@ impl<'a> Values<'a> {
 
     /// Counted from 0. Past the end, nil.
     #[inline]
-    pub fn get(self, place: usize) -> Seen<'a> {
+    pub fn get(self, place: usize) -> ValueRef<'a> {
         // SAFETY: the values stay on the stack for `'a`.
-        if place < self.count() { unsafe { see(self.state, self.first + place as c_int) } } else { Seen::Nil }
+        if place < self.count() {
+            unsafe { see(self.state, self.first + place as c_int) }
+        } else {
+            ValueRef::Nil
+        }
     }
 
     /// Shows `visit` each key and value of the table at `place`. Anything else has none.
     #[inline]
-    pub fn fields(self, place: usize, mut visit: impl FnMut(Seen, Seen) -> Result<()>) -> Result<()> {
+    pub fn fields(self, place: usize, mut visit: impl FnMut(ValueRef, ValueRef) -> Result<()>) -> Result<()> {
         let (index, mut cursor) = (self.first + place as c_int, 0);
-        if matches!(self.get(place), Seen::Table) {
+        if matches!(self.get(place), ValueRef::Table) {
             // SAFETY: it is a table, and each pair is popped only after its visit.
             unsafe {
                 while let next @ 0.. = ffi::lua_rawiter(self.state, index, cursor) {
@@ -73,20 +77,20 @@ impl<'a> Values<'a> {
 }
 
 #[inline]
-pub(super) unsafe fn see<'a>(state: *mut lua_State, index: c_int) -> Seen<'a> {
+pub(super) unsafe fn see<'a>(state: *mut lua_State, index: c_int) -> ValueRef<'a> {
     unsafe {
         match ffi::lua_type(state, index) {
-            ffi::LUA_TNIL => Seen::Nil,
-            ffi::LUA_TBOOLEAN => Seen::Flag(ffi::lua_toboolean(state, index) != 0),
-            ffi::LUA_TNUMBER => Seen::Number(ffi::lua_tonumber(state, index)),
+            ffi::LUA_TNIL => ValueRef::Nil,
+            ffi::LUA_TBOOLEAN => ValueRef::Flag(ffi::lua_toboolean(state, index) != 0),
+            ffi::LUA_TNUMBER => ValueRef::Number(ffi::lua_tonumber(state, index)),
             ffi::LUA_TSTRING => {
                 let mut length = 0;
                 let text = ffi::lua_tolstring(state, index, &mut length);
-                Seen::Text(std::slice::from_raw_parts(text.cast(), length))
+                ValueRef::Text(std::slice::from_raw_parts(text.cast(), length))
             }
-            ffi::LUA_TTABLE => Seen::Table,
-            ffi::LUA_TFUNCTION => Seen::Function,
-            _ => Seen::Other,
+            ffi::LUA_TTABLE => ValueRef::Table,
+            ffi::LUA_TFUNCTION => ValueRef::Function,
+            _ => ValueRef::Other,
         }
     }
 }

@@ -12,7 +12,7 @@ use super::{Error, Result};
 pub const LARGEST: i64 = 1 << 53;
 
 #[derive(Clone, Copy)]
-pub enum Seen<'a> {
+pub enum ValueRef<'a> {
     Nil,
     Flag(bool),
     Number(f64),
@@ -22,18 +22,18 @@ pub enum Seen<'a> {
     Other,
 }
 
-impl Seen<'_> {
+impl ValueRef<'_> {
     /// Shows `look` a value that is not on the stack.
-    pub fn with<T>(value: &Value, look: impl FnOnce(Seen) -> T) -> T {
+    pub fn with<T>(value: &Value, look: impl FnOnce(ValueRef) -> T) -> T {
         let seen = match value {
-            Value::String(text) => return look(Seen::Text(&text.as_bytes())),
-            Value::Nil => Seen::Nil,
-            Value::Boolean(flag) => Seen::Flag(*flag),
-            Value::Integer(number) => Seen::Number(*number as f64),
-            Value::Number(number) => Seen::Number(*number),
-            Value::Table(_) => Seen::Table,
-            Value::Function(_) => Seen::Function,
-            _ => Seen::Other,
+            Value::String(text) => return look(ValueRef::Text(&text.as_bytes())),
+            Value::Nil => ValueRef::Nil,
+            Value::Boolean(flag) => ValueRef::Flag(*flag),
+            Value::Integer(number) => ValueRef::Number(*number as f64),
+            Value::Number(number) => ValueRef::Number(*number),
+            Value::Table(_) => ValueRef::Table,
+            Value::Function(_) => ValueRef::Function,
+            _ => ValueRef::Other,
         };
         look(seen)
     }
@@ -82,7 +82,7 @@ impl Seen<'_> {
     }
 }
 
-impl fmt::Display for Seen<'_> {
+impl fmt::Display for ValueRef<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Nil => f.write_str("nil"),
