@@ -35,6 +35,8 @@ def rows() -> Iterator[Row]:
     lossless, coin = {"latency": GOSSIP_NETWORK["latency"]}, script("bench/scripts/coin-loss.luau", at="0s")
     faulty = campaign("script", gossip_scenario(network=lossless, faults=[coin]))
     yield speed("A fault script on every message, against ring gossip", faulty, ring_gossip(), at_least=0.5)
+    bursty = campaign("script", gossip_scenario(network=lossless, faults=[script("bench/scripts/bursts.luau", at="0s")]))
+    yield speed("A fault script that keeps a table by link, against ring gossip", bursty, ring_gossip())
 
     for size, scenario in [
         ("over atomic, 256 nodes", {"trials": 600, "topology": {"kind": "random-tree", "nodes": 256}}),
@@ -50,5 +52,16 @@ def rows() -> Iterator[Row]:
         ring = {"topology": {"kind": "ring", "nodes": nodes}, "execution": "central"}
         works = [Work(name, command(verb, {**ring, "protocol": protocol}, *options), lambda _: 1.0) for name, protocol in both("dijkstra")]
         yield speed(f"`{verb}` of Dijkstra's ring as a script, {nodes} nodes", *works, at_least=0.5)
+
+    grid: dict[str, object] = {"topology": {"kind": "grid", "rows": 8, "columns": 8}}
+    for name, scenario, units in [
+        ("colouring", {"trials": 2000, "execution": "central"}, "moves"),
+        ("spanning-tree", {"trials": 200, "execution": "central"}, "moves"),
+        ("link-state", {"horizon": "10s", "network": GOSSIP_NETWORK}, "events"),
+        ("stop-and-wait", {"horizon": "50s", "network": GOSSIP_NETWORK}, "events"),
+    ]:
+        scenario = {**grid, **scenario, "protocol": script(f"bench/scripts/{name}.luau")}
+        works = [campaign(form, {**scenario, "limits": {"compile_scripts": form == "compiled"}}, units) for form in ("compiled", "interpreted")]
+        yield speed(f"`{name}.luau`, compiled against interpreted", *works)
 
     yield from map(compiling, ["graph-election", "dfs-paths"])
