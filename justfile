@@ -102,7 +102,7 @@ install-check *ways:
 
 # Test check, search and estimates at full size: every value in tests/suite/check/exact.txt, many generated scripts and seeds.
 exact: build
-    FAULTGAP_EXACT="{{ faultgap }}" cargo test --workspace --test suite -- check::exact check::law check::processes check::properties check::search \
+    FAULTGAP_EXACT="{{ faultgap }}" cargo test --workspace --test suite -- check::all_graphs check::exact check::law check::processes check::properties check::search \
         contain::proofs estimation:: compiled::generated
     FAULTGAP_EXACT="{{ faultgap }}" cargo test --workspace --lib -- rare:: precision:: threshold::
     cargo test --workspace --lib -- --ignored transport::proof

@@ -4,7 +4,8 @@ import json
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from harness import ROOT, SCRATCH, Row, Usage, Work, command, cost, python_with, speed
 from workloads import PEERS
@@ -58,10 +59,14 @@ def spin(name: str, model: str, *flags: str) -> str:
     return str(folder / "pan")
 
 
-def raft() -> Iterator[Row]:
-    """All three find the same states, but for those in which our nodes have yet to start."""
-    bounds = ["2", "1", "1"]
-    ours = Work("faultgap", check("raft", "complete", 3, None, check=dict(zip(["timers", "duplicates", "crashes"], map(int, bounds)))))
+RAFT_BOUNDS = {"timers": 2, "duplicates": 1, "crashes": 1}
+
+
+@cache
+def raft_peers() -> tuple[Work, dict[str, Work]]:
+    """Ours and theirs. All find the same states, but for those in which our nodes have yet to start."""
+    bounds = [str(bound) for bound in RAFT_BOUNDS.values()]
+    ours = Work("faultgap", check("raft", "complete", 3, None, check=RAFT_BOUNDS))
     states = json.loads(ours.run().stdout)["explored"] - 3
 
     def agrees(usage: Usage) -> float:
@@ -72,12 +77,27 @@ def raft() -> Iterator[Row]:
     model = subprocess.run([sys.executable, PEERS / "spin" / "raft.py", *bounds], check=True, capture_output=True, text=True).stdout
     folder = SCRATCH / "stateright"
     subprocess.run(["cargo", "build", "-q", "--release", "--manifest-path", PEERS / "stateright" / "Cargo.toml", "--target-dir", folder], check=True)
-    for peer in [
-        Work("spin", [spin("raft", model, "-DSAFETY", "-DNOBOUNDCHECK", "-DNOFAIR"), "-w22"], agrees),
-        Work("stateright", [str(folder / "release" / "stateright-peer"), *bounds], agrees),
-    ]:
-        yield speed(f"Checking `raft` on 3 nodes against {peer.name}", ours, peer, at_least=2)
-        yield memory(f"Checking `raft` on 3 nodes, {peer.name}'s memory over ours", ours, peer, at_least=1)
+    stateright = str(folder / "release" / "stateright-peer")
+    commands = {
+        "spin": [spin("raft", model, "-DSAFETY", "-DNOBOUNDCHECK", "-DNOFAIR"), "-w22"],
+        "stateright breadth first": [stateright, "bfs", *bounds],
+        "stateright depth first": [stateright, "dfs", *bounds],
+    }
+    return ours, {name: Work(name, peer, agrees) for name, peer in commands.items()}
+
+
+def raft(peer: str) -> Iterator[Row]:
+    """The peers are built only once a row needs them. stateright keeps a hash of each state, and not the state."""
+
+    def row(name: str, kind: Callable[..., Row], at_least: float) -> Row:
+        def measure(rounds: int) -> tuple[float, str]:
+            ours, peers = raft_peers()
+            return kind(name, ours, peers[peer], at_least=at_least).measure(rounds)
+
+        return Row(name, measure, at_least=at_least)
+
+    yield row(f"Checking `raft` on 3 nodes against {peer}", speed, 2)
+    yield row(f"Checking `raft` on 3 nodes, the memory of {peer} over ours", memory, 1)
 
 
 def memory(name: str, ours: Work, peer: Work, at_least: float) -> Row:
@@ -119,20 +139,24 @@ def seconds(name: str, work: Work, scale: float, unit: str, at_most: float) -> R
     return Row(name, measure, at_most=at_most, unit=unit)
 
 
-def threads(protocol: str, shape: str, nodes: int, daemon: str | None, *options: str) -> Row:
-    two, one = (Work(f"--jobs {jobs}", [*check(protocol, shape, nodes, daemon, jobs), *options]) for jobs in (2, 1))
+def threads(protocol: str, shape: str, nodes: int, daemon: str | None, *options: str, **more: object) -> Row:
+    two, one = (Work(f"--jobs {jobs}", [*check(protocol, shape, nodes, daemon, jobs, **more), *options]) for jobs in (2, 1))
     name = " ".join([f"Checking `{protocol}` on {nodes} nodes", *options])
     return speed(f"{name}, two threads against one", two, one, at_least=1.6, wall=True)
 
 
 def rows() -> Iterator[Row]:
     yield threads("dijkstra", "ring", 8, "central")
+    levels = {"domain": {"x": [0, 2]}}
+    yield threads("xu-srimani", "path", 7, "central", check=levels)
     yield threads("raft", "complete", 3, None)
     yield threads("matching", "complete", 5, "central", "--all-graphs", "6")
     yield seconds("Checking the script `matching` on 6 nodes", Work("faultgap", check("matching", "complete", 6, "central")), 1, " s", 3)
-    hashed = Work("faultgap", check("xu-srimani", "path", 6, "central", check={"domain": {"x": [0, 2]}}), transitions)
-    yield seconds("A transition without tables", hashed, 1e9, " ns", 120)
-    yield from raft()
+    for shape, nodes in [("path", 6), ("path", 7), ("star", 7)]:
+        hashed = Work("faultgap", check("xu-srimani", shape, nodes, "central", check=levels), transitions)
+        yield seconds(f"A transition without tables, `xu-srimani` on a {shape} of {nodes}", hashed, 1e9, " ns", 120)
+    for peer in ["spin", "stateright breadth first", "stateright depth first"]:
+        yield from raft(peer)
     yield Row("The least chance of settling in time, its distance from Storm's", chances, at_most=1, unit=" ppb")
     yield Row("Verdicts on fairness that agree with spin's", fairness, at_least=4, unit=" of 4")
     yield from compare("dijkstra", 7, "central", "sparse", 20)
@@ -141,4 +165,4 @@ def rows() -> Iterator[Row]:
     yield from compare("herman", 15, "synchronous", "hybrid", 20)
     yield growth("dijkstra", "ring", (7, 8))
     yield growth("beauquier-token", "ring", (9, 11))
-    yield growth("xu-srimani", "path", (6, 7), check={"domain": {"x": [0, 2]}})
+    yield growth("xu-srimani", "path", (6, 7), check=levels)

@@ -32,7 +32,7 @@ pub struct Case {
 impl Machine {
     /// A node's values, from its variables as a trace shows them.
     pub fn parse(&self, node: NodeId, shown: &Value) -> Option<Vec<i64>> {
-        self.window.layout(node).parse(shown).ok()
+        self.evaluator.layout(node).parse(shown).ok()
     }
 
     /// Replaces a node's values in `row`.
@@ -46,7 +46,7 @@ impl Machine {
         self.load(from);
         // A second node in a central step was only given something.
         written.truncate(if self.adversary.moves_one_node() { 1 } else { written.len() });
-        written.retain(|&node| self.window.is_enabled(node));
+        written.retain(|&node| self.evaluator.is_enabled(node));
         written.sort_unstable();
         written.dedup();
         let mut tape = Tape::default();
@@ -98,7 +98,7 @@ impl Case {
         if !self.steps.is_empty() {
             lines.push(format!("end    {}", everyone(machine, &machine.row)));
         }
-        let ending = match (self.loops_from, machine.standing().legitimate, machine.window.enabled()) {
+        let ending = match (self.loops_from, machine.legitimacy().legitimate, machine.evaluator.enabled()) {
             (Some(first), ..) => format!("steps {} to {} repeat for ever", first + 1, self.steps.len()),
             (None, true, []) if !machine.silent => "legitimate, but no node is enabled".to_owned(),
             (None, true, _) => "legitimate".to_owned(),

@@ -24,11 +24,11 @@ pub struct Draw {
     pub count: u32,
 }
 
-/// Answers from a list. Past its end, the answers are zero or come from `luck`, and join the list.
+/// Answers from a list. Past its end, the answers are zero or come from `random`, and join the list.
 #[derive(Default)]
 pub struct Tape {
     pub draws: Vec<Draw>,
-    pub luck: Option<Stream>,
+    pub random: Option<Stream>,
     /// The node whose rule is running.
     pub mover: NodeId,
     used: usize,
@@ -57,7 +57,7 @@ impl Tape {
 
     fn answer(&mut self, node: NodeId, purpose: Purpose, count: u32) -> u32 {
         if self.used == self.draws.len() {
-            let value = self.luck.as_mut().map_or(0, |luck| luck.random_range(0..count));
+            let value = self.random.as_mut().map_or(0, |random| random.random_range(0..count));
             self.draws.push(Draw { node, purpose, value, count });
         }
         self.used += 1;

@@ -3,7 +3,7 @@
 use faultgap_rules::Input;
 
 use crate::{
-    Containment, Faults, Machine, Means, Stabilization, Unfinished,
+    Containment, Faults, Machine, Resources, Stabilization, Unfinished,
     analysis::stabilization,
     containment::{Shortcuts, containment},
     levels::Shifts,
@@ -13,7 +13,7 @@ use crate::{
 /// What to check.
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
-    pub means: Means<'a>,
+    pub resources: Resources<'a>,
     /// Whether to follow every start.
     pub stabilization: bool,
     /// The faults to try in every legitimate configuration.
@@ -36,7 +36,7 @@ pub struct Answer {
 impl Answer {
     /// About how many times the rules of the whole network could have run in the time that this took.
     pub fn work(&self) -> u64 {
-        self.machine.loads + self.stabilization.as_ref().map_or(0, |found| found.census.transitions / 16)
+        self.machine.loads + self.stabilization.as_ref().map_or(0, |found| found.work)
     }
 
     /// Whether every run comes to rest, so that none drifts for ever.
@@ -49,7 +49,7 @@ impl Answer {
 
 impl Question<'_> {
     pub fn answer(self) -> Result<Answer, Unfinished> {
-        let machine = (self.means.machine)();
+        let machine = (self.resources.machine)();
         if !machine.levels.exist() {
             return self.answer_with(machine, Shifts::Apart);
         }
@@ -58,21 +58,25 @@ impl Question<'_> {
             Err(Unfinished::LevelsDrift) => {}
             answer => return answer,
         }
-        match self.answer_with((self.means.machine)(), Shifts::Merged) {
+        match self.answer_with((self.resources.machine)(), Shifts::Merged) {
             Ok(answer) if !answer.is_finite() => Ok(answer),
             Ok(_) | Err(Unfinished::LevelsMatter | Unfinished::RulesFailed(_)) => {
-                self.answer_with((self.means.machine)(), Shifts::Apart)
+                self.answer_with((self.resources.machine)(), Shifts::Apart)
             }
             Err(why) => Err(why),
         }
     }
 
     fn answer_with(&self, mut machine: Machine, shifts: Shifts) -> Result<Answer, Unfinished> {
-        let Means { limits, watch, .. } = self.means;
+        let Resources { limits, watch, .. } = self.resources;
         let merges_shifts = shifts == Shifts::Merged;
         machine.levels.shifts = shifts;
-        let stabilization =
-            self.stabilization.then(|| stabilization(&mut machine, self.within, self.means)).transpose()?;
+        let stabilization = self
+            .stabilization
+            .then(|| stabilization(&mut machine, self.within, self.resources))
+            .transpose()?;
+        // How often this machine was loaded so far depends on the threads.
+        machine.loads = 0;
         let contain = |faults| {
             let shortcuts = self.shortcuts(&machine);
             containment(&mut machine, faults, self.known_legitimate, shortcuts, limits, watch)
@@ -82,7 +86,7 @@ impl Question<'_> {
     }
 
     fn shortcuts(&self, machine: &Machine) -> Shortcuts {
-        let (mut tested, mut rows) = ((self.means.machine)(), machine.samples());
+        let (mut tested, mut rows) = ((self.resources.machine)(), machine.samples());
         rows.extend(self.known_legitimate.iter().take(rows.len()).cloned());
         Shortcuts {
             primaries_first: tested.do_without(Input::AuxiliaryInJudge)

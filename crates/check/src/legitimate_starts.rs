@@ -54,8 +54,8 @@ impl LegitimateStarts {
         let (mut sources, mut ends) = (vec![Vec::new(); space.len()], Vec::new());
         let mut steps = Steps::default();
         while let Some(id) = pending.pop() {
-            let standing = space.standing(id);
-            if standing.settled || (standing.legitimate && !space.machine.silent) {
+            let legitimacy = space.legitimacy(id);
+            if legitimacy.settled || (legitimacy.legitimate && !space.machine.silent) {
                 self.rows.push(space.row(id));
                 ends.push(id);
                 continue;
@@ -81,7 +81,7 @@ impl LegitimateStarts {
 fn guesses(machine: &Machine) -> (BTreeSet<Vec<i64>>, bool) {
     let (graph, mut by_root) = (machine.graph(), BTreeMap::<_, BTreeSet<_>>::new());
     for key in (0..GUESSES * u64::from(graph.node_count())).map(|number| Key::new(number, 0)) {
-        let mut row = machine.window.first_guess(key);
+        let mut row = machine.evaluator.first_guess(key);
         row.resize(machine.slots.len(), 0);
         by_root.entry(random_rooting(graph, key).order[0]).or_default().insert(row);
     }

@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::{Machine, machine::Slot};
+use crate::slot::Slot;
 
 /// What a check does with rows that differ by a shift of all levels.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,17 +55,5 @@ impl Levels {
     pub fn are_beyond(&self, row: &[i64], near: &RangeInclusive<i64>) -> bool {
         self.values(row).all(|level| level > *near.end())
             || self.values(row).all(|level| level < *near.start())
-    }
-}
-
-impl Machine {
-    /// The levels of the starts and of some `known` rows, and a margin within which most runs that end do so.
-    pub(crate) fn usual_levels(&self, known: &[Vec<i64>]) -> RangeInclusive<i64> {
-        let declared = self.slots.iter().filter(|slot| slot.is_level());
-        let declared = declared.flat_map(|slot| [*slot.starts.start(), *slot.starts.end()]);
-        let known = known.iter().flat_map(|row| self.levels.values(row));
-        let furthest = declared.chain(known).map(i64::abs).max().unwrap_or(0);
-        let reach = 2 * (furthest + i64::from(self.graph().node_count()));
-        -reach..=reach
     }
 }

@@ -33,7 +33,7 @@ impl Machine {
         self.levels.shift(&mut shifted, shift);
         self.load(&shifted);
         let (nodes, mut moves) = (self.graph().nodes(), Vec::new());
-        let enabled: Vec<_> = nodes.clone().filter(|&node| self.window.is_enabled(node)).collect();
+        let enabled: Vec<_> = nodes.clone().filter(|&node| self.evaluator.is_enabled(node)).collect();
         for node in enabled {
             let mut tape = Tape::default();
             for _ in 0..MOST_MOVES {
@@ -46,8 +46,8 @@ impl Machine {
                 }
             }
         }
-        let marks = nodes.map(|node| self.window.marks(node)).collect();
-        Behaviour { verdicts: self.window.verdicts(), failed: self.health().is_err(), marks, moves }
+        let marks = nodes.map(|node| self.evaluator.marks(node)).collect();
+        Behaviour { verdicts: self.evaluator.verdicts(), failed: self.health().is_err(), marks, moves }
     }
 
     /// Random starts, the same each time.
@@ -72,7 +72,7 @@ impl Machine {
                 .collect();
             let [before, after] = [row, &mixed].map(|row| {
                 self.load(row);
-                self.graph().nodes().map(|node| self.window.marks(node).wrong).collect::<Vec<_>>()
+                self.graph().nodes().map(|node| self.evaluator.marks(node).wrong).collect::<Vec<_>>()
             });
             before != after
         })
@@ -80,7 +80,8 @@ impl Machine {
 
     /// Whether two machines on one network have the same variables, and do the same in some random configurations.
     pub fn behaves_like(&mut self, other: &mut Self) -> bool {
-        let same_variables = |node| self.window.layout(node).variables == other.window.layout(node).variables;
+        let same_variables =
+            |node| self.evaluator.layout(node).variables == other.evaluator.layout(node).variables;
         self.graph().nodes().all(same_variables)
             && self.samples().iter().all(|row| {
                 let (mine, theirs) = (self.behaviour(row, 0), other.behaviour(row, 0));

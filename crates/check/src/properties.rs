@@ -8,10 +8,10 @@ use std::ops::RangeInclusive;
 use faultgap_topology::NodeId;
 
 use crate::{
-    Case, Faults, Limit, Machine, Means, Unfinished,
-    analysis::Arena,
-    containment::{members, strike},
-    space::{Id, Nodes, Path, Space, Steps, bit},
+    Case, Faults, Limit, Machine, Resources, Unfinished,
+    analysis::Subgraph,
+    containment::strike,
+    space::{Id, Nodes, Path, Space, Steps, bit, members},
 };
 
 /// Once all levels have drifted off, runs are followed through this many more configurations.
@@ -56,8 +56,8 @@ struct Reach<'a> {
     strikes: Vec<(Id, Id, Nodes)>,
 }
 
-pub fn properties(beginning: Beginning, means: Means) -> Result<Properties, Unfinished> {
-    let machine = &mut (means.machine)();
+pub fn properties(beginning: Beginning, resources: Resources) -> Result<Properties, Unfinished> {
+    let machine = &mut (resources.machine)();
     if machine.graph().node_count() > Nodes::BITS {
         return Err(Unfinished::TooManyNodes(Nodes::BITS));
     }
@@ -68,8 +68,8 @@ pub fn properties(beginning: Beginning, means: Means) -> Result<Properties, Unfi
     };
     let near = machine.usual_levels(rows.unwrap_or_default());
     let mut space = match rows {
-        None => Space::of_starts(machine, means)?,
-        Some(_) => Space::empty(machine, means.limits, means.watch),
+        None => Space::of_starts(machine, resources)?,
+        Some(_) => Space::empty(machine, resources.limits, resources.watch),
     };
     space.unfold(Vec::new());
     let firsts = match rows {
@@ -91,7 +91,7 @@ pub fn properties(beginning: Beginning, means: Means) -> Result<Properties, Unfi
 }
 
 impl Machine {
-    /// Loads the row that a step leads to from the one that the window remembers, and gives the nodes that differ.
+    /// Loads the row that a step leads to from the one that the evaluator remembers, and gives the nodes that differ.
     fn load_after(&mut self, before: &[i64], after: &[i64]) -> Vec<NodeId> {
         self.load(after);
         self.graph().nodes().filter(|&node| before[self.span(node)] != after[self.span(node)]).collect()
@@ -127,7 +127,7 @@ impl Reach<'_> {
     /// Follows the runs from what has not been tried.
     fn broken_invariant(&mut self, near: &RangeInclusive<i64>) -> Result<Option<(Breach, Case)>, Unfinished> {
         let (mut steps, has_step_properties) =
-            (Steps::default(), self.space.machine.window.has_step_properties());
+            (Steps::default(), self.space.machine.evaluator.has_step_properties());
         while let Some(&id) =
             self.order.get(self.tried).filter(|_| self.last.is_none_or(|last| self.tried < last))
         {
@@ -140,8 +140,8 @@ impl Reach<'_> {
             }
             self.space.expand(id, &mut steps)?;
             self.space.machine.load(&row);
-            let mut broken = self.space.machine.window.broken_invariant(None).map(|name| (name, None));
-            self.space.machine.window.remember();
+            let mut broken = self.space.machine.evaluator.broken_invariant(None).map(|name| (name, None));
+            self.space.machine.evaluator.remember();
             for (index, outcome) in (0..).zip(&steps.outcomes) {
                 self.add(outcome.to, Some((id, index)));
                 if has_step_properties && broken.is_none() {
@@ -150,7 +150,7 @@ impl Reach<'_> {
                     broken = self
                         .space
                         .machine
-                        .window
+                        .evaluator
                         .broken_invariant(Some(&moved))
                         .map(|name| (name, Some(index)));
                 }
@@ -169,7 +169,7 @@ impl Reach<'_> {
     }
 
     fn missed_recurrence(&mut self) -> Result<Option<(Breach, Case)>, Unfinished> {
-        let names = self.space.machine.window.recurring();
+        let names = self.space.machine.evaluator.recurring();
         let mut steps = Steps::default();
         for &id in self.order.clone().iter().filter(|_| !names.is_empty()) {
             self.space.expand(id, &mut steps)?;
@@ -185,14 +185,18 @@ impl Reach<'_> {
                 let (before, after) = (space.row(from), space.row(to));
                 if remembered.replace(from) != Some(from) {
                     space.machine.load(&before);
-                    space.machine.window.remember();
+                    space.machine.evaluator.remember();
                 }
                 let moved = space.machine.load_after(&before, &after);
-                nodes.clone().filter(|&node| space.machine.window.recurs(which, node, &moved)).map(bit).sum()
+                nodes
+                    .clone()
+                    .filter(|&node| space.machine.evaluator.recurs(which, node, &moved))
+                    .map(bit)
+                    .sum()
             };
-            let arena =
-                Arena::new(&mut self.space, &order, |id| Some(places[id as usize] as usize), recurs_at)?;
-            if let Some((node, lap)) = nodes.clone().find_map(|node| Some((node, arena.lap(bit(node))?))) {
+            let subgraph =
+                Subgraph::new(&mut self.space, &order, |id| Some(places[id as usize] as usize), recurs_at)?;
+            if let Some((node, lap)) = nodes.clone().find_map(|node| Some((node, subgraph.lap(bit(node))?))) {
                 return Ok(Some((Breach::Recurrence(name, node), self.case(lap, true)?)));
             }
         }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use faultgap_explore::Actors;
 use faultgap_kernel::{Key, Simulation, Stage, System, Time, fault::Mode};
+use faultgap_rules::actors::Actors;
 use faultgap_rules::{Description, Protocol, ProtocolEntry, Setup, Start};
 use faultgap_settings::{Entry, Problem, Within};
 use faultgap_state::{Layout, Node, State, Variable, given_states, initial_states};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use faultgap_explore::Actors;
+use crate::actors::Actors;
 use faultgap_kernel::{
     Key, Simulation, Stage, System, Time,
     fault::{Carrier, Mode},
@@ -185,7 +185,7 @@ pub trait Protocol: Send + Sync {
     fn build(&self, stage: &Stage, setup: &Setup) -> Box<dyn System>;
 
     /// Its rules, at the configuration from which that trial starts. A plain process has none.
-    fn window(&self, _stage: &Stage, _setup: &Setup) -> Option<Box<dyn crate::Window>> {
+    fn evaluator(&self, _stage: &Stage, _setup: &Setup) -> Option<Box<dyn crate::Evaluator>> {
         None
     }
 
@@ -251,9 +251,9 @@ impl<R: Rules> Protocol for Guarded<R> {
         Some(Arc::new(Erased::<R>(self.0.clone())))
     }
 
-    fn window(&self, stage: &Stage, setup: &Setup) -> Option<Box<dyn crate::Window>> {
+    fn evaluator(&self, stage: &Stage, setup: &Setup) -> Option<Box<dyn crate::Evaluator>> {
         let configured = crate::start::configure::<R>(&self.0, stage, setup, self.describe().silent);
-        Some(Box::new(crate::window::Opened::new(configured, &self.0, setup)))
+        Some(Box::new(crate::evaluator::Typed::new(configured, &self.0, setup)))
     }
 
     fn build(&self, stage: &Stage, setup: &Setup) -> Box<dyn System> {

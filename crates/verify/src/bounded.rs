@@ -18,17 +18,17 @@ pub const EVENT: u64 = 2;
 
 /// Where a trial is given up, if it has not ended by then.
 #[derive(Clone, Copy)]
-pub struct Bounds {
+pub struct Cutoff {
     pub work: u64,
     pub time: Time,
 }
 
-impl Bounds {
+impl Cutoff {
     pub const NONE: Self = Self { work: u64::MAX, time: Time::MAX };
 }
 
 #[derive(Clone)]
-pub struct Ran {
+pub struct BoundedRun {
     pub graph: Arc<Graph>,
     pub result: TrialResult,
     /// What it took of a budget.
@@ -37,22 +37,22 @@ pub struct Ran {
     pub is_cut: bool,
 }
 
-pub fn run(cell: &Cell, replicate: u64, bounds: Bounds) -> Ran {
-    watch(cell, replicate, bounds, Trace::default(), Box::new(|_| {}))
+pub fn run(cell: &Cell, replicate: u64, cutoff: Cutoff) -> BoundedRun {
+    watch(cell, replicate, cutoff, Trace::default(), Box::new(|_| {}))
 }
 
-/// The same with a trace, and with a `witness` of all that faults do.
-pub fn watch(cell: &Cell, replicate: u64, bounds: Bounds, trace: Trace, witness: Witness) -> Ran {
+/// The same with a trace, and with a `listener` of all that faults do.
+pub fn watch(cell: &Cell, replicate: u64, cutoff: Cutoff, trace: Trace, listener: Listener) -> BoundedRun {
     let (graph, limit) = (cell.graph(replicate), cell.trial.budget.events);
-    let events = limit.min(bounds.work / EVENT);
+    let events = limit.min(cutoff.work / EVENT);
     let result = cell.trial.run(graph.clone(), cell.key(replicate), trace, |stage| {
         let stage = &Stage { budget: Budget { events, ..stage.budget }, ..stage.clone() };
-        Box::new(Watched { system: cell.protocol.build(stage, &cell.setup), until: bounds.time, witness })
+        Box::new(Watched { system: cell.protocol.build(stage, &cell.setup), until: cutoff.time, listener })
     });
-    let is_late = result.end >= bounds.time;
+    let is_late = result.end >= cutoff.time;
     let is_cut = result.outcome == Outcome::Limit && (events < limit || is_late);
     let done = if is_cut && !is_late { events } else { events_of(cell, &graph, &result).min(events) };
-    Ran { work: setting_up(&graph) + EVENT * done, graph, result, is_cut }
+    BoundedRun { work: setting_up(&graph) + EVENT * done, graph, result, is_cut }
 }
 
 /// What a trial takes of a budget before its first event.
@@ -72,12 +72,12 @@ fn events_of(cell: &Cell, graph: &Graph, result: &TrialResult) -> u64 {
     uncounted.max(counted.iter().sum::<f64>() as u64)
 }
 
-pub type Witness = Box<dyn FnMut(&Disturbance)>;
+pub type Listener = Box<dyn FnMut(&Disturbance)>;
 
 struct Watched {
     system: Box<dyn System>,
     until: Time,
-    witness: Witness,
+    listener: Listener,
 }
 
 impl System for Watched {
@@ -98,7 +98,7 @@ impl System for Watched {
     }
 
     fn disturb(&mut self, disturbance: Disturbance) {
-        (self.witness)(&disturbance);
+        (self.listener)(&disturbance);
         self.system.disturb(disturbance);
     }
 

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use faultgap_campaign::Cell;
+use faultgap_campaign::{Cell, Plan};
 use faultgap_check::{Adversary, Fairness, Faults, Machine, Unfinished};
-use faultgap_explore::Actors;
 use faultgap_kernel::{
     Stage, Time,
     fault::{At, Scope},
 };
+use faultgap_results::Expectation;
+use faultgap_rules::actors::Actors;
 use faultgap_rules::{Daemon, Execution, Input, Order, Scheduled, Start};
-use faultgap_settings::{Problem, Within};
+use faultgap_settings::{Mapping, Problem, Within};
 use faultgap_topology::Graph;
 
 /// The replicates whose constants are compared, to test that rules do without them.
@@ -146,9 +147,9 @@ impl<'a> Instance<'a> {
         let (cell, stage) = (self.cell, stage.unwrap_or_else(|| self.stage()));
         let plain =
             || Problem::at("protocol", "a plain process has no rules to check").hint("use `faultgap run`");
-        let (window, (adversary, _)) = cell
+        let (evaluator, (adversary, _)) = cell
             .protocol
-            .window(&stage, &cell.setup.with_start(start.clone()))
+            .evaluator(&stage, &cell.setup.with_start(start.clone()))
             .zip(daemon(cell))
             .ok_or_else(plain)?;
         let order = match &cell.setup.execution {
@@ -157,7 +158,7 @@ impl<'a> Instance<'a> {
             }
             _ => Vec::new(),
         };
-        let mut machine = Machine::new(window, adversary, order, cell.protocol.describe().silent);
+        let mut machine = Machine::new(evaluator, adversary, order, cell.protocol.describe().silent);
         machine.fairness = if cell.is_fair() { Fairness::Weak } else { Fairness::None };
         machine.bound(&cell.check.domain).within("check.domain").map(|()| machine)
     }
@@ -210,4 +211,14 @@ impl<'a> Instance<'a> {
         }
         work(&[])
     }
+}
+
+pub fn expectations_of(plan: &Plan, cell: usize) -> impl Iterator<Item = &Expectation> {
+    plan.manifest.expectations.iter().filter(move |expectation| expectation.cells.contains(&cell))
+}
+
+/// The cell's value on each axis.
+pub fn labels(plan: &Plan, cell: usize) -> Mapping {
+    let pairs = plan.manifest.axes.iter().zip(&plan.manifest.cells[cell]);
+    pairs.map(|(axis, label)| (axis.as_str().into(), label.as_str().into())).collect()
 }

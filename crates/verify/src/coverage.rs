@@ -1,8 +1,8 @@
 //! What "passed" and "exact" speak of.
 
 use faultgap_campaign::Cell;
+use faultgap_check::processes::Bounds;
 use faultgap_check::{Answer, Machine};
-use faultgap_explore::Bounds;
 use faultgap_kernel::Stop;
 use faultgap_settings::{Duration, inline, write};
 use faultgap_topology::Graph;
@@ -106,7 +106,9 @@ fn daemon(cell: &Cell, graph: &Graph) -> String {
         Fidelity::Same => format!("any {name} daemon, fair or not"),
         Fidelity::Superset => format!("any {name} daemon, which can do more than the scenario's"),
         Fidelity::StandIn if cell::is_atomic_as_checked(cell, graph) => {
-            format!("any {name} daemon, whose runs include those of `atomic` on up to 3 nodes")
+            format!(
+                "any {name} daemon, for `atomic` on up to 3 nodes, whose short runs are checked to be such a daemon's, and longer ones argued"
+            )
         }
         Fidelity::StandIn => format!("any {name} daemon, in place of the transport and its links"),
     }

@@ -148,3 +148,13 @@ fn a_network_with_nothing_to_strike_gets_a_verdict() {
     not_shown(&wipe, "--containment --no-expect", "no strike changes");
     assert_eq!(json(&wipe, 0, "check s.yaml --no-expect")["containment"]["cases"], 0);
 }
+
+#[test]
+fn a_domain_that_leaves_no_start_gives_no_verdict() {
+    let sandbox = crate::sandbox();
+    for daemon in ["central", "round-robin"] {
+        sandbox
+            .write("s.yaml", super::ring("israeli-jalfon", 3, daemon) + "check: {domain: {token: [0, 0]}}");
+        assert!(sandbox.expect(3, "check s.yaml").stderr.contains("rules out every start"));
+    }
+}

@@ -1,5 +1,6 @@
 //! `check`, `search` and `shrink`.
 
+mod all_graphs;
 mod claims;
 mod commands;
 mod coverage;
@@ -13,6 +14,7 @@ mod rotations;
 mod search;
 mod shortcuts;
 mod shrink;
+mod threads;
 
 use faultgap_tests::Sandbox;
 use serde_json::Value;

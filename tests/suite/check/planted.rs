@@ -14,12 +14,12 @@ use faultgap::{
 use faultgap_campaign::Plan;
 use faultgap_check::Class;
 use faultgap_tests::{Trials, run_plan};
-use faultgap_verify::{CheckOptions, Verdict};
+use faultgap_verify::{CheckOptions, CheckResult};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The verdict, and the trial of its counterexample if it has one.
-pub fn check(catalogue: &Catalogue, yaml: &str, containment_only: bool) -> (Verdict, Option<Trials>) {
+pub fn check(catalogue: &Catalogue, yaml: &str, containment_only: bool) -> (CheckResult, Option<Trials>) {
     let plan = |yaml: &str| Plan::new(&Document::from_text("s.yaml", yaml, ".").unwrap(), catalogue).unwrap();
     let options = CheckOptions { containment_only, ..CheckOptions::default() };
     let verdict = faultgap_verify::check(&plan(yaml), catalogue, options, &|_, _| true).unwrap().remove(0);
@@ -186,7 +186,7 @@ impl Rules for Walk {
     }
 }
 
-fn walk(arcs: &str, by_coin: bool) -> (Verdict, Option<Trials>) {
+fn walk(arcs: &str, by_coin: bool) -> (CheckResult, Option<Trials>) {
     let protocol = format!("{{kind: planted, flawed: {by_coin}, arcs: {arcs}}}");
     check(&with::<Walk>(), &format!("{{protocol: {protocol}, topology: {{kind: path, nodes: 2}}}}"), false)
 }

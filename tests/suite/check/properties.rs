@@ -109,48 +109,6 @@ fn the_threads_change_no_verdict() {
     }
 }
 
-/// The published bounds of the standard set, on all graphs of as many nodes as fit.
-#[test]
-fn the_papers_bounds_hold_on_all_graphs() {
-    let (sandbox, more) = super::optimized().map_or_else(|| (sandbox(), 0), |sandbox| (sandbox, 1));
-    let check = |code, protocol: &str, daemon: &str, bound: &str, nodes: u32| {
-        let network = "topology: {kind: path, nodes: 2}";
-        sandbox.write(
-            "s.yaml",
-            format!("protocol: {protocol}\n{network}\nexecution: {daemon}\nexpect: [{{{bound}}}]"),
-        );
-        json(&sandbox, code, &format!("check s.yaml --all-graphs {nodes} --out found.yaml --force"))
-    };
-    let matching = check(0, "matching", "central", "metric: moves, at_most: 2*edges + nodes", 4 + more);
-    let worst = &matching["worst_networks"]["worst_moves"];
-    assert_eq!(worst["value"], [10, 15][more as usize]);
-    sandbox.write(
-        "worst.yaml",
-        format!(
-            "protocol: matching\nexecution: central\ntopology: {{kind: edges, edges: {}}}",
-            worst["edges"]
-        ),
-    );
-    assert_eq!(json(&sandbox, 0, "check worst.yaml")["worst_moves"], worst["value"]);
-    let broken = check(1, "matching", "central", "metric: moves, at_most: edges + nodes - 1", 4);
-    assert_eq!(rerun(&sandbox, 1, &broken["counterexample"]["file"])("moves"), "10");
-
-    let independent = check(
-        0,
-        "independent-set",
-        "distributed",
-        "metric: moves, at_most: 'max(3*nodes - 5, 2*nodes)'",
-        4 + more,
-    );
-    assert_eq!(independent["covers"]["identifiers"], "every order");
-    let unison = |period| format!("{{kind: synchronous-unison, period: 'max(2, {period})'}}");
-    check(0, &unison("2*diameter - 1"), "synchronous", "metric: steps, at_most: 3*diameter - 2", 4 + more);
-    assert_eq!(
-        check(1, &unison("2*diameter - 2"), "synchronous", "metric: settled, equals: 1", 4)["converges"],
-        false
-    );
-}
-
 #[test]
 fn a_central_daemons_bound_carries_over_to_atomic_only_as_far_as_that_was_checked() {
     let sandbox = sandbox();

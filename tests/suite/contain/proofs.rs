@@ -4,7 +4,7 @@ use faultgap::{Catalogue, rules::ProtocolEntry};
 use faultgap_rules::{Safeguard, contain_without};
 use faultgap_settings::NoOptions;
 use faultgap_tests::{plan, plan_with, repository};
-use faultgap_verify::{CheckOptions, Verdict};
+use faultgap_verify::{CheckOptions, CheckResult};
 use serde_json::Value;
 
 const PATH_3: &str = "{kind: path, nodes: 3}";
@@ -15,13 +15,13 @@ const SQUARE: &str = "{kind: ring, nodes: 4}";
 const TAILED: &str = "{kind: edges, edges: [[0, 1], [1, 2], [2, 0], [2, 3]]}";
 
 /// With `faults_only`, every change to one node. Otherwise every start.
-fn check(catalogue: &Catalogue, yaml: &str, faults_only: bool) -> Verdict {
+fn check(catalogue: &Catalogue, yaml: &str, faults_only: bool) -> CheckResult {
     let plan = plan_with(catalogue, &format!("execution: central\n{yaml}")).unwrap();
     let options = CheckOptions { containment_only: faults_only, ..CheckOptions::default() };
     faultgap_verify::check(&plan, catalogue, options, &|_, _| true).unwrap().remove(0)
 }
 
-fn worst(verdict: &Verdict, column: &str) -> Option<u64> {
+fn worst(verdict: &CheckResult, column: &str) -> Option<u64> {
     let found = verdict.findings.containment.as_ref().unwrap();
     found.worst.iter().find(|(name, _)| *name == column).unwrap().1
 }
@@ -34,14 +34,14 @@ fn tables(topology: &str, options: &str) -> impl Iterator<Item = String> {
             "protocol: {{kind: script, path: {script:?}, seed: {seed}, {options}}}\ntopology: {topology}\n"
         )
     };
-    let spreads = |verdict: Verdict| worst(&verdict, "contamination_radius") > Some(0);
+    let spreads = |verdict: CheckResult| worst(&verdict, "contamination_radius") > Some(0);
     (0..)
         .map(yaml)
         .filter(move |yaml| check(&catalogue, yaml, false).passed && spreads(check(&catalogue, yaml, true)))
 }
 
 #[track_caller]
-fn assert_contained(yaml: &str) -> Verdict {
+fn assert_contained(yaml: &str) -> CheckResult {
     let verdict = check(&Catalogue::default(), &format!("{yaml}contain: true"), true);
     assert!(verdict.passed, "{yaml}{:?}", verdict.cause);
     assert_eq!(worst(&verdict, "contamination_radius"), Some(0), "{yaml}");
@@ -61,7 +61,7 @@ fn no_fault_spreads_under_a_generated_table() {
         for yaml in tables(topology, "values: 2").take(if is_full_size { 2 } else { 1 }) {
             let verdict = assert_contained(&yaml);
             // The checker fills in the wrapper's variables of a settled configuration, so it has as many as before.
-            let legitimate = |verdict: Verdict| verdict.findings.containment.unwrap().legitimate;
+            let legitimate = |verdict: CheckResult| verdict.findings.containment.unwrap().legitimate;
             assert!(worst(&verdict, "contamination_radius_all") <= Some(2), "{yaml}");
             assert_eq!(legitimate(verdict), legitimate(check(&Catalogue::default(), &yaml, true)));
         }
@@ -76,7 +76,7 @@ fn a_generated_table_converges_from_every_start() {
         ["", "contain: true"].map(|more| check(&Catalogue::default(), &format!("{yaml}{more}"), false));
     assert!(wrapped.passed, "{yaml}{:?}", wrapped.cause);
     // Here nothing is filled in: of all configurations, only those with true copies are at rest.
-    let legitimate = |verdict: Verdict| verdict.findings.stabilization.unwrap().census.legitimate;
+    let legitimate = |verdict: CheckResult| verdict.findings.stabilization.unwrap().census.legitimate;
     assert_eq!(legitimate(wrapped), legitimate(bare));
 }
 

@@ -1,5 +1,5 @@
 //! Counts the states of Raft's election on three nodes, as `faultgap check` bounds them:
-//! `stateright-peer TIMERS DUPLICATES CRASHES`. A state is flat and small, which is quicker than stateright's actors.
+//! `stateright-peer bfs|dfs TIMERS DUPLICATES CRASHES`. A state is flat and small, which is quicker than stateright's actors.
 
 use stateright::{Checker, Model, Property};
 
@@ -164,8 +164,16 @@ impl Model for Raft {
 }
 
 fn main() {
-    let bounds: Vec<u8> = std::env::args().skip(1).map(|bound| bound.parse().expect("a small number")).collect();
-    let checker = Raft(bounds.try_into().expect("three bounds")).checker().threads(1).spawn_bfs().join();
+    let bounds: Vec<u8> = std::env::args().skip(2).map(|bound| bound.parse().expect("a small number")).collect();
+    let checker = Raft(bounds.try_into().expect("three bounds")).checker().threads(1);
+    match std::env::args().nth(1).as_deref() {
+        Some("dfs") => finish(checker.spawn_dfs()),
+        _ => finish(checker.spawn_bfs()),
+    }
+}
+
+fn finish(checker: impl Checker<Raft>) {
+    let checker = checker.join();
     checker.assert_properties();
     println!("{}", checker.unique_state_count());
 }

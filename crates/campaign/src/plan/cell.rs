@@ -119,10 +119,11 @@ impl Cell {
         } else if self.check.domain.is_empty() {
             return Ok(());
         }
-        let window = self.protocol.window(&self.stage(graph, 0), &self.setup.with_start(Start::default()));
-        let window =
-            window.ok_or_else(|| Problem::unused("check.domain", "a process is checked from one start"))?;
-        window.start_values(&self.check.domain).within("check.domain").map(drop)
+        let evaluator =
+            self.protocol.evaluator(&self.stage(graph, 0), &self.setup.with_start(Start::default()));
+        let evaluator = evaluator
+            .ok_or_else(|| Problem::unused("check.domain", "a process is checked from one start"))?;
+        evaluator.start_values(&self.check.domain).within("check.domain").map(drop)
     }
 }
 

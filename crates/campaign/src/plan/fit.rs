@@ -76,7 +76,7 @@ pub fn check_start(name: &str, cell: &Cell, graph: &Arc<Graph>) -> Result<(), Pr
     else {
         return Ok(());
     };
-    if cell.protocol.window(&stage, &cell.setup).is_none_or(|window| window.verdicts().0) {
+    if cell.protocol.evaluator(&stage, &cell.setup).is_none_or(|evaluator| evaluator.verdicts().0) {
         return Ok(());
     }
     let message =

@@ -5,13 +5,13 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use faultgap_explore::Actors;
 use faultgap_kernel::{
     Ending, Halt, Record, Stage, Status, Subject, System, Time,
     fault::{Disturbance, Mode},
 };
 use faultgap_metrics::{DIAMETER, EDGES, MAX_DEGREE, Metric, NODES};
-use faultgap_rules::{Description, ExecutionSettings, Protocol, Setup, Variable, Window, Wrapper};
+use faultgap_rules::actors::Actors;
+use faultgap_rules::{Description, Evaluator, ExecutionSettings, Protocol, Setup, Variable, Wrapper};
 use faultgap_settings::{Formula, Problem, Value, Within, inline};
 use faultgap_topology::Graph;
 
@@ -177,8 +177,8 @@ impl Protocol for PerNetwork {
         )
     }
 
-    fn window(&self, stage: &Stage, setup: &Setup) -> Option<Box<dyn Window>> {
-        self.on(&stage.graph).ok()?.window(stage, setup)
+    fn evaluator(&self, stage: &Stage, setup: &Setup) -> Option<Box<dyn Evaluator>> {
+        self.on(&stage.graph).ok()?.evaluator(stage, setup)
     }
 
     fn actors(&self, stage: &Stage, setup: &Setup) -> Option<Box<dyn Actors>> {

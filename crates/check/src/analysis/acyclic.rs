@@ -1,4 +1,4 @@
-//! Fills in the records of a tabulated space on several threads, for as long as no cycle or deadlock turns up.
+//! Fills in the records on several threads, for as long as no cycle or deadlock turns up.
 //!
 //! Each thread searches depth first from starts of its own, and takes over whatever records the others have made. A
 //! record follows from those of the successors alone, so it is the same whoever makes it. What is left over is for
@@ -7,132 +7,166 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::{
-    Values,
     components::KEPT,
-    records::{Record, Records},
-    rounds::Ledger,
+    records::{Branching, Record, Records},
+    rounds::RoundCounter,
+    values::Values,
 };
 use crate::{
-    Unfinished, in_parallel,
-    space::{Id, Scratch, Space, Steps, Tabulated},
+    Resources, Unfinished, Watch,
+    rows::{Id, NoRoom},
+    space::{Cursor, ExpandError, Space, Steps, WORK_BETWEEN_REPORTS},
 };
 
 /// A thread takes this many starts at a time.
-const STARTS: usize = 1 << 15;
+const STARTS: usize = 1 << 14;
 
-/// What a set of configurations has between them.
-#[derive(Clone, Copy, Default)]
-pub struct Traits {
-    pub has_coins: bool,
-    pub has_choices: bool,
+/// Why a thread has stopped early.
+enum EarlyEnd {
+    /// A cycle, a deadlock, an error or a limit. The search by components will find it again.
+    Obstacle,
+    Interrupted,
+    /// All threads must stop, so that room can be made. They then begin again, and pass over what is done.
+    RowsNeed(NoRoom),
+    RecordsNeed(Branching),
+    AnotherHasStopped,
 }
 
-impl Traits {
-    #[inline]
-    pub fn note(&mut self, steps: &Steps) {
-        self.has_coins |= steps.has_coins();
-        self.has_choices |= steps.actions.len() > 1;
-    }
+/// What the threads share between two stops.
+struct Pass<'a> {
+    records: &'a Records,
+    watch: Watch<'a>,
+    starts: usize,
+    next_start: AtomicUsize,
+    done: AtomicU64,
+    work: AtomicU64,
+    most_work: u64,
+    most_states: u64,
+    is_over: AtomicBool,
 }
-
-/// A cycle, a deadlock, an error or a limit. The search by components will find it again.
-struct Obstacle;
 
 struct Walker<'a> {
-    space: Tabulated<'a>,
-    records: &'a Records,
-    ledger: Ledger,
-    scratch: Scratch,
+    pass: &'a Pass<'a>,
+    counter: RoundCounter,
     kept: Vec<(Id, Steps)>,
     /// The configurations on the way down, each with the next of its outcomes to look at.
     path: Vec<(Id, usize)>,
-    traits: Traits,
+    branching: Branching,
     /// Of the records that it was the first to make, with all their rotations.
     done: u64,
     transitions: u64,
-    /// As [`Space::spend`] counts it.
+    /// As [`Space::spend`] counts it, for those records.
     work: u64,
+    /// The same for all that it has expanded since its last report, which in an endless space is all that grows.
+    unreported: u64,
 }
 
 /// Says whether every start now has its record.
-pub fn fill(space: &mut Space, values: &mut Values) -> Result<bool, Unfinished> {
-    let Some(tabulated) = space.tabulated() else { return Ok(false) };
-    let (len, watch, allowance) = (space.len(), space.watch, space.allowance());
-    values.records.grow(len);
-    values.records.allow_for(|| tabulated.dense.has_odd_moves(), tabulated.dense.has_coins());
-    let (next, done, work) = (AtomicUsize::new(0), AtomicU64::new(0), AtomicU64::new(0));
-    let (is_over, is_interrupted) = (AtomicBool::new(false), AtomicBool::new(false));
-    let report = |walker: &mut Walker| {
-        let [more_done, more_work] = [&mut walker.done, &mut walker.work].map(std::mem::take);
-        if !watch(done.fetch_add(more_done, Relaxed) + more_done, tabulated.dense.len() as u64) {
-            is_interrupted.store(true, Relaxed);
-        }
-        let is_spent = work.fetch_add(more_work, Relaxed) + more_work > allowance;
-        if is_spent || is_over.load(Relaxed) || is_interrupted.load(Relaxed) { Err(Obstacle) } else { Ok(()) }
-    };
-    let Values { records, ledger, .. } = &*values;
-    let walk = |(): &()| {
-        let mut walker = Walker {
-            space: tabulated,
-            records,
-            ledger: ledger.clone(),
-            scratch: Scratch::default(),
-            kept: vec![(Id::MAX, Steps::default()); KEPT],
-            path: Vec::new(),
-            traits: Traits::default(),
-            done: 0,
-            transitions: 0,
-            work: 0,
+pub fn fill(space: &mut Space, values: &mut Values, resources: Resources) -> Result<bool, Unfinished> {
+    loop {
+        values.records.grow(space.capacity());
+        let pass = Pass {
+            records: &values.records,
+            watch: space.watch,
+            starts: space.start_count(),
+            next_start: AtomicUsize::new(0),
+            done: AtomicU64::new(space.done),
+            work: AtomicU64::new(0),
+            most_work: space.allowance(),
+            most_states: space.limits.states,
+            is_over: AtomicBool::new(false),
         };
-        let firsts =
-            std::iter::repeat_with(|| next.fetch_add(STARTS, Relaxed)).take_while(|&first| first < len);
-        let mut starts = firsts.flat_map(|first| first as Id..len.min(first + STARTS) as Id);
-        let walked = starts.try_for_each(|start| walker.walk(start, &report));
-        is_over.fetch_or(walked.and(report(&mut walker)).is_err(), Relaxed);
-        (walker.traits, walker.transitions)
-    };
-    for (traits, transitions) in
-        in_parallel(space.jobs, &vec![(); space.jobs.min(len.div_ceil(STARTS))], walk)
-    {
-        values.traits.has_coins |= traits.has_coins;
-        values.traits.has_choices |= traits.has_choices;
-        space.transitions += transitions;
+        let walked = space.with_cursors(resources, pass.starts.div_ceil(STARTS), |cursor| {
+            let mut walker = Walker::new(&pass, values.counter.clone());
+            let firsts = std::iter::repeat_with(|| pass.next_start.fetch_add(STARTS, Relaxed));
+            let walked = firsts.take_while(|&first| first < pass.starts).try_for_each(|first| {
+                (first..pass.starts.min(first + STARTS))
+                    .try_for_each(|start| walker.walk(cursor, start as Id))
+            });
+            let stop = walked.and(walker.report(cursor)).err();
+            pass.is_over.fetch_or(stop.is_some(), Relaxed);
+            (stop, walker.branching, walker.transitions)
+        });
+        let Pass { done, work, .. } = pass;
+        space.done = done.into_inner();
+        space.spend(work.into_inner())?;
+        let (is_filled, mut has_obstacle) = (walked.iter().all(|(stop, ..)| stop.is_none()), false);
+        for (stop, branching, transitions) in walked {
+            values.branching = values.branching.or(branching);
+            space.transitions += transitions;
+            match stop {
+                Some(EarlyEnd::Obstacle) => has_obstacle = true,
+                Some(EarlyEnd::Interrupted) => return Err(Unfinished::Interrupted),
+                Some(EarlyEnd::RowsNeed(need)) => space.make_room(need),
+                Some(EarlyEnd::RecordsNeed(branching)) => values.records.allow_for(branching),
+                Some(EarlyEnd::AnotherHasStopped) | None => {}
+            }
+        }
+        if is_filled || has_obstacle {
+            return Ok(is_filled);
+        }
     }
-    space.done += done.into_inner();
-    space.spend(work.into_inner())?;
-    if is_interrupted.into_inner() { Err(Unfinished::Interrupted) } else { Ok(!is_over.into_inner()) }
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
+    fn new(pass: &'a Pass, counter: RoundCounter) -> Self {
+        let (kept, path, branching) =
+            (vec![(Id::MAX, Steps::default()); KEPT], Vec::new(), Branching::default());
+        Self { pass, counter, kept, path, branching, done: 0, transitions: 0, work: 0, unreported: 0 }
+    }
+
+    #[cold]
+    fn report(&mut self, cursor: &Cursor) -> Result<(), EarlyEnd> {
+        let [done, work, _] = [&mut self.done, &mut self.work, &mut self.unreported].map(std::mem::take);
+        let (pass, known) = (self.pass, cursor.known());
+        let (done, work) =
+            (pass.done.fetch_add(done, Relaxed) + done, pass.work.fetch_add(work, Relaxed) + work);
+        if !(pass.watch)(done + self.path.len() as u64, known) {
+            Err(EarlyEnd::Interrupted)
+        } else if work + self.path.len() as u64 * cursor.cost() > pass.most_work || known > pass.most_states {
+            Err(EarlyEnd::Obstacle)
+        } else if pass.is_over.load(Relaxed) {
+            Err(EarlyEnd::AnotherHasStopped)
+        } else {
+            Ok(())
+        }
+    }
+
     #[inline]
-    fn walk(
-        &mut self,
-        start: Id,
-        report: &impl Fn(&mut Self) -> Result<(), Obstacle>,
-    ) -> Result<(), Obstacle> {
-        if self.records.is_known(start) || !self.space.allows(start) {
+    fn walk(&mut self, cursor: &mut Cursor, start: Id) -> Result<(), EarlyEnd> {
+        let records = self.pass.records;
+        if records.is_known(start) || !cursor.allows(start) {
             return Ok(());
         }
         self.path.push((start, 0));
         while let Some(&(id, next)) = self.path.last() {
             let depth = self.path.len();
             let (owner, steps) = &mut self.kept[depth % KEPT];
-            if self.space.standing(id).settled {
-                self.done += self.space.copies(id) * u64::from(self.records.set(id, Record::SETTLED));
-                self.path.pop();
-                continue;
-            } else if std::mem::replace(owner, id) != id {
-                self.space.expand(id, steps, &mut self.scratch).map_err(|_| Obstacle)?;
+            if std::mem::replace(owner, id) != id {
+                let goes_on = cursor.expand_unless_settled(id, steps).map_err(|error| match error {
+                    ExpandError::NoRoom(need) => EarlyEnd::RowsNeed(need),
+                    ExpandError::Unfinished(_) => EarlyEnd::Obstacle,
+                })?;
+                if !goes_on {
+                    self.done += cursor.copies(id) * u64::from(records.set(id, Record::SETTLED));
+                    self.path.pop();
+                    continue;
+                }
+                steps.outcomes.iter().for_each(|outcome| records.prefetch(outcome.to));
+                self.unreported += cursor.cost() * (steps.outcomes.len() as u64 + 1);
             }
-            match steps.outcomes[next..].iter().position(|outcome| !self.records.is_known(outcome.to)) {
-                None if steps.actions.is_empty() => return Err(Obstacle),
+            match steps.outcomes[next..].iter().position(|outcome| !records.is_known(outcome.to)) {
+                None if steps.actions.is_empty() => return Err(EarlyEnd::Obstacle),
                 None => {
-                    if self.records.set(id, self.records.before(steps, &mut self.ledger)) {
-                        let (copies, outcomes) = (self.space.copies(id), steps.outcomes.len() as u64);
+                    let branching = Branching::of(steps);
+                    if !records.allows(branching) {
+                        return Err(EarlyEnd::RecordsNeed(branching));
+                    } else if records.set(id, records.before(steps, &mut self.counter)) {
+                        let (copies, outcomes) = (cursor.copies(id), steps.outcomes.len() as u64);
                         (self.done, self.transitions) =
                             (self.done + copies, self.transitions + copies * outcomes);
-                        self.work += outcomes + 1;
-                        self.traits.note(steps);
+                        self.work += cursor.cost() * (outcomes + 1);
+                        self.branching = self.branching.or(branching);
                     }
                     self.path.pop();
                 }
@@ -140,14 +174,14 @@ impl Walker<'_> {
                     let deeper = steps.outcomes[next + skipped].to;
                     // Brent's way to find a cycle: a search that has met one goes round it for ever.
                     if deeper == self.path[(1 << depth.ilog2()) - 1].0 {
-                        return Err(Obstacle);
+                        return Err(EarlyEnd::Obstacle);
                     }
                     self.path[depth - 1].1 = next + skipped + 1;
                     self.path.push((deeper, 0));
                 }
             }
-            if self.work > 1 << 18 {
-                report(self)?;
+            if self.unreported > WORK_BETWEEN_REPORTS {
+                self.report(cursor)?;
             }
         }
         Ok(())

@@ -62,9 +62,10 @@ impl Components {
         }
     }
 
-    /// Takes these configurations, and all that they reach, as visited.
+    /// Of the first `len` configurations, takes these and all that they reach as visited.
     pub fn skip(&mut self, len: usize, is_visited: impl Fn(Id) -> bool) {
-        self.marks = (0..len as Id).map(|id| if is_visited(id) { DONE } else { UNSEEN }).collect();
+        let unmarked = self.marks.len() as Id..len as Id;
+        self.marks.extend(unmarked.map(|id| if is_visited(id) { DONE } else { UNSEEN }));
     }
 
     /// Visits what `root` reaches and no earlier walk has.
@@ -111,6 +112,7 @@ impl Components {
             self.open.truncate(mark as usize - 1);
             self.left.drain(first..).for_each(|member| self.marks[member as usize] = DONE);
         }
+        assert!(self.open.is_empty() && self.pending.is_empty(), "a walk closes all that it opens");
         Ok(())
     }
 
@@ -119,7 +121,7 @@ impl Components {
         let (owner, steps) = &mut self.kept[slot];
         *owner = id;
         steps.clear();
-        if self.past_settled || !space.standing(id).settled { space.expand(id, steps) } else { Ok(()) }
+        if self.past_settled || !space.legitimacy(id).settled { space.expand(id, steps) } else { Ok(()) }
     }
 
     #[inline]

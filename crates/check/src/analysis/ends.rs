@@ -13,7 +13,7 @@ use crate::{
 
 const NONE: u32 = u32::MAX;
 
-/// An action none of whose outcomes leaves the arena.
+/// An action none of whose outcomes leaves the subgraph.
 struct Stay {
     movers: Nodes,
     /// The nodes for which it is ruled out.
@@ -25,7 +25,7 @@ struct Stay {
 }
 
 /// Some configurations, with the actions that stay among them.
-pub struct Arena<'a> {
+pub struct Subgraph<'a> {
     members: &'a [Id],
     fairness: Fairness,
     enabled: Vec<Nodes>,
@@ -40,7 +40,7 @@ fn span(ends: impl Fn(usize) -> u32, index: usize) -> Range<usize> {
     index.checked_sub(1).map_or(0, &ends) as usize..ends(index) as usize
 }
 
-impl<'a> Arena<'a> {
+impl<'a> Subgraph<'a> {
     /// `place` finds a configuration among the `members`. `bars` gives the nodes for which a step is ruled out.
     pub fn new(
         space: &mut Space,
@@ -49,7 +49,7 @@ impl<'a> Arena<'a> {
         mut bars: impl FnMut(&mut Space, Id, Id) -> Nodes,
     ) -> Result<Self, Unfinished> {
         let fairness = space.machine.fairness;
-        let mut arena = Self {
+        let mut subgraph = Self {
             members,
             fairness,
             enabled: Vec::new(),
@@ -63,24 +63,24 @@ impl<'a> Arena<'a> {
             for (action, outcomes) in
                 steps.each().filter(|(_, all)| all.iter().all(|one| place(one.to).is_some()))
             {
-                arena
+                subgraph
                     .targets
                     .extend(outcomes.iter().filter_map(|one| place(one.to)).map(|place| place as u32));
-                arena.stays.push(Stay {
+                subgraph.stays.push(Stay {
                     movers: action.movers,
                     barred: outcomes.iter().fold(0, |barred, one| barred | bars(space, member, one.to)),
                     first_outcome: action.end - outcomes.len() as u32,
-                    end: arena.targets.len() as u32,
+                    end: subgraph.targets.len() as u32,
                 });
             }
-            arena.enabled.push(steps.enabled);
-            arena.ends.push(arena.stays.len() as u32);
+            subgraph.enabled.push(steps.enabled);
+            subgraph.ends.push(subgraph.stays.len() as u32);
             // An outcome takes about as much memory as a state.
-            if arena.targets.len() as u64 > (space.limits.states * 4).min(1 << 31) {
+            if subgraph.targets.len() as u64 > (space.limits.states * 4).min(1 << 31) {
                 return Err(Unfinished::RanOut(Limit::States));
             }
         }
-        space.machine.health().map(|()| arena)
+        space.machine.health().map(|()| subgraph)
     }
 
     fn stays_of(&self, place: u32) -> Range<usize> {

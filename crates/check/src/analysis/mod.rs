@@ -6,18 +6,20 @@ mod ends;
 mod equations;
 mod records;
 mod rounds;
+mod starts;
 mod tokens;
 mod values;
 mod within;
 
 pub(crate) use components::Components;
-pub(crate) use ends::Arena;
+pub(crate) use ends::Subgraph;
 use serde::Serialize;
+use starts::Starts;
 pub use tokens::Tokens;
 pub(crate) use values::Values;
 
 use crate::{
-    Case, Fairness, Machine, Means, Unfinished, Worst,
+    Case, Fairness, Machine, Resources, Unfinished, Worst,
     space::{Id, Space, Steps},
 };
 
@@ -133,47 +135,28 @@ pub struct Stabilization {
     pub mean_steps: Option<Estimate>,
     pub tokens: Option<Tokens>,
     pub flaw: Option<(Flaw, Case)>,
+    /// As [`Answer::work`](crate::Answer::work) counts it. Threads have no say in it.
+    pub(crate) work: u64,
 }
 
 pub fn stabilization(
     machine: &mut Machine,
     within: Option<u64>,
-    means: Means,
+    resources: Resources,
 ) -> Result<Stabilization, Unfinished> {
     let is_fair = machine.fairness == Fairness::Weak;
-    let space = &mut Space::of_starts(machine, means)?;
+    let space = &mut Space::of_starts(machine, resources)?;
     if is_fair {
         // Who has been served is just what rotations forget.
         space.unfold(Vec::new());
     }
-    let (mut values, settled, escape) = explore(space)?;
+    let (mut values, settled, escape) = explore(space, resources)?;
     let (explored, transitions) = (space.done, space.transitions);
+    debug_assert!((0..space.len() as Id).all(|id| values.records.is_known(id) == space.allows(id)));
     space.test_merged_shifts()?;
 
-    let (mut configurations, mut legitimate, mut mean, mut expected) = (0, 0, 0.0, 0.0_f64);
-    let mut longest = [(0, 0); 3];
-    let misses = within.map(|steps| within::misses(space, steps)).transpose()?.unwrap_or_default();
-    let (mut miss, mut worst_miss) = (0.0, 0.0_f64);
-    // A random start makes a short list likelier than a long one.
-    let (lists, mut total_weight) = (Some(space.machine.starts()).filter(|starts| starts.has_lists()), 0.0);
-    for (id, copies) in space.starts() {
-        let weight = f64::from(copies) * lists.as_ref().map_or(1.0, |lists| lists.weight(&space.row(id)));
-        total_weight += weight;
-        configurations += u64::from(copies);
-        mean += weight * values.records.mean(id);
-        expected = expected.max(values.expected(id));
-        let lengths = [values.most(id, false), values.most(id, true), values.most_rounds(id)];
-        for (longest, length) in longest.iter_mut().zip(lengths) {
-            *longest = (*longest).max((length.unwrap_or(u64::MAX), id));
-        }
-        if let Some(&[uniform, worst]) = misses.get(id as usize) {
-            (miss, worst_miss) = (miss + weight * uniform, worst_miss.max(worst));
-        }
-        if values.records.mean(id) == 0.0 {
-            legitimate += u64::from(copies);
-        }
-    }
-    let mean = mean / total_weight;
+    let Starts { configurations, legitimate, mean, expected, longest, miss, worst_miss } =
+        Starts::of(space, &mut values, within)?;
     let flaw = match (values.deadlock, values.cycle(space)?, escape) {
         (Some(id), ..) => Some((Flaw::Deadlock, space.case(&(id, Vec::new()), None)?)),
         (_, Some(cycle), _) => Some((Flaw::Cycle, cycle)),
@@ -181,8 +164,8 @@ pub fn stabilization(
         _ => None,
     };
     let (closure, converges) = (escape.is_none(), !matches!(flaw, Some((Flaw::Deadlock | Flaw::Cycle, _))));
-    let worst_steps = values.longest(space, longest[0].1, false)?;
-    let worst_rounds = values.longest_in_rounds(space, longest[2].1)?;
+    let worst_steps = values.longest(space, longest[0], false)?;
+    let worst_rounds = values.longest_in_rounds(space, longest[2])?;
     // A fair run that never settles has rounds without end.
     let always_settles = if is_fair { &worst_rounds } else { &worst_steps }.value.is_some();
     let class = match closure {
@@ -192,12 +175,19 @@ pub fn stabilization(
         false if converges && leaves_finitely_often(space)? => Class::Pseudo,
         _ => Class::None,
     };
-    let max_expected_steps = Estimate::new(expected, values.residuals[1]).filter(|_| values.traits.has_coins);
-    if values.traits.has_coins && converges && !is_fair && max_expected_steps.is_none() {
+    let max_expected_steps =
+        Estimate::new(expected, values.residuals[1]).filter(|_| values.branching.has_coins);
+    if values.branching.has_coins && converges && !is_fair && max_expected_steps.is_none() {
         return Err(Unfinished::Failed("the expected times are too long to work out".to_owned()));
     }
-    let worst_moves = values.longest(space, longest[1].1, true)?;
-    let (deadlock, randomized) = (values.deadlock.is_some(), values.traits.has_coins);
+    let worst_moves = values.longest(space, longest[1], true)?;
+    assert!(
+        worst_steps.value.is_none_or(
+            |steps| worst_steps.case.steps.len() as u64 == steps && worst_rounds.value <= Some(steps)
+        ),
+        "the longest run has as many steps as were counted, and no run has more rounds"
+    );
+    let (deadlock, randomized) = (values.deadlock.is_some(), values.branching.has_coins);
     let is_uniform = space.machine.adversary.is_uniform_in_trials();
     let mean_steps = Estimate::new(mean, values.residuals[0]).filter(|_| is_uniform);
     let most_mean_steps = worst_steps.value.map_or_else(|| values.most_mean(space), |steps| steps as f64);
@@ -218,11 +208,8 @@ pub fn stabilization(
         worst_steps,
         worst_moves,
         worst_rounds,
-        within: within.map(|steps| Within {
-            steps,
-            miss: is_uniform.then_some(miss / total_weight),
-            worst_miss,
-        }),
+        within: within.map(|steps| Within { steps, miss: is_uniform.then_some(miss), worst_miss }),
+        work: transitions / 16 + if space.is_dense() { 0 } else { 2 * explored },
         most_mean_steps,
         max_expected_steps,
         mean_steps,
@@ -234,28 +221,33 @@ pub fn stabilization(
 /// The values of all configurations, those that are settled, and a step that breaks closure.
 type Explored = (Values, Vec<Id>, Option<(Id, usize)>);
 
-fn explore(space: &mut Space) -> Result<Explored, Unfinished> {
+fn explore(space: &mut Space, resources: Resources) -> Result<Explored, Unfinished> {
     let (mut values, mut components) = (Values::default(), Components::new(false));
     let (mut settled, mut escape, mut steps) = (Vec::new(), None, Steps::default());
-    let is_filled = acyclic::fill(space, &mut values)?;
-    if !is_filled {
-        components.skip(space.len(), |id| values.records.is_known(id));
-    }
-    let mut id = 0;
-    while (id as usize) < space.len() {
-        if !is_filled {
-            components.walk(space, id, |space, component| values.visit(space, component))?;
+    let is_filled = acyclic::fill(space, &mut values, resources)?;
+    let (starts, mut first) = (space.start_count() as Id, 0);
+    // Each pass deals with what the legitimate configurations of the last one step to.
+    while (first as usize) < space.len() {
+        if first > 0 || !is_filled {
+            components.skip(space.len(), |id| values.records.is_known(id));
+            for root in first..if first == 0 { starts } else { space.len() as Id } {
+                components.walk(space, root, |space, component| values.visit(space, component))?;
+            }
         }
-        let standing = space.standing(id);
-        if standing.legitimate {
+        let ids = std::mem::replace(&mut first, space.len() as Id)..first;
+        let mut legitimate = Vec::from_iter(ids.filter(|&id| space.legitimacy(id).legitimate));
+        // Threads have raced to number all but the starts, so those others are taken in the order of their rows.
+        let others = legitimate.partition_point(|&id| id < starts);
+        legitimate[others..].sort_by_cached_key(|&id| space.row(id));
+        for id in legitimate {
             escape = escape.or(space.way_out(id, &mut steps)?);
-            if standing.settled {
+            if space.legitimacy(id).settled {
                 settled.push(id);
                 space.count_steps(id, &steps);
             }
         }
-        id += 1;
     }
+    settled.sort_unstable();
     space.machine.health().map(|()| (values, settled, escape))
 }
 
@@ -266,7 +258,7 @@ fn leaves_finitely_often(space: &mut Space) -> Result<bool, Unfinished> {
     for id in 0..space.len() as Id {
         components.walk(space, id, |space, component| {
             holds &= component.acyclic.is_some()
-                || component.members.iter().all(|&id| space.standing(id).settled)
+                || component.members.iter().all(|&id| space.legitimacy(id).settled)
                 || (space.machine.fairness == Fairness::Weak
                     && values::neglected(space, component)?.is_some());
             Ok(())

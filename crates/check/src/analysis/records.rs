@@ -5,9 +5,12 @@ use std::sync::atomic::{
     Ordering::{Acquire, Relaxed, Release},
 };
 
+use bytemuck::Zeroable;
+use prefetch_index::prefetch_index;
+
 use super::{
     equations::larger,
-    rounds::{Ledger, Rounds},
+    rounds::{RoundCounter, Rounds},
 };
 use crate::space::{Id, Steps};
 
@@ -36,6 +39,42 @@ impl Record {
     };
 }
 
+/// The ways in which some steps are more than one move each, in a single line.
+#[derive(Clone, Copy, Default)]
+pub struct Branching {
+    pub has_coins: bool,
+    pub has_choices: bool,
+    /// Some step is more or less than one move.
+    has_odd_moves: bool,
+}
+
+impl Branching {
+    #[inline]
+    pub fn of(steps: &Steps) -> Self {
+        Self {
+            has_coins: steps.outcomes.len() > steps.actions.len(),
+            has_choices: steps.actions.len() > 1,
+            has_odd_moves: steps.outcomes.iter().any(|outcome| outcome.moves != 1),
+        }
+    }
+
+    #[inline]
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            has_coins: self.has_coins | other.has_coins,
+            has_choices: self.has_choices | other.has_choices,
+            has_odd_moves: self.has_odd_moves | other.has_odd_moves,
+        }
+    }
+}
+
+/// Its new pages are touched only by the threads that fill them.
+#[cold]
+fn lengthen<T: Zeroable>(list: &mut Vec<T>, len: usize) {
+    let mut old = std::mem::replace(list, bytemuck::zeroed_vec(len));
+    list[..old.len()].swap_with_slice(&mut old);
+}
+
 #[derive(Default)]
 pub struct Records {
     /// The rounds above one more than the steps, and then the mean. Zero until they are known.
@@ -47,28 +86,39 @@ pub struct Records {
 }
 
 impl Records {
-    /// The pages of a first allocation are touched only by the threads that fill them.
     #[inline]
     pub fn grow(&mut self, len: usize) {
-        if self.main.is_empty() {
-            self.main = bytemuck::zeroed_vec(len);
-        } else if self.main.len() < len {
-            self.main.resize_with(len, Default::default);
-            self.moves.resize_with(if self.moves.is_empty() { 0 } else { len }, Default::default);
-            self.expected.resize_with(if self.expected.is_empty() { 0 } else { len }, Default::default);
+        if self.main.len() < len {
+            let len = len.max(self.main.len() * 3 / 2);
+            let [moves, expected] =
+                [self.moves.len(), self.expected.len()].map(|old| if old == 0 { 0 } else { len });
+            lengthen(&mut self.main, len);
+            lengthen(&mut self.moves, moves);
+            lengthen(&mut self.expected, expected);
         }
     }
 
-    /// Makes room for what sets these steps apart from one move each, with no coin.
+    /// Whether there is room for what sets such steps apart from one move each, with no coin.
     #[inline]
-    pub fn allow_for(&mut self, has_odd_moves: impl FnOnce() -> bool, has_coins: bool) {
+    pub fn allows(&self, branching: Branching) -> bool {
+        !(branching.has_odd_moves && self.moves.is_empty() || branching.has_coins && self.expected.is_empty())
+    }
+
+    /// Makes that room.
+    #[inline]
+    pub fn allow_for(&mut self, branching: Branching) {
         let ids = 0..self.main.len() as Id;
-        if self.moves.is_empty() && has_odd_moves() {
+        if branching.has_odd_moves && self.moves.is_empty() {
             self.moves = ids.clone().map(|id| self.steps(id).into()).collect();
         }
-        if self.expected.is_empty() && has_coins {
+        if branching.has_coins && self.expected.is_empty() {
             self.expected = ids.map(|id| self.expected(id).to_bits().into()).collect();
         }
+    }
+
+    #[inline]
+    pub fn prefetch(&self, id: Id) {
+        prefetch_index(&self.main, id as usize);
     }
 
     #[inline]
@@ -105,6 +155,7 @@ impl Records {
         }
     }
 
+    #[inline]
     pub fn get(&self, id: Id) -> Record {
         let (steps, moves, rounds) = (self.steps(id), self.moves(id), self.rounds(id));
         Record { steps, moves, rounds, mean: self.mean(id), expected: self.expected(id) }
@@ -122,18 +173,15 @@ impl Records {
 
     /// The record of a configuration whose `steps`, of which it has some, all lead to known ones.
     #[inline]
-    pub fn before(&self, steps: &Steps, ledger: &mut Ledger) -> Record {
-        let (mut most, mut mean, mut total) = (0, 0.0, 0.0);
-        for (action, outcomes) in steps.each() {
-            total += action.weight;
-            for outcome in outcomes {
-                most = most.max(self.steps(outcome.to));
-                mean += action.weight * outcome.chance * self.mean(outcome.to);
-            }
-        }
-        ledger.begin();
-        ledger.add(steps, steps.enabled, |id| Some(self.rounds(id)));
-        let (rounds, mean) = (ledger.end(steps.enabled), 1.0 + mean / total);
+    pub fn before(&self, steps: &Steps, counter: &mut RoundCounter) -> Record {
+        debug_assert!(steps.outcomes.iter().all(|outcome| self.is_known(outcome.to)));
+        let (mut most, mut mean, mut total, mut highest) = (0, 0.0, 0.0, Rounds::SETTLED);
+        steps.for_each_outcome(|_, action, outcome| {
+            (most, highest) = (most.max(self.steps(outcome.to)), highest.max(self.rounds(outcome.to)));
+            mean += action.weight * outcome.chance * self.mean(outcome.to);
+        });
+        steps.actions.iter().for_each(|action| total += action.weight);
+        let (rounds, mean) = (counter.before(steps, highest, |id| self.rounds(id)), 1.0 + mean / total);
         let mut record = Record { steps: UNBOUNDED.min(most + 1), rounds, mean, ..Record::SETTLED };
         if !self.moves.is_empty() {
             let moves = steps.outcomes.iter().map(|made| self.moves(made.to).saturating_add(made.moves));

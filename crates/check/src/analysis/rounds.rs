@@ -21,8 +21,8 @@ use crate::{
     space::{Id, Nodes, Space, Steps},
 };
 
-/// A count with its laggards. A small count with one set of low nodes is spelt out, and any other is in a [`Ledger`].
-#[derive(Clone, Copy, PartialEq)]
+/// A count with its laggards. A small count with one set of low nodes is spelt out, and any other is in a [`RoundCounter`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rounds(pub u32);
 
 const NODE_BITS: u32 = 20;
@@ -38,7 +38,7 @@ type Entries = IndexSet<Box<[u64]>, FixedState>;
 
 /// Works out rounds. Each thread has a clone, and they all understand each other's.
 #[derive(Clone, Default)]
-pub struct Ledger {
+pub struct RoundCounter {
     shared: Arc<Mutex<Entries>>,
     /// The first of the shared entries.
     known: Entries,
@@ -47,7 +47,8 @@ pub struct Ledger {
     laggards: Vec<Nodes>,
 }
 
-impl Ledger {
+impl RoundCounter {
+    #[inline]
     pub fn count(&mut self, rounds: Rounds) -> Option<u64> {
         self.open(rounds, |count, _| Some(count)).flatten()
     }
@@ -73,6 +74,30 @@ impl Ledger {
             catch_up(known, &shared.lock().expect("no thread has panicked"));
         }
         Some(read(known[index][0], &known[index][1..]))
+    }
+
+    /// The rounds from a configuration, given those `after` each of its steps and the `highest` of them.
+    #[inline]
+    pub fn before(&mut self, steps: &Steps, highest: Rounds, after: impl Fn(Id) -> Rounds) -> Rounds {
+        // Mostly all are spelt out, and one set of laggards is within every other. That takes no branches to find.
+        if highest.0 < FIRST_LISTED - (1 << NODE_BITS) && steps.enabled >> NODE_BITS == 0 {
+            let (count, mut least, mut common) =
+                (highest.0 >> NODE_BITS << NODE_BITS, Nodes::MAX, Nodes::MAX);
+            steps.for_each_outcome(|index, action, outcome| {
+                let Rounds(rounds) = after(outcome.to);
+                let set =
+                    steps.unfold(index, (rounds % (1 << NODE_BITS)).into()) & steps.enabled & !action.movers;
+                let set = std::hint::select_unpredictable(rounds >= count, set, Nodes::MAX);
+                (least, common) = (least.min(set), common & set);
+            });
+            if least == common {
+                let fresh = (1 << NODE_BITS) + steps.enabled;
+                return Rounds(count + std::hint::select_unpredictable(least == 0, fresh, least) as u32);
+            }
+        }
+        self.begin();
+        self.add(steps, steps.enabled, |id| Some(after(id)));
+        self.end(steps.enabled)
     }
 
     #[inline]
@@ -114,6 +139,7 @@ impl Ledger {
     /// The rounds from a configuration with the steps taken in, in which the `waiting` nodes are enabled.
     #[inline]
     pub fn end(&mut self, waiting: Nodes) -> Rounds {
+        debug_assert!(self.count == u64::MAX || self.laggards.iter().all(|set| set & !waiting == 0));
         if self.count == u64::MAX {
             return Rounds::UNBOUNDED;
         } else if self.laggards[0] == 0 {
@@ -151,7 +177,7 @@ impl Ledger {
             let end = loop {
                 let (id, owed) = queue.pop_front().expect("the count came from some run");
                 space.expand_unfolded(id, &mut steps)?;
-                if owed & steps.enabled == 0 || space.standing(space.folded(id)).settled {
+                if owed & steps.enabled == 0 || space.legitimacy(space.folded(id)).settled {
                     break (id, owed);
                 }
                 let movers =

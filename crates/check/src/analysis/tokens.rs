@@ -2,7 +2,7 @@
 
 use faultgap_topology::NodeId;
 
-use super::{components::Components, ends::Arena};
+use super::{components::Components, ends::Subgraph};
 use crate::{
     Adversary, Unfinished,
     space::{Id, Nodes, Space, bit},
@@ -23,16 +23,16 @@ pub fn tokens(space: &mut Space, legitimate: Vec<Id>) -> Result<Option<Tokens>, 
     let nodes = space.machine.graph().nodes();
     let holders = |&id: &Id| {
         space.machine.load(&space.row(id));
-        nodes.clone().filter(|&node| space.machine.window.marks(node).tokens > 0).map(bit).sum()
+        nodes.clone().filter(|&node| space.machine.evaluator.marks(node).tokens > 0).map(bit).sum()
     };
     let holders: Vec<Nodes> = legitimate.iter().map(holders).collect();
     if holders.iter().all(|&nodes| nodes == 0) {
         return Ok(None);
     }
     let place = |id| legitimate.binary_search(&id).ok();
-    let arena =
-        Arena::new(space, legitimate, place, |_, from, _| place(from).map_or(0, |place| holders[place]))?;
-    let starving = nodes.filter(|&node| arena.lap(bit(node)).is_some()).collect();
+    let subgraph =
+        Subgraph::new(space, legitimate, place, |_, from, _| place(from).map_or(0, |place| holders[place]))?;
+    let starving = nodes.filter(|&node| subgraph.lap(bit(node)).is_some()).collect();
     // The first component to be finished is closed, so it holds everything only if all reach each other.
     let mut first_size = None;
     Components::new(true).walk(space, legitimate[0], |_, component| {

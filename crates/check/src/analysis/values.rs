@@ -5,12 +5,11 @@ use std::collections::{VecDeque, hash_map::Entry};
 use foldhash::HashMap;
 
 use super::{
-    acyclic::Traits,
     components::Component,
-    ends::Arena,
+    ends::Subgraph,
     equations::Equations,
-    records::{Record, Records, UNBOUNDED},
-    rounds::{Ledger, Rounds},
+    records::{Branching, Record, Records, UNBOUNDED},
+    rounds::{RoundCounter, Rounds},
 };
 use crate::{
     Case, Fairness, Unfinished, Worst,
@@ -20,10 +19,10 @@ use crate::{
 #[derive(Default)]
 pub struct Values {
     pub records: Records,
-    pub ledger: Ledger,
+    pub counter: RoundCounter,
     /// The most by which an equation for a mean, and for a largest expectation, is off.
     pub residuals: [f64; 2],
-    pub traits: Traits,
+    pub branching: Branching,
     /// The first configuration found that is not settled and has no step.
     pub deadlock: Option<Id>,
     /// The first cycle found that the daemon need never leave.
@@ -41,8 +40,8 @@ impl Values {
         let id = component.members[0];
         let record = if !steps.actions.is_empty() {
             self.note(steps);
-            self.records.before(steps, &mut self.ledger)
-        } else if space.standing(id).settled {
+            self.records.before(steps, &mut self.counter)
+        } else if space.legitimacy(id).settled {
             Record::SETTLED
         } else {
             self.deadlock.get_or_insert(id);
@@ -54,15 +53,15 @@ impl Values {
 
     #[inline]
     fn note(&mut self, steps: &Steps) {
-        self.traits.note(steps);
-        self.records.allow_for(|| steps.has_odd_moves(), steps.has_coins());
+        self.branching = self.branching.or(Branching::of(steps));
+        self.records.allow_for(self.branching);
     }
 
     fn visit_cycles(&mut self, space: &mut Space, component: &Component) -> Result<(), Unfinished> {
         let members = component.members;
         let mut steps = Steps::default();
         for &member in members {
-            if self.traits.has_coins {
+            if self.branching.has_coins {
                 break;
             }
             space.expand(member, &mut steps)?;
@@ -88,15 +87,15 @@ impl Values {
             let outside = |id| if uniform { self.records.mean(id) } else { self.records.expected(id) };
             let has_choices = equations
                 .set_up(space, members, uniform, |id| component.place(id).ok_or_else(|| outside(id)))?;
-            self.traits.has_choices |= has_choices;
+            self.branching.has_choices |= has_choices;
             let is_trap = equations.has_trap();
             if is_trap && !uniform && self.lap.is_none() && (!is_fair || neglected.is_none()) {
-                self.lap = Arena::new(space, members, |id| component.place(id), |_, _, _| 0)?.lap(0);
+                self.lap = Subgraph::new(space, members, |id| component.place(id), |_, _, _| 0)?.lap(0);
             }
             if !is_trap && !equations.leads_to_infinity() {
                 let (values, residual) = equations.solve(space)?;
                 // A daemon with no choice is both the worst and the uniform one.
-                let [is_mean, is_expected] = [uniform || !self.traits.has_choices, !uniform];
+                let [is_mean, is_expected] = [uniform || !self.branching.has_choices, !uniform];
                 for (&id, &value) in members.iter().zip(&values) {
                     let old = self.records.get(id);
                     let mean = if is_mean { value } else { old.mean };
@@ -111,7 +110,7 @@ impl Values {
                     *off_by = off_by.max(residual);
                 }
             }
-            if !self.traits.has_choices {
+            if !self.branching.has_choices {
                 break;
             }
         }
@@ -134,9 +133,9 @@ impl Values {
                 let after = |id| {
                     component.place(id).map_or_else(|| Some(self.records.rounds(id)), |place| rounds[place])
                 };
-                self.ledger.begin();
-                self.ledger.add(&steps, waiting, after);
-                let found = (!self.ledger.is_empty()).then(|| self.ledger.end(waiting));
+                self.counter.begin();
+                self.counter.add(&steps, waiting, after);
+                let found = (!self.counter.is_empty()).then(|| self.counter.end(waiting));
                 has_changed |= std::mem::replace(&mut rounds[place], found) != found;
             }
         }
@@ -178,7 +177,7 @@ impl Values {
 
     #[inline]
     pub fn most_rounds(&mut self, id: Id) -> Option<u64> {
-        self.ledger.count(self.records.rounds(id))
+        self.counter.count(self.records.rounds(id))
     }
 
     /// The longest run from `start`. If there is no bound, a run that never settles.
@@ -192,7 +191,7 @@ impl Values {
         match self.most_rounds(start).filter(|_| space.machine.graph().node_count() <= Nodes::BITS) {
             None => self.longest(space, start, false).map(|worst| Worst { value: None, ..worst }),
             value => {
-                Ok(Worst { value, case: self.ledger.longest(space, start, |id| self.records.rounds(id))? })
+                Ok(Worst { value, case: self.counter.longest(space, start, |id| self.records.rounds(id))? })
             }
         }
     }
@@ -207,7 +206,7 @@ impl Values {
     ) -> Result<Case, Unfinished> {
         let mut steps = Steps::default();
         let mut seen = HashMap::default();
-        while !space.standing(id).settled && !seen.contains_key(&id) {
+        while !space.legitimacy(id).settled && !seen.contains_key(&id) {
             seen.insert(id, outcomes.len());
             space.expand(id, &mut steps)?;
             let length = |index: &usize| {

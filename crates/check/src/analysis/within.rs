@@ -10,7 +10,7 @@ use crate::{
 /// largest under any. Only positive terms are added, so even a tiny chance keeps its digits.
 pub fn misses(space: &mut Space, most: u64) -> Result<Vec<[f64; 2]>, Unfinished> {
     let ids = 0..space.len() as Id;
-    let mut misses: Vec<_> = ids.clone().map(|id| [f64::from(!space.standing(id).settled); 2]).collect();
+    let mut misses: Vec<_> = ids.clone().map(|id| [f64::from(!space.legitimacy(id).settled); 2]).collect();
     let (mut earlier, mut steps) = (Vec::new(), Steps::default());
     for _ in 0..most {
         earlier.clone_from(&misses);

@@ -121,7 +121,7 @@ impl Faults {
         before: &[i64],
         victim: NodeId,
     ) -> Result<Outcomes, Unfinished> {
-        let (layout, old) = (machine.window.layout(victim), before[machine.span(victim)].to_vec());
+        let (layout, old) = (machine.evaluator.layout(victim), before[machine.span(victim)].to_vec());
         Ok(match self.corruption.damage {
             Damage::Redraw | Damage::Shift(..) => {
                 let Redraw { ranges, watched } = layout.redraw(&old, &self.corruption);
@@ -154,7 +154,7 @@ impl Faults {
     fn can_aim_at(&self, machine: &Machine, before: &[i64], node: NodeId) -> bool {
         !matches!(self.corruption.damage, Damage::Redraw | Damage::Shift(..))
             || !machine
-                .window
+                .evaluator
                 .layout(node)
                 .redraw(&before[machine.span(node)], &self.corruption)
                 .watched
@@ -172,7 +172,7 @@ impl Faults {
         let graph = machine.graph();
         match &self.victims {
             Victims::Leader => {
-                Some(graph.nodes().filter(|&node| machine.window.marks(node).leader).collect())
+                Some(graph.nodes().filter(|&node| machine.evaluator.marks(node).leader).collect())
             }
             victims => victims.fixed(graph),
         }

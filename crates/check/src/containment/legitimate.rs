@@ -7,12 +7,20 @@ use faultgap_rules::{Combinations, Role};
 use faultgap_topology::{Graph, NodeId};
 use foldhash::{HashMap, HashSet};
 
-use super::Shortcuts;
 use crate::{
     Limit, Machine, Unfinished,
-    machine::Standing,
+    machine::Legitimacy,
     space::{RULE_COST, Space},
 };
+
+/// The ways to find the settled configurations sooner that the rules allow.
+#[derive(Clone, Copy)]
+pub struct Shortcuts {
+    /// Primary variables alone decide whether a node is wrong, so they can all get their values first.
+    pub primaries_first: bool,
+    /// Only the differences of levels matter, so one of them can be zero.
+    pub one_shift: bool,
+}
 
 /// Slots that get their values together, and what can be tested once they have.
 #[derive(Default)]
@@ -36,7 +44,7 @@ pub fn settled_rows(
     let auxiliary_stages = if shortcuts.primaries_first { order.len() } else { 0 };
     let (mut row, mut has_anchor) = (vec![0; machine.slots.len()], false);
     for (place, &node) in order.iter().enumerate() {
-        for index in machine.span(node).filter(|index| !machine.followers.has(*index)) {
+        for index in machine.span(node).filter(|index| !machine.derived.has(*index)) {
             let slot = &machine.slots[index];
             let span = slot.declared.end() - slot.declared.start();
             let range = match slot.is_level() {
@@ -59,7 +67,7 @@ pub fn settled_rows(
         let last_within =
             |hops| order.iter().rposition(|&other| depth[other as usize] <= hops).unwrap_or(place);
         stages[last_within(1)].not_wrong.push(node);
-        stages[auxiliary_stages + last_within(machine.window.reach())]
+        stages[auxiliary_stages + last_within(machine.evaluator.reach())]
             .not_enabled
             .extend(machine.silent.then_some(node));
     }
@@ -101,7 +109,7 @@ fn extend(
 ) -> Result<(), Unfinished> {
     let Some((stage, later)) = stages.split_first() else {
         // A deadlock in a protocol that must not fall silent is kept, for the check to find.
-        let Standing { legitimate, settled } = space.machine.standing();
+        let Legitimacy { legitimate, settled } = space.machine.legitimacy();
         let is_wanted = settled || (legitimate && !space.machine.silent);
         found.extend((is_wanted && space.machine.allows(row)).then(|| row.to_vec()));
         let held = (found.len() * row.len()) as u64;
@@ -111,12 +119,12 @@ fn extend(
     let mut values = stage.values.first();
     loop {
         stage.slots.iter().zip(&values).for_each(|(&slot, &value)| row[slot] = value);
-        space.machine.followers.fill(row);
+        space.machine.derived.fill(row);
         space.machine.load(row);
         space.spend(RULE_COST)?;
-        let window = &space.machine.window;
-        if stage.not_wrong.iter().all(|&node| !window.marks(node).wrong)
-            && stage.not_enabled.iter().all(|&node| !window.is_enabled(node))
+        let evaluator = &space.machine.evaluator;
+        if stage.not_wrong.iter().all(|&node| !evaluator.marks(node).wrong)
+            && stage.not_enabled.iter().all(|&node| !evaluator.is_enabled(node))
         {
             extend(space, later, row, found)?;
         }

@@ -1,22 +1,22 @@
 //! The worst that can follow any fault in any legitimate configuration.
 
-mod aftermath;
 mod faults;
 mod legitimate;
+mod repair_graph;
+mod strikes;
 
-use std::collections::BTreeMap;
-
-use aftermath::Aftermath;
 use faultgap_metrics::Metric;
-use faultgap_topology::NodeId;
+use repair_graph::RepairGraph;
+
 pub use faults::Faults;
+pub use legitimate::Shortcuts;
+pub use strikes::strike;
 
 use crate::{
     Case, Fairness, Flaw, Limits, Machine, Measure, Unfinished, Watch, Worst,
     analysis::{Components, Values},
-    machine::count_up,
     measure::COLUMNS,
-    space::{Id, Path, Space, Steps},
+    space::{Id, Path, Space, Steps, members},
 };
 
 /// A set of nodes is the bits of a word.
@@ -38,26 +38,6 @@ pub struct Containment {
     pub most_expected_steps: f64,
     /// For each column of `trials.csv` that a daemon decides.
     pub worst: Vec<(&'static Metric, Worst)>,
-}
-
-/// The ways to find the settled configurations sooner that the rules allow.
-#[derive(Clone, Copy)]
-pub struct Shortcuts {
-    /// Primary variables alone decide whether a node is wrong, so they can all get their values first.
-    pub primaries_first: bool,
-    /// Only the differences of levels matter, so one of them can be zero.
-    pub one_shift: bool,
-}
-
-/// The configurations that faults at one set of victims lead to, each with the settled row that it came from.
-type Struck = Vec<(Id, u32)>;
-
-pub fn members(mut nodes: u64) -> impl Iterator<Item = NodeId> {
-    std::iter::from_fn(move || {
-        let node = (nodes != 0).then(|| nodes.trailing_zeros())?;
-        nodes &= nodes - 1;
-        Some(node)
-    })
 }
 
 pub fn containment(
@@ -93,7 +73,7 @@ pub fn containment(
     if !space.machine.silent {
         settled.iter().try_for_each(|row| space.number(row).map(drop))?;
     }
-    let (mut values, aftermath, escape) = explore(space)?;
+    let (mut values, repairs, escape) = explore(space)?;
     space.test_merged_shifts()?;
 
     let cases = || {
@@ -133,7 +113,7 @@ pub fn containment(
                 for (&victims, cases) in &struck {
                     let hops = graph.search_from(&members(victims).collect::<Vec<_>>()).depth;
                     let starts: Vec<Id> = cases.iter().map(|&(id, _)| id).collect();
-                    let (value, path, end) = aftermath.largest(space, measure, &starts, &hops)?;
+                    let (value, path, end) = repairs.largest(space, measure, &starts, &hops)?;
                     best = best.filter(|best| best.0 >= value).or(Some((value, path, end, victims)));
                 }
                 let (value, path, end, victims) = best.expect("there is a fault");
@@ -159,7 +139,7 @@ pub fn containment(
         _ if never_recovers && most_steps.case.loops_from.is_none() => {
             Some((Flaw::Deadlock, most_steps.case))
         }
-        (_, Some(id), _) if never_recovers || space.standing(id).legitimate => {
+        (_, Some(id), _) if never_recovers || space.legitimacy(id).legitimate => {
             Some((Flaw::Deadlock, space.case(&(id, Vec::new()), None)?))
         }
         (.., Some((id, outcome))) => Some((Flaw::Closure, space.case(&(id, vec![outcome]), None)?)),
@@ -171,88 +151,25 @@ pub fn containment(
     Ok(Containment { most_expected_steps, legitimate, one_shift, cases, may_miss, flaw, worst })
 }
 
-/// What every fault makes of every settled row, by the victims that it changes. Also says whether a strike can miss.
-pub fn strike(
-    space: &mut Space,
-    faults: &Faults,
-    settled: &[Vec<i64>],
-) -> Result<(BTreeMap<u64, Struck>, bool), Unfinished> {
-    let (mut struck, mut total, mut may_miss) = (BTreeMap::<u64, Struck>::new(), 0_u64, false);
-    for (from, before) in (0..).zip(settled) {
-        space.machine.load(before);
-        let mut victim_sets = faults.victim_sets(space.machine).peekable();
-        may_miss |= victim_sets.peek().is_none();
-        for victims in victim_sets {
-            let outcomes = members(victims).map(|victim| faults.outcomes(space.machine, before, victim));
-            let outcomes = outcomes.collect::<Result<Vec<_>, _>>()?;
-            total = total.saturating_add(outcomes.iter().map(|of| of.most()).fold(1, u64::saturating_mul));
-            if total > space.limits.states {
-                return Err(Unfinished::TooLarge(format!("at least {total}")));
-            }
-            let states: Vec<_> = outcomes.into_iter().map(|of| of.all()).collect();
-            let ranges: Vec<_> = states.iter().map(|states| 0..=states.len() as i64 - 1).collect();
-            let (mut picks, mut row) = (vec![0; states.len()], before.clone());
-            let mut has_more = states.iter().all(|states| !states.is_empty());
-            while has_more {
-                let mut changed = 0;
-                for (victim, (states, &pick)) in members(victims).zip(states.iter().zip(&picks)) {
-                    let (span, state) = (space.machine.span(victim), &states[pick as usize]);
-                    changed |= u64::from(before[span.clone()] != *state) << victim;
-                    row[span].copy_from_slice(state);
-                }
-                may_miss = may_miss
-                    || victims == 0
-                    || changed != victims
-                    || can_be_undone(space, before, &row, victims)?;
-                if changed != 0 && space.machine.allows(&row) {
-                    struck.entry(changed).or_default().push((space.number(&row)?, from));
-                }
-                space.spend(1)?;
-                has_more = count_up(&mut picks, &ranges);
-            }
-        }
-    }
-    Ok((struck, may_miss))
-}
-
-/// A trial corrupts its victims one by one, and undoes a change that the protocol's model rules out.
-fn can_be_undone(space: &mut Space, before: &[i64], after: &[i64], victims: u64) -> Result<bool, Unfinished> {
-    let mut row = before.to_vec();
-    let subsets =
-        std::iter::successors(Some(victims), |subset| Some((subset - 1) & victims).filter(|&next| next != 0));
-    for subset in subsets {
-        for victim in members(victims) {
-            let (span, source) =
-                (space.machine.span(victim), if subset >> victim & 1 == 1 { after } else { before });
-            row[span.clone()].copy_from_slice(&source[span]);
-        }
-        space.spend(1)?;
-        if !space.machine.allows(&row) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
 /// The values and steps of all that can follow, and a step out of the legitimate configurations from a settled one.
-type Explored = (Values, Aftermath, Option<(Id, usize)>);
+type Explored = (Values, RepairGraph, Option<(Id, usize)>);
 
 fn explore(space: &mut Space) -> Result<Explored, Unfinished> {
-    let (mut values, mut aftermath, mut components) =
-        (Values::default(), Aftermath::default(), Components::new(false));
+    let (mut values, mut repairs, mut components) =
+        (Values::default(), RepairGraph::default(), Components::new(false));
     let (mut steps, mut escape, mut id) = (Steps::default(), None, 0);
     while (id as usize) < space.len() {
         components.walk(space, id, |space, component| {
             values.visit(space, component)?;
             component.members.iter().try_for_each(|&member| match component.acyclic {
-                Some(steps) => aftermath.keep(space, member, steps),
-                None => space.expand(member, &mut steps).and_then(|()| aftermath.keep(space, member, &steps)),
+                Some(steps) => repairs.keep(space, member, steps),
+                None => space.expand(member, &mut steps).and_then(|()| repairs.keep(space, member, &steps)),
             })
         })?;
-        if !space.machine.silent && space.standing(id).settled {
+        if !space.machine.silent && space.legitimacy(id).settled {
             escape = escape.or(space.way_out(id, &mut steps)?);
         }
         id += 1;
     }
-    space.machine.health().map(|()| (values, aftermath, escape))
+    space.machine.health().map(|()| (values, repairs, escape))
 }

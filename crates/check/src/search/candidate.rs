@@ -8,31 +8,40 @@ use rand::{
     seq::{IndexedRandom, SliceRandom},
 };
 
-use super::Origin;
-use crate::{Machine, machine::Slot};
+use crate::{Faults, Machine, slot::Slot};
+
+/// Where runs start.
+#[derive(Clone, Debug)]
+pub enum Origin {
+    Anywhere,
+    /// Where the machine is.
+    Given,
+    /// A fault away from where the machine is.
+    Fault(Faults),
+}
 
 /// How the daemon picks once its list of picks has run out. Ties go by rank.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Habit {
+pub enum Policy {
     /// The enabled node of least rank.
     Priority,
     /// The next enabled node in the order of ranks, round and round.
     Rotation,
     /// The node whose move leaves the most nodes enabled.
-    Stirring,
+    Greedy,
     Chance,
 }
 
-const HABITS: [Habit; 4] = [Habit::Priority, Habit::Rotation, Habit::Stirring, Habit::Chance];
+const POLICIES: [Policy; 4] = [Policy::Priority, Policy::Rotation, Policy::Greedy, Policy::Chance];
 
 /// One step. It is passed over if its node is not enabled, so a list of them survives edits.
 #[derive(Clone, Copy)]
 pub struct Pick {
     pub node: NodeId,
     /// Under the distributed daemon, the chance in quarters that each other enabled node moves too.
-    pub company: u8,
+    pub join_chance: u8,
     /// Decides who those are, and what the rules draw.
-    pub luck: u32,
+    pub seed: u32,
 }
 
 #[derive(Clone)]
@@ -40,12 +49,12 @@ pub struct Candidate {
     pub start: Vec<i64>,
     pub victims: Vec<NodeId>,
     pub picks: Vec<Pick>,
-    /// Where the best pick is known from earlier runs, it comes before the habit.
-    pub remembers: bool,
-    pub habit: Habit,
+    /// Where the best pick is known from earlier runs, it comes before the policy.
+    pub follows_best_picks: bool,
+    pub policy: Policy,
     pub ranks: Vec<u32>,
-    pub company: u8,
-    pub luck: u64,
+    pub join_chance: u8,
+    pub seed: u64,
 }
 
 /// Makes candidates, and varies them.
@@ -63,11 +72,11 @@ impl Generator<'_> {
             start: self.given.clone(),
             victims: Vec::new(),
             picks: Vec::new(),
-            remembers: false,
-            habit: HABITS[draws.random_range(0..HABITS.len())],
+            follows_best_picks: false,
+            policy: POLICIES[draws.random_range(0..POLICIES.len())],
             ranks: ranks(machine, draws),
-            company: draws.random_range(0..8_u8).saturating_sub(3),
-            luck: draws.random(),
+            join_chance: draws.random_range(0..8_u8).saturating_sub(3),
+            seed: draws.random(),
         };
         self.restart(&mut candidate, machine, draws);
         candidate
@@ -146,10 +155,10 @@ impl Generator<'_> {
         let [at, other] = [(); 2].map(|()| draws.random_range(0..candidate.picks.len().max(1)));
         let new = Pick {
             node: draws.random_range(0..nodes),
-            company: draws.random_range(0..=4),
-            luck: draws.random(),
+            join_chance: draws.random_range(0..=4),
+            seed: draws.random(),
         };
-        candidate.remembers = draws.random();
+        candidate.follows_best_picks = draws.random();
         match draws.random_range(0..18) {
             kind @ 0..7 if !matches!(self.origin, Origin::Given) => {
                 self.change_start(candidate, machine, draws);
@@ -165,9 +174,9 @@ impl Generator<'_> {
                 candidate.picks.truncate(if draws.random() { at } else { 0 });
             }
             8 | 9 => {
-                let Candidate { habit, ranks, company, luck, .. } = self.fresh(machine, draws);
-                (candidate.habit, candidate.ranks, candidate.company, candidate.luck) =
-                    (habit, ranks, company, luck);
+                let Candidate { policy, ranks, join_chance, seed, .. } = self.fresh(machine, draws);
+                (candidate.policy, candidate.ranks, candidate.join_chance, candidate.seed) =
+                    (policy, ranks, join_chance, seed);
                 candidate.picks.truncate(if draws.random_ratio(3, 4) { at } else { 0 });
             }
             _ if candidate.picks.is_empty() => candidate.picks.push(new),
@@ -175,7 +184,7 @@ impl Generator<'_> {
                 candidate.picks.truncate(at);
                 candidate.picks.push(new);
             }
-            11 | 12 => candidate.picks.insert(at, Pick { company: candidate.company, ..new }),
+            11 | 12 => candidate.picks.insert(at, Pick { join_chance: candidate.join_chance, ..new }),
             13 => candidate.picks[at] = Pick { node: candidate.picks[at].node, ..new },
             _ => {
                 let moved = candidate.picks.remove(at);

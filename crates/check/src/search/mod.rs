@@ -1,35 +1,27 @@
-//! Hunts for a bad run where there are too many to try them all.
+//! Looks for a bad run where there are too many to try them all.
 //!
 //! Many chains each climb from a random guess at a start and a daemon. Round by round, the better chains go on and
 //! get more of the budget. Each chain has its own draws, so the number of threads changes nothing.
 
+mod best_picks;
 mod candidate;
-mod memory;
 mod play;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+pub use candidate::Origin;
 use candidate::{Candidate, Generator};
 use faultgap_kernel::Key;
 use play::{Player, Score};
 use rand::RngExt;
+use rayon::prelude::*;
 
-use crate::{Case, Faults, Machine, Measure, Unfinished, Watch, Worst, in_parallel};
+use crate::{Case, Machine, Measure, Unfinished, Watch, Worst};
 
 /// The chains in each round.
 const ROUNDS: [usize; 3] = [64, 32, 16];
 
-/// Where runs start.
-#[derive(Clone, Debug)]
-pub enum Origin {
-    Anywhere,
-    /// Where the machine is.
-    Given,
-    /// A fault away from where the machine is.
-    Fault(Faults),
-}
-
-pub struct Hunt<'a> {
+pub struct GuidedSearch<'a> {
     /// Makes the machine of a replicate. They may differ in network, constants and configuration.
     pub machine: &'a (dyn Fn(u64) -> Machine + Sync),
     pub origin: Origin,
@@ -39,7 +31,6 @@ pub struct Hunt<'a> {
     /// How many times rules may be run.
     pub budget: u64,
     pub key: Key,
-    pub jobs: usize,
 }
 
 #[derive(Clone)]
@@ -48,7 +39,7 @@ struct Chain {
     best: Option<(Score, Candidate)>,
 }
 
-impl Hunt<'_> {
+impl GuidedSearch<'_> {
     /// The worst run found, and the replicate that it belongs to.
     pub fn run(&self, watch: Watch) -> Result<(u64, Worst), Unfinished> {
         let mut chains: Vec<Chain> =
@@ -64,7 +55,13 @@ impl Hunt<'_> {
             let climb = |&(index, chain): &(u64, &Chain)| {
                 self.climb(chain, self.key.at(round).at(index), share, &report)
             };
-            chains = in_parallel(self.jobs, &starts, climb).into_iter().collect::<Result<_, _>>()?;
+            chains = starts
+                .par_iter()
+                .with_max_len(1)
+                .map(climb)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .collect::<Result<_, _>>()?;
             chains.sort_by_key(|chain| std::cmp::Reverse(chain.best.as_ref().map(|(score, _)| *score)));
             if chains[0].best.as_ref().is_some_and(|(score, _)| score.endless) {
                 break;
@@ -72,7 +69,7 @@ impl Hunt<'_> {
         }
         let Chain { replicate, best } = chains.swap_remove(0);
         let (_, mut candidate) = best.expect("every chain plays once");
-        let (mut player, generator) = self.equip(replicate)?;
+        let (mut player, generator) = self.set_up(replicate)?;
         let fault =
             matches!(self.origin, Origin::Fault(_)).then(|| (generator.given, candidate.victims.clone()));
         let mut case = Case { start: candidate.start.clone(), fault, ..Case::default() };
@@ -80,7 +77,7 @@ impl Hunt<'_> {
         Ok((replicate, Worst { value: (!score.endless).then_some(score.value), case }))
     }
 
-    fn equip(&self, replicate: u64) -> Result<(Player, Generator<'_>), Unfinished> {
+    fn set_up(&self, replicate: u64) -> Result<(Player, Generator<'_>), Unfinished> {
         let machine = (self.machine)(replicate);
         machine.health()?;
         let named = if let Origin::Fault(faults) = &self.origin { faults.named(&machine) } else { None };
@@ -99,14 +96,14 @@ impl Hunt<'_> {
         budget: u64,
         report: &impl Fn(u64) -> bool,
     ) -> Result<Chain, Unfinished> {
-        let (mut player, generator) = self.equip(chain.replicate)?;
+        let (mut player, generator) = self.set_up(chain.replicate)?;
         let draws = &mut key.stream();
-        let heat = [0.15, 0.4, 1.0, 2.5][draws.random_range(0..4)];
+        let temperature = [0.15, 0.4, 1.0, 2.5][draws.random_range(0..4)];
         let (mut best, mut current, mut reported) = (chain.best.clone(), chain.best.clone(), 0);
         while best.as_ref().is_none_or(|(score, _)| !score.endless && player.work < budget) {
-            let is_scouting = chain.best.is_none() && player.work < budget / 16;
+            let is_sampling = chain.best.is_none() && player.work < budget / 16;
             let mut candidate = match &current {
-                Some((_, current)) if !is_scouting => {
+                Some((_, current)) if !is_sampling => {
                     let mut varied = current.clone();
                     generator.vary(&mut varied, &player.machine, draws);
                     varied
@@ -127,7 +124,8 @@ impl Hunt<'_> {
             if best.as_ref().is_none_or(|(best, _)| score > *best) {
                 best = Some((score, candidate.clone()));
             }
-            let slack = -heat * (1.0 - player.work as f64 / budget as f64) * draws.random::<f64>().ln();
+            let slack =
+                -temperature * (1.0 - player.work as f64 / budget as f64) * draws.random::<f64>().ln();
             let is_fit = |old: &Score| match self.measure.is_spread() {
                 true => score >= *old,
                 false => score.value as f64 + slack.max(0.0) >= old.value as f64,

@@ -1,7 +1,7 @@
 //! Turns a path through the space into a run that names its movers and draws.
 
-use super::{Id, Path, Space, Steps, hashed::Hashed, steps::Outcome};
-use crate::{Case, Step, Unfinished};
+use super::{Path, Space, Steps, hashed::named_steps, steps::Outcome};
+use crate::{Case, Step, Unfinished, rows::Id};
 
 impl Space<'_> {
     /// If the path ends where it was after `loops_from` steps, the run repeats for ever.
@@ -39,13 +39,11 @@ impl Space<'_> {
 
     /// Tables have forgotten the draws, so an outcome of `steps` is found again among those of the rules themselves.
     fn name(&mut self, here: Id, steps: &Steps, index: usize) -> Result<Step, Unfinished> {
-        let (mut hashed, mut named, mut again) =
-            (Hashed::new(self.machine, false), Vec::new(), Steps::default());
-        let [from, to] =
-            [here, steps.outcomes[index].to].map(|id| hashed.number(self.machine, &self.unfolded_row(id)));
-        hashed.expand(self.machine, from, &mut again, Some(&mut named))?;
-        let is_it = |other, made: &Outcome| made.to == to && again.movers(other) == steps.movers(index);
-        Ok(named.swap_remove(pick(&again, index, is_it)?))
+        let [from, to] = [here, steps.outcomes[index].to].map(|id| self.unfolded_row(id));
+        let (again, mut named) = named_steps(self.machine, &from)?;
+        let is_it =
+            |other: usize, _: &Outcome| named[other].0 == to && again.movers(other) == steps.movers(index);
+        Ok(named.swap_remove(pick(&again, index, is_it)?).1)
     }
 
     /// Takes steps like `hops` from an unfolded configuration, and says where they lead.

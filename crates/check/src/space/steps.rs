@@ -2,10 +2,10 @@
 
 use faultgap_topology::NodeId;
 
-use super::Id;
 use crate::{
     Machine, Unfinished,
     choices::{Odds, Tape},
+    rows::Id,
 };
 
 /// A set of nodes, a bit each. What needs such sets is not worked out for a network with more nodes than bits.
@@ -14,6 +14,14 @@ pub type Nodes = u64;
 #[inline]
 pub fn bit(node: NodeId) -> Nodes {
     Nodes::checked_shl(1, node).unwrap_or(0)
+}
+
+pub fn members(mut nodes: Nodes) -> impl Iterator<Item = NodeId> {
+    std::iter::from_fn(move || {
+        let node = (nodes != 0).then(|| nodes.trailing_zeros())?;
+        nodes &= nodes - 1;
+        Some(node)
+    })
 }
 
 /// Hands each of `size` nodes' bits on by so many places.
@@ -26,8 +34,8 @@ pub fn rotate(nodes: Nodes, by: u8, size: u8) -> Nodes {
 pub const MOST_STEPS: usize = 1 << 24;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Outcome {
-    pub to: Id,
+pub struct Outcome<To = Id> {
+    pub to: To,
     /// The movers that change their state.
     pub moves: u32,
     pub chance: f64,
@@ -51,9 +59,9 @@ pub struct Detail {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Steps {
+pub struct Steps<To = Id> {
     pub actions: Vec<Action>,
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<Outcome<To>>,
     /// One for each outcome, if the space keeps them.
     pub details: Vec<Detail>,
     pub enabled: Nodes,
@@ -62,7 +70,7 @@ pub struct Steps {
     pub ring_size: u8,
 }
 
-impl Steps {
+impl<To> Steps<To> {
     #[inline]
     pub fn clear(&mut self) {
         self.actions.clear();
@@ -80,7 +88,7 @@ impl Steps {
 
     /// Each action with its outcomes.
     #[inline]
-    pub fn each(&self) -> impl Iterator<Item = (&Action, &[Outcome])> {
+    pub fn each(&self) -> impl Iterator<Item = (&Action, &[Outcome<To>])> {
         let mut first = 0;
         self.actions.iter().map(move |action| {
             let end = action.end as usize;
@@ -88,14 +96,19 @@ impl Steps {
         })
     }
 
-    #[inline]
-    pub fn has_coins(&self) -> bool {
-        self.outcomes.len() > self.actions.len()
-    }
-
-    #[inline]
-    pub fn has_odd_moves(&self) -> bool {
-        self.outcomes.iter().any(|outcome| outcome.moves != 1)
+    /// Shows `visit` each outcome, with its index and its action.
+    #[inline(always)]
+    pub fn for_each_outcome(&self, mut visit: impl FnMut(usize, &Action, &Outcome<To>)) {
+        // Without coins, no load has to wait for the one before it.
+        if self.outcomes.len() == self.actions.len() {
+            let pairs = self.actions.iter().zip(&self.outcomes).enumerate();
+            return pairs.for_each(|(index, (action, outcome))| visit(index, action, outcome));
+        }
+        let mut action = 0;
+        for (index, outcome) in self.outcomes.iter().enumerate() {
+            visit(index, &self.actions[action], outcome);
+            action += usize::from(self.actions[action].end as usize == index + 1);
+        }
     }
 
     /// Which nodes these are after an outcome, if they are numbered as in the row that stands for it.
@@ -111,20 +124,28 @@ impl Steps {
 
     /// Adds the actions in which exactly `movers` move, by running their rules on every combination of choices.
     /// `reach` numbers the configuration that the machine has attempted.
+    #[inline]
     pub fn add(
         &mut self,
         machine: &mut Machine,
         movers: &[NodeId],
-        mut reach: impl FnMut(&Machine, &Tape) -> Id,
+        mut reach: impl FnMut(&Machine, &Tape) -> To,
     ) -> Result<(), Unfinished> {
         let mut tape = Tape::default();
-        let mut later = Vec::new();
+        let moves = machine.attempt(movers, &mut tape);
+        let set = movers.iter().map(|&node| bit(node)).sum();
+        if tape.draws.is_empty() && self.outcomes.len() < MOST_STEPS {
+            self.outcomes.push(Outcome { to: reach(machine, &tape), moves, chance: 1.0 });
+            self.close(set, 1.0);
+            return machine.health();
+        }
+        let (mut later, mut first) = (Vec::new(), Some(moves));
         // Each pass takes one pick of privileges, so that an action's outcomes are consecutive.
         let mut pick = 0;
         loop {
             let (mut total, mut weight) = (0.0, 1.0);
             loop {
-                let moves = machine.attempt(movers, &mut tape);
+                let moves = first.take().unwrap_or_else(|| machine.attempt(movers, &mut tape));
                 let odds = Odds::of(&tape.draws);
                 if odds.privileges == pick {
                     self.outcomes.push(Outcome { to: reach(machine, &tape), moves, chance: odds.chance });
@@ -143,7 +164,7 @@ impl Steps {
             if (total - 1.0_f64).abs() > 1e-6 {
                 return Err(Unfinished::Failed("a rule's privileges depend on its own coins".to_owned()));
             }
-            self.close(movers.iter().map(|&node| bit(node)).sum(), weight);
+            self.close(set, weight);
             let Some(next) = later.pop() else { return Ok(()) };
             pick = next;
         }

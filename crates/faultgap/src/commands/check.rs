@@ -3,7 +3,7 @@ use std::num::NonZeroUsize;
 use clap::{Args, value_parser};
 use faultgap_metrics::Conclusion;
 use faultgap_settings::{inline, write};
-use faultgap_verify::{CheckOptions, Coverage, Family, Findings, Verdict};
+use faultgap_verify::{CheckOptions, CheckResult, Coverage, Family, Findings};
 use serde_json::json;
 
 use crate::{
@@ -82,7 +82,7 @@ fn spare_memory() {
     let _ = rustix::thread::disable_transparent_huge_pages(true);
 }
 
-fn describe(verdict: &Verdict, family: Option<Family>) -> String {
+fn describe(verdict: &CheckResult, family: Option<Family>) -> String {
     let Findings { nodes, networks, .. } = verdict.findings;
     let place = match family {
         None => format!("{nodes} nodes"),
@@ -177,9 +177,10 @@ fn facts(findings: &Findings) -> Vec<(String, String)> {
         add("most events to reach one", Some(found.depth.to_string()));
     }
     if let Some(found) = &findings.containment {
+        let plural = if found.legitimate == 1 { "" } else { "s" };
         add(
             "faults tried",
-            Some(format!("{}, in {} legitimate configurations", found.cases, found.legitimate)),
+            Some(format!("{}, in {} legitimate configuration{plural}", found.cases, found.legitimate)),
         );
         add("always recovers", Some(yes_or_no(found.recovers)));
         found.worst.iter().for_each(|(column, most)| add(&format!("  {column}"), Some(bound(column, *most))));

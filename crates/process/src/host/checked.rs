@@ -5,9 +5,9 @@
 
 use std::{cell::Cell, ops::RangeInclusive};
 
-use faultgap_explore::{Actors, Event, Local, Reaction, Stopped};
 use faultgap_kernel::{Key, Message, Stage, Time, Timer, fault::Recovery, trace::Trace};
 use faultgap_observer::Invariants;
+use faultgap_rules::actors::{Actors, Event, Local, Reaction, Stopped};
 use faultgap_rules::{Setup, Start};
 use faultgap_settings::{inline, inline_pairs};
 use faultgap_state::given_states;

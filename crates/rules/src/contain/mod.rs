@@ -27,8 +27,8 @@ use rules::{Contained, Options};
 use state::InnerState;
 
 use crate::{
-    Description, ExecutionSettings, Layout, Node, Protocol, Rules, Setup, Start, Variable, Window, Wrapper,
-    protocol, rules::rules_with,
+    Description, Evaluator, ExecutionSettings, Layout, Node, Protocol, Rules, Setup, Start, Variable,
+    Wrapper, protocol, rules::rules_with,
 };
 
 /// The protocol with its faults contained, or the reason why they cannot be. `graph` is any that it will run on.
@@ -72,10 +72,10 @@ impl Containing {
     /// The rules and the setup of a trial that starts where the bare protocol's does, so that the two are paired.
     fn paired(&self, stage: &Stage, setup: &Setup) -> (Arc<dyn Protocol>, Setup) {
         let bare_start = || {
-            let window = self.bare.window(stage, setup)?;
+            let evaluator = self.bare.evaluator(stage, setup)?;
             let read = |node| {
-                let mut values = vec![0; window.layout(node).width()];
-                window.read(node, &mut values);
+                let mut values = vec![0; evaluator.layout(node).width()];
+                evaluator.read(node, &mut values);
                 values.into_iter().collect()
             };
             Some(stage.graph.nodes().map(read).collect())
@@ -141,8 +141,8 @@ impl Protocol for Containing {
         rules.build(stage, &setup)
     }
 
-    fn window(&self, stage: &Stage, setup: &Setup) -> Option<Box<dyn Window>> {
+    fn evaluator(&self, stage: &Stage, setup: &Setup) -> Option<Box<dyn Evaluator>> {
         let (rules, setup) = self.paired(stage, setup);
-        rules.window(stage, &setup)
+        rules.evaluator(stage, &setup)
     }
 }

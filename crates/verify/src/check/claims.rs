@@ -1,6 +1,5 @@
 //! What a check shows of the scenario's expectations, which are about its trials.
 
-use faultgap_campaign::Plan;
 use faultgap_check::{Adversary, Answer, Case, Flaw, MOST_NODES, Measure, Worst};
 use faultgap_kernel::Stop;
 use faultgap_metrics::{self as metrics, Conclusion, Kind, Metric};
@@ -8,8 +7,9 @@ use faultgap_results::{Expectation, Over, Stat};
 use faultgap_rules::{STEP, Start};
 
 use super::{
-    Claim, Counterexample, Task,
     counterexample::{of_bound, of_censoring, of_flaw},
+    judgement::Judgement,
+    task::Task,
 };
 use crate::cell::{self, Fidelity, Instance};
 
@@ -24,58 +24,6 @@ static NO_RUN: Worst = Worst {
     value: Some(0),
     case: Case { start: Vec::new(), fault: None, steps: Vec::new(), loops_from: None },
 };
-
-/// How a claim stands on the networks checked so far.
-#[derive(Clone)]
-pub struct Judgement {
-    pub conclusion: Conclusion,
-    pub cause: Option<String>,
-    /// The worst value, if it is known exactly.
-    pub worst: Option<u64>,
-    pub counterexample: Option<Counterexample>,
-}
-
-impl Judgement {
-    pub fn holds(worst: Option<u64>) -> Self {
-        Self { conclusion: Conclusion::Holds, cause: None, worst, counterexample: None }
-    }
-
-    pub fn not_shown(cause: impl Into<String>) -> Self {
-        Self { conclusion: Conclusion::NotShown, cause: Some(cause.into()), ..Self::holds(None) }
-    }
-
-    pub fn broken(worst: Option<u64>, found: Counterexample) -> Self {
-        Self {
-            conclusion: Conclusion::Broken,
-            cause: Some(found.reason.clone()),
-            worst,
-            counterexample: Some(found),
-        }
-    }
-
-    /// Where a claim is broken, no known worst value is the gravest of all.
-    fn gravity(conclusion: Conclusion, worst: Option<u64>) -> impl Ord {
-        (conclusion, conclusion == Conclusion::Broken && worst.is_none(), worst)
-    }
-
-    /// Keeps the graver of the two.
-    pub fn add(&mut self, other: Self) {
-        if Self::gravity(other.conclusion, other.worst) > Self::gravity(self.conclusion, self.worst) {
-            *self = other;
-        }
-    }
-
-    pub fn claim(&self, plan: &Plan, expectation: &Expectation) -> Claim {
-        let Self { conclusion, worst, .. } = *self;
-        Claim {
-            claim: expectation.claim(&plan.manifest),
-            conclusion,
-            holds: conclusion.holds(),
-            cause: self.cause.clone(),
-            worst,
-        }
-    }
-}
 
 /// What was found on one network.
 #[derive(Clone, Copy)]
@@ -100,7 +48,7 @@ struct Runs<'a> {
 type Shown<T> = Result<T, &'static str>;
 
 impl<'a> Evidence<'a> {
-    /// No counterexample is made that would be less grave than the judgement `so_far`.
+    /// No counterexample is made that would be less severe than the judgement `so_far`.
     pub fn judge(self, expectation: &Expectation, so_far: &Judgement) -> Judgement {
         let Some(expectation) = &expectation.on(|name| self.task.cell.size(&self.instance.graph, name))
         else {
@@ -292,8 +240,8 @@ impl<'a> Evidence<'a> {
         let exact = worst.value.filter(|_| is_exact && runs.doubt.is_none());
         if worst.value.is_none_or(|value| value as f64 > expectation.most()) {
             Self::is_breakable(runs, expectation, Stat::Max)?;
-            if Judgement::gravity(Conclusion::Broken, exact)
-                <= Judgement::gravity(so_far.conclusion, so_far.worst)
+            if Judgement::severity(Conclusion::Broken, exact)
+                <= Judgement::severity(so_far.conclusion, so_far.worst)
             {
                 return Err("a worse run is known");
             }

@@ -6,12 +6,11 @@ use faultgap_metrics::{self as metrics, Kind, Metric};
 use faultgap_rules::{STEP, Start};
 use faultgap_settings::{Duration, Value, write};
 
-use super::{Counterexample, Task};
+use super::{result::Counterexample, task::Task};
 use crate::{
     Standalone,
     cell::{self, Instance},
-    map,
-    standalone::parts::{ample_time, leaves_bits_to_chance},
+    standalone::parts::{ample_time, leaves_bits_to_chance, map},
 };
 
 /// How a scenario's run is to fail.

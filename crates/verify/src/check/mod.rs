@@ -2,52 +2,32 @@
 
 mod claims;
 mod counterexample;
+mod findings;
+mod judgement;
 mod networks;
 mod process;
 mod progress;
+mod result;
 mod survey;
-mod verdict;
+mod task;
 
-use std::num::NonZeroUsize;
-
-use faultgap_campaign::{Catalogue, Cell, Exit, Failure, Plan};
+use faultgap_campaign::{Catalogue, Exit, Failure, Plan};
 use faultgap_check::{MOST_NODES, Unfinished, Watch};
 use faultgap_rules::{Input, Start};
 use faultgap_settings::Problem;
-pub use networks::Family;
+
+pub use findings::Findings;
 use networks::networks;
 use progress::Progress;
+pub use result::{CheckResult, Claim, Counterexample};
 use survey::Survey;
-pub use verdict::{Claim, Counterexample, Findings, Verdict};
+pub use task::CheckOptions;
+use task::Task;
 
 use crate::{
     cell::{self, Instance},
-    check_limits, unfinished,
+    effort::{check_limits, on_workers, unfinished},
 };
-
-/// What a check ranges over.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct CheckOptions {
-    /// Check what follows a fault, and not what follows every start.
-    pub containment_only: bool,
-    /// Check these networks, in place of the scenario's.
-    pub family: Option<Family>,
-    /// Worker threads. By default, one for each core.
-    pub jobs: Option<NonZeroUsize>,
-    /// Leave the scenario's expectations out.
-    pub no_expect: bool,
-}
-
-/// One cell to check, and the means.
-#[derive(Clone, Copy)]
-struct Task<'a> {
-    plan: &'a Plan,
-    index: usize,
-    cell: &'a Cell,
-    catalogue: &'a Catalogue,
-    options: CheckOptions,
-    progress: &'a Progress<'a>,
-}
 
 /// A verdict for each cell. Whatever is plainly too large is refused before any is checked.
 pub fn check(
@@ -55,7 +35,7 @@ pub fn check(
     catalogue: &Catalogue,
     options: CheckOptions,
     watch: Watch,
-) -> Result<Vec<Verdict>, Failure> {
+) -> Result<Vec<CheckResult>, Failure> {
     let progress = &Progress::new(watch);
     let task = |(index, cell)| Task { plan, index, cell, catalogue, options, progress };
     let tasks: Vec<Task> = plan.cells.iter().enumerate().map(task).collect();
@@ -69,7 +49,7 @@ pub fn check(
         let verdict = largest.with_fewest_inputs(hoped, |unread| Survey::new(task, unread).of(&instances));
         verdict.map_err(|why| unfinished(plan, why))
     };
-    tasks.into_iter().zip(admitted).map(check).collect()
+    on_workers(options.jobs, || tasks.into_iter().zip(admitted).map(check).collect())
 }
 
 impl<'a> Task<'a> {

@@ -8,45 +8,20 @@ use faultgap_rules::{IdentifierChoice, Start};
 use faultgap_settings::Problem;
 use faultgap_topology::{Graph, Shape};
 
-use crate::cell::{self, Instance};
+use crate::{
+    Family,
+    cell::{self, Instance},
+};
 
 /// Beyond this many nodes, there are too many numberings or orders of identifiers to try them all.
 const MOST_NODES_IN_EVERY_ORDER: u32 = 6;
-
-/// All networks of a kind, with up to so many nodes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Family {
-    Trees(u32),
-    /// The connected ones that the protocol runs on.
-    Graphs(u32),
-}
-
-impl Family {
-    pub fn most_nodes(self) -> u32 {
-        let (Self::Trees(most) | Self::Graphs(most)) = self;
-        most
-    }
-
-    pub fn noun(self) -> &'static str {
-        if matches!(self, Self::Trees(_)) { "tree" } else { "graph" }
-    }
-
-    pub(crate) fn words(self) -> String {
-        format!("every shape of {} with up to {} nodes", self.noun(), self.most_nodes())
-    }
-
-    /// Whether it has the shape of each network that the cell's trials can have.
-    pub(crate) fn includes(self, cell: &Cell) -> bool {
-        let shape = if matches!(self, Self::Trees(_)) { Shape::Tree } else { Shape::Connected };
-        cell.source.guarantees(shape) && cell.source.node_count() <= self.most_nodes()
-    }
-}
 
 /// The first trial's network, or else one of each shape in the family.
 pub fn networks(cell: &Cell, family: Option<Family>) -> Result<Vec<Instance<'_>>, Problem> {
     let Some(family) = family else { return Ok(vec![Instance::of(cell, 0)]) };
     let (description, most, noun) = (cell.protocol.describe(), family.most_nodes(), family.noun());
-    let least = description.least_nodes.max(2);
+    // `contain` is not meant for two nodes, which cannot tell which of them is damaged.
+    let least = description.least_nodes.max(if cell.protocol.wrapper().is_some() { 3 } else { 2 });
     if most < least {
         let message = format!("needs at least {least} nodes, and --all-{noun}s has at most {most}");
         return Err(Problem::at("protocol", message));

@@ -1,19 +1,25 @@
 //! Checks a process: its invariants, in every order of events up to the bounds.
 
-use faultgap_campaign::{Failure, workers};
-use faultgap_check::Unfinished;
-use faultgap_explore::{Actors, Bounds, Event, Explored, Search, Stopped, Witness};
+use faultgap_campaign::Failure;
+use faultgap_check::{
+    Limit, Unfinished,
+    processes::{Bounds, Exploration, Explored, MOST_PLACES, Unexplored, Witness},
+};
 use faultgap_kernel::{Outcome, Time};
 use faultgap_metrics as metrics;
-use faultgap_results::Expectation;
+use faultgap_rules::actors::{Actors, Event, Stopped};
+
 use faultgap_rules::{Appointment, STEP, Start};
 use faultgap_settings::{Duration, Problem, Value, write};
 use faultgap_topology::Graph;
 
-use super::{Counterexample, Findings, Task, Verdict, claims::Judgement, networks, verdict::Orders};
+use super::{CheckResult, Counterexample, Findings, Task, findings::Orders, judgement::Judgement, networks};
 use crate::{
-    Coverage, Standalone, cell::Instance, coverage::Restriction, expectations_of, labels, map,
-    standalone::parts, unfinished,
+    Coverage, Standalone,
+    cell::Instance,
+    coverage::Restriction,
+    effort::{check_limits, unfinished},
+    standalone::parts::{self, map},
 };
 
 /// Enough for two rivals, with one crash and one copy among their messages. Each more takes many times the states.
@@ -50,10 +56,10 @@ impl Task<'_> {
             .graph
             .nodes()
             .try_for_each(|node| actors.initial(node).map(drop))
-            .map_err(|why| self.stopped(why))
+            .map_err(|why| self.stopped(Unexplored::Process(why)))
     }
 
-    pub(super) fn check_process(self, shapes: &[Instance]) -> Result<Verdict, Failure> {
+    pub(super) fn check_process(self, shapes: &[Instance]) -> Result<CheckResult, Failure> {
         let numberings = |shape| {
             if self.options.family.is_some() {
                 networks::with_every_root(shape)
@@ -65,9 +71,7 @@ impl Task<'_> {
         for instance in shapes.iter().flat_map(numberings) {
             let Explored { states, transitions, depth, witness } = self.explore(&instance)?;
             let orders = Orders { explored: states, transitions, depth, bounds: self.bounds() };
-            let findings = Findings::of_process(instance.graph.node_count(), orders);
-            let same_size = by_size.pop_if(|last| last.nodes == findings.nodes);
-            by_size.extend(same_size.into_iter().chain([findings]).reduce(Findings::merge));
+            Findings::of_process(instance.graph.node_count(), orders).add_to(&mut by_size);
             if let Some(witness) = witness {
                 found = Some(self.counterexample(&instance, &witness)?);
                 break;
@@ -78,20 +82,18 @@ impl Task<'_> {
 
     fn explore(self, instance: &Instance) -> Result<Explored, Failure> {
         let in_order = self.cell.trial.links.keep_order(&instance.graph);
-        let search = Search {
+        let search = Exploration {
             graph: &instance.graph,
             actors: &|| instance.actors().expect("the process was admitted"),
             keeps_order: &|link| in_order[link as usize],
             bounds: self.bounds(),
-            most_states: self.plan.limits.states,
-            most_transitions: self.plan.limits.transitions,
-            jobs: workers(self.options.jobs),
+            limits: check_limits(self.plan),
             watch: &self.progress.of_part(),
         };
         search.run().map_err(|why| self.stopped(why))
     }
 
-    fn stopped(self, why: Stopped) -> Failure {
+    fn stopped(self, why: Unexplored) -> Failure {
         let ran_out = |limit: &str, most: u64, steps: u32| {
             let message = format!(
                 "runs of up to {steps} steps pass the limit of {most} {limit}, so the check shows nothing"
@@ -101,21 +103,23 @@ impl Task<'_> {
             ))
         };
         match why {
-            Stopped::TooLarge(most) => {
+            Unexplored::TooLarge => {
                 let message = format!(
-                    "a process is checked only where the nodes and twice the edges are at most {most}"
+                    "a process is checked only where the nodes and twice the edges are at most {MOST_PLACES}"
                 );
                 self.plan.explain(
                     Problem::at("topology", message).hint("use fewer nodes, or try `faultgap search`"),
                 )
             }
-            Stopped::States(steps) => ran_out("states", self.plan.limits.states, steps),
-            Stopped::Transitions(steps) => ran_out("transitions", self.plan.limits.transitions, steps),
-            Stopped::Refused(reason) => self
+            Unexplored::RanOut(Limit::States, steps) => ran_out("states", self.plan.limits.states, steps),
+            Unexplored::RanOut(Limit::Transitions, steps) => {
+                ran_out("transitions", self.plan.limits.transitions, steps)
+            }
+            Unexplored::Process(Stopped::Refused(reason)) => self
                 .plan
                 .explain(Problem::at("protocol", reason).hint("use `faultgap run` or `faultgap search`")),
-            Stopped::Failed(reason) => Failure::could_not_finish(reason),
-            Stopped::Interrupted => unfinished(self.plan, Unfinished::Interrupted),
+            Unexplored::Process(Stopped::Failed(reason)) => Failure::could_not_finish(reason),
+            Unexplored::Interrupted => unfinished(self.plan, Unfinished::Interrupted),
         }
     }
 
@@ -150,8 +154,8 @@ impl Task<'_> {
         Ok(Counterexample { reason, file: None, trace: witness.trace(graph, &*actors), note: None, scenario })
     }
 
-    fn verdict_on_process(self, by_size: Vec<Findings>, found: Option<Counterexample>) -> Verdict {
-        let (Self { plan, cell, index, options, .. }, description) = (self, self.cell.protocol.describe());
+    fn verdict_on_process(self, by_size: Vec<Findings>, found: Option<Counterexample>) -> CheckResult {
+        let (Self { cell, options, .. }, description) = (self, self.cell.protocol.describe());
         let covers = Coverage::of_process(cell, options.family, self.bounds());
         let nodes = cell.source.node_count();
         let restrictions = [
@@ -168,7 +172,7 @@ impl Task<'_> {
         let bounded = format!("runs with {}", self.bounds());
         let proved_only_for: Vec<_> =
             [bounded].into_iter().chain(restrictions.into_iter().flatten().map(Restriction::words)).collect();
-        let mut whole = match found {
+        let whole = match found {
             Some(found) => Judgement::broken(None, found),
             None if description.invariants.is_empty() => {
                 Judgement::not_shown("the process has no invariant to check")
@@ -176,35 +180,10 @@ impl Task<'_> {
             None => Judgement::holds(None),
         };
         let properties = (!description.invariants.is_empty()).then_some(whole.conclusion);
-        let judge = |expectation: &Expectation| {
-            Judgement::not_shown("a bounded check of a process does not cover the scenario's trials")
-                .claim(plan, expectation)
-        };
-        let expectations: Vec<_> =
-            expectations_of(plan, index).filter(|_| !options.no_expect).map(judge).collect();
-        if let Some(first) = expectations.first().filter(|_| whole.conclusion.holds()) {
-            whole = Judgement::not_shown(format!(
-                "{}: {}",
-                first.claim,
-                first.cause.as_deref().unwrap_or_default()
-            ));
-        }
-        Verdict {
-            cell: labels(plan, index),
-            protocol: cell.written["protocol"].clone(),
-            daemon: None,
-            passed: whole.conclusion.holds(),
-            conclusion: whole.conclusion,
-            cause: whole.cause,
-            covers,
-            proved_only_for,
-            findings: by_size.iter().cloned().reduce(Findings::merge).expect("there is a network"),
-            by_size: if options.family.is_some() { by_size } else { Vec::new() },
-            properties,
-            expectations,
-            counterexample: whole.counterexample,
-            notes: Vec::new(),
-        }
+        let unproved =
+            Judgement::not_shown("a bounded check of a process does not cover the scenario's trials");
+        let claims = self.expectations().map(|expectation| (expectation, unproved.clone())).collect();
+        CheckResult { proved_only_for, properties, ..self.result(whole, claims, by_size, covers) }
     }
 }
 

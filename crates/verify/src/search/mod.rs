@@ -2,8 +2,8 @@
 
 mod steer;
 
-use faultgap_campaign::{Failure, Plan, workers};
-use faultgap_check::{Unfinished, in_parallel};
+use faultgap_campaign::{Failure, Plan};
+use faultgap_check::Unfinished;
 use faultgap_kernel::{Outcome, TrialResult};
 use faultgap_metrics as metrics;
 use faultgap_settings::{Mapping, Problem, Value, canonical};
@@ -13,8 +13,9 @@ pub(crate) use steer::steer;
 
 use crate::{
     Coverage, Effort, Standalone,
-    bounded::{self, Bounds, Ran},
-    map,
+    bounded::{self, BoundedRun, Cutoff},
+    effort::{in_parallel, on_workers, unfinished},
+    standalone::parts::map,
 };
 
 /// How a search went about it.
@@ -69,6 +70,10 @@ fn rank(plan: &Plan, trial: u64, metric: &str, graph: &Graph, result: &TrialResu
 
 /// The trial with the largest `metric` in each cell that has one. The cells share the budget.
 pub fn search(plan: &Plan, metric: &str, effort: Effort) -> Result<Vec<Found>, Failure> {
+    on_workers(effort.jobs, || search_cells(plan, metric, effort))
+}
+
+fn search_cells(plan: &Plan, metric: &str, effort: Effort) -> Result<Vec<Found>, Failure> {
     if plan.manifest.metric_index(metric).is_none() {
         return Err(Problem::unknown(
             "metric",
@@ -81,8 +86,8 @@ pub fn search(plan: &Plan, metric: &str, effort: Effort) -> Result<Vec<Found>, F
     for (index, cell) in plan.cells.iter().enumerate() {
         let budget = effort.budget_for(cell) / plan.cells.len() as u64;
         let trial = index as u64 * plan.manifest.trials;
-        let Ran { graph, result: first, .. } =
-            bounded::run(cell, 0, Bounds { work: budget / 8, ..Bounds::NONE });
+        let BoundedRun { graph, result: first, .. } =
+            bounded::run(cell, 0, Cutoff { work: budget / 8, ..Cutoff::NONE });
         let is_settled = first.record.get(&metrics::SETTLED) == Some(1.0);
         if is_settled
             && cell.trial.faults.len() == first.episodes.len()
@@ -93,13 +98,11 @@ pub fn search(plan: &Plan, metric: &str, effort: Effort) -> Result<Vec<Found>, F
         let budget = if cell.protocol.describe().invariants.is_empty() { budget } else { budget / 2 };
         let (method, exact, mut scenario) = match breaking(plan, trial, metric, budget, effort)? {
             Some((method, scenario)) => (method, None, scenario),
-            None => {
-                match steer(plan, cell, metric, budget, effort).map_err(|why| crate::unfinished(plan, why))? {
-                    Some((scenario, None)) => (Method::Guided, None, scenario),
-                    Some((scenario, exact)) => (Method::Exhaustive, exact, scenario),
-                    None => (Method::Sampled, None, sample(plan, trial, metric, budget, effort)?),
-                }
-            }
+            None => match steer(plan, cell, metric, budget, effort).map_err(|why| unfinished(plan, why))? {
+                Some((scenario, None)) => (Method::Guided, None, scenario),
+                Some((scenario, exact)) => (Method::Exhaustive, exact, scenario),
+                None => (Method::Sampled, None, sample(plan, trial, metric, budget, effort)?),
+            },
         };
         let name = format!("{}-worst-{metric}", plan.manifest.name);
         let description = format!("Written by faultgap search: the largest {metric} that it found.");
@@ -113,7 +116,7 @@ pub fn search(plan: &Plan, metric: &str, effort: Effort) -> Result<Vec<Found>, F
         }
         let is_found = rank > f64::NEG_INFINITY;
         found.extend(is_found.then(|| Found {
-            cell: crate::labels(plan, index),
+            cell: crate::cell::labels(plan, index),
             best,
             censored,
             violated: if let Outcome::Violated(name) = result.outcome { Some(name) } else { None },
@@ -141,8 +144,8 @@ fn breaking(
     let (cell, _) = plan.locate(trial);
     if cell.protocol.describe().invariants.is_empty() {
         return Ok(None);
-    } else if let Some(scenario) = steer::shortest_violation(plan, cell, budget / 2, effort)
-        .map_err(|why| crate::unfinished(plan, why))?
+    } else if let Some(scenario) =
+        steer::shortest_violation(plan, cell, budget / 2, effort).map_err(|why| unfinished(plan, why))?
     {
         return Ok(Some((Method::Exhaustive, scenario)));
     }
@@ -163,8 +166,8 @@ fn sample(plan: &Plan, trial: u64, metric: &str, budget: u64, effort: Effort) ->
     const SLACK: u64 = 4;
     let (mut best, mut spent, mut longest, mut next) = (None::<(f64, u64, bool)>, 0, 0, 0_u64);
     let run = |replicate: u64, work: u64| {
-        let Ran { graph, result, work, is_cut } =
-            bounded::run(cell, replicate, Bounds { work, ..Bounds::NONE });
+        let BoundedRun { graph, result, work, is_cut } =
+            bounded::run(cell, replicate, Cutoff { work, ..Cutoff::NONE });
         match &result.outcome {
             Outcome::Error(reason) => {
                 Err(Failure::could_not_finish(format!("replicate {replicate} failed: {reason}")))
@@ -180,7 +183,7 @@ fn sample(plan: &Plan, trial: u64, metric: &str, budget: u64, effort: Effort) ->
             break;
         }
         next += batch.len() as u64;
-        let runs = in_parallel(workers(effort.jobs), &batch, |&replicate| run(replicate, share));
+        let runs = in_parallel(&batch, |&replicate| run(replicate, share));
         let runs: Vec<_> = runs.into_iter().collect::<Result<_, _>>()?;
         spent += runs.iter().map(|(_, work, _)| work).sum::<u64>();
         for (replicate, (mut rank, mut work, mut is_cut)) in batch.into_iter().zip(runs) {
@@ -195,7 +198,7 @@ fn sample(plan: &Plan, trial: u64, metric: &str, budget: u64, effort: Effort) ->
             best = best.filter(|&(best, ..)| best >= rank).or(Some((rank, replicate, is_cut)));
         }
         if !(effort.watch)(spent, budget) {
-            return Err(crate::unfinished(plan, Unfinished::Interrupted));
+            return Err(unfinished(plan, Unfinished::Interrupted));
         }
     }
     let (_, replicate, is_cut) = best.expect("the first trial counts");

@@ -1,10 +1,10 @@
 //! Plays the daemon and the fault, where the cell leaves nothing else to chance.
 
-use faultgap_campaign::{Cell, Plan, workers};
+use faultgap_campaign::{Cell, Plan};
 use faultgap_check::{
-    Beginning, Breach, LegitimateStarts, Limits, Means, Measure, Properties, Question, Unfinished, Worst,
+    Beginning, Breach, LegitimateStarts, Limits, Measure, Properties, Question, Resources, Unfinished, Worst,
     properties,
-    search::{Hunt, Origin},
+    search::{GuidedSearch, Origin},
 };
 use faultgap_kernel::Record;
 use faultgap_metrics::{self as metrics, Metric};
@@ -14,8 +14,8 @@ use faultgap_settings::{Duration, Value, write};
 use crate::{
     Coverage, Effort, Standalone,
     cell::{self, Fidelity, Instance},
-    check_limits,
     coverage::{Restriction, is_narrowed},
+    effort::check_limits,
     standalone::parts::{self, leaves_bits_to_chance},
 };
 
@@ -82,19 +82,19 @@ pub fn steer(
     {
         return Ok(Some((scenario, Some(covers.clone()))));
     }
-    let hunt = Hunt {
+    let guided = GuidedSearch {
         machine: &|replicate| Instance::of(cell, replicate).machine(&cell.setup.start),
         most_steps: MOST_STEPS.min(cell.trial.horizon / STEP),
         key: cell.key(0).named("search"),
-        jobs: workers(effort.jobs),
+
         origin,
         measure,
         budget,
     };
-    let hunted = hunt.run(effort.watch)?;
-    let is_worse = |worst: &Worst| hunted.1.value.is_some_and(|value| worst.value > Some(value));
+    let searched = guided.run(effort.watch)?;
+    let is_worse = |worst: &Worst| searched.1.value.is_some_and(|value| worst.value > Some(value));
     let checked = exhaustive.map(|(worst, _)| worst).filter(is_worse);
-    let (replicate, worst) = checked.map_or(hunted, |worst| (0, worst));
+    let (replicate, worst) = checked.map_or(searched, |worst| (0, worst));
     Ok(Some((scenario(replicate, &worst).0, None)))
 }
 
@@ -112,21 +112,17 @@ pub fn shortest_violation(
     let limits = check_limits(plan);
     let limits =
         Limits { states: limits.states.min(budget / 16), transitions: limits.transitions.min(budget) };
-    let means = Means {
-        machine: &|| instance.machine(&Start::default()),
-        limits,
-        jobs: workers(effort.jobs),
-        watch: effort.watch,
-    };
+    let resources =
+        Resources { machine: &|| instance.machine(&Start::default()), limits, watch: effort.watch };
     let first = [instance.machine(&cell.setup.start).row().to_vec()];
     let beginning = match (&cell.setup.start, &faults) {
         (Start::Random { .. }, _) => Beginning::Anywhere,
         (_, Some(faults)) => Beginning::Struck(&first, faults),
         (_, None) => Beginning::At(&first),
     };
-    match properties(beginning, means) {
+    match properties(beginning, resources) {
         Ok(Properties { breach: Some((Breach::Invariant(_), case)), .. }) => {
-            let alone = Standalone::of_case(plan, &instance, &(means.machine)(), &case);
+            let alone = Standalone::of_case(plan, &instance, &(resources.machine)(), &case);
             let horizon = Duration(STEP * (case.steps.len() as u64 + 1));
             Ok(Some(
                 alone.with("stop", "horizon").with("horizon", write(&horizon)).with("measure", Value::Null),
@@ -167,10 +163,10 @@ fn exhaust(
             .then(|| LegitimateStarts::of(instance.machine_without(unread, &Start::default()), effort.watch));
         let starts = starts.transpose()?;
         let question = Question {
-            means: Means {
+            resources: Resources {
                 machine: &|| instance.machine_without(unread, &Start::default()),
                 limits,
-                jobs: workers(effort.jobs),
+
                 watch: effort.watch,
             },
             stabilization: faults.is_none(),

@@ -8,14 +8,14 @@ use faultgap_rules::{STEP, Start};
 use faultgap_settings::{Duration, Value, write};
 use faultgap_topology::NodeId;
 
-use super::{pin, provoke::Specimen};
+use super::{pin, reproduce::FailingTrial};
 use crate::{Standalone, cell::Instance};
 
 /// The written scenario goes round its cycle this many times.
 const LAPS: u64 = 10;
 
 /// A scenario that only goes round the trial's shortest cycle, and the cycle in words.
-pub fn of(best: &Specimen) -> Option<(Standalone, Vec<String>)> {
+pub fn of(best: &FailingTrial) -> Option<(Standalone, Vec<String>)> {
     let instance = Instance::of(best.cell(), best.replicate);
     let mut machine = instance.try_machine(None, &Start::default()).ok()?;
     let case = shortest(best, &mut machine)?;
@@ -26,7 +26,7 @@ pub fn of(best: &Specimen) -> Option<(Standalone, Vec<String>)> {
     Some((scenario.with("first_replicate", Value::Null), case.trace(&mut machine)))
 }
 
-fn shortest(best: &Specimen, machine: &mut Machine) -> Option<Case> {
+fn shortest(best: &FailingTrial, machine: &mut Machine) -> Option<Case> {
     let (mut row, mut writes) = (machine.row().to_vec(), Vec::new());
     for (time, happening) in pin::first_happenings(best)? {
         match happening {

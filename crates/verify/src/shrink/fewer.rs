@@ -5,10 +5,10 @@ use std::ops::Range;
 use faultgap_campaign::lookup;
 use faultgap_settings::{Value, inline, read};
 
-use super::provoke::Specimen;
+use super::reproduce::FailingTrial;
 use crate::Standalone;
 
-pub fn scenarios(best: &Specimen) -> impl Iterator<Item = Standalone> {
+pub fn scenarios(best: &FailingTrial) -> impl Iterator<Item = Standalone> {
     let scenario = &best.scenario;
     let count = |key: &str| lookup(&scenario.tree, key).and_then(Value::as_sequence).map_or(0, Vec::len);
     let (mut lowered, mut dropped) = (Vec::new(), vec!["network".to_owned()]);
@@ -40,7 +40,7 @@ pub fn stretches(count: usize) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// A fault's draws follow its name, so a later one keeps the numbered name that it would otherwise lose.
-fn without_faults(best: &Specimen, gone: Range<usize>) -> Standalone {
+fn without_faults(best: &FailingTrial, gone: Range<usize>) -> Standalone {
     let (mut scenario, cell) = (best.scenario.clone(), best.cell());
     let kind = |fault: usize| &cell.resolved["faults"][fault]["kind"];
     for (later, fault) in cell.trial.faults.iter().enumerate().skip(gone.end) {
@@ -59,7 +59,7 @@ pub fn below(value: u64) -> impl Iterator<Item = u64> {
     std::iter::successors((value > 1).then_some(1), next)
 }
 
-fn lower(best: &Specimen, key: String) -> impl Iterator<Item = Standalone> {
+fn lower(best: &FailingTrial, key: String) -> impl Iterator<Item = Standalone> {
     let (scenario, counted) = (&best.scenario, key.strip_suffix("count").map(str::to_owned));
     let written = lookup(&scenario.tree, &key).and_then(|value| read(value).ok());
     // A fault that repeats up to the horizon has no count yet.
@@ -74,7 +74,7 @@ fn lower(best: &Specimen, key: String) -> impl Iterator<Item = Standalone> {
 }
 
 /// Without the names that only kept the draws as they were.
-pub fn nameless(best: &Specimen) -> Option<Standalone> {
+pub fn nameless(best: &FailingTrial) -> Option<Standalone> {
     let mut scenario = best.scenario.clone();
     for fault in (0..best.scenario.faults().len()).filter(|&fault| best.scenario.faults()[fault].is_mapping())
     {

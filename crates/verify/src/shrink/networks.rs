@@ -8,9 +8,12 @@ use faultgap_topology::{Graph, NodeId, Shape};
 
 use super::{
     fewer::below,
-    provoke::{Prover, Specimen},
+    reproduce::{FailingTrial, Reproducer},
 };
-use crate::{Standalone, map, standalone::parts::edges};
+use crate::{
+    Standalone,
+    standalone::parts::{edges, map},
+};
 
 /// Single nodes and edges are taken out of networks of up to this many edges.
 const SMALL: u32 = 64;
@@ -24,12 +27,12 @@ pub fn family(graph: &Graph, needed: Shape) -> Shape {
     narrowest.filter(|_| matches!(needed, Shape::Any | Shape::Connected)).unwrap_or(needed)
 }
 
-pub fn smaller(best: &Specimen) -> impl Iterator<Item = Standalone> {
+pub fn smaller(best: &FailingTrial) -> impl Iterator<Item = Standalone> {
     resized(best).chain(merged(best)).flat_map(|smaller| [Some(smaller.clone()), unnamed(smaller)]).flatten()
 }
 
 /// The same generator with lower numbers. A protocol's usual network counts as written.
-fn resized(best: &Specimen) -> impl Iterator<Item = Standalone> {
+fn resized(best: &FailingTrial) -> impl Iterator<Item = Standalone> {
     let usual = &best.cell().resolved["topology"];
     let is_written = !best.scenario.tree["topology"].is_null();
     let scenario =
@@ -56,7 +59,7 @@ fn unnamed(mut scenario: Standalone) -> Option<Standalone> {
 
 /// The network with only some nodes, or without an edge. Each other node merges into the nearest that is kept, so a
 /// tree stays a tree and a ring a ring.
-fn merged(best: &Specimen) -> impl Iterator<Item = Standalone> {
+fn merged(best: &FailingTrial) -> impl Iterator<Item = Standalone> {
     let graph = best.graph();
     let mut victims: Vec<NodeId> =
         best.ran.result.episodes.iter().flat_map(|episode| &episode.victims).copied().collect();
@@ -84,7 +87,7 @@ fn merged(best: &Specimen) -> impl Iterator<Item = Standalone> {
     })
 }
 
-impl Prover<'_> {
+impl Reproducer<'_> {
     /// Plans a scenario with a smaller network, once the settings that no longer fit it have been cut down.
     pub fn fit(&mut self, mut scenario: Standalone) -> Option<(Standalone, Plan)> {
         for _ in 0..MOST_REPAIRS {

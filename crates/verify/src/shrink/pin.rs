@@ -10,10 +10,10 @@ use faultgap_metrics as metrics;
 use faultgap_rules::{Daemon, Execution, Start};
 use faultgap_settings::Value;
 
-use super::{fewer::stretches, provoke::Specimen};
+use super::{fewer::stretches, reproduce::FailingTrial};
 use crate::{
     Standalone,
-    bounded::{self, Bounds},
+    bounded::{self, Cutoff},
     standalone::parts::{self, name},
 };
 
@@ -31,23 +31,23 @@ pub fn free_daemon(cell: &Cell) -> Option<Adversary> {
 }
 
 /// What the trial does with its first [`MOST_WORK`].
-pub fn first_happenings(best: &Specimen) -> Option<Vec<(Time, Happening)>> {
-    let (trace, bounds) = (Trace::keeping(usize::MAX), Bounds { work: MOST_WORK, ..Bounds::NONE });
+pub fn first_happenings(best: &FailingTrial) -> Option<Vec<(Time, Happening)>> {
+    let (trace, cutoff) = (Trace::keeping(usize::MAX), Cutoff { work: MOST_WORK, ..Cutoff::NONE });
     (best.size.nodes as usize <= MOST_LISTED).then_some(())?;
-    bounded::watch(best.cell(), best.replicate, bounds, trace.clone(), Box::new(|_| {}));
+    bounded::watch(best.cell(), best.replicate, cutoff, trace.clone(), Box::new(|_| {}));
     Some(trace.take())
 }
 
-fn happenings(best: &Specimen) -> Option<Vec<(Time, Happening)>> {
+fn happenings(best: &FailingTrial) -> Option<Vec<(Time, Happening)>> {
     (best.ran.work <= MOST_WORK).then(|| first_happenings(best))?
 }
 
-pub fn network(best: &Specimen) -> Option<Standalone> {
+pub fn network(best: &FailingTrial) -> Option<Standalone> {
     let is_drawn = !best.cell().source.is_fixed() && best.size.nodes as usize <= MOST_LISTED;
     is_drawn.then(|| best.scenario.with("topology", parts::edges(best.graph(), best.graph().edges())))
 }
 
-pub fn victims(best: &Specimen) -> Option<Standalone> {
+pub fn victims(best: &FailingTrial) -> Option<Standalone> {
     let (mut pinned, cell) = (best.scenario.clone(), best.cell());
     for episode in &best.ran.result.episodes {
         let is_once = cell.trial.faults[episode.fault].schedule.count == Some(1);
@@ -63,7 +63,7 @@ pub fn victims(best: &Specimen) -> Option<Standalone> {
 }
 
 /// The start of the trial, or for one with no faults its configuration at a later time.
-fn states_at(best: &Specimen, happenings: &[(Time, Happening)], time: Time) -> Value {
+fn states_at(best: &FailingTrial, happenings: &[(Time, Happening)], time: Time) -> Value {
     let mut states = vec![Value::Null; best.size.nodes as usize];
     for (at, happening) in happenings {
         match happening {
@@ -79,14 +79,14 @@ fn states_at(best: &Specimen, happenings: &[(Time, Happening)], time: Time) -> V
     parts::states(states.into_iter())
 }
 
-pub fn start(best: &Specimen) -> Option<Standalone> {
+pub fn start(best: &FailingTrial) -> Option<Standalone> {
     let is_drawn =
         matches!(best.cell().setup.start, Start::Random { .. }) || crate::cell::daemon(best.cell()).is_some();
     Some(best.scenario.with("start", states_at(best, &is_drawn.then(|| happenings(best))??, 0)))
 }
 
 /// The movers of each step, and its time.
-fn steps(best: &Specimen, happenings: &[(Time, Happening)], adversary: Adversary) -> Vec<(Time, Value)> {
+fn steps(best: &FailingTrial, happenings: &[(Time, Happening)], adversary: Adversary) -> Vec<(Time, Value)> {
     let moves = happenings.iter().filter_map(|(at, happening)| match happening {
         Happening::Move { node, .. } => Some((*at, name(best.graph(), *node))),
         _ => None,
@@ -104,14 +104,14 @@ fn steps(best: &Specimen, happenings: &[(Time, Happening)], adversary: Adversary
     moves.collect::<Vec<_>>().chunk_by(|a, b| a.0 == b.0).take(counted).map(step).collect()
 }
 
-pub fn schedule(best: &Specimen) -> Option<Standalone> {
+pub fn schedule(best: &FailingTrial) -> Option<Standalone> {
     let adversary = free_daemon(best.cell()).filter(|&adversary| adversary != Adversary::Synchronous)?;
     let steps = steps(best, &happenings(best)?, adversary).into_iter().map(|(_, step)| step);
     Some(best.scenario.with("execution", parts::schedule(adversary, steps.collect())))
 }
 
 /// Scenarios that start later in the same run, or leave out some of its steps.
-pub fn shorter(best: &Specimen) -> impl Iterator<Item = Standalone> {
+pub fn shorter(best: &FailingTrial) -> impl Iterator<Item = Standalone> {
     let cell = best.cell();
     let (happenings, adversary) =
         happenings(best).zip(free_daemon(cell)).unwrap_or((Vec::new(), Adversary::Central));

@@ -7,29 +7,37 @@ use faultgap_kernel::{Outcome, Time};
 use faultgap_settings::Value;
 
 use super::{
-    Keep, Size, cycle, fewer, networks, pin,
-    provoke::{Patience, Prover, Specimen},
+    cycle, fewer, networks, pin,
+    reproduce::{FailingTrial, Reproducer, Retries},
+    size::Size,
     strikes,
     symptom::Symptom,
     times,
 };
 use crate::Standalone;
+use crate::effort::unfinished;
 
 /// Few replicates at first, and more once those find nothing.
-const ROUNDS: [Patience; 2] = [Patience::tries(14), Patience::tries(500)];
+const ROUNDS: [Retries; 2] = [Retries::tries(14), Retries::tries(500)];
 /// The failures from which their rarity is judged.
 const RECURRENCES: u64 = 3;
 /// A rare failure is sought for this many times the work that it took to come again.
-const PERSEVERANCE: u64 = 12;
+const RETRY_FACTOR: u64 = 12;
 /// The daemon is steered on at most this many smaller networks.
 const STEERED: usize = 12;
 
 type Done = Result<(), Failure>;
 type Stage<S> = fn(&mut S) -> Done;
 
+/// What a shrinking leaves as it is.
+#[derive(Clone, Copy, Default)]
+pub struct Keep {
+    pub topology: bool,
+}
+
 pub struct Shrinker<'a> {
-    pub prover: Prover<'a>,
-    pub best: Specimen,
+    pub reproducer: Reproducer<'a>,
+    pub best: FailingTrial,
     pub keep: Keep,
     pub cycle: Vec<String>,
 }
@@ -44,72 +52,75 @@ impl Shrinker<'_> {
             (85, Self::steered),
             (100, Self::single_strikes),
         ];
-        let budget = self.prover.budget;
+        let budget = self.reproducer.budget;
         for (percent, stage) in stages {
             // Enough is held back to write out the result.
             let held_back = (budget / 16).max(4 * self.best.ran.work + 20_000).min(budget / 2);
-            self.prover.ceiling = (budget - held_back) / 100 * percent;
+            self.reproducer.ceiling = (budget - held_back) / 100 * percent;
             stage(self)?;
         }
-        self.prover.ceiling = budget;
+        self.reproducer.ceiling = budget;
         self.written_out()
     }
 
     fn is_fatal(&self) -> bool {
-        matches!(self.prover.symptom, Symptom::Fatal(_))
+        matches!(self.reproducer.symptom, Symptom::Fatal(_))
     }
 
     /// Says whether there was one.
-    fn adopt(&mut self, found: Option<Specimen>) -> bool {
+    fn adopt(&mut self, found: Option<FailingTrial>) -> bool {
         found.map(|found| self.best = found).is_some()
     }
 
     /// The work that the best scenario takes to fail again with other draws, and some times over.
-    fn perseverance(&mut self) -> Result<u64, Failure> {
-        let Self { prover, best, .. } = self;
-        let (began, most) = (prover.spent, prover.budget / 8);
-        let (mut latest, mut count) = (None::<Specimen>, 0);
+    fn retry_work(&mut self) -> Result<u64, Failure> {
+        let Self { reproducer, best, .. } = self;
+        let (began, most) = (reproducer.spent, reproducer.budget / 8);
+        let (mut latest, mut count) = (None::<FailingTrial>, 0);
         while count < RECURRENCES {
             let (last, work) =
-                (latest.as_ref().unwrap_or(best), (most / 2).saturating_sub(prover.spent - began));
-            let patience = Patience { work, ..Patience::NONE };
-            let found =
-                prover.provoke_planned(best.scenario.clone(), best.plan.clone(), last, patience, |size| {
-                    size != last.size
-                })?;
+                (latest.as_ref().unwrap_or(best), (most / 2).saturating_sub(reproducer.spent - began));
+            let retries = Retries { work, ..Retries::NONE };
+            let found = reproducer.reproduce_planned(
+                best.scenario.clone(),
+                best.plan.clone(),
+                last,
+                retries,
+                |size| size != last.size,
+            )?;
             let Some(found) = found else { break };
             (latest, count) = (Some(found), count + 1);
         }
         // A trial that draws nothing is the same in every replicate.
-        let is_drawn = count > 0 || prover.spent - began >= most / 4;
-        Ok(if is_drawn { (PERSEVERANCE * (prover.spent - began) / count.max(1)).min(most) } else { 0 })
+        let is_drawn = count > 0 || reproducer.spent - began >= most / 4;
+        Ok(if is_drawn { (RETRY_FACTOR * (reproducer.spent - began) / count.max(1)).min(most) } else { 0 })
     }
 
     fn fewer_nodes(&mut self) -> Done {
         while self.smaller_network(ROUNDS[0], &mut None)? {}
-        let work = if self.keep.topology { 0 } else { self.perseverance()? };
+        let work = if self.keep.topology { 0 } else { self.retry_work()? };
         // A failure that hangs on timing seldom survives the loss of a node, so each size gets one long search.
         let mut searched = Some(BTreeSet::new());
-        while self.smaller_network(Patience { work, ..ROUNDS[1] }, &mut searched)? {}
+        while self.smaller_network(Retries { work, ..ROUNDS[1] }, &mut searched)? {}
         Ok(())
     }
 
     /// Takes the first smaller network that fails. Those of a size that has been `searched` are passed over.
     fn smaller_network(
         &mut self,
-        patience: Patience,
+        retries: Retries,
         searched: &mut Option<BTreeSet<u32>>,
     ) -> Result<bool, Failure> {
-        let Self { prover, best, keep, .. } = self;
+        let Self { reproducer, best, keep, .. } = self;
         let is_smaller = |size: Size| (size.nodes, size.edges) < (best.size.nodes, best.size.edges);
         let mut found = None;
         for scenario in networks::smaller(best).take_while(|_| !keep.topology) {
-            if found.is_some() || !prover.afford(best.size.edges.into()) {
+            if found.is_some() || !reproducer.afford(best.size.edges.into()) {
                 break;
             }
-            let Some((scenario, plan)) = prover.fit(scenario) else { continue };
+            let Some((scenario, plan)) = reproducer.fit(scenario) else { continue };
             if searched.as_mut().is_none_or(|sizes| sizes.insert(plan.cells[0].source.node_count())) {
-                found = prover.provoke_planned(scenario, plan.into(), best, patience, is_smaller)?;
+                found = reproducer.reproduce_planned(scenario, plan.into(), best, retries, is_smaller)?;
             }
         }
         Ok(self.adopt(found))
@@ -118,14 +129,14 @@ impl Shrinker<'_> {
     /// Takes the first of the `scenarios` that fails, with a size that is `wanted` beside the best one.
     fn first_of(
         &mut self,
-        scenarios: impl for<'a> FnOnce(&'a Specimen) -> Box<dyn Iterator<Item = Standalone> + 'a>,
-        patience: Patience,
+        scenarios: impl for<'a> FnOnce(&'a FailingTrial) -> Box<dyn Iterator<Item = Standalone> + 'a>,
+        retries: Retries,
         wanted: fn(Size, Size) -> bool,
     ) -> Result<bool, Failure> {
-        let (Self { prover, best, .. }, mut found) = (&mut *self, None);
+        let (Self { reproducer, best, .. }, mut found) = (&mut *self, None);
         for scenario in scenarios(best) {
-            found = prover.provoke(scenario, best, patience, |size| wanted(size, best.size))?;
-            if found.is_some() || !prover.afford(100) {
+            found = reproducer.reproduce(scenario, best, retries, |size| wanted(size, best.size))?;
+            if found.is_some() || !reproducer.afford(100) {
                 break;
             }
         }
@@ -135,25 +146,25 @@ impl Shrinker<'_> {
     fn try_one(
         &mut self,
         scenario: Option<Standalone>,
-        patience: Patience,
+        retries: Retries,
         wanted: fn(Size, Size) -> bool,
     ) -> Result<bool, Failure> {
-        self.first_of(|_| Box::new(scenario.into_iter()), patience, wanted)
+        self.first_of(|_| Box::new(scenario.into_iter()), retries, wanted)
     }
 
     /// Other replicates may fail sooner. One that has not failed by then can be given up, which makes each cheaper.
     fn sooner(&mut self) -> Done {
         if self.is_fatal() {
-            let work = self.perseverance()?;
+            let work = self.retry_work()?;
             for (part, work) in [(8, work / 3), (1, work)] {
-                let patience =
-                    |best: &Specimen| Patience { work, until: best.size.time / part + 1, ..ROUNDS[1] };
-                while self.try_one(Some(self.best.scenario.clone()), patience(&self.best), smaller)? {}
+                let retries =
+                    |best: &FailingTrial| Retries { work, until: best.size.time / part + 1, ..ROUNDS[1] };
+                while self.try_one(Some(self.best.scenario.clone()), retries(&self.best), smaller)? {}
             }
         }
         // A count that is too high by the horizon may be so long before it.
         let column = |plan: &faultgap_campaign::Plan| {
-            let bound = self.prover.symptom.excess()?;
+            let bound = self.reproducer.symptom.excess()?;
             plan.manifest.column(bound.over, &bound.metric).ok().copied()
         };
         let is_ongoing = self.best.cell().trial.ongoing.is_some();
@@ -170,10 +181,10 @@ impl Shrinker<'_> {
     }
 
     fn less_of_everything(&mut self) -> Done {
-        for patience in ROUNDS {
-            while self.smaller_network(patience, &mut None)?
-                || self.first_of(|best| Box::new(fewer::scenarios(best)), patience, smaller)?
-                || self.try_one(Some(self.best.scenario.clone()), patience, smaller)?
+        for retries in ROUNDS {
+            while self.smaller_network(retries, &mut None)?
+                || self.first_of(|best| Box::new(fewer::scenarios(best)), retries, smaller)?
+                || self.try_one(Some(self.best.scenario.clone()), retries, smaller)?
             {}
         }
         Ok(())
@@ -181,51 +192,51 @@ impl Shrinker<'_> {
 
     /// A smaller network may pass a bound only under a rare schedule, which a search can find and chance cannot.
     fn steered(&mut self) -> Done {
-        let (Self { prover, best, keep, .. }, mut found) = (&mut *self, None);
+        let (Self { reproducer, best, keep, .. }, mut found) = (&mut *self, None);
         let is_free = pin::free_daemon(best.cell()).is_some() && !keep.topology;
-        let Some(bound) = prover.symptom.excess().filter(|_| is_free).cloned() else { return Ok(()) };
-        let (share, mut steered) = (prover.budget / 100, 0);
+        let Some(bound) = reproducer.symptom.excess().filter(|_| is_free).cloned() else { return Ok(()) };
+        let (share, mut steered) = (reproducer.budget / 100, 0);
         for scenario in networks::smaller(best) {
-            if found.is_some() || steered == STEERED || !prover.afford(best.size.edges.into()) {
+            if found.is_some() || steered == STEERED || !reproducer.afford(best.size.edges.into()) {
                 break;
             }
-            let Some((_, plan)) = prover.fit(scenario) else { continue };
-            if !plan.cells[0].graph(0).is(prover.family) || !prover.afford(share) {
+            let Some((_, plan)) = reproducer.fit(scenario) else { continue };
+            if !plan.cells[0].graph(0).is(reproducer.family) || !reproducer.afford(share) {
                 continue;
             }
             steered += 1;
             let effort = crate::Effort {
-                watch: &|_, _| (prover.effort.watch)(prover.spent, prover.budget),
-                ..prover.effort
+                watch: &|_, _| (reproducer.effort.watch)(reproducer.spent, reproducer.budget),
+                ..reproducer.effort
             };
             let worst = crate::search::steer(&plan, &plan.cells[0], &bound.metric, share, effort);
-            let Some((worst, _)) = worst.map_err(|why| crate::unfinished(&plan, why))? else { break };
+            let Some((worst, _)) = worst.map_err(|why| unfinished(&plan, why))? else { break };
             let replicate = worst.tree["first_replicate"].as_u64().unwrap_or(0);
             let worst =
                 worst.with("first_replicate", Value::Null).with("stop", best.scenario.tree["stop"].clone());
-            let like_best = Specimen { replicate, ..best.clone() };
-            found = prover.provoke(worst, &like_best, Patience::NONE, |size| size < best.size)?;
+            let like_best = FailingTrial { replicate, ..best.clone() };
+            found = reproducer.reproduce(worst, &like_best, Retries::NONE, |size| size < best.size)?;
         }
         self.adopt(found);
         Ok(())
     }
 
     fn single_strikes(&mut self) -> Done {
-        self.try_one(pin::network(&self.best), Patience::NONE, no_larger)?;
+        self.try_one(pin::network(&self.best), Retries::NONE, no_larger)?;
         // Each try at writing them out leaves the other faults for the next.
         for _ in 0..self.best.scenario.faults().len().min(8) {
-            let written = |best: &Specimen| strikes::scenarios(best).into_iter();
-            if !self.prover.afford(self.best.ran.work)
+            let written = |best: &FailingTrial| strikes::scenarios(best).into_iter();
+            if !self.reproducer.afford(self.best.ran.work)
                 || !self.first_of(|best| Box::new(written(best)), ROUNDS[0], as_many_nodes)?
             {
                 break;
             }
         }
-        for patience in [Patience::NONE].into_iter().chain(ROUNDS) {
-            let patience = Patience { until: self.ample_time(), ..patience };
-            while self.first_of(|best| Box::new(fewer::scenarios(best)), patience, smaller)?
-                || self.first_of(|best| Box::new(times::earlier(best)), patience, shorter)?
-                || self.smaller_network(patience, &mut Some(BTreeSet::new()))?
+        for retries in [Retries::NONE].into_iter().chain(ROUNDS) {
+            let retries = Retries { until: self.ample_time(), ..retries };
+            while self.first_of(|best| Box::new(fewer::scenarios(best)), retries, smaller)?
+                || self.first_of(|best| Box::new(times::earlier(best)), retries, shorter)?
+                || self.smaller_network(retries, &mut Some(BTreeSet::new()))?
             {}
         }
         Ok(())
@@ -236,25 +247,25 @@ impl Shrinker<'_> {
         if self.is_fatal() { 2 * self.best.size.time + 1 } else { Time::MAX }
     }
 
-    fn pin(&mut self, pin: fn(&Specimen) -> Option<Standalone>) -> Done {
-        let pinned = self.prover.afford(self.best.ran.work).then(|| pin(&self.best)).flatten();
-        self.try_one(pinned, Patience::NONE, no_larger).map(drop)
+    fn pin(&mut self, pin: fn(&FailingTrial) -> Option<Standalone>) -> Done {
+        let pinned = self.reproducer.afford(self.best.ran.work).then(|| pin(&self.best)).flatten();
+        self.try_one(pinned, Retries::NONE, no_larger).map(drop)
     }
 
     fn written_out(&mut self) -> Done {
         if self.goes_round()? {
             return Ok(());
         }
-        self.try_one(pin::victims(&self.best), Patience::NONE, no_larger)?;
-        self.first_of(|best| Box::new(times::rounder(best)), Patience::NONE, as_many_faults)?;
-        self.try_one(fewer::nameless(&self.best), Patience::NONE, no_larger)?;
+        self.try_one(pin::victims(&self.best), Retries::NONE, no_larger)?;
+        self.first_of(|best| Box::new(times::rounder(best)), Retries::NONE, as_many_faults)?;
+        self.try_one(fewer::nameless(&self.best), Retries::NONE, no_larger)?;
         if self.is_fatal() {
-            self.try_one(times::ending_after(&self.best, self.best.size.time), Patience::NONE, no_larger)?;
+            self.try_one(times::ending_after(&self.best, self.best.size.time), Retries::NONE, no_larger)?;
         }
         self.pin(pin::start)?;
         self.pin(pin::schedule)?;
-        while self.prover.afford(self.best.ran.work)
-            && self.first_of(|best| Box::new(pin::shorter(best)), Patience::NONE, smaller)?
+        while self.reproducer.afford(self.best.ran.work)
+            && self.first_of(|best| Box::new(pin::shorter(best)), Retries::NONE, smaller)?
         {
             // Once its list is used up the daemon picks at random, so the list is made whole again.
             self.pin(pin::schedule)?;
@@ -264,22 +275,22 @@ impl Shrinker<'_> {
 
     /// Puts a livelock's cycle in the place of its trial.
     fn goes_round(&mut self) -> Result<bool, Failure> {
-        let is_endless = matches!(self.prover.symptom, Symptom::Unsettled(_))
+        let is_endless = matches!(self.reproducer.symptom, Symptom::Unsettled(_))
             && self.best.ran.result.outcome != Outcome::Stuck;
-        let is_paid = is_endless && self.prover.afford(self.best.ran.work.min(pin::MOST_WORK));
+        let is_paid = is_endless && self.reproducer.afford(self.best.ran.work.min(pin::MOST_WORK));
         let Some((scenario, words)) = is_paid.then(|| cycle::of(&self.best)).flatten() else {
             return Ok(false);
         };
         // The cycle shows that the trial never ends, whichever limit it met.
         let found = std::mem::replace(
-            &mut self.prover.symptom,
+            &mut self.reproducer.symptom,
             Symptom::Unsettled(faultgap_results::Outcome::Horizon),
         );
-        let goes_round = self.try_one(Some(scenario), Patience::NONE, as_many_nodes)?;
+        let goes_round = self.try_one(Some(scenario), Retries::NONE, as_many_nodes)?;
         if goes_round {
             self.cycle = words
         } else {
-            self.prover.symptom = found
+            self.reproducer.symptom = found
         }
         Ok(goes_round)
     }

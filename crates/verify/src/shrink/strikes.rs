@@ -18,12 +18,11 @@ use faultgap_metrics as metrics;
 use faultgap_settings::{Duration, Value, write};
 use faultgap_topology::{Graph, LinkId, NodeId};
 
-use super::provoke::Specimen;
+use super::reproduce::FailingTrial;
 use crate::{
     Standalone,
-    bounded::{self, Bounds},
-    map,
-    standalone::parts::name,
+    bounded::{self, Cutoff},
+    standalone::parts::{map, name},
 };
 
 /// A longer list of faults stays as draws.
@@ -79,7 +78,7 @@ impl Recorder for Log {
 }
 
 impl Log {
-    fn witness(&mut self, disturbance: &Disturbance) {
+    fn note(&mut self, disturbance: &Disturbance) {
         let graph = &*self.graph.clone().expect("the trial has begun");
         let on = |kind: &str, node| map([("kind", kind.into()), ("nodes", vec![name(graph, node)].into())]);
         let edge = |link: LinkId| Hold::Edge(link.min(graph.reverse(link)));
@@ -171,7 +170,7 @@ fn blocks(graph: &Graph, links: &[LinkId]) -> Vec<Value> {
 }
 
 /// The fault that made an episode, set to strike just that once.
-fn struck_once(best: &Specimen, episode: &Episode) -> Option<Value> {
+fn struck_once(best: &FailingTrial, episode: &Episode) -> Option<Value> {
     let written = match &episode.drawn {
         Some(drawn) => best.cell().trial.faults[episode.fault].model.part(drawn)?,
         None => best.scenario.faults()[episode.fault].clone(),
@@ -192,15 +191,15 @@ fn time_of(episode: &Episode, metric: &metrics::Metric) -> Option<Time> {
 }
 
 /// The scenario with all its faults written strike by strike, and then with each one of them so.
-pub fn scenarios(best: &Specimen) -> Vec<Standalone> {
+pub fn scenarios(best: &FailingTrial) -> Vec<Standalone> {
     let (episodes, faults) = (&best.ran.result.episodes, best.scenario.faults());
     if episodes.is_empty() || episodes.len() > MOST_STRIKES {
         return Vec::new();
     }
     let log = Rc::new(RefCell::new(Log::default()));
-    let (trace, witness) = (Trace::to(log.clone()), log.clone());
-    let witness = Box::new(move |disturbance: &Disturbance| witness.borrow_mut().witness(disturbance));
-    bounded::watch(best.cell(), best.replicate, Bounds::NONE, trace, witness);
+    let (trace, listener) = (Trace::to(log.clone()), log.clone());
+    let listener = Box::new(move |disturbance: &Disturbance| listener.borrow_mut().note(disturbance));
+    bounded::watch(best.cell(), best.replicate, Cutoff::NONE, trace, listener);
     let Log { mut strikes, opaque, .. } = log.take();
     strikes.retain(|strike| !opaque.contains(&strike.episode));
     strikes.extend(opaque.into_iter().filter_map(|episode| {

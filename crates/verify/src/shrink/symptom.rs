@@ -7,7 +7,7 @@ use faultgap_results::{self as results, Expectation, Over, Row};
 use faultgap_settings::{Formula, Value, canonical, write};
 use faultgap_topology::Graph;
 
-use crate::{bounded::Ran, map};
+use crate::{bounded::BoundedRun, standalone::parts::map};
 
 pub enum Symptom {
     /// It broke an invariant, or its script failed. Either ends a trial at once.
@@ -64,10 +64,10 @@ fn side(plan: &Plan, expectation: &Expectation, graph: &Graph, row: &Row) -> Opt
 
 impl Symptom {
     /// That of the plan's `trial`, if it fails.
-    pub fn of(plan: &Plan, trial: u64, Ran { graph, result, .. }: &Ran) -> Option<Self> {
+    pub fn of(plan: &Plan, trial: u64, BoundedRun { graph, result, .. }: &BoundedRun) -> Option<Self> {
         let row = plan.row(trial, graph, result);
         let bound = || {
-            let expectations = crate::expectations_of(plan, plan.manifest.cell_of(trial));
+            let expectations = crate::cell::expectations_of(plan, plan.manifest.cell_of(trial));
             let is_settling =
                 |bound: &&Expectation| (&*bound.metric, bound.over) == (metrics::SETTLED.name, Over::Trials);
             expectations.filter(|expectation| !is_settling(expectation)).find_map(|expectation| {
@@ -81,7 +81,7 @@ impl Symptom {
     }
 
     /// Whether a trial of `plan`, which has one cell, fails in this way.
-    pub fn shows_in(&self, plan: &Plan, Ran { graph, result, is_cut, .. }: &Ran) -> bool {
+    pub fn shows_in(&self, plan: &Plan, BoundedRun { graph, result, is_cut, .. }: &BoundedRun) -> bool {
         let row = || plan.row(0, graph, result);
         match self {
             _ if *is_cut => false,

@@ -4,7 +4,7 @@ use faultgap_campaign::lookup;
 use faultgap_kernel::Time;
 use faultgap_settings::{Duration, Value, read, write};
 
-use super::provoke::Specimen;
+use super::reproduce::FailingTrial;
 use crate::Standalone;
 
 fn time_at(scenario: &Standalone, key: &str) -> Option<Time> {
@@ -23,7 +23,7 @@ fn retimed(scenario: &Standalone, keys: &[&str], change: impl Fn(Time) -> Time) 
 }
 
 /// With all, then half and so on, taken out of the wait before a fault. The longest waits come first.
-pub fn earlier(best: &Specimen) -> impl Iterator<Item = Standalone> {
+pub fn earlier(best: &FailingTrial) -> impl Iterator<Item = Standalone> {
     let scenario = &best.scenario;
     let times =
         (0..scenario.faults().len()).filter_map(|fault| time_at(scenario, &format!("faults.{fault}.at")));
@@ -38,7 +38,7 @@ pub fn earlier(best: &Specimen) -> impl Iterator<Item = Standalone> {
 }
 
 /// With the faults' times in whole units of a tenth of a second, and then of less and less.
-pub fn rounder(best: &Specimen) -> impl Iterator<Item = Standalone> {
+pub fn rounder(best: &FailingTrial) -> impl Iterator<Item = Standalone> {
     let rounded =
         |unit: Time| retimed(&best.scenario, &["at", "for"], |time| (time + unit / 2) / unit * unit);
     (3..=8)
@@ -48,7 +48,7 @@ pub fn rounder(best: &Specimen) -> impl Iterator<Item = Standalone> {
 }
 
 /// The scenario up to the first round time after `time`, if its own horizon is later.
-pub fn ending_after(best: &Specimen, time: Time) -> Option<Standalone> {
+pub fn ending_after(best: &FailingTrial, time: Time) -> Option<Standalone> {
     let unit = 10_u64.pow(time.max(1).ilog10()).max(Duration::from_millis(1).0);
     let horizon = (time / unit + 1) * unit;
     let mut scenario = best.scenario.with("horizon", write(&Duration(horizon)));

@@ -10,15 +10,15 @@ use std::{
     sync::Arc,
 };
 
+use faultgap_campaign::{Catalogue, Cell, Document, Exit, Failure, Limits, Plan, assign};
 use faultgap_check::{Case, Machine};
 use faultgap_kernel::Record;
 use faultgap_results::slug;
 use faultgap_settings::{Files, Value, inline, write};
 use faultgap_topology::NodeId;
-use parts::{corruption, edges, schedule, states, turns};
+use parts::{corruption, edges, map, schedule, states, turns};
 
-use crate::{cell::Instance, map};
-use faultgap_campaign::{Catalogue, Cell, Document, Exit, Failure, Limits, Plan, assign};
+use crate::cell::Instance;
 
 /// Replicates in which to look for the draws that a schedule cannot fix.
 const MOST_DRAWS: u64 = 256;

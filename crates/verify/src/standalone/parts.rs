@@ -8,7 +8,15 @@ use faultgap_rules::{STEP, Scheduled};
 use faultgap_settings::{Duration, Mapping, Value, write};
 use faultgap_topology::{Graph, NodeId};
 
-use crate::map;
+/// A map of the pairs that have a value.
+pub fn map<const N: usize>(pairs: [(&str, Value); N]) -> Value {
+    pairs
+        .into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(key, value)| (key.into(), value))
+        .collect::<Mapping>()
+        .into()
+}
 
 pub fn name(graph: &Graph, node: NodeId) -> Value {
     write(&graph.name(node))

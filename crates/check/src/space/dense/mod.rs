@@ -1,8 +1,8 @@
 //! Rows numbered in mixed radix, a digit for each node. Each node's rule runs once for each thing that it can see,
 //! and from then on a move is an amount to add to the number.
 
-mod expand;
 mod rotations;
+mod table;
 mod tabulate;
 
 use std::{
@@ -13,54 +13,29 @@ use std::{
     },
 };
 
-pub use expand::Scratch;
-use faultgap_rules::Marks;
 use faultgap_topology::{Graph, NodeId};
 pub use rotations::Rotations;
-use tabulate::Misfit;
+use table::{Read, Table, spell};
+use tabulate::NoTable;
 
-use super::{Id, Nodes, Steps};
-use crate::{
-    Adversary, Machine, Means, Unfinished,
-    machine::{Standing, width},
+use super::{
+    node_steps::combine,
+    steps::{Nodes, Steps},
 };
+use crate::{Adversary, Machine, Resources, Unfinished, machine::Legitimacy, rows::Id, slot::width};
 
 /// All tables together may have this many entries.
 const MOST_ENTRIES: u64 = 1 << 26;
 /// A thread judges this many configurations at a time.
-const JUDGED_AT_ONCE: Id = 1 << 17;
+const JUDGED_AT_ONCE: Id = 1 << 16;
 
-/// What a node can do in some states of its neighbourhood. An outcome's `to` is the amount to add.
-struct Menu {
+/// One thread's room to work in.
+#[derive(Default)]
+pub struct Scratch {
+    digits: Vec<u32>,
+    /// For each node, a place among its distinct steps.
+    places: Vec<u32>,
     steps: Steps,
-    marks: Marks,
-}
-
-/// A node that a table depends on.
-#[derive(Clone)]
-struct Read {
-    node: usize,
-    /// For each of its digits, a class. The table cannot tell apart two digits of one class.
-    classes: Vec<u32>,
-    /// For each class, its first digit.
-    examples: Vec<u32>,
-    weight: u32,
-}
-
-struct Table {
-    reads: Vec<Read>,
-    /// By the classes of what it reads, a place among `menus`.
-    entries: Vec<u32>,
-    menus: Vec<Menu>,
-}
-
-impl Table {
-    #[inline]
-    fn menu(&self, digits: &[u32]) -> &Menu {
-        let entry: u32 =
-            self.reads.iter().map(|read| read.classes[digits[read.node] as usize] * read.weight).sum();
-        &self.menus[self.entries[entry as usize] as usize]
-    }
 }
 
 pub struct Dense {
@@ -72,16 +47,18 @@ pub struct Dense {
     radices: Vec<u32>,
     tables: Vec<Table>,
     /// Two bits for each configuration.
-    standings: Vec<u8>,
+    legitimacy: Vec<u8>,
     /// The configurations that the protocol's model does not allow, in rising order.
     ruled_out: Vec<Id>,
     len: usize,
+    /// 2^64 / `len`, rounded up.
+    reciprocal: u64,
 }
 
 impl Dense {
     /// `None` if the rules leave the start values, are too wide to tabulate, or cannot move apart from each other, or
     /// if the daemon has a state of its own, or if there are lists, whose slots are not independent digits.
-    pub fn new(machine: &mut Machine, means: Means) -> Result<Option<Self>, Unfinished> {
+    pub fn new(machine: &mut Machine, resources: Resources) -> Result<Option<Self>, Unfinished> {
         let graph = machine.graph().clone();
         if machine.starts().has_lists()
             || machine.adversary == Adversary::RoundRobin
@@ -92,55 +69,57 @@ impl Dense {
         let ranges: Vec<_> = machine.slots.iter().map(|slot| slot.starts.clone()).collect();
         let states = |node| ranges[machine.span(node)].iter().map(width).product::<u64>() as u32;
         let radices: Vec<u32> = graph.nodes().map(states).collect();
+        let len: u32 = radices.iter().product();
         let mut dense = Self {
             adversary: machine.adversary,
             order: machine.order.clone(),
-            len: radices.iter().product::<u32>() as usize,
+            len: len as usize,
+            reciprocal: (u64::MAX / u64::from(len)).wrapping_add(1),
             graph,
             ranges,
             radices,
             tables: Vec::new(),
-            standings: Vec::new(),
+            legitimacy: Vec::new(),
             ruled_out: Vec::new(),
         };
-        let filled = match dense.fill(machine, true, means) {
-            Err(Misfit::Gift) => dense.fill(machine, false, means),
+        let filled = match dense.fill(machine, true, resources) {
+            Err(NoTable::Gift) => dense.fill(machine, false, resources),
             filled => filled,
         };
         match filled {
             Ok(()) => Ok(Some(dense)),
-            Err(Misfit::Move | Misfit::Gift) => Ok(None),
-            Err(Misfit::Unfinished(why)) => Err(why),
+            Err(NoTable::Move | NoTable::Gift) => Ok(None),
+            Err(NoTable::Unfinished(why)) => Err(why),
         }
     }
 
-    fn fill(&mut self, machine: &mut Machine, by_views: bool, means: Means) -> Result<(), Misfit> {
+    fn fill(&mut self, machine: &mut Machine, by_views: bool, resources: Resources) -> Result<(), NoTable> {
         let reads: Vec<_> =
             self.graph.nodes().map(|node| (node, self.reads(machine, node, by_views))).collect();
         let size = |reads: &[Read]| reads.iter().map(|read| read.examples.len() as u64).product::<u64>();
         let entries: u64 = reads.iter().map(|(_, reads)| size(reads)).sum();
         if entries > MOST_ENTRIES {
-            return Err(Misfit::Move);
+            return Err(NoTable::Move);
         }
         let (done, total, is_hopeless) =
             (AtomicU64::new(0), entries + self.len as u64, AtomicBool::new(false));
-        let report = &|more| (means.watch)(done.fetch_add(more, Relaxed) + more, total);
-        let tables = means.share(machine, entries > 1 << 12, &reads, |machine, (node, reads)| {
+        let report = &|more| (resources.watch)(done.fetch_add(more, Relaxed) + more, total);
+        let tables = resources.share(machine, entries > 1 << 12, &reads, |machine, (node, reads)| {
             let table = self.tabulate(machine, *node, reads, &is_hopeless, report);
-            table.inspect_err(|misfit| _ = is_hopeless.fetch_or(matches!(misfit, Misfit::Move), Relaxed))
+            table.inspect_err(|no_table| _ = is_hopeless.fetch_or(matches!(no_table, NoTable::Move), Relaxed))
         });
         // With one such move, whatever else a thread has met is for the search without tables to find.
         if is_hopeless.into_inner() {
-            return Err(Misfit::Move);
+            return Err(NoTable::Move);
         }
         self.tables = tables.into_iter().collect::<Result<_, _>>()?;
         let firsts: Vec<Id> = (0..self.len as Id).step_by(JUDGED_AT_ONCE as usize).collect();
-        let judged = means.share(machine, firsts.len() > 1, &firsts, |machine, &first| {
+        let judged = resources.share(machine, firsts.len() > 1, &firsts, |machine, &first| {
             self.judge(machine, first..(first + JUDGED_AT_ONCE).min(self.len as Id), report)
         });
         for part in judged {
-            let (standings, ruled_out) = part.map_err(Misfit::Unfinished)?;
-            self.standings.extend(standings);
+            let (legitimacy, ruled_out) = part.map_err(NoTable::Unfinished)?;
+            self.legitimacy.extend(legitimacy);
             self.ruled_out.extend(ruled_out);
         }
         Ok(())
@@ -156,11 +135,15 @@ impl Dense {
         spell(id, &self.ranges, row);
     }
 
+    /// A chain of divisions would be slow. So `id` becomes a fraction of all numbers, of which each multiplication gives
+    /// the next digit from the top. That is exact, since the fraction has 64 bits and the numbers have 32.
     #[inline]
-    fn digits(&self, mut id: Id, digits: &mut Vec<u32>) {
+    fn digits(&self, id: Id, digits: &mut Vec<u32>) {
+        let mut fraction = self.reciprocal.wrapping_mul(id.into());
         digits.resize(self.radices.len(), 0);
-        for (digit, radix) in digits.iter_mut().zip(&self.radices) {
-            (*digit, id) = (id % radix, id / radix);
+        for (digit, &radix) in digits.iter_mut().zip(&self.radices).rev() {
+            let product = u128::from(fraction) * u128::from(radix);
+            (*digit, fraction) = ((product >> 64) as u32, product as u64);
         }
     }
 
@@ -175,29 +158,19 @@ impl Dense {
     }
 
     #[inline]
-    pub fn standing(&self, id: Id) -> Standing {
-        let bits = self.standings[id as usize / 4] >> (id % 4 * 2);
-        Standing { legitimate: bits & 1 != 0, settled: bits & 2 != 0 }
+    pub fn legitimacy(&self, id: Id) -> Legitimacy {
+        Legitimacy::from_bits(self.legitimacy[id as usize / 4] >> (id % 4 * 2))
     }
 
-    fn menus(&self) -> impl Iterator<Item = &Steps> {
-        self.tables.iter().flat_map(|table| &table.menus).map(|menu| &menu.steps)
-    }
-
-    pub fn has_coins(&self) -> bool {
-        self.menus().any(Steps::has_coins)
-    }
-
-    /// Whether a step can be more or less than one move.
-    pub fn has_odd_moves(&self) -> bool {
-        !self.adversary.moves_one_node() || self.menus().any(Steps::has_odd_moves)
-    }
-}
-
-/// Writes a number in the mixed radix of these ranges, the lowest digit first.
-fn spell(mut number: u32, ranges: &[RangeInclusive<i64>], values: &mut [i64]) {
-    for (value, range) in values.iter_mut().zip(ranges) {
-        *value = range.start() + i64::from(number % width(range) as u32);
-        number /= width(range) as u32;
+    #[inline]
+    pub fn expand(&self, id: Id, steps: &mut Steps, scratch: &mut Scratch) -> Result<(), Unfinished> {
+        let Scratch { digits, places, steps: earlier } = scratch;
+        self.digits(id, digits);
+        // All are looked up before any is used, so that no look-up waits for a branch.
+        places.clear();
+        places.extend(self.tables.iter().map(|table| table.place(digits)));
+        let of_node =
+            |node: NodeId| &self.tables[node as usize].distinct[places[node as usize] as usize].steps;
+        combine((self.adversary, &self.graph, &self.order), id, of_node, steps, earlier)
     }
 }

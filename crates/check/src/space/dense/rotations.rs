@@ -1,10 +1,13 @@
 //! Counts as one the configurations that are rotations of each other.
 //!
-//! Nothing is taken on trust: the tables and standings must show that no rule, and no verdict, can tell where the
+//! Nothing is taken on trust: the tables must show that no rule, and no test of legitimacy, can tell where the
 //! ring begins. Runs from two rotations are then the same but for the names of the nodes.
 
-use super::{Dense, Read};
-use crate::space::{Id, Nodes, Outcome, Steps};
+use super::{Dense, table::Read};
+use crate::{
+    rows::Id,
+    space::steps::{Nodes, Outcome, Steps},
+};
 
 const UNSEEN: Id = Id::MAX;
 
@@ -20,6 +23,12 @@ pub struct Rotations {
 }
 
 impl Rotations {
+    /// The first of the rotations that `id` stands for, if the space is folded.
+    #[inline]
+    pub fn unfold(rotations: Option<&Self>, id: Id) -> Id {
+        rotations.map_or(id, |rotations| rotations.firsts[id as usize])
+    }
+
     /// Makes each outcome lead to the number of its class.
     #[inline]
     pub fn fold(&self, steps: &mut Steps) {
@@ -43,7 +52,7 @@ impl Dense {
         }
         let (mut class_of, mut firsts, mut sizes) = (vec![UNSEEN; self.len], Vec::new(), Vec::new());
         let mut turns = vec![0; self.len];
-        let verdicts = |id| (self.standing(id), self.allows(id));
+        let verdicts = |id| (self.legitimacy(id), self.allows(id));
         for first in 0..self.len as Id {
             let (mut id, mut size) = (first, 0);
             while class_of[id as usize] == UNSEEN {
@@ -77,13 +86,13 @@ impl Dense {
             theirs.reads.iter().any(|other| other.node == next(read.node) && other.classes == read.classes)
         };
         let mut rotated = vec![0; nodes];
-        let agrees = |(entry, &menu): (u32, &u32)| {
+        let agrees = |(entry, &place): (u32, &u32)| {
             let mut id = 0;
             for Read { node, examples, weight, .. } in &mine.reads {
                 rotated[next(*node)] = examples[(entry / weight) as usize % examples.len()];
                 id += rotated[next(*node)] * radix.pow(*node as u32);
             }
-            let (mine, theirs) = (&mine.menus[menu as usize].steps, &theirs.menu(&rotated).steps);
+            let (mine, theirs) = (&mine.distinct[place as usize].steps, &theirs.look_up(&rotated).steps);
             let mine_rotated = mine.outcomes.iter().map(|&made| {
                 let to = self.rotate(id.wrapping_add(made.to)).wrapping_sub(self.rotate(id));
                 Outcome { to, ..made }

@@ -1,7 +1,6 @@
 //! Checks one network with one order of identifiers, and adds what it shows to the survey.
 
-use faultgap_campaign::workers;
-use faultgap_check::{Answer, Flaw, LegitimateStarts, Means, Question, Unfinished};
+use faultgap_check::{Answer, Flaw, LegitimateStarts, Question, Resources, Unfinished};
 use faultgap_metrics::Conclusion;
 use faultgap_rules::Start;
 
@@ -11,11 +10,12 @@ use crate::{
     cell::{self, Fidelity, Instance},
     check::{
         Counterexample, Findings, Task,
-        claims::{Evidence, Judgement, NO_START},
+        claims::{Evidence, NO_START},
         counterexample::of_flaw,
+        judgement::Judgement,
     },
-    check_limits,
     coverage::{Restriction, is_narrowed},
+    effort::check_limits,
 };
 
 /// The work of setting up one more instance, for rules that are not slow.
@@ -32,8 +32,7 @@ impl Survey<'_> {
         let (cell, is_judged) = (task.cell, is_own && !self.claims.is_empty());
         let machine = &|| instance.machine_without(unread, &Start::default());
         let watch = &task.progress.of_part();
-        let means =
-            Means { machine, limits: check_limits(task.plan), jobs: workers(task.options.jobs), watch };
+        let resources = Resources { machine, limits: check_limits(task.plan), watch };
         let (plain, starts_legitimate) = (machine(), cell.setup.start == Start::Legitimate);
         // Where every configuration is within the start values, only an expectation needs the trials' own.
         let needs_starts = match plain.is_bounded() {
@@ -43,14 +42,14 @@ impl Survey<'_> {
         let starts = needs_starts.then(|| LegitimateStarts::of(machine(), watch)).transpose()?;
         let starts = starts.unwrap_or_default();
         let question = Question {
-            means,
+            resources,
             stabilization: !task.options.containment_only,
             faults: faults.as_ref(),
             known_legitimate: &starts.rows,
             within: cell.check.within,
         };
         let answer = question.answer()?;
-        self.judge_properties(instance, is_own, means)?;
+        self.judge_properties(instance, is_own, resources)?;
         self.work += starts.work + SETUP_WORK.div_ceil(cell.protocol.describe().slowness);
         if starts_legitimate && !plain.is_bounded() && !starts.are_all {
             self.restrictions.insert(Restriction::SomeLegitimateStarts);
@@ -69,8 +68,13 @@ impl Survey<'_> {
                 machine.start_only_at(row);
                 machine
             };
-            Question { means: Means { machine, ..means }, stabilization: true, faults: None, ..question }
-                .answer()
+            Question {
+                resources: Resources { machine, ..resources },
+                stabilization: true,
+                faults: None,
+                ..question
+            }
+            .answer()
         };
         let given = (cell.setup.start == Start::Initial || (is_own && cell.setup.start.is_given()))
             .then(|| instance.machine(&cell.setup.start));

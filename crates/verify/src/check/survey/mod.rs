@@ -5,18 +5,17 @@ mod properties;
 
 use std::collections::BTreeSet;
 
-use faultgap_campaign::workers;
-use faultgap_check::{Faults, Unfinished, in_parallel};
-use faultgap_metrics::Conclusion;
+use faultgap_check::{Faults, Unfinished};
+
 use faultgap_results::Expectation;
 use faultgap_rules::{Input, Start};
 
-use super::{Findings, Task, Verdict, claims::Judgement, networks};
+use super::{CheckResult, Findings, Task, judgement::Judgement, networks};
 use crate::{
     Coverage,
     cell::{self, Fidelity, Instance},
     coverage::{EVERY_ROOT, Restriction, stop_of_trials},
-    expectations_of, labels,
+    effort::in_parallel,
 };
 
 /// The [work](faultgap_check::Answer::work) that may go into other orders of identifiers and other draws of the network. That is a
@@ -52,9 +51,9 @@ pub struct Survey<'a> {
 impl<'a> Survey<'a> {
     /// The rules must do without the `unread` inputs.
     pub(super) fn new(task: Task<'a>, unread: &'a [Input]) -> Self {
-        let Task { plan, cell, options, .. } = task;
-        let expectations = expectations_of(plan, task.index).filter(|_| !options.no_expect);
-        let claims: Vec<_> = expectations.map(|expectation| (expectation, Judgement::holds(None))).collect();
+        let Task { cell, options, .. } = task;
+        let claims: Vec<_> =
+            task.expectations().map(|expectation| (expectation, Judgement::holds(None))).collect();
         let fidelity = cell::daemon(cell).expect("the cell was admitted").1;
         let machine = Instance::of(cell, 0).machine(&Start::default());
         Self {
@@ -82,7 +81,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    pub fn of(mut self, instances: &[Instance<'a>]) -> Result<Verdict, Unfinished> {
+    pub fn of(mut self, instances: &[Instance<'a>]) -> Result<CheckResult, Unfinished> {
         let Task { cell, options, .. } = self.task;
         if options.containment_only && self.faults.is_none() {
             self.stabilizes = Judgement::not_shown(
@@ -96,8 +95,7 @@ impl<'a> Survey<'a> {
         };
         let instances: Vec<_> = instances.iter().flat_map(numberings).collect();
         for findings in self.each(&instances, |survey, instance| survey.in_every_order(instance, is_own))? {
-            let same_size = self.by_size.pop_if(|last| last.nodes == findings.nodes);
-            self.by_size.extend(same_size.into_iter().chain([findings]).reduce(Findings::merge));
+            findings.add_to(&mut self.by_size);
         }
         if !(is_own && cell.source.is_fixed()) {
             let own = self.on_own_networks()?;
@@ -131,7 +129,7 @@ impl<'a> Survey<'a> {
                 let mut fork = Self { is_fork: true, work: 0, ..self.clone() };
                 check(&mut fork, instance).map(|findings| (findings, fork))
             };
-            for checked in in_parallel(workers(self.task.options.jobs), batch, check) {
+            for checked in in_parallel(batch, check) {
                 let (findings, fork) = checked?;
                 all.push(findings);
                 self.join(fork);
@@ -225,8 +223,8 @@ impl<'a> Survey<'a> {
         covers
     }
 
-    fn verdict(mut self) -> Verdict {
-        let (Task { plan, cell, options, index, .. }, covers) = (self.task, self.coverage());
+    fn verdict(mut self) -> CheckResult {
+        let (Task { cell, options, .. }, covers) = (self.task, self.coverage());
         let proved_only_for: Vec<String> = self.restrictions.iter().map(|only| only.words()).collect();
         for (_, judgement) in self.claims.iter_mut().filter(|_| !proved_only_for.is_empty()) {
             judgement.add(Judgement::not_shown(format!("proved only for {}", proved_only_for.join(" and "))));
@@ -239,9 +237,6 @@ impl<'a> Survey<'a> {
         {
             judgement.add(Judgement::not_shown("a trial may break an invariant"));
         }
-        let expectations =
-            self.claims.iter().map(|(expectation, judgement)| judgement.claim(plan, expectation));
-        let expectations: Vec<_> = expectations.collect();
         let properties = self.properties.as_ref().map(|judgement| judgement.conclusion);
         let mut whole = self.properties.unwrap_or_else(|| Judgement::holds(None));
         whole.add(self.stabilizes);
@@ -251,32 +246,10 @@ impl<'a> Survey<'a> {
                 findings.worst_networks.iter_mut().for_each(|network| network.identifiers = None);
             }
         }
-        for ((_, judgement), claim) in self.claims.into_iter().zip(&expectations) {
-            let cause = match judgement.conclusion {
-                Conclusion::NotShown => judgement.cause.map(|cause| format!("{}: {cause}", claim.claim)),
-                _ => judgement.cause,
-            };
-            whole.add(Judgement { cause, worst: None, ..judgement });
-        }
-        let outside = cell
-            .outside
-            .iter()
-            .map(|problem| format!("outside the protocol's assumptions: {}", problem.message));
-        Verdict {
-            cell: labels(plan, index),
-            protocol: cell.written["protocol"].clone(),
-            daemon: cell::daemon(cell).map(|(adversary, _)| adversary),
-            passed: whole.conclusion.holds(),
-            conclusion: whole.conclusion,
-            cause: whole.cause,
-            covers,
+        CheckResult {
             proved_only_for,
-            findings: self.by_size.iter().cloned().reduce(Findings::merge).expect("there is a network"),
-            by_size: if options.family.is_some() { self.by_size } else { Vec::new() },
             properties,
-            expectations,
-            notes: outside.chain(whole.counterexample.iter().flat_map(|found| found.note.clone())).collect(),
-            counterexample: whole.counterexample,
+            ..self.task.result(whole, self.claims, self.by_size, covers)
         }
     }
 }

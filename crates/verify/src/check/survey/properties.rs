@@ -1,13 +1,13 @@
 //! Judges the protocol's invariants, step properties and recurring steps on one network.
 
-use faultgap_check::{Beginning, Breach, LegitimateStarts, Means, Unfinished, properties};
+use faultgap_check::{Beginning, Breach, LegitimateStarts, Resources, Unfinished, properties};
 use faultgap_metrics::Conclusion;
 use faultgap_rules::Start;
 
 use super::Survey;
 use crate::{
     cell::{self, Fidelity, Instance},
-    check::{claims::Judgement, counterexample::of_breach},
+    check::{counterexample::of_breach, judgement::Judgement},
     coverage::Restriction,
 };
 
@@ -16,7 +16,7 @@ impl Survey<'_> {
         &mut self,
         instance: &Instance,
         is_own: bool,
-        means: Means,
+        resources: Resources,
     ) -> Result<(), Unfinished> {
         let (cell, options) = (self.task.cell, self.task.options);
         let is_spelt_out = matches!(cell.setup.start, Start::States { .. });
@@ -27,9 +27,9 @@ impl Survey<'_> {
         if so_far.conclusion == Conclusion::Broken {
             return Ok(());
         }
-        let machine = (means.machine)();
+        let machine = (resources.machine)();
         let rows = if options.containment_only || cell.setup.start == Start::Legitimate {
-            let starts = LegitimateStarts::of((means.machine)(), means.watch)?;
+            let starts = LegitimateStarts::of((resources.machine)(), resources.watch)?;
             self.restrictions.extend((!starts.are_all).then_some(Restriction::SomeLegitimateStarts));
             Some(starts.rows)
         } else if cell.setup.start.is_given() {
@@ -51,7 +51,7 @@ impl Survey<'_> {
             Beginning::At(_) => false,
             Beginning::Struck(..) => cell::lone_corruption(cell).is_some(),
         };
-        let found = properties(beginning, means)?;
+        let found = properties(beginning, resources)?;
         let judgement = match (found.breach, found.only_first) {
             (Some((breach, case)), _) => {
                 let found = of_breach(self.task, instance, &breach, &case)?;

@@ -2,17 +2,20 @@
 
 use std::sync::Arc;
 
-use faultgap_campaign::{Cell, Failure, Plan, workers};
-use faultgap_check::{Unfinished, in_parallel};
+use faultgap_campaign::{Cell, Failure, Plan};
+use faultgap_check::Unfinished;
 use faultgap_kernel::Time;
-use faultgap_metrics as metrics;
-use faultgap_settings::Value;
+
 use faultgap_topology::{Graph, Shape};
 
-use super::{Size, symptom::Symptom};
+use super::{
+    size::{Size, size_of},
+    symptom::Symptom,
+};
 use crate::{
     Effort, Standalone,
-    bounded::{self, Bounds, Ran},
+    bounded::{self, BoundedRun, Cutoff},
+    effort::{in_parallel, unfinished},
 };
 
 /// The most trials that are run side by side.
@@ -22,17 +25,17 @@ const SLACK: u64 = 8;
 
 /// A trial that fails.
 #[derive(Clone)]
-pub struct Specimen {
+pub struct FailingTrial {
     /// Without `first_replicate`.
     pub scenario: Standalone,
     pub plan: Arc<Plan>,
     pub replicate: u64,
-    pub ran: Ran,
+    pub ran: BoundedRun,
     pub size: Size,
 }
 
-impl Specimen {
-    pub fn new(scenario: Standalone, plan: Arc<Plan>, replicate: u64, ran: Ran) -> Self {
+impl FailingTrial {
+    pub fn new(scenario: Standalone, plan: Arc<Plan>, replicate: u64, ran: BoundedRun) -> Self {
         Self { size: size_of(&scenario, &ran), scenario, plan, replicate, ran }
     }
 
@@ -45,30 +48,9 @@ impl Specimen {
     }
 }
 
-fn size_of(scenario: &Standalone, Ran { graph, result, .. }: &Ran) -> Size {
-    Size {
-        nodes: graph.node_count(),
-        edges: graph.edge_count(),
-        faults: result.episodes.len(),
-        victims: result.episodes.iter().map(|episode| episode.victims.len()).sum(),
-        settings: leaves(&scenario.tree["network"]) + scenario.faults().len(),
-        moves: result.record.get(&metrics::MOVES).unwrap_or(0.0) as u64,
-        time: result.end,
-    }
-}
-
-fn leaves(value: &Value) -> usize {
-    match value {
-        Value::Null => 0,
-        Value::Sequence(items) => items.iter().map(leaves).sum(),
-        Value::Mapping(pairs) => 1 + pairs.values().map(leaves).sum::<usize>(),
-        _ => 1,
-    }
-}
-
 /// A changed scenario has other draws, so it gets further replicates in which to fail.
 #[derive(Clone, Copy)]
-pub struct Patience {
+pub struct Retries {
     /// This many, if they take a small part of the budget.
     pub tries: u64,
     /// And as many as this work pays for.
@@ -77,7 +59,7 @@ pub struct Patience {
     pub until: Time,
 }
 
-impl Patience {
+impl Retries {
     pub const NONE: Self = Self::tries(0);
 
     pub const fn tries(tries: u64) -> Self {
@@ -85,7 +67,7 @@ impl Patience {
     }
 }
 
-pub struct Prover<'a> {
+pub struct Reproducer<'a> {
     pub effort: Effort<'a>,
     pub symptom: Symptom,
     /// What every network must be.
@@ -100,7 +82,7 @@ pub struct Prover<'a> {
     pub cut_short: bool,
 }
 
-impl Prover<'_> {
+impl Reproducer<'_> {
     /// Whether `work` can be paid for. If so, it is.
     pub fn afford(&mut self, work: u64) -> bool {
         let can = self.spent + work <= self.ceiling;
@@ -120,59 +102,59 @@ impl Prover<'_> {
 
     /// The smallest failing trial of a `wanted` size in the first batch that has one. The replicate of `best` is
     /// tried first, and then those after it.
-    pub fn provoke(
+    pub fn reproduce(
         &mut self,
         scenario: Standalone,
-        best: &Specimen,
-        patience: Patience,
+        best: &FailingTrial,
+        retries: Retries,
         wanted: impl Fn(Size) -> bool + Sync,
-    ) -> Result<Option<Specimen>, Failure> {
+    ) -> Result<Option<FailingTrial>, Failure> {
         let Some(Ok(plan)) = self.plan(&scenario) else { return Ok(None) };
-        self.provoke_planned(scenario, plan.into(), best, patience, wanted)
+        self.reproduce_planned(scenario, plan.into(), best, retries, wanted)
     }
 
-    pub fn provoke_planned(
+    pub fn reproduce_planned(
         &mut self,
         scenario: Standalone,
         plan: Arc<Plan>,
-        best: &Specimen,
-        patience: Patience,
+        best: &FailingTrial,
+        retries: Retries,
         wanted: impl Fn(Size) -> bool + Sync,
-    ) -> Result<Option<Specimen>, Failure> {
+    ) -> Result<Option<FailingTrial>, Failure> {
         let (cell, began, mut tried) = (&plan.cells[0], self.spent, 0);
         let graph = cell.graph(best.replicate);
         let setting_up = bounded::setting_up(&graph);
-        let usual_work = (SLACK * best.ran.work).max(self.budget / 1024).max(patience.work / 16);
+        let usual_work = (SLACK * best.ran.work).max(self.budget / 1024).max(retries.work / 16);
         let allowance = (self.budget / 64).max(SLACK * best.ran.work).min(self.budget / 8);
         while graph.is(self.family) {
             let (used, left) = (self.spent - began, self.ceiling.saturating_sub(self.spent));
             let paid_for = |work: u64| work.saturating_sub(used) / (used / tried.max(1)).max(1);
-            let wished = (patience.tries + 1).saturating_sub(tried).min(paid_for(allowance));
-            let wished = if tried == 0 { 1 } else { wished.max(paid_for(patience.work)).min(tried + 1) };
+            let wished = (retries.tries + 1).saturating_sub(tried).min(paid_for(allowance));
+            let wished = if tried == 0 { 1 } else { wished.max(paid_for(retries.work)).min(tried + 1) };
             self.cut_short |= wished > 0 && left <= setting_up;
             if wished == 0 || left <= setting_up {
                 break;
             }
-            let bounds = Bounds { work: usual_work.min(left - setting_up), time: patience.until };
-            let count = wished.min(BATCH).min(left / (setting_up + bounds.work));
+            let cutoff = Cutoff { work: usual_work.min(left - setting_up), time: retries.until };
+            let count = wished.min(BATCH).min(left / (setting_up + cutoff.work));
             let batch: Vec<u64> =
                 (tried..tried + count).map(|next| (best.replicate + next) % (1 << 32)).collect();
             let run = |&replicate: &u64| {
-                let ran = bounded::run(cell, replicate, bounds);
+                let ran = bounded::run(cell, replicate, cutoff);
                 let size = size_of(&scenario, &ran);
                 let fails = wanted(size) && self.symptom.shows_in(&plan, &ran) && ran.graph.is(self.family);
                 (ran.work, fails.then_some((size, replicate, ran)))
             };
-            let runs = in_parallel(workers(self.effort.jobs), &batch, run);
+            let runs = in_parallel(&batch, run);
             (self.spent, tried) =
                 (self.spent + runs.iter().map(|(work, _)| work).sum::<u64>(), tried + count);
             if !(self.effort.watch)(self.spent, self.budget) {
-                return Err(crate::unfinished(&plan, Unfinished::Interrupted));
+                return Err(unfinished(&plan, Unfinished::Interrupted));
             }
             if let Some((_, replicate, ran)) =
                 runs.into_iter().filter_map(|run| run.1).min_by_key(|run| run.0)
             {
-                return Ok(Some(Specimen::new(scenario, plan, replicate, ran)));
+                return Ok(Some(FailingTrial::new(scenario, plan, replicate, ran)));
             }
         }
         Ok(None)

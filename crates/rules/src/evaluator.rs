@@ -11,15 +11,15 @@ use faultgap_settings::{Problem, Within};
 use faultgap_topology::{Graph, LinkId, NodeId};
 
 use crate::{
-    All, Choices, IdentifierChoice, Input, Invariant, Layout, Marks, Part, Recurrence, Rules, Setup, Slot,
-    State, Totals, Variable, configuration::Configuration, start::first_guess,
+    All, Choices, IdentifierChoice, Input, Invariant, Layout, Marks, Part, Recurrence, Rounds, Rules, Setup,
+    Slot, State, Totals, Variable, configuration::Configuration, start::first_guess,
 };
 
 /// Comparing views takes time in the square of their number.
 const MOST_VIEWS: usize = 256;
 
 /// A configuration that can be rewritten at will. A state is its variables' values, in order.
-pub trait Window {
+pub trait Evaluator {
     fn graph(&self) -> &Arc<Graph>;
 
     fn layout(&self, node: NodeId) -> Layout<'_>;
@@ -47,6 +47,9 @@ pub trait Window {
     fn is_enabled(&self, node: NodeId) -> bool;
 
     fn marks(&self, node: NodeId) -> Marks;
+
+    /// The count of rounds, which hears of each node that a refresh enables or disables.
+    fn rounds(&mut self) -> &mut Rounds;
 
     /// Whether the configuration is legitimate, and whether its outputs are right.
     fn verdicts(&self) -> (bool, bool);
@@ -143,7 +146,7 @@ fn given_values(slot: Slot, [least, most]: [i64; 2]) -> Result<RangeInclusive<i6
     }
 }
 
-pub(crate) struct Opened<R: Rules> {
+pub(crate) struct Typed<R: Rules> {
     truth: Configuration<R>,
     /// Each node's declarations.
     variables: Vec<Vec<Variable>>,
@@ -157,7 +160,7 @@ pub(crate) struct Opened<R: Rules> {
     failure: Option<String>,
 }
 
-impl<R: Rules> Opened<R> {
+impl<R: Rules> Typed<R> {
     pub fn new(
         (truth, failure): (Configuration<R>, Option<String>),
         options: &R::Options,
@@ -195,7 +198,7 @@ impl<R: Rules> Opened<R> {
     }
 }
 
-impl<R: Rules> Window for Opened<R> {
+impl<R: Rules> Evaluator for Typed<R> {
     fn graph(&self) -> &Arc<Graph> {
         &self.truth.graph
     }
@@ -285,6 +288,10 @@ impl<R: Rules> Window for Opened<R> {
 
     fn marks(&self, node: NodeId) -> Marks {
         self.truth.marks(node)
+    }
+
+    fn rounds(&mut self) -> &mut Rounds {
+        &mut self.truth.rounds
     }
 
     fn verdicts(&self) -> (bool, bool) {

@@ -1,8 +1,15 @@
-//! What the search needs to know of a protocol.
+//! A process with its types erased, for the checker, which sets the states of its nodes and delivers events itself.
 
 use faultgap_topology::{NodeId, Port};
 
-use crate::Stopped;
+/// Why the nodes give no answer.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stopped {
+    /// The protocol does something that a check cannot follow: these words come after its name.
+    Refused(String),
+    /// It gave this error.
+    Failed(String),
+}
 
 /// All that one node holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -40,7 +47,7 @@ impl Reaction {
     }
 }
 
-/// The nodes of one network. Every answer must follow from the arguments alone, since the search remembers it.
+/// The nodes of one network. Every answer must follow from the arguments alone, since the checker remembers it.
 pub trait Actors {
     /// What the node holds before it starts.
     fn initial(&mut self, node: NodeId) -> Result<Local, Stopped>;

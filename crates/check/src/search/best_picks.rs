@@ -12,7 +12,7 @@ const MOST_KNOWN: usize = 1 << 16;
 
 /// Configurations go by a hash. A collision only suggests a poor pick.
 #[derive(Default)]
-pub struct Memory {
+pub struct BestPicks {
     known: HashMap<u64, (u64, Pick)>,
     here: u64,
     /// The run under way: each configuration, the measure's value there, and the pick made.
@@ -23,7 +23,7 @@ fn hash(slot: usize, value: i64) -> u64 {
     Key::new(slot as u64, value as u64).stream().next_u64()
 }
 
-impl Memory {
+impl BestPicks {
     pub fn begin(&mut self, row: &[i64]) {
         self.trail.clear();
         self.here = row.iter().enumerate().fold(0, |all, (slot, &value)| all ^ hash(slot, value));

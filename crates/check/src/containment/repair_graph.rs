@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::{
     Limit, Measure, Unfinished,
-    space::{Detail, Id, Path, Space, Steps},
+    space::{Detail, Id, Path, Space, Steps, members},
 };
 
 #[derive(Clone, Default)]
@@ -15,7 +15,7 @@ struct Place {
 }
 
 #[derive(Default)]
-pub struct Aftermath {
+pub struct RepairGraph {
     places: Vec<Place>,
     edges: Vec<(Id, Detail)>,
 }
@@ -30,11 +30,11 @@ struct Run {
     came_by: Option<(u32, u32)>,
 }
 
-impl Aftermath {
+impl RepairGraph {
     /// Keeps a configuration's steps, of which a settled one has none.
     pub fn keep(&mut self, space: &mut Space, id: Id, steps: &Steps) -> Result<(), Unfinished> {
         space.machine.load(&space.row(id));
-        let (legitimate, output_ok) = space.machine.window.verdicts();
+        let (legitimate, output_ok) = space.machine.evaluator.verdicts();
         let first = self.edges.len();
         self.edges.extend(steps.outcomes.iter().map(|outcome| outcome.to).zip(steps.details.iter().copied()));
         self.places.resize(space.len(), Place::default());
@@ -72,7 +72,7 @@ impl Aftermath {
                 let (nodes, count) = match measure {
                     Measure::Number(role) => (run.nodes | detail.changed[role as usize], 0),
                     Measure::Radius(role) => {
-                        let changed = super::members(detail.changed[role as usize]);
+                        let changed = members(detail.changed[role as usize]);
                         (0, changed.map(|node| hops[node as usize]).fold(run.count, u32::max))
                     }
                     // Here `count` is the steps of the repair that is under way.

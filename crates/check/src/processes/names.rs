@@ -6,7 +6,7 @@ use faultgap_topology::Graph;
 use foldhash::fast::FixedState;
 use indexmap::IndexSet;
 
-use crate::{Event, Local};
+use faultgap_rules::actors::{Event, Local};
 
 pub const TIMERS: u32 = u16::BITS;
 /// The events that every node has. A timer's number is its own, and messages come after these.

@@ -2,39 +2,39 @@
 
 use std::collections::BTreeMap;
 
-use faultgap_rules::Window;
+use faultgap_rules::Evaluator;
 
 #[derive(Clone, Copy)]
-enum Follows {
+enum Source {
     Value(i64),
     Slot(usize),
 }
 
 /// Empty unless the protocol is wrapped.
 #[derive(Default)]
-pub struct Followers(BTreeMap<usize, Follows>);
+pub struct DerivedSlots(BTreeMap<usize, Source>);
 
-impl Followers {
+impl DerivedSlots {
     /// `first_slots` has the place in a row of each node's first slot.
-    pub fn of(window: &dyn Window, first_slots: &[usize]) -> Self {
-        let mut followers = BTreeMap::new();
-        for node in window.graph().nodes() {
-            let layout = window.layout(node);
+    pub fn of(evaluator: &dyn Evaluator, first_slots: &[usize]) -> Self {
+        let mut derived = BTreeMap::new();
+        for node in evaluator.graph().nodes() {
+            let layout = evaluator.layout(node);
             let initial = layout.initial();
-            for (variable, run) in layout.runs().filter(|(variable, _)| window.follows_at_rest(variable)) {
+            for (variable, run) in layout.runs().filter(|(variable, _)| evaluator.follows_at_rest(variable)) {
                 let original = variable.copy.and_then(|copy| {
-                    let theirs = window.layout(copy.of.index);
+                    let theirs = evaluator.layout(copy.of.index);
                     let (_, run) = theirs.runs().find(|(other, _)| other.name == variable.name)?;
                     Some(first_slots[copy.of.index as usize] + run.start)
                 });
                 for (offset, slot) in run.enumerate() {
                     let follows =
-                        original.map_or(Follows::Value(initial[slot]), |first| Follows::Slot(first + offset));
-                    followers.insert(first_slots[node as usize] + slot, follows);
+                        original.map_or(Source::Value(initial[slot]), |first| Source::Slot(first + offset));
+                    derived.insert(first_slots[node as usize] + slot, follows);
                 }
             }
         }
-        Self(followers)
+        Self(derived)
     }
 
     pub fn exist(&self) -> bool {
@@ -49,15 +49,15 @@ impl Followers {
     pub fn fill(&self, row: &mut [i64]) {
         for (&slot, &follows) in &self.0 {
             row[slot] = match follows {
-                Follows::Value(value) => value,
-                Follows::Slot(original) => row[original],
+                Source::Value(value) => value,
+                Source::Slot(original) => row[original],
             };
         }
     }
 
     pub fn are_true_copies(&self, row: &[i64]) -> bool {
-        self.0.iter().all(
-            |(&slot, follows)| !matches!(*follows, Follows::Slot(original) if row[original] != row[slot]),
-        )
+        self.0
+            .iter()
+            .all(|(&slot, follows)| !matches!(*follows, Source::Slot(original) if row[original] != row[slot]))
     }
 }

@@ -1,45 +1,10 @@
-//! What a check says of one cell. These are the keys of `faultgap check --json`.
+//! The counts and worst values that a check finds, and how those of several networks add up.
 
-use std::path::PathBuf;
+use faultgap_check::processes::Bounds;
+use faultgap_check::{Answer, Census, Estimate};
 
-use faultgap_check::{Adversary, Answer, Census, Estimate};
-use faultgap_explore::Bounds;
-use faultgap_metrics::Conclusion;
-use faultgap_settings::{Mapping, Value};
 use faultgap_topology::{NodeId, NodeName};
 use serde::{Serialize, Serializer};
-
-use crate::{Coverage, Standalone};
-
-/// What was proved or refuted in one cell.
-#[derive(Clone, Serialize)]
-pub struct Verdict {
-    /// Its value on each axis of a sweep.
-    #[serde(skip_serializing_if = "Mapping::is_empty")]
-    pub cell: Mapping,
-    pub protocol: Value,
-    /// A process has none.
-    pub daemon: Option<Adversary>,
-    /// The protocol stabilizes in all that the check `covers`, and every expectation holds.
-    pub passed: bool,
-    pub conclusion: Conclusion,
-    /// Why it has not passed.
-    pub cause: Option<String>,
-    pub covers: Coverage,
-    /// What the findings are restricted to, where the scenario's trials range over more.
-    pub proved_only_for: Vec<String>,
-    #[serde(flatten)]
-    pub findings: Findings,
-    /// When all trees or graphs are checked, the findings for each number of nodes.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub by_size: Vec<Findings>,
-    /// How the protocol's invariants, step properties and recurring steps stand, if it has any.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub properties: Option<Conclusion>,
-    pub expectations: Vec<Claim>,
-    pub counterexample: Option<Counterexample>,
-    pub notes: Vec<String>,
-}
 
 /// For one network, or the worst of several.
 #[derive(Clone, Serialize)]
@@ -118,32 +83,6 @@ pub struct Containment {
     /// By column. `None` is no bound.
     #[serde(flatten, serialize_with = "as_map")]
     pub worst: Vec<(&'static str, Option<u64>)>,
-}
-
-/// An expectation of the scenario, judged on the worst case.
-#[derive(Clone, Serialize)]
-pub struct Claim {
-    pub claim: String,
-    pub conclusion: Conclusion,
-    pub holds: bool,
-    /// Why it does not hold.
-    pub cause: Option<String>,
-    /// `None` if there is no bound, or if only a ceiling is known.
-    pub worst: Option<u64>,
-}
-
-/// A run that goes wrong, in words and as a scenario.
-#[derive(Clone, Serialize)]
-pub struct Counterexample {
-    pub reason: String,
-    /// Where the scenario has been written.
-    pub file: Option<PathBuf>,
-    pub trace: Vec<String>,
-    /// Why `run` may not follow the trace.
-    #[serde(skip)]
-    pub(crate) note: Option<String>,
-    #[serde(skip)]
-    pub scenario: Standalone,
 }
 
 fn as_map<S: Serializer>(pairs: &[(&str, Option<u64>)], serializer: S) -> Result<S::Ok, S::Error> {
@@ -225,6 +164,12 @@ impl Findings {
             containment: None,
             worst_networks: Vec::new(),
         }
+    }
+
+    /// Adds them to a list that has one entry for each number of nodes. Networks come in order of size.
+    pub(crate) fn add_to(self, by_size: &mut Vec<Self>) {
+        let same_size = by_size.pop_if(|last| last.nodes == self.nodes);
+        by_size.extend(same_size.into_iter().chain([self]).reduce(Self::merge));
     }
 
     /// Its verdicts, worst values and mean alone.
