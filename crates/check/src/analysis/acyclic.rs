@@ -21,9 +21,12 @@ use crate::{
 /// A thread takes this many starts at a time.
 const STARTS: usize = 1 << 14;
 
+/// A path this long is likely to have no end, and threads would only follow it again after each stop.
+const DEEPEST: usize = 1 << 14;
+
 /// Why a thread has stopped early.
 enum EarlyEnd {
-    /// A cycle, a deadlock, an error or a limit. The search by components will find it again.
+    /// A cycle, a deadlock, a very long path, an error or a limit. The search by components will find it again.
     Obstacle,
     Interrupted,
     /// All threads must stop, so that room can be made. They then begin again, and pass over what is done.
@@ -57,7 +60,7 @@ struct Walker<'a> {
     transitions: u64,
     /// As [`Space::spend`] counts it, for those records.
     work: u64,
-    /// The same for all that it has expanded since its last report, which in an endless space is all that grows.
+    /// The same for all that it has expanded since its last report.
     unreported: u64,
 }
 
@@ -121,9 +124,9 @@ impl<'a> Walker<'a> {
         let (pass, known) = (self.pass, cursor.known());
         let (done, work) =
             (pass.done.fetch_add(done, Relaxed) + done, pass.work.fetch_add(work, Relaxed) + work);
-        if !(pass.watch)(done + self.path.len() as u64, known) {
+        if !(pass.watch)(done, known) {
             Err(EarlyEnd::Interrupted)
-        } else if work + self.path.len() as u64 * cursor.cost() > pass.most_work || known > pass.most_states {
+        } else if work > pass.most_work || known > pass.most_states {
             Err(EarlyEnd::Obstacle)
         } else if pass.is_over.load(Relaxed) {
             Err(EarlyEnd::AnotherHasStopped)
@@ -173,7 +176,7 @@ impl<'a> Walker<'a> {
                 Some(skipped) => {
                     let deeper = steps.outcomes[next + skipped].to;
                     // Brent's way to find a cycle: a search that has met one goes round it for ever.
-                    if deeper == self.path[(1 << depth.ilog2()) - 1].0 {
+                    if depth == DEEPEST || deeper == self.path[(1 << depth.ilog2()) - 1].0 {
                         return Err(EarlyEnd::Obstacle);
                     }
                     self.path[depth - 1].1 = next + skipped + 1;

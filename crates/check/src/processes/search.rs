@@ -167,7 +167,7 @@ impl Search<'_> {
             if is_broken {
                 return Err(Cause::Violation(id));
             } else if !keeps_rows {
-                batch.words.clear();
+                batch.clear();
             } else if batch.words.len() >= BATCH || id + 1 == chunk.end {
                 self.rows.number(batch, drop).map_err(|need| Cause::Error(need.into()))?;
             }

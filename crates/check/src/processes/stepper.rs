@@ -23,7 +23,7 @@ const CRASHED: usize = 3;
 
 pub fn columns(Exploration { graph, bounds, .. }: &Exploration) -> Vec<Column> {
     let places =
-        (0..graph.node_count() + graph.link_count()).map(|_| Column { values: 0..=63, is_open: true });
+        (0..graph.node_count() + graph.link_count()).map(|_| Column { values: 0..=1, is_open: true });
     let counts = [graph.node_count(), bounds.timers, bounds.duplicates, bounds.crashes];
     places.chain(counts.map(|most| Column { values: 0..=most.into(), is_open: false })).collect()
 }
@@ -303,7 +303,7 @@ impl<'a> Stepper<'a> {
         Ok(*self.cache.reactions[index].at(before, number).insert((first as u32, replies.len() as u32)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn flags(&mut self, node: NodeId, local: u32) -> (u16, bool) {
         *slot(&mut self.cache.flags[node as usize], local).get_or_insert_with(|| {
             let names = self.names.lock().expect("no thread has panicked");
@@ -313,37 +313,46 @@ impl<'a> Stepper<'a> {
     }
 
     /// Of equal messages, only the first need be tried. A link that keeps order loses all that a message overtakes.
-    #[inline]
+    #[inline(always)]
     fn choices(&mut self, link: LinkId, content: u32) -> (u32, u32) {
-        let Cache { choices, arrivals, .. } = &mut *self.cache;
-        *slot(&mut choices[link as usize], content).get_or_insert_with(|| {
-            let contents = &mut self.names.lock().expect("no thread has panicked").contents[link as usize];
-            let (held, first) = (contents.get(content).clone(), arrivals.len() as u32);
-            for place in (0..held.len()).filter(|&place| !held[..place].contains(&held[place])) {
-                let ahead = if (self.task.keeps_order)(link) { &[] } else { &held[..place] };
-                let [without, with] =
-                    [1, 0].map(|gone| contents.number([ahead, &held[place + gone..]].concat()));
-                arrivals.push([held[place], without, with]);
-            }
-            (first, arrivals.len() as u32)
-        })
+        slot(&mut self.cache.choices[link as usize], content)
+            .unwrap_or_else(|| self.learn_choices(link, content))
     }
 
-    #[inline]
+    #[cold]
+    fn learn_choices(&mut self, link: LinkId, content: u32) -> (u32, u32) {
+        let Cache { choices, arrivals, .. } = &mut *self.cache;
+        let contents = &mut self.names.lock().expect("no thread has panicked").contents[link as usize];
+        let (held, first) = (contents.get(content).clone(), arrivals.len() as u32);
+        for place in (0..held.len()).filter(|&place| !held[..place].contains(&held[place])) {
+            let ahead = if (self.task.keeps_order)(link) { &[] } else { &held[..place] };
+            let [without, with] = [1, 0].map(|gone| contents.number([ahead, &held[place + gone..]].concat()));
+            arrivals.push([held[place], without, with]);
+        }
+        *slot(&mut choices[link as usize], content).insert((first, arrivals.len() as u32))
+    }
+
+    #[inline(always)]
     fn add(&mut self, link: LinkId, content: u32, message: u32) -> u32 {
-        *self.cache.additions[link as usize].entry((content, message)).or_insert_with(|| {
-            let names = &mut *self.names.lock().expect("no thread has panicked");
-            let mut held = names.contents[link as usize].get(content).clone();
-            held.push(message);
-            if !(self.task.keeps_order)(link) {
-                held.sort_unstable();
-            }
-            names.contents[link as usize].number(held)
-        })
+        let known = self.cache.additions[link as usize].get(&(content, message)).copied();
+        known.unwrap_or_else(|| self.learn_addition(link, content, message))
+    }
+
+    #[cold]
+    fn learn_addition(&mut self, link: LinkId, content: u32, message: u32) -> u32 {
+        let names = &mut *self.names.lock().expect("no thread has panicked");
+        let mut held = names.contents[link as usize].get(content).clone();
+        held.push(message);
+        if !(self.task.keeps_order)(link) {
+            held.sort_unstable();
+        }
+        let after = names.contents[link as usize].number(held);
+        self.cache.additions[link as usize].insert((content, message), after);
+        after
     }
 
     /// The invariant that is broken when `node` moves from `self.row` to the state `after`.
-    #[inline]
+    #[inline(always)]
     fn verdict(&mut self, node: NodeId, after: u32) -> Result<Option<&'static str>, Stopped> {
         self.cache
             .verdicts

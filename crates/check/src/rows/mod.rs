@@ -5,14 +5,15 @@
 //! set [makes room](Rows::make_room) and the work is tried again.
 //!
 //! A large table misses the cache at every look-up, and so does the row that it leads to. So rows are numbered a
-//! [batch](Batch) at a time, which lets those misses overlap.
+//! [batch](Batch) at a time, which lets those misses overlap with each other.
 
 mod packing;
 
 use std::{
     hash::{BuildHasher, Hasher},
+    hint::select_unpredictable,
     sync::atomic::{
-        AtomicU64, AtomicUsize,
+        AtomicU32, AtomicU64, AtomicUsize,
         Ordering::{Acquire, Relaxed, Release},
     },
 };
@@ -30,9 +31,10 @@ pub const MOST_ROWS: u64 = Id::MAX as u64 - (1 << 26);
 /// Rows lie in blocks of this many, so that none is copied when the set grows.
 const BLOCK: usize = 1 << 14;
 
-/// An entry of the table has the row's hash in its high half. The low half is one more than its number, or one of these.
-const EMPTY: u64 = 0;
-const BEING_WRITTEN: Id = Id::MAX;
+/// A table that is being remade asks for the place of the row this far ahead.
+const LOOK_AHEAD: Id = 16;
+
+const EMPTY: u32 = 0;
 
 #[derive(Clone, Copy, Debug)]
 pub enum NoRoom {
@@ -44,10 +46,20 @@ pub enum NoRoom {
 #[derive(Default)]
 pub struct Batch {
     pub words: Vec<u64>,
-    hashes: Vec<u32>,
+    /// Of the first rows, for which the table has been [asked](Rows::prefetch).
+    hashes: Vec<u64>,
+    /// For so many of those, the kept row has been asked for too.
+    fetched: usize,
 }
 
 impl Batch {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.words.clear();
+        self.hashes.clear();
+        self.fetched = 0;
+    }
+
     /// Adds a copy of a row, which may then be edited.
     #[inline]
     pub fn push(&mut self, row: &[u64]) -> &mut [u64] {
@@ -74,17 +86,27 @@ pub struct Rows {
     columns: Vec<Column>,
     pub packing: Packing,
     blocks: Vec<Vec<AtomicU64>>,
-    /// At most three quarters full, and probed linearly.
-    table: Vec<AtomicU64>,
+    /// At most three quarters full, and probed linearly. The `number_bits` of an entry are one more than the number of
+    /// its row, or are all set while that is being written. Its other bits are a *tag* from the row's hash.
+    table: Vec<AtomicU32>,
+    number_bits: u32,
     /// It passes `capacity` only by rows that found no room.
     count: Box<Count>,
     capacity: usize,
 }
 
+#[inline]
+fn hash(words: impl Iterator<Item = u64>) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    words.for_each(|word| hasher.write_u64(word));
+    hasher.finish()
+}
+
 impl Rows {
     pub fn new(columns: Vec<Column>, capacity: usize) -> Self {
         let (packing, blocks, table) = (Packing::new(&columns), vec![Vec::new()], Vec::new());
-        let mut rows = Self { columns, packing, blocks, table, count: Box::default(), capacity: 0 };
+        let mut rows =
+            Self { columns, packing, blocks, table, number_bits: 0, count: Box::default(), capacity: 0 };
         rows.grow(capacity.max(16));
         rows
     }
@@ -111,10 +133,15 @@ impl Rows {
         self.packing.unpack(words, row);
     }
 
-    /// Where the search for a hash begins. It rises with the hash, so a table is copied to a larger one in order.
+    /// Where the search for a hash begins.
     #[inline]
-    fn home(&self, hash: u32) -> usize {
-        ((u64::from(hash) * self.table.len() as u64) >> 32) as usize
+    fn home(&self, hash: u64) -> usize {
+        (((hash >> 32) * self.table.len() as u64) >> 32) as usize
+    }
+
+    #[inline]
+    fn tag(&self, bits: u64) -> u32 {
+        bits as u32 & !self.number_bits
     }
 
     #[inline]
@@ -122,58 +149,58 @@ impl Rows {
         if place + 1 == self.table.len() { 0 } else { place + 1 }
     }
 
+    /// Asks for the memory that [`Self::number`] will need: the table for the batch's new rows, and the kept rows to
+    /// which it leads for those of the last call. Other work can go on while that comes.
+    #[inline]
+    pub fn prefetch(&self, Batch { words, hashes, fetched }: &mut Batch) {
+        let width = self.packing.words;
+        for &hash in &hashes[std::mem::replace(fetched, hashes.len())..] {
+            // Most rows are at home or in the next place. No branch asks which, since it would often be guessed wrong.
+            let home = self.home(hash);
+            let [first, second] =
+                [home, self.after(home)].map(|place| self.table[place].load(Relaxed) ^ self.tag(hash));
+            let id = first.min(second).wrapping_sub(1) as usize;
+            let id = select_unpredictable(id < self.capacity, id, 0);
+            prefetch_index(&self.blocks[id / BLOCK], id % BLOCK * width);
+        }
+        let mut rest = &words[hashes.len() * width..];
+        while let Some(row) = rest.split_off(..width) {
+            prefetch_index(&self.table, self.home(*hashes.push_mut(hash(row.iter().copied()))));
+        }
+    }
+
     /// Gives each row of the batch its number, in order, and empties the batch.
     #[inline]
-    pub fn number(
-        &self,
-        Batch { words, hashes }: &mut Batch,
-        mut give: impl FnMut(Id),
-    ) -> Result<(), NoRoom> {
-        let (width, mut rest) = (self.packing.words, &words[..]);
-        hashes.clear();
-        while let Some(row) = rest.split_off(..width) {
-            let mut hasher = FixedState::default().build_hasher();
-            row.iter().for_each(|&word| hasher.write_u64(word));
-            let hash = (hasher.finish() >> 32) as u32;
-            prefetch_index(&self.table, self.home(hash));
-            hashes.push(hash);
+    pub fn number(&self, batch: &mut Batch, mut give: impl FnMut(Id)) -> Result<(), NoRoom> {
+        let width = self.packing.words;
+        while batch.fetched * width < batch.words.len() {
+            self.prefetch(batch);
         }
-        for &hash in &*hashes {
-            let entry = self.table[self.home(hash)].load(Relaxed);
-            let id = if (entry >> 32) as u32 == hash { (entry as Id).wrapping_sub(1) as usize } else { 0 };
-            self.blocks
-                .get(id / BLOCK)
-                .into_iter()
-                .for_each(|block| prefetch_index(block, id % BLOCK * width));
-        }
-        let numbered = hashes.iter().enumerate().try_for_each(|(index, &hash)| {
-            self.find_or_add(hash, &words[index * width..][..width]).map(&mut give).ok_or(NoRoom::ForRow)
+        let numbered = batch.hashes.iter().enumerate().try_for_each(|(index, &hash)| {
+            self.find_or_add(hash, &batch.words[index * width..][..width])
+                .map(&mut give)
+                .ok_or(NoRoom::ForRow)
         });
-        words.clear();
+        batch.clear();
         numbered
     }
 
-    #[inline]
-    fn find_or_add(&self, hash: u32, row: &[u64]) -> Option<Id> {
-        let (mut place, tag) = (self.home(hash), u64::from(hash) << 32);
+    #[inline(always)]
+    fn find_or_add(&self, hash: u64, row: &[u64]) -> Option<Id> {
+        let (mut place, tag) = (self.home(hash), self.tag(hash));
+        let is_it = |id| self.words(id).iter().zip(row).all(|(kept, &word)| kept.load(Relaxed) == word);
         loop {
             let entry = self.table[place].load(Acquire);
+            let number = entry ^ tag;
             if entry == EMPTY {
-                let claim = tag | u64::from(BEING_WRITTEN);
-                if self.table[place].compare_exchange(EMPTY, claim, Relaxed, Relaxed).is_ok() {
+                if self.table[place].compare_exchange(EMPTY, tag | self.number_bits, Relaxed, Relaxed).is_ok()
+                {
                     return self.add(place, tag, row);
                 }
-            } else if (entry >> 32) as u32 != hash {
-                place = self.after(place);
-            } else if entry as Id == BEING_WRITTEN {
+            } else if number == self.number_bits {
                 std::thread::yield_now();
-            } else if self
-                .words(entry as Id - 1)
-                .iter()
-                .zip(row)
-                .all(|(kept, &word)| kept.load(Relaxed) == word)
-            {
-                return Some(entry as Id - 1);
+            } else if number < self.number_bits && is_it(number - 1) {
+                return Some(number - 1);
             } else {
                 place = self.after(place);
             }
@@ -182,7 +209,7 @@ impl Rows {
 
     /// This thread has claimed `place` in the table.
     #[inline]
-    fn add(&self, place: usize, tag: u64, row: &[u64]) -> Option<Id> {
+    fn add(&self, place: usize, tag: u32, row: &[u64]) -> Option<Id> {
         let id = self.count.0.fetch_add(1, Relaxed);
         if id >= self.capacity {
             // The gap may hide a later entry, but that row cannot be added twice: nothing can, until the table is remade.
@@ -190,7 +217,7 @@ impl Rows {
             return None;
         }
         self.words(id as Id).iter().zip(row).for_each(|(kept, &word)| kept.store(word, Relaxed));
-        self.table[place].store(tag | (id as u64 + 1), Release);
+        self.table[place].store(tag | (id as Id + 1), Release);
         Some(id as Id)
     }
 
@@ -209,42 +236,62 @@ impl Rows {
     }
 
     fn grow(&mut self, capacity: usize) {
-        let (capacity, width) = (capacity.min(BEING_WRITTEN as usize - 1), self.packing.words);
+        let (capacity, width) = (capacity.min(Id::MAX as usize - 1), self.packing.words);
         assert!(capacity > self.capacity, "a limit ends the work before the numbers run out");
         (*self.count.0.get_mut(), self.capacity) = (self.len(), capacity);
         self.blocks[0].resize_with(capacity.min(BLOCK) * width, AtomicU64::default);
         self.blocks.resize_with(capacity.div_ceil(BLOCK), || bytemuck::zeroed_vec(BLOCK * width));
-        let old = std::mem::replace(&mut self.table, bytemuck::zeroed_vec((capacity * 4 / 3).min(1 << 32)));
-        old.par_chunks(1 << 16).for_each(|entries| {
-            for entry in entries.iter().map(|entry| entry.load(Relaxed)).filter(|&entry| entry != EMPTY) {
-                let mut place = self.home((entry >> 32) as u32);
-                while self.table[place].compare_exchange(EMPTY, entry, Relaxed, Relaxed).is_err() {
-                    place = self.after(place);
-                }
+        self.remake_table();
+    }
+
+    fn remake_table(&mut self) {
+        // The old table goes first, so that the two are never in memory together.
+        self.table = Vec::new();
+        self.table = bytemuck::zeroed_vec((self.capacity * 4 / 3).min(1 << 32));
+        self.number_bits = u32::MAX >> (self.capacity as u32 + 1).leading_zeros();
+        let hash_of = |id: Id| hash(self.words(id).iter().map(|word| word.load(Relaxed)));
+        (0..self.len() as Id).into_par_iter().with_min_len(BLOCK).for_each(|id| {
+            prefetch_index(
+                &self.table,
+                self.home(hash_of(id.saturating_add(LOOK_AHEAD).min(self.capacity as Id - 1))),
+            );
+            let hash = hash_of(id);
+            let (mut place, entry) = (self.home(hash), self.tag(hash) | (id + 1));
+            while self.table[place].load(Relaxed) != EMPTY
+                || self.table[place].compare_exchange(EMPTY, entry, Relaxed, Relaxed).is_err()
+            {
+                place = self.after(place);
             }
         });
     }
 
-    /// Where one open column has gone, the others are likely to follow. So they are all widened at once.
+    /// Packs the rows anew, with fresh spare bits above the values that each column has had.
     fn widen(&mut self, column: usize, value: i64) {
-        let (mut columns, mut words) = (self.columns.clone(), Vec::new());
-        let (mut row, mut batch) = (vec![0; columns.len()], Batch::default());
+        let (len, mut columns) = (self.len(), std::mem::take(&mut self.columns));
         columns[column].is_open = true;
-        columns.iter_mut().filter(|column| column.is_open).for_each(|column| column.include(value));
-        for id in 0..self.len() as Id {
+        columns[column].include(value);
+        let (mut words, mut row) = (Vec::new(), vec![0; columns.len()]);
+        for id in 0..len as Id {
             self.read(id, &mut words, &mut row);
             columns.iter_mut().zip(&row).for_each(|(column, &value)| column.include(value));
         }
-        let wider = Self::new(columns, self.capacity);
-        for id in 0..self.len() as Id {
-            self.read(id, &mut words, &mut row);
-            batch.pack(&wider.packing, &row).expect("the columns include every value");
-            if id % 64 == 63 || id as usize + 1 == self.len() {
-                wider.number(&mut batch, drop).expect("it has the same capacity");
+        let old = std::mem::replace(&mut self.packing, Packing::new(&columns));
+        let (new, mut packed) = (&self.packing, vec![0; self.packing.words]);
+        for (first, block) in (0..).step_by(BLOCK).zip(&mut self.blocks) {
+            let wider = bytemuck::zeroed_vec(block.len() / old.words * new.words);
+            let narrower = std::mem::replace(block, wider);
+            for (from, to) in
+                narrower.chunks(old.words).zip(block.chunks(new.words)).take(len.saturating_sub(first))
+            {
+                words.clear();
+                words.extend(from.iter().map(|word| word.load(Relaxed)));
+                old.unpack(&words, &mut row);
+                new.pack(&row, &mut packed).expect("the columns include every value");
+                to.iter().zip(&packed).for_each(|(kept, &word)| kept.store(word, Relaxed));
             }
         }
-        assert_eq!(wider.len(), self.len(), "rows that differ stay apart");
-        *self = wider;
+        (*self.count.0.get_mut(), self.columns) = (len, columns);
+        self.remake_table();
     }
 }
 

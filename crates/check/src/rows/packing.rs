@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use super::NoRoom;
 
-/// An open column gets at least the first of these spare bits, and up to the last if that costs no further word.
-const SPARE_BITS: RangeInclusive<u32> = 1..=16;
+/// An open column gets up to this many spare bits, as long as they cost no further word.
+const MOST_SPARE_BITS: u32 = 16;
 
 /// The values that one place in a row is expected to hold.
 #[derive(Clone)]
@@ -39,8 +39,10 @@ pub struct Packing {
 
 impl Packing {
     pub fn new(columns: &[Column]) -> Self {
-        let tightest = Self::with_spare_bits(columns, *SPARE_BITS.start());
-        let wider = SPARE_BITS.map(|spare| Self::with_spare_bits(columns, spare));
+        // One word is worth packing anew more often. A wider row gives each open column a spare bit at least.
+        let least = u32::from(Self::with_spare_bits(columns, 0).words > 1);
+        let tightest = Self::with_spare_bits(columns, least);
+        let wider = (least..=MOST_SPARE_BITS).map(|spare| Self::with_spare_bits(columns, spare));
         wider.take_while(|packing| packing.words == tightest.words).last().unwrap_or(tightest)
     }
 

@@ -74,7 +74,7 @@ impl Hashed {
     pub fn make_room(&mut self, need: NoRoom, machine: &Machine, scratch: &mut Scratch) {
         self.rows.make_room(need);
         self.legitimacy.resize_with(self.rows.capacity(), AtomicU8::default);
-        scratch.batch.words.clear();
+        scratch.batch.clear();
         if matches!(need, NoRoom::ForValue { .. }) {
             *scratch = self.scratch(machine);
         }
@@ -93,6 +93,7 @@ impl Hashed {
 
     pub fn number(&mut self, machine: &Machine, scratch: &mut Scratch, row: &[i64]) -> Id {
         let mut number = 0;
+        scratch.batch.clear();
         while let Err(need) = self
             .stage(machine, scratch, row)
             .and_then(|()| self.rows.number(&mut scratch.batch, |id| number = id))
@@ -119,11 +120,15 @@ impl Hashed {
 
     #[inline]
     pub fn legitimacy(&self, machine: &mut Machine, scratch: &mut Scratch, id: Id) -> Legitimacy {
-        self.known(id).unwrap_or_else(|| self.visit_and_judge(machine, scratch, id))
+        self.known(id).unwrap_or_else(|| {
+            self.visit(machine, scratch, id);
+            self.judge(machine, scratch, id)
+        })
     }
 
-    fn visit_and_judge(&self, machine: &mut Machine, scratch: &mut Scratch, id: Id) -> Legitimacy {
-        self.visit(machine, scratch, id);
+    /// `id` has just been visited.
+    #[inline]
+    fn judge(&self, machine: &mut Machine, scratch: &mut Scratch, id: Id) -> Legitimacy {
         let found = if scratch.is_cached {
             scratch.cache.legitimacy(machine, &scratch.row)
         } else {
@@ -134,7 +139,8 @@ impl Hashed {
         found
     }
 
-    /// Gives the steps from a row, unless it is settled and runs do not go on `past_settled`. Says whether it did.
+    /// Gives the steps from a row. They are of no use if this says false: the row is settled, and runs do not go on
+    /// `past_settled`.
     #[inline]
     pub fn expand(
         &self,
@@ -145,26 +151,25 @@ impl Hashed {
         steps: &mut Steps,
     ) -> Result<bool, ExpandError> {
         steps.clear();
-        let is_end = match self.known(id) {
-            None if !past_settled => self.visit_and_judge(machine, scratch, id).settled,
-            Some(known) if known.settled && !past_settled => true,
-            _ => {
-                self.visit(machine, scratch, id);
-                false
-            }
-        };
+        scratch.batch.clear();
+        self.visit(machine, scratch, id);
+        if scratch.is_cached {
+            // These come first, so that the table's memory is on its way while the row is judged.
+            scratch
+                .cache
+                .expand(machine, scratch.words[0], steps, &mut scratch.batch)
+                .map_err(ExpandError::Unfinished)?;
+            self.rows.prefetch(&mut scratch.batch);
+        }
+        let is_end =
+            !past_settled && self.known(id).unwrap_or_else(|| self.judge(machine, scratch, id)).settled;
         machine.health().map_err(ExpandError::Unfinished)?;
         if is_end {
             return Ok(false);
         } else if machine.levels.have_drifted(&scratch.row) {
             return Err(ExpandError::Unfinished(Unfinished::LevelsDrift));
-        } else if scratch.is_cached {
-            scratch
-                .cache
-                .expand(machine, scratch.words[0], steps, &mut scratch.batch)
-                .map_err(ExpandError::Unfinished)?;
-        } else {
-            self.stage_by_rules(machine, scratch, steps).inspect_err(|_| scratch.batch.words.clear())?;
+        } else if !scratch.is_cached {
+            self.stage_by_rules(machine, scratch, steps)?;
         }
         let mut outcomes = steps.outcomes.iter_mut();
         let give = |id| outcomes.next().expect("each outcome was staged").to = id;
