@@ -8,6 +8,7 @@
 //! - Each state of a node, each message and each content of a link gets a number, so a configuration is a short row.
 //! - A handler runs once for each state and event. From then on a step is a few look-ups.
 
+mod cache;
 mod exploration;
 mod names;
 mod search;

@@ -11,9 +11,10 @@ use std::{
 use rayon::prelude::*;
 
 use super::{
+    cache::Cache,
     exploration::{Exploration, MOST_PLACES, Unexplored},
     names::Names,
-    stepper::{Cache, StepError, Stepper, columns},
+    stepper::{StepError, Stepper, columns},
     witness::{Witness, witness},
 };
 use crate::{

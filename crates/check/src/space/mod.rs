@@ -53,7 +53,6 @@ pub struct Space<'a> {
     pub limits: Limits,
     work: u64,
     pub watch: Watch<'a>,
-
     scratch: Scratch,
     /// The configurations that are dealt with, for the watch.
     pub done: u64,
@@ -76,7 +75,6 @@ impl<'a> Space<'a> {
             limits,
             work: 0,
             watch,
-
             done: 0,
             transitions: 0,
         }
