@@ -158,3 +158,18 @@ fn a_domain_that_leaves_no_start_gives_no_verdict() {
         assert!(sandbox.expect(3, "check s.yaml").stderr.contains("rules out every start"));
     }
 }
+
+#[test]
+fn a_check_says_when_every_start_is_legitimate_and_when_all_graphs_miss_the_scenarios_own() {
+    let sandbox = crate::sandbox();
+    sandbox.write("s.yaml", super::ring("dijkstra", 4, "central") + "expect: [{metric: steps, at_most: 99}]");
+    let notes = |options: &str| {
+        super::json(&sandbox, 0, &format!("check s.yaml --no-expect {options}"))["notes"].to_string()
+    };
+    assert_eq!(notes(""), "[]");
+    assert!(notes("--set check.domain.x=[0,0]").contains("every start is legitimate"));
+    assert!(
+        sandbox.expect(1, "check s.yaml --all-graphs 3").stdout.contains("a `topology` that is among them")
+    );
+    sandbox.expect(0, "check s.yaml --all-graphs 4");
+}

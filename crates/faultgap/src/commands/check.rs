@@ -86,7 +86,7 @@ fn describe(verdict: &CheckResult, family: Option<Family>) -> String {
     let Findings { nodes, networks, .. } = verdict.findings;
     let place = match family {
         None => format!("{nodes} nodes"),
-        Some(family) => format!("{networks} {}s of up to {nodes} nodes", family.noun()),
+        Some(family) => format!("all {}s of up to {nodes} nodes, in {networks} numberings", family.noun()),
     };
     let daemon = verdict.daemon.map(|daemon| format!("under the {} daemon", inline(&write(&daemon))));
     let (protocol, daemon) =

@@ -62,6 +62,11 @@ impl<'a> Task<'a> {
         let outside = self.cell.outside.iter();
         let outside =
             outside.map(|problem| format!("outside the protocol's assumptions: {}", problem.message));
+        let findings = by_size.iter().cloned().reduce(Findings::merge).expect("there is a network");
+        let census = findings.stabilization.as_ref().map(|found| found.census);
+        let is_vacuous = census.is_some_and(|census| census.legitimate == census.configurations);
+        let vacuous = is_vacuous.then(|| "every start is legitimate, so there is nothing to converge from; is the test of legitimacy right?".to_owned());
+        let of_counterexample = whole.counterexample.iter().flat_map(|found| found.note.clone());
         CheckResult {
             cell: labels(self.plan, self.index),
             protocol: self.cell.written["protocol"].clone(),
@@ -71,11 +76,11 @@ impl<'a> Task<'a> {
             cause: whole.cause,
             covers,
             proved_only_for: Vec::new(),
-            findings: by_size.iter().cloned().reduce(Findings::merge).expect("there is a network"),
+            findings,
             by_size: if self.options.family.is_some() { by_size } else { Vec::new() },
             properties: None,
             expectations,
-            notes: outside.chain(whole.counterexample.iter().flat_map(|found| found.note.clone())).collect(),
+            notes: outside.chain(vacuous).chain(of_counterexample).collect(),
             counterexample: whole.counterexample,
         }
     }

@@ -226,8 +226,13 @@ impl<'a> Survey<'a> {
     fn verdict(mut self) -> CheckResult {
         let (Task { cell, options, .. }, covers) = (self.task, self.coverage());
         let proved_only_for: Vec<String> = self.restrictions.iter().map(|only| only.words()).collect();
+        let is_beyond = options.family.is_some_and(|family| !family.includes(cell));
+        let hint = if is_beyond { "; give the scenario a `topology` that is among them" } else { "" };
         for (_, judgement) in self.claims.iter_mut().filter(|_| !proved_only_for.is_empty()) {
-            judgement.add(Judgement::not_shown(format!("proved only for {}", proved_only_for.join(" and "))));
+            judgement.add(Judgement::not_shown(format!(
+                "proved only for {}{hint}",
+                proved_only_for.join(" and ")
+            )));
         }
         // A trial that breaks an invariant ends there, with no values.
         let may_be_violated =
