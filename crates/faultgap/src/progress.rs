@@ -1,6 +1,7 @@
 //! Long work shows how far it is, and stops at Ctrl-C.
 
 use std::{
+    fmt,
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicU64, Ordering},
@@ -10,7 +11,7 @@ use std::{
 
 use faultgap_campaign::Progress;
 use faultgap_verify::Watch;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
 use crate::{
     Exit, Failure,
@@ -45,8 +46,15 @@ struct Meter {
 
 impl Meter {
     fn new(unit: &'static str) -> Self {
-        let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {msg}, {eta} left")
-            .expect("a valid template");
+        // There is no estimate until something is done.
+        let time_left = |state: &ProgressState, text: &mut dyn fmt::Write| {
+            if !state.eta().is_zero() {
+                let _ = write!(text, ", {:#} left", HumanDuration(state.eta()));
+            }
+        };
+        let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {msg}{time_left}")
+            .expect("a valid template")
+            .with_key("time_left", time_left);
         let bar = if messages::are_json() { ProgressBar::hidden() } else { ProgressBar::no_length() };
         let bar = bar.with_style(style).with_message(unit).with_finish(ProgressFinish::AndClear);
         Self { bar, unit, started: Instant::now(), periods: AtomicU64::new(0) }

@@ -167,7 +167,15 @@ impl<'a> Plot<'a> {
             Some(nodes) => format!("{} (of {})", self.name(), words::number(nodes)),
             None => self.view.title(self.metric),
         };
-        self.chart.y_label.as_deref().map(words::label).or(self.view.label(self.metric.name)).unwrap_or(title)
+        let mut title = self.view.label(self.metric.name).unwrap_or(title);
+        // A figure for a paper has no line of its own that names the statistic.
+        let has_statistic = self.chart.kind == ChartKind::Line
+            && self.metric.kind != Kind::Flag
+            && (self.view.summary.trials > 1 || self.is_of_episodes());
+        if self.medium == Medium::Paper && has_statistic {
+            title += &format!(", {}", words::stat_name(self.stat));
+        }
+        self.chart.y_label.as_deref().map_or(title, words::label)
     }
 
     /// An axis's title with its scale, unless the chart gives the very words.

@@ -93,6 +93,10 @@ impl Folder {
         }
         match ManifestFile::load(dir)? {
             Some(index) => Ok(Self::new(dir.to_owned(), index, Access::Shared)),
+            None if let Ok(reason) = fs::read_to_string(dir.join(UNFINISHED).join(FAILED)) => {
+                Err(Error::about(dir, format!("holds a run that stopped at an error: {}", reason.trim_end()))
+                    .hint("mend the cause, and run it again"))
+            }
             None if dir.join(UNFINISHED).exists() => {
                 Err(Error::about(dir, "holds a run that has not finished")
                     .hint("wait for it, or repeat its command to go on"))

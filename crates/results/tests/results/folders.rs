@@ -1,6 +1,6 @@
 use std::{fs, io, path::Path};
 
-use faultgap_results::{Error, Folder, Manifest, Mode, Row, Writer, summarize};
+use faultgap_results::{Error, Folder, Inputs, Manifest, Mode, Row, Writer, summarize};
 use tempfile::tempdir;
 
 use crate::support::*;
@@ -185,4 +185,11 @@ fn a_move_that_was_cut_short_is_completed_by_the_next_reader() {
         Folder::open(&dir).unwrap();
         assert_eq!(contents(dir.path()), contents(new.path()));
     }
+}
+
+#[test]
+fn a_run_that_stopped_at_an_error_says_so() {
+    let dir = tempdir().unwrap();
+    Writer::create(&dir, manifest(1, 2), Inputs::default(), Mode::default()).unwrap().fail("trial 0 failed");
+    assert_refused(Folder::open(&dir), "stopped at an error: trial 0 failed");
 }
