@@ -1,4 +1,4 @@
---!strict
+--!nocheck
 -- Parts of Luau's library, for compiling along with their callers. `table_find` stands in for `table.find`.
 -- None of this ever runs on the machine: an error here makes the call bail out, so that the real function answers.
 -- `table.item`, `table.haskeys` and `table.pop` exist only here.

@@ -12,6 +12,7 @@ mod data;
 mod embedded;
 mod fault;
 mod guarded;
+mod notes;
 mod options;
 mod process;
 mod random;
@@ -21,11 +22,12 @@ mod vm;
 
 use std::sync::Arc;
 
-pub use compiled::{calls_interpreted, on_note};
+pub use compiled::calls_interpreted;
 pub use embedded::Embedded;
 use faultgap_kernel::fault::FaultEntry;
 use faultgap_rules::{Protocol, ProtocolEntry};
 use faultgap_settings::{Entry, Mapping, Problem};
+pub use notes::on_note;
 use script::{Kind, Loaded, Settings};
 
 /// The version of the interface. A script names the one that it was written for.

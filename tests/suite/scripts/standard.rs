@@ -61,13 +61,13 @@ fn matching_takes_at_most_2m_plus_n_moves() {
 }
 
 #[test]
-fn the_independent_set_takes_at_most_turaus_moves() {
-    for (shape, nodes) in [("path", 2), ("path", 4), ("ring", 4), ("complete", 4), ("star", 6)] {
-        let ids = if shape == "path" { "shuffled" } else { "ascending" };
+fn the_independent_set_takes_turaus_moves_at_worst() {
+    for (shape, nodes) in [("path", 2), ("path", 4), ("ring", 4), ("complete", 4), ("path", 6), ("path", 7)] {
+        let ids = if shape == "path" && nodes < 6 { "shuffled" } else { "ascending" };
         let topology = format!("{{kind: {shape}, nodes: {nodes}}}");
         let worst =
             worst_moves(&format!("{{protocol: independent-set, topology: {topology}, identifiers: {ids}}}"));
-        assert!((2 * nodes..=(3 * nodes - 5).max(2 * nodes)).contains(&worst), "{topology}: {worst}");
+        assert_eq!(worst, (3 * nodes - 5).max(2 * nodes), "{topology}");
     }
 }
 

@@ -53,6 +53,7 @@ pub mod service {
     pub const REMOVE: u32 = 2;
     pub const LENGTH: u32 = 3;
     pub const KEYS: u32 = 4;
+    pub const CLEAR: u32 = 5;
     /// These take a frozen table's tag, and a key's tag and bits, or a position. They give a tag.
     pub const FROZEN_VALUE: u32 = 6;
     pub const FROZEN_KEY_AT: u32 = 7;
@@ -153,6 +154,7 @@ impl Runtime<'_> {
             FIND => Some(table.find(float(b)).unwrap_or(0) as i64),
             PLACE => table.place(float(b)).and_then(|address| table.pay(0).map(|()| address as i64)),
             REMOVE => table.remove(float(b)).and_then(|()| table.pay(0)).map(|()| 0),
+            CLEAR => table.clear().map(|()| 0),
             LENGTH => Some(table.length()? as i64),
             KEYS => Some(table.list_keys(b)? as i64),
             COPY => Some(table.copy_to_top(b as usize)? as i64),

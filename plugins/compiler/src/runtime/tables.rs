@@ -228,6 +228,18 @@ impl Table<'_> {
         (!key.is_nan()).then_some(())
     }
 
+    /// It keeps its room, as the machine's table does.
+    pub fn clear(&mut self) -> Option<()> {
+        self.write(self.address + ROOM, usize::MAX);
+        self.write(self.address + LENGTH, 0);
+        self.write(self.address + STAMP, self.header(STAMP).wrapping_add(1));
+        if self.of_map(USED) > 0 {
+            self.slots().for_each(|slot| self.write(slot + STATE, EMPTY));
+            [USED, KEYS].into_iter().for_each(|word| self.write(self.header(MAP) + word, 0));
+        }
+        self.pay(self.header(CAPACITY) + self.of_map(SLOTS))
+    }
+
     /// How many keys there are from 1 up to the first gap.
     fn leading(&mut self) -> Option<usize> {
         self.pay(self.of_map(SLOTS))?;

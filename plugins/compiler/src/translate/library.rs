@@ -65,6 +65,7 @@ impl Translator<'_> {
             ("string.byte", [text]) => vec![self.byte(text, &Constant::number(1.0).into())?],
             ("string.byte", [text, place]) => vec![self.byte(text, place)?],
             ("table.insert", [table, item]) => self.append(table, item).map(|()| Vec::new())?,
+            ("table.clear", [table]) => self.for_case(table, Self::clear).map(|()| Vec::new())?,
             ("table.pop", [table]) => self.pop(table).map(|()| Vec::new())?,
             ("rawlen", [table]) => vec![self.raw_length(table)?],
             ("table.create", [count, item @ ..]) => vec![self.create(count, item.first())?],
@@ -217,6 +218,17 @@ impl Translator<'_> {
             Kind::Host(..) => Err(self.unsupported("changes a table that outlives the call")),
             _ => Err(Stop),
         }
+    }
+
+    fn clear(&mut self, table: &Case) -> Flow<()> {
+        let Kind::Table(site) = table.kind else { return self.is_frozen(table).map(drop) };
+        self.spend(HOST_STEPS);
+        if self.is_list(site) {
+            self.serve(service::CLEAR, site, table.word(), NO);
+        }
+        self.own_fields(site)
+            .into_iter()
+            .try_for_each(|name| self.set_field(site, table.word(), name, &Value::nil()))
     }
 
     fn create(&mut self, count: &Value, item: Option<&Value>) -> Flow<Value> {

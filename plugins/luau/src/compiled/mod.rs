@@ -13,8 +13,8 @@ pub mod variables;
 
 use std::{
     cell::Cell,
-    collections::{BTreeMap, BTreeSet},
-    sync::{Arc, Mutex, OnceLock},
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
 };
 
 use faultgap_compiler::{
@@ -27,6 +27,7 @@ use faultgap_settings::Duration;
 use crate::{
     columns,
     constants::Constants,
+    notes,
     vm::{ValueRef, Vm},
 };
 
@@ -82,22 +83,10 @@ impl<T> Cache<T> {
     }
 }
 
-static LISTENER: OnceLock<fn(&str)> = OnceLock::new();
-
-/// Has `listener` told, once, of each line that keeps a function of a script from running as native code.
-pub fn on_note(listener: fn(&str)) {
-    LISTENER.get_or_init(|| listener);
-}
-
 /// `what` is left to the machine.
 pub fn note(unsupported: &[Unsupported], what: &str) {
-    static TOLD: Mutex<BTreeSet<Unsupported>> = Mutex::new(BTreeSet::new());
-    for place @ Unsupported { file, line, reason } in unsupported {
-        if let Some(listener) = LISTENER.get()
-            && TOLD.lock().is_ok_and(|mut told| told.insert(place.clone()))
-        {
-            listener(&format!("{file}:{line}: this {reason}, which is not compiled, so {what} more slowly"));
-        }
+    for Unsupported { file, line, reason } in unsupported {
+        notes::tell(format!("{file}:{line}: this {reason}, which is not compiled, so {what} more slowly"));
     }
 }
 

@@ -24,8 +24,8 @@ use crate::{
     constants::Constants,
     data::frozen,
     script::{Instance, Script},
-    variables::{Access, Given, Slot, runs, width},
-    vm::{Argument, Error, Handler, Host, InputTable, NoHost, Result, Site, ValueRef, Values, Vm},
+    variables::{Access, runs},
+    vm::{Argument, Handler, Host, InputTable, NoHost, Result, Site, Values, Vm},
 };
 
 static NODES: LazyLock<Vec<u8>> =
@@ -33,12 +33,12 @@ static NODES: LazyLock<Vec<u8>> =
 
 pub struct Machine {
     pub vm: Vm,
-    options: RegistryKey,
+    pub options: RegistryKey,
     /// `make` of `nodes.luau`, and the two tables that it copies.
     make_node: Handler,
     templates: [RegistryKey; 2],
     /// The names of the variables, and of the timers.
-    variables: Rc<[RegistryKey]>,
+    pub variables: Rc<[RegistryKey]>,
     timers: Rc<[RegistryKey]>,
     /// For each kind of message that has a name.
     message_tables: Vec<MessageTable>,
@@ -50,7 +50,7 @@ pub struct Machine {
     tables: Option<Tables>,
     /// What compiled code drew in the call that it left to this machine.
     drawn: RefCell<std::vec::IntoIter<f64>>,
-    misfits: Misfits,
+    pub misfits: RefCell<Misfits>,
 }
 
 /// What `nodes.luau` makes a message from.
@@ -95,7 +95,7 @@ impl Machine {
         Ok(Self {
             make_node: vm.required_handler(&helpers, "make")?,
             templates: [vm.keep(fields)?, vm.keep(shared)?],
-            misfits: Misfits::default(),
+            misfits: RefCell::default(),
             drawn: drawn.into_iter().into(),
             variables: vm.keys(names)?,
             timers: vm.keys(definition.timers.iter().copied())?,
@@ -235,94 +235,6 @@ impl<'a> Interpreter<'a> {
                 self.run(Function::OnMessage, node, table, [port].into_iter().chain(fields), methods);
             }
         }
-    }
-
-    /// Copies the node's variables out of its table, and gives each to `report` with any error. A number that one
-    /// cannot hold is an error, and is copied as nearly as can be.
-    fn read(
-        self,
-        node: Node,
-        table: &RegistryKey,
-        state: &mut [i64],
-        mut report: impl FnMut(&Slot, Option<Error>),
-    ) {
-        let Machine { vm, variables, .. } = self.machine;
-        for ((slot, run), key) in runs(&self.frame.slots, node).zip(variables.iter()) {
-            let values = &mut state[run];
-            let read = match slot.variable.is_scalar() {
-                true => vm.look(table, key, |value| {
-                    if let (ValueRef::Number(number), true) = (value, slot.is_plain()) {
-                        values[0] = number as i64;
-                    }
-                    slot.admit(value, node).map(|value| values[0] = value)
-                }),
-                false => self
-                    .table(table)
-                    .and_then(|table| slot.take(&table.raw_get(key)?, node, values, Given::All)),
-            };
-            report(slot, read.err());
-        }
-    }
-
-    /// An error names the line that gave the value, if that is known, and otherwise the variable's declaration.
-    pub fn reveal(
-        self,
-        node: Node,
-        table: &RegistryKey,
-        state: &mut Slots,
-    ) -> std::result::Result<(), String> {
-        let mut first = None;
-        self.read(node, table, state, |slot, error| {
-            first = first.take().or(error.map(|error| (slot.variable.name, error)))
-        });
-        let Some((name, error)) = first else { return Ok(()) };
-        misfits::suspect(node.index);
-        let script = &self.frame.definition.script;
-        let assigned = self.machine.misfits.borrow().get(&(node.index, name)).map(|(_, line)| line.clone());
-        let declared = || ['"', '\''].iter().find_map(|quote| script.find(&format!("{quote}{name}{quote}")));
-        Err(format!("{}: {error}", assigned.or_else(declared).as_deref().unwrap_or(script.path())))
-    }
-
-    fn note_misfits(self, node: Node, table: &RegistryKey, line: &Site) {
-        let (state, mut misfits) =
-            (&mut vec![0; width(&self.frame.slots, node)], self.machine.misfits.borrow_mut());
-        self.read(node, table, state, |slot, error| {
-            let key = (node.index, slot.variable.name);
-            match error.map(|error| error.to_string()) {
-                None => _ = misfits.remove(&key),
-                Some(error) if misfits.get(&key).is_some_and(|(known, _)| *known == error) => {}
-                Some(error) => _ = misfits.insert(key, (error, self.machine.vm.position(line))),
-            }
-        });
-    }
-
-    /// Gives the node these variables, and the options of its mode.
-    pub fn write(self, node: Node, table: &RegistryKey, state: &Slots) {
-        let mut old = state.clone();
-        self.read(node, table, &mut old, |_, _| {});
-        self.machine.vm.attempt(self.overwrite(node, table, state, Some(&old)));
-    }
-
-    /// Leaves alone the variables that are as in `old`.
-    fn overwrite(self, node: Node, table: &RegistryKey, state: &Slots, old: Option<&Slots>) -> Result<()> {
-        let (Machine { vm, variables, options, .. }, table) = (self.machine, self.table(table)?);
-        for ((slot, run), key) in runs(&self.frame.slots, node).zip(variables.iter()) {
-            if old.is_none_or(|old| old[run.clone()] != state[run.clone()]) {
-                table.raw_set(key, slot.value(vm, &state[run], node, Access::Write)?)?;
-            }
-        }
-        let constants: Table =
-            table.metatable().ok_or("a node has lost its metatable")?.raw_get("__index")?;
-        Ok(constants.raw_set("options", self.mode.unwrap_or(options))?)
-    }
-
-    /// The first of a node's fields that is neither a constant nor a variable.
-    pub fn undeclared(self, table: &RegistryKey) -> Option<String> {
-        let keys = self.table(table).ok()?.pairs::<mlua::Value, mlua::Value>().flatten().collect::<Vec<_>>();
-        keys.iter()
-            .filter_map(|(key, _)| key.to_string().ok())
-            .filter(|name| !self.frame.is_declared(name))
-            .min()
     }
 
     pub fn table(self, table: &RegistryKey) -> Result<Table> {

@@ -18,8 +18,14 @@ thread_local! {
     static SUSPECTS: RefCell<BTreeSet<NodeId>> = RefCell::default();
 }
 
-/// For each node and variable that holds such a value: what is wrong, and the line after which it was.
-pub type Misfits = RefCell<BTreeMap<(NodeId, &'static str), (String, String)>>;
+/// What one machine knows of such values. Lines are written as `FILE:LINE`.
+#[derive(Default)]
+pub struct Misfits {
+    /// For each node and variable that holds one: what is wrong, and the line after which it was.
+    pub assigned: BTreeMap<(NodeId, &'static str), (String, String)>,
+    /// For each variable that has held one, the line that declares it.
+    pub declared: BTreeMap<&'static str, String>,
+}
 
 pub fn suspect(node: NodeId) {
     SUSPECTS.with_borrow_mut(|suspects| suspects.insert(node));

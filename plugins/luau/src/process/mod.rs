@@ -8,6 +8,7 @@ mod machine;
 mod messages;
 mod methods;
 mod misfits;
+mod variables;
 
 use std::{rc::Rc, sync::Arc};
 

@@ -70,6 +70,7 @@ const TEMPLATES: [(char, &[&str]); 6] = [
         "for a = 1, $W * 2 do table.insert(list, mix(a, sum) % 9) end",
         "table.sort(list, function(a, b) return mix(0, a) % 4 < mix(0, b) % 4 end)",
         "map[$W * $W - 2] = $N", "map[$W / 2] = $W", "for a = 0, $W * 3 do map[mix(a, sum) % 40] = a end", "map = table.clone(map)", "map = {}",
+        "table.clear(if $B then map else list)",
         "map[$W * $W - 2] = nil", "for a, b in map do if $B then map[a] = nil end end", "for a in next, map do sum = mix(sum, a) end",
         "for key, item in record do sum = mix(mix(sum, key), item) $S end",
         "for key, item in pairs({ $N, $N, zeal = $A, [$W - 2] = $N, age = $W }) do sum = mix(mix(sum, key), item) end",
