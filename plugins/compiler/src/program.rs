@@ -112,9 +112,7 @@ impl Program {
     pub fn runnable(&self, Entry(entry): Entry) -> Option<Runnable> {
         let (functions, runnable) = &self.entries[entry];
         *runnable.get_or_init(|| {
-            let allocates = |load: Instruction| {
-                load.op == Op::Load && [TOP, MARK].map(Into::into).contains(&load.operands[0])
-            };
+            let allocates = |load: Instruction| load.op == Op::Load && load.operands[0] == TOP.into();
             let entry = functions.first()?;
             let needs_heap = entry.follows_addresses() || entry.live_instructions().any(allocates);
             Some(Runnable { code: Code::of(functions)?, needs_heap })
@@ -126,16 +124,16 @@ impl Program {
     pub fn run(&self, entry: Runnable, memory: &mut Memory, used: usize, host: &mut dyn Services) -> bool {
         let words = memory.words();
         if entry.needs_heap {
-            self.set_up(words, 0, HOST + used..WORDS.min(HOST + used + self.heap_words));
+            self.set_up(words, HOST + used..WORDS.min(HOST + used + self.heap_words));
         }
         self.enter(entry, words, host)
     }
 
-    /// The words below `mark` outlive the call, and `heap` is free.
+    /// `heap` is free, and nothing outlives the call.
     #[inline(always)]
-    pub(crate) fn set_up(&self, words: &mut Words, mark: usize, heap: Range<usize>) {
+    pub(crate) fn set_up(&self, words: &mut Words, heap: Range<usize>) {
         (words[DEPTH], words[MARK], words[TOP], words[END]) =
-            (self.depth, mark as i64, heap.start as i64, heap.end as i64);
+            (self.depth, 0, heap.start as i64, heap.end as i64);
     }
 
     #[inline(always)]

@@ -12,7 +12,7 @@ use super::{
     END, FUEL, HOST, JOURNAL, MARK, Memory, NOTED, TOP, WORDS, Words,
     tables::{ROOM, Table},
 };
-use crate::{Constant, Entry, Kind, Program, Services, Text};
+use crate::{Constant, Kind, Program, Runnable, Services, Text};
 
 /// Garbage that may always pile up, in words. It is little, so that the heap stays in cache.
 const SLACK: usize = 16 << 10;
@@ -63,11 +63,10 @@ pub struct Contents {
 pub struct Heap {
     pub memory: Memory,
     /// The addresses of the host's own tables, which [`Translator::root`](crate::Translator::root) makes.
-    pub roots: Vec<i64>,
+    pub roots: Vec<u32>,
     /// The starts of the half in use and of the other, and their size.
     halves: [usize; 2],
     size: usize,
-    top: usize,
     collect_at: usize,
 }
 
@@ -114,41 +113,50 @@ impl Heap {
     pub fn new(program: &Program, used: usize) -> Self {
         let start = HOST + used;
         let size = program.heap_words.min(WORDS.saturating_sub(start) / 2);
-        let (memory, roots) = Default::default();
-        Self { memory, roots, halves: [start, start + size], size, top: start, collect_at: start + SLACK }
+        let mut memory = Memory::default();
+        program.set_up(memory.words(), start..start + size);
+        Self { memory, roots: Vec::new(), halves: [start, start + size], size, collect_at: start + SLACK }
     }
 
-    /// False if it bailed out. The tables are then as they were.
+    /// Runs an entry, once `prepare` has been given the host's words and the roots. Gives those words, unless it bailed
+    /// out. The tables are then as they were.
     #[inline(always)]
-    pub fn run(&mut self, program: &Program, entry: Entry, host: &mut dyn Services) -> bool {
-        let (Some(entry), words) = (program.runnable(entry), self.memory.words()) else { return false };
-        words[NOTED] = JOURNAL.start as i64;
-        program.set_up(words, self.top, self.top..self.halves[0] + self.size);
-        let is_done = program.enter(entry, words, host);
-        if is_done {
-            debug_assert!((self.top..=self.halves[0] + self.size).contains(&(words[TOP] as usize)));
-            debug_assert!(JOURNAL.contains(&(words[NOTED] as usize)));
-            self.top = words[TOP] as usize;
-        } else {
-            undo(words);
-        }
-        is_done
-    }
-
-    /// Frees garbage if it is time to. That changes the roots.
-    #[inline]
-    pub fn tidy(&mut self, program: &Program) {
-        if self.top >= self.collect_at {
+    pub fn run(
+        &mut self,
+        program: &Program,
+        entry: Runnable,
+        host: &mut dyn Services,
+        prepare: impl FnOnce(&mut [i64], &[u32]) -> Option<()>,
+    ) -> Option<&[i64]> {
+        if self.memory.words()[TOP] as usize >= self.collect_at {
             self.collect(program);
         }
+        let words = self.memory.words();
+        (words[MARK], words[NOTED]) = (words[TOP], JOURNAL.start as i64);
+        prepare(&mut words[HOST..], &self.roots)?;
+        if !program.enter(entry, words, host) {
+            undo(words);
+            program.set_up(words, words[MARK] as usize..self.halves[0] + self.size);
+            return None;
+        }
+        debug_assert!(
+            words[MARK] <= words[TOP]
+                && words[TOP] <= words[END]
+                && JOURNAL.contains(&(words[NOTED] as usize))
+        );
+        Some(&words[HOST..])
     }
 
+    /// Frees garbage, which changes the roots.
     #[cold]
     fn collect(&mut self, program: &Program) {
+        let (mut top, live) = (self.memory.words()[TOP] as usize, self.copy_reachable(program));
         // A copy may be a little larger than its original. If they do not fit, the next call that needs room bails out.
-        self.collect_at = self.copy_reachable(program).map_or(usize::MAX, |live| {
-            self.top + (2 * live + SLACK).min((self.size - live).div_ceil(2).max(self.size / 8))
+        self.collect_at = live.map_or(usize::MAX, |live| {
+            top = self.halves[0] + live;
+            top + (2 * live + SLACK).min((self.size - live).div_ceil(2).max(self.size / 8))
         });
+        program.set_up(self.memory.words(), top..self.halves[0] + self.size);
     }
 
     /// Gives how many words that is.
@@ -168,7 +176,8 @@ impl Heap {
             Some(*moved.entry(table).or_insert(address as i64))
         };
         for root in roots.iter_mut().filter(|root| **root != 0) {
-            *root = relocate(words, &mut pending, Kept { site: Program::ROOT, address: *root as usize })?;
+            *root =
+                relocate(words, &mut pending, Kept { site: Program::ROOT, address: *root as usize })? as u32;
         }
         while let Some(Kept { site, address }) = pending.pop() {
             for (_, held, place) in program.shapes.get(&site)?.entries(words, address) {
@@ -177,9 +186,9 @@ impl Heap {
                 }
             }
         }
-        (self.top, self.roots) = (words[TOP] as usize, roots);
+        self.roots = roots;
         self.halves.reverse();
-        Some(self.top - start)
+        Some(words[TOP] as usize - start)
     }
 
     pub fn root(&self, root: usize) -> Kept {

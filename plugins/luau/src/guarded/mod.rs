@@ -70,8 +70,8 @@ impl<const OVER_LINKS: bool> Rules for Scripted<OVER_LINKS> {
 
     #[inline(always)]
     fn view(&self, node: Node, state: &Slots, port: Port) -> Slots {
-        match &self.0.short_view {
-            Some(short) => short.view(state, port),
+        match &self.0.scalar_view {
+            Some(scalars) => scalars.view(state, port),
             None => view(&self.0.frame.slots, node, state, port),
         }
     }

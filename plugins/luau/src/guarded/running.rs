@@ -13,7 +13,7 @@ use faultgap_rules::{
 use faultgap_topology::{Graph, Port};
 
 use super::{
-    compiled::{Compiled, Drawn, Native},
+    compiled::{Compiled, Native, Repeating},
     declaration::Function,
     frame::Frame,
     machine::{Interpreter, Machine},
@@ -23,7 +23,7 @@ use crate::{
     all::Arguments,
     compiled::{Cache, count_interpreted},
     constants::Constants,
-    variables::{ShortView, variables, width},
+    variables::{ScalarView, variables, width},
 };
 
 /// What all trials of a cell share.
@@ -35,7 +35,7 @@ pub struct Prepared {
 
 pub struct Running {
     pub frame: Frame,
-    pub short_view: Option<ShortView>,
+    pub scalar_view: Option<ScalarView>,
     compiled: Arc<Cache<Compiled>>,
     /// Each is started when it is first needed, once the frame is complete.
     native: OnceCell<Option<RefCell<Native>>>,
@@ -52,7 +52,7 @@ impl Running {
             Constants::new(graph, guarded.description.shape, guarded.description.has_leaders, key);
         let (withheld, names) = Default::default();
         Self {
-            short_view: ShortView::of(&slots),
+            scalar_view: ScalarView::of(&slots),
             frame: Frame { guarded: guarded.clone(), slots, constants, withheld, names },
             compiled: compiled.clone(),
             native: OnceCell::new(),
@@ -163,16 +163,23 @@ impl Running {
         neighbours: Neighbours<Slots>,
         choices: &mut dyn Choices,
     ) -> Option<Move<Slots>> {
-        let (drawn, graph) = (&mut Drawn::new(choices), &*self.frame.constants.graph);
+        let mut made = Vec::new();
         if self.failure().is_none()
             && let Some(native) = self.native.get_or_init(|| self.compile())
             && let native = &mut *native.borrow_mut()
             && native.show(&self.frame.constants, node, state, neighbours).is_some()
-            && native.rule(layer, graph, node.index, drawn).is_some()
         {
-            return native.made(state.len());
+            if native.rule(layer, &self.frame.constants.graph, node.index, choices).is_some() {
+                return native.made(state.len());
+            }
+            made = std::mem::take(&mut native.drawn);
         }
-        self.interpreter(layer)?.rule(node, state, neighbours, drawn)
+        self.interpreter(layer)?.rule(
+            node,
+            state,
+            neighbours,
+            &mut Repeating { made: made.into_iter(), choices },
+        )
     }
 
     /// `None` if only [`Self::rule`] can tell.

@@ -1,7 +1,7 @@
 //! Puts each question to a process's compiled code until that has no answer, and from then on to the machine.
 
 use std::{
-    cell::{OnceCell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     rc::Rc,
     sync::Arc,
 };
@@ -28,7 +28,11 @@ pub struct Scripted {
 /// Each is started when it is first needed. Every mode shares them.
 pub struct Engines {
     compiled: Arc<Cache<Compiled>>,
-    native: OnceCell<Option<RefCell<Native>>>,
+    native: RefCell<Option<Native>>,
+    /// Whether compiling has been tried.
+    has_begun: Cell<bool>,
+    /// Whether `machine` is set, which every event asks.
+    is_on_machine: Cell<bool>,
     /// Or why it could not start.
     machine: OnceCell<Result<(Machine, Option<Handover>), String>>,
 }
@@ -37,35 +41,48 @@ pub struct Engines {
 pub struct Table {
     /// If compiled code made it.
     pub root: Option<Root>,
-    /// On the machine. `None` if the script has failed.
-    pub kept: OnceCell<Option<RegistryKey>>,
+    /// On the machine. `None` if the script has failed. The box keeps a compiled node small.
+    pub kept: OnceCell<Box<Option<RegistryKey>>>,
 }
 
 impl Engines {
     pub fn new(compiled: &Arc<Cache<Compiled>>, failure: Option<String>) -> Self {
-        let machine = failure.map(|reason| Err(reason).into()).unwrap_or_default();
-        Self { compiled: compiled.clone(), native: OnceCell::new(), machine }
+        let machine: OnceCell<_> = failure.map(|reason| Err(reason).into()).unwrap_or_default();
+        let (native, has_begun) = Default::default();
+        Self {
+            compiled: compiled.clone(),
+            native,
+            has_begun,
+            is_on_machine: machine.get().is_some().into(),
+            machine,
+        }
     }
 
     #[inline]
     pub fn failure(&self) -> Option<&str> {
+        self.is_on_machine.get().then_some(())?;
         self.machine
             .get()?
             .as_ref()
             .map_or_else(|reason| Some(reason.as_str()), |(machine, _)| machine.vm.failure())
     }
 
-    #[cold]
-    fn compile(&self, frame: &Frame) -> Option<RefCell<Native>> {
-        Some(Native::new(self.compiled.get(&frame.constants, &[], || Compiled::new(frame))?).into())
+    /// Must come before the first node is made, once the frame is complete.
+    pub fn begin(&self, frame: &Frame) {
+        if !self.has_begun.replace(true) && !self.is_on_machine.get() {
+            self.native
+                .replace(self.compiled.get(&frame.constants, &[], || Compiled::new(frame)).map(Native::new));
+        }
     }
 
     #[cold]
     fn start_machine(&self, frame: &Frame) -> Result<(Machine, Option<Handover>), String> {
+        self.is_on_machine.set(true);
         frame.definition.script.start(|instance| {
-            let native = self.native.get().and_then(Option::as_ref);
+            let native = self.native.borrow();
+            let native = native.as_ref();
             let handover = native.map(|_| Handover::new(frame, &instance)).transpose()?;
-            let drawn = native.map(|native| native.borrow().drawn.clone());
+            let drawn = native.map(|native| native.drawn.clone());
             Ok((Machine::new(frame, instance, drawn.unwrap_or_default())?, handover))
         })
     }
@@ -75,11 +92,10 @@ impl Scripted {
     /// The answer of compiled code, if there is any and nothing has run on the machine.
     #[inline(always)]
     pub fn natively<T>(&self, ask: impl FnOnce(&mut Native) -> Option<T>) -> Option<T> {
-        let Engines { native, machine, .. } = &*self.engines;
-        if machine.get().is_some() {
+        if self.engines.is_on_machine.get() {
             return None;
         }
-        ask(&mut native.get_or_init(|| self.engines.compile(&self.frame)).as_ref()?.borrow_mut())
+        ask(self.engines.native.borrow_mut().as_mut()?)
     }
 
     #[cold]
@@ -98,18 +114,23 @@ impl Scripted {
         table: &'a Table,
     ) -> Option<(Interpreter<'a>, &'a RegistryKey)> {
         let interpreter = self.interpreter()?;
-        Some((
-            interpreter,
-            table.kept.get_or_init(|| self.hand_over(interpreter, node, table.root.as_ref()?)).as_ref()?,
-        ))
+        let kept = table.kept.get_or_init(|| {
+            table.root.as_ref().and_then(|root| self.hand_over(interpreter, node, root)).into()
+        });
+        Some((interpreter, (**kept).as_ref()?))
     }
 
     #[cold]
     fn hand_over(&self, interpreter: Interpreter, node: Node, root: &Root) -> Option<RegistryKey> {
         let (Machine { vm, .. }, handover) = self.engines.machine.get()?.as_ref().ok()?;
-        let (native, table) = (self.engines.native.get()?.as_ref()?, interpreter.blank(node)?);
+        let table = interpreter.blank(node)?;
         let blank = vm.attempt(interpreter.table(&table))?;
-        vm.attempt(handover.as_ref()?.fill(interpreter, &mut native.borrow_mut(), root, blank))
-            .map(|()| table)
+        vm.attempt(handover.as_ref()?.fill(
+            interpreter,
+            self.engines.native.borrow_mut().as_mut()?,
+            root,
+            blank,
+        ))
+        .map(|()| table)
     }
 }

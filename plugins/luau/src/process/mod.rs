@@ -145,9 +145,10 @@ impl Handlers for Scripted {
     }
 
     fn init(&self, node: Node, state: &mut Slots, draws: &mut Draws) -> Table {
+        self.engines.begin(&self.frame);
         let root = self.natively(|native| native.init(&self.frame, node, state, &mut || draws.stream()));
         let kept = root.is_none().then(|| self.interpreter()?.init(node, state, draws));
-        Table { root, kept: kept.map(Into::into).unwrap_or_default() }
+        Table { root, kept: kept.map(|kept| Box::new(kept).into()).unwrap_or_default() }
     }
 
     fn start(&self, me: &mut Me<Self>, out: &mut impl Outbox<ScriptMessage>) {

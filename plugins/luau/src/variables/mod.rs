@@ -9,7 +9,7 @@ pub use collections::{Access, Given};
 pub use declared::{Checked, Declared, Purpose};
 use faultgap_rules::{Domain, Node, Variable};
 use faultgap_settings::Problem;
-pub use seen::{ShortView, seen_slots, view};
+pub use seen::{ScalarView, seen_slots, view};
 pub use spelling::check_spelling;
 
 use crate::vm::{LARGEST, Plain, Result, ValueRef};

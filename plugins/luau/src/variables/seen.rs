@@ -36,12 +36,8 @@ pub fn seen_slots(slots: &[Slot]) -> Vec<Slot> {
     seen
 }
 
-/// A quicker way to a [`view`], for a node with only a few scalars to show: which of its words each comes from, and how.
-#[derive(Clone, Copy)]
-pub struct ShortView {
-    parts: [(usize, Projection); 3],
-    length: usize,
-}
+/// A quicker way to a [`view`], for a node that has only scalars: which of its words each part comes from, and how.
+pub struct ScalarView(Vec<(usize, Projection)>);
 
 #[derive(Clone, Copy)]
 enum Projection {
@@ -50,9 +46,9 @@ enum Projection {
     IsNull,
 }
 
-impl ShortView {
+impl ScalarView {
     pub fn of(slots: &[Slot]) -> Option<Self> {
-        let mut view = Self { parts: [(0, Projection::Value); 3], length: 0 };
+        let mut parts = Vec::new();
         for (word, slot) in slots.iter().enumerate() {
             slot.variable.is_scalar().then_some(())?;
             let projections: &[Projection] = match slot.variable.domain.names_a_node() {
@@ -61,12 +57,9 @@ impl ShortView {
                 true if slot.kind == Kind::Nullable => &[Projection::IsAtPort, Projection::IsNull],
                 true => &[Projection::IsAtPort],
             };
-            for &projection in projections {
-                *view.parts.get_mut(view.length)? = (word, projection);
-                view.length += 1;
-            }
+            parts.extend(projections.iter().map(|&projection| (word, projection)));
         }
-        (view.length > 0).then_some(view)
+        Some(Self(parts))
     }
 
     #[inline(always)]
@@ -79,8 +72,12 @@ impl ShortView {
                 Projection::IsNull => (value < 0).into(),
             }
         };
-        let [a, b, c] = self.parts;
-        Slots(SmallVec::from_buf_and_len([see(a), see(b), see(c)], self.length))
+        match self.0[..] {
+            [a] => [see(a)][..].into(),
+            [a, b] => [see(a), see(b)][..].into(),
+            [a, b, c] => [see(a), see(b), see(c)][..].into(),
+            ref parts => Slots(SmallVec::from_vec(parts.iter().copied().map(see).collect())),
+        }
     }
 }
 

@@ -6,7 +6,6 @@ use faultgap_compiler::{Entry, Memory, Runnable, Services};
 use faultgap_kernel::Record;
 use faultgap_rules::{Choices, Marks, Move, Neighbour, Neighbours, Node, Slots};
 use faultgap_topology::{Graph, NodeId, Port};
-use smallvec::SmallVec;
 
 use super::{Compiled, PRIVILEGE, STEP_BIT, UNIFORM, entries::NO_MOVE, neighbour, word};
 use crate::{
@@ -22,50 +21,40 @@ pub struct Native {
     memory: Memory,
     /// How many of the host's words the node that was last shown takes.
     used: usize,
+    /// The choices of the rule under way, or of the one that has just bailed out.
+    pub drawn: Vec<u32>,
 }
 
-/// A rule's choices. Those that compiled code has made are given again when the machine repeats the call.
-pub struct Drawn<'a> {
-    choices: &'a mut dyn Choices,
-    made: SmallVec<[u32; 4]>,
-    repeated: usize,
+/// Gives the choices that compiled code has made before it bailed out, and then new ones.
+pub struct Repeating<'a> {
+    pub made: std::vec::IntoIter<u32>,
+    pub choices: &'a mut dyn Choices,
 }
 
-impl<'a> Drawn<'a> {
-    #[inline]
-    pub fn new(choices: &'a mut dyn Choices) -> Self {
-        Self { choices, made: SmallVec::new(), repeated: 0 }
-    }
-
-    fn again(&mut self, draw: impl FnOnce(&mut dyn Choices) -> u32) -> u32 {
-        self.repeated += 1;
-        self.made.get(self.repeated - 1).copied().unwrap_or_else(|| draw(self.choices))
-    }
-}
-
-impl Choices for Drawn<'_> {
+impl Choices for Repeating<'_> {
     fn privilege(&mut self, count: u32) -> u32 {
-        self.again(|choices| choices.privilege(count))
+        self.made.next().unwrap_or_else(|| self.choices.privilege(count))
     }
 
     fn uniform(&mut self, count: u32) -> u32 {
-        self.again(|choices| choices.uniform(count))
+        self.made.next().unwrap_or_else(|| self.choices.uniform(count))
     }
 
     fn step_bit(&mut self, node: NodeId) -> bool {
-        self.again(|choices| choices.step_bit(node).into()) != 0
+        self.made.next().map_or_else(|| self.choices.step_bit(node), |bit| bit != 0)
     }
 }
 
-struct Chooser<'a, 'c> {
-    drawn: &'a mut Drawn<'c>,
+struct Chooser<'a> {
+    choices: &'a mut dyn Choices,
+    drawn: &'a mut Vec<u32>,
     graph: &'a Graph,
     node: NodeId,
 }
 
-impl Services for Chooser<'_, '_> {
+impl Services for Chooser<'_> {
     fn serve(&mut self, service: u32, [argument, ..]: [i64; 3], _: &mut [i64]) -> Option<i64> {
-        let choices = &mut *self.drawn.choices;
+        let choices = &mut *self.choices;
         let choice = match (service, argument) {
             (UNIFORM, span) => choices.uniform(span as u32 + 1),
             (PRIVILEGE, count) => choices.privilege(count as u32),
@@ -75,7 +64,7 @@ impl Services for Chooser<'_, '_> {
             }
             _ => return None,
         };
-        self.drawn.made.push(choice);
+        self.drawn.push(choice);
         Some(choice.into())
     }
 }
@@ -113,7 +102,7 @@ fn marks(&[fits, is_output_ok, leads, tokens]: &[i64; 4]) -> Marks {
 
 impl Native {
     pub fn new(compiled: Arc<Compiled>) -> Self {
-        Self { compiled, memory: Memory::default(), used: 0 }
+        Self { compiled, memory: Memory::default(), used: 0, drawn: Vec::new() }
     }
 
     /// Writes a node and its neighbours to the memory. The methods up to `on_link_up` are about that node.
@@ -176,8 +165,22 @@ impl Native {
 
     /// [`Self::made`] then has the answer.
     #[inline(always)]
-    pub fn rule(&mut self, layer: usize, graph: &Graph, node: NodeId, drawn: &mut Drawn) -> Option<()> {
-        self.run(self.compiled.layers[layer].rule, &mut Chooser { drawn, graph, node }).map(drop)
+    pub fn rule(
+        &mut self,
+        layer: usize,
+        graph: &Graph,
+        node: NodeId,
+        choices: &mut dyn Choices,
+    ) -> Option<()> {
+        let Self { compiled, memory, used, drawn } = self;
+        let code = compiled
+            .single
+            .map(|[_, rule]| rule)
+            .or_else(|| compiled.program.runnable(compiled.layers[layer].rule))?;
+        compiled
+            .program
+            .run(code, memory, *used, &mut Chooser { choices, drawn, graph, node })
+            .then(|| drawn.clear())
     }
 
     /// The move of the last call, if it made one. `width` is that of the state.

@@ -7,7 +7,7 @@ mod entries;
 use std::cell::RefCell;
 
 use arguments::Arguments;
-pub use calls::{Drawn, Native};
+pub use calls::{Native, Repeating};
 use entries::{Layer, LayerEntries};
 use faultgap_compiler::{Entries, Entry, Program, Runnable};
 use faultgap_rules::Node;

@@ -3,13 +3,13 @@
 
 use std::{cell::RefCell, rc::Rc, sync::Arc};
 
-use faultgap_compiler::{Constant, Entry, Heap, Held, Services};
+use faultgap_compiler::{Constant, Entry, Heap, Held, Runnable, Services};
 use faultgap_kernel::{Record, Stream};
 use faultgap_process::{Outbox, Timer};
 use faultgap_rules::{Node, Slots};
 use rand::RngExt;
 
-use super::{Compiled, action, service, word};
+use super::{Compiled, MOST_WORDS, action, service, word};
 use crate::{
     all::Arguments,
     compiled::{all::Network, copy, draws, record_columns},
@@ -37,6 +37,15 @@ pub struct Native {
 pub struct Root {
     pub(super) place: usize,
     dropped: Rc<RefCell<Vec<usize>>>,
+}
+
+impl Root {
+    /// Makes it the node of the next call.
+    #[inline(always)]
+    fn write(&self, degree: u32, words: &mut [i64], roots: &[u32]) -> Option<()> {
+        (words[word::NODE], words[word::DEGREE]) = ((*roots.get(self.place)?).into(), degree.into());
+        Some(())
+    }
 }
 
 impl Drop for Root {
@@ -92,19 +101,16 @@ impl Native {
         }
     }
 
-    /// Readies a call for this node, and gives the host's words up to the outbox.
+    /// Runs an entry, once `prepare` has written its arguments. Gives the host's words.
     #[inline(always)]
-    fn prepare(&mut self, root: &Root, degree: u32) -> &mut [i64] {
-        self.heap.tidy(&self.compiled.program);
-        let words = &mut self.heap.memory[..];
-        (words[word::NODE], words[word::DEGREE]) = (self.heap.roots[root.place], degree.into());
-        &mut words[..self.compiled.layout.outbox]
-    }
-
-    /// Gives the answer.
-    #[inline(always)]
-    fn run(&mut self, entry: Entry, services: &mut dyn Services) -> Option<i64> {
-        self.heap.run(&self.compiled.program, entry, services).then(|| self.heap.memory[word::ANSWER])
+    fn run(
+        &mut self,
+        entry: Entry,
+        services: &mut dyn Services,
+        prepare: impl FnOnce(&mut [i64], &[u32]) -> Option<()>,
+    ) -> Option<&[i64]> {
+        let program = &self.compiled.program;
+        self.heap.run(program, program.runnable(entry)?, services, prepare)
     }
 
     pub fn init(
@@ -115,16 +121,20 @@ impl Native {
         stream: &mut dyn FnMut() -> Stream,
     ) -> Option<Root> {
         let Self { compiled, heap, drawn, dropped } = self;
-        heap.tidy(&compiled.program);
         let [left, right] = frame.constants.sides(node.index).unwrap_or_default();
         let constants = [node.index, frame.constants.id(node.index), node.degree, left, right];
-        heap.memory[word::INDEX..word::ARGUMENTS].copy_from_slice(&constants.map(i64::from));
-        heap.memory[word::VALUES..compiled.layout.outbox].get_mut(..state.len())?.copy_from_slice(state);
-        heap.run(&compiled.program, compiled.entries.init, &mut InitServices { stream, drawn })
-            .then_some(())?;
+        let prepare = |words: &mut [i64], _: &[u32]| {
+            words[word::INDEX..word::ARGUMENTS].copy_from_slice(&constants.map(i64::from));
+            words[word::VALUES..compiled.layout.outbox]
+                .get_mut(..state.len())
+                .map(|values| copy(state, values))
+        };
+        let (program, services) = (&compiled.program, &mut InitServices { stream, drawn });
+        let address =
+            heap.run(program, program.runnable(compiled.entries.init)?, services, prepare)?[word::ANSWER];
         let place = dropped.borrow_mut().pop().unwrap_or(heap.roots.len());
         heap.roots.resize(heap.roots.len().max(place + 1), 0);
-        heap.roots[place] = heap.memory[word::ANSWER];
+        heap.roots[place] = address as u32;
         drawn.clear();
         Some(Root { place, dropped: dropped.clone() })
     }
@@ -138,77 +148,94 @@ impl Native {
         call: Call,
         out: &mut impl Outbox<ScriptMessage>,
     ) -> Option<()> {
-        let entries = &self.compiled.entries;
-        let (entry, first) = match call {
-            Call::Start => (entries.start, 0),
-            Call::Timer(timer) => (entries.on_timer, timer),
-            Call::Link(port, _) => (entries.on_link, port),
-            Call::Message(port, message) => (*entries.on_message.get(message.place())?, port),
-        };
-        self.heap.memory[word::ARGUMENTS] = first.into();
-        let words = self.prepare(root, node.degree);
-        match call {
-            Call::Link(_, is_up) => words[word::ARGUMENTS + 1] = is_up.into(),
-            Call::Message(_, message) => message.unpack(words.get_mut(word::VALUES..)?)?,
-            Call::Start | Call::Timer(_) => {}
-        }
         let Self { compiled, heap, drawn, .. } = self;
-        heap.run(&compiled.program, entry, &mut HandlerServices { out, drawn }).then_some(())?;
+        let compiled = &**compiled;
+        let (code, first): (Runnable, _) = match call {
+            Call::Start => (compiled.program.runnable(compiled.entries.start)?, 0),
+            Call::Link(port, _) => (compiled.program.runnable(compiled.entries.on_link)?, port),
+            Call::Timer(timer) => (compiled.on_timer, timer),
+            Call::Message(port, message) => (*compiled.on_message.get(message.place())?, port),
+        };
+        let words = heap.run(
+            &compiled.program,
+            code,
+            &mut HandlerServices { out, drawn },
+            #[inline(always)]
+            |words, roots| {
+                words[word::ARGUMENTS] = first.into();
+                match call {
+                    Call::Link(_, is_up) => words[word::ARGUMENTS + 1] = is_up.into(),
+                    Call::Message(_, message) => message.unpack(&mut words[word::VALUES..][..MOST_WORDS])?,
+                    Call::Start | Call::Timer(_) => {}
+                }
+                root.write(node.degree, words, roots)
+            },
+        )?;
         drawn.clear();
-        let end = heap.memory[word::POSTED] as usize;
+        let end = words[word::POSTED] as usize;
         if end > compiled.layout.outbox {
-            carry_out(kinds, &heap.memory[compiled.layout.outbox..end], out);
+            carry_out(kinds, &words[compiled.layout.outbox..end], out);
         }
         Some(())
     }
 
     #[inline]
     pub fn leads(&mut self, root: &Root) -> Option<bool> {
-        self.prepare(root, 0);
-        Some(self.run(self.compiled.entries.is_leader, &mut ())? != 0)
+        let words =
+            self.run(self.compiled.entries.is_leader, &mut (), |words, roots| root.write(0, words, roots))?;
+        Some(words[word::ANSWER] != 0)
     }
 
+    /// Runs a function of the whole network, and perhaps of one node.
     #[inline]
-    fn run_on_all(&mut self, entry: Entry, constants: &Constants, arguments: &Arguments) -> Option<i64> {
+    fn run_on_all(
+        &mut self,
+        entry: Entry,
+        root: Option<&Root>,
+        constants: &Constants,
+        arguments: &Arguments,
+    ) -> Option<i64> {
         let network = &mut Network::new(constants, arguments, &mut self.heap.memory);
-        self.run(entry, network)
+        let prepare =
+            |words: &mut [i64], roots: &[u32]| root.map_or(Some(()), |root| root.write(0, words, roots));
+        Some(self.run(entry, network, prepare)?[word::ANSWER])
     }
 
     pub fn legitimate(&mut self, constants: &Constants, root: &Root, arguments: &Arguments) -> Option<bool> {
-        self.prepare(root, 0);
-        Some(self.run_on_all(self.compiled.entries.legitimate, constants, arguments)? != 0)
+        Some(self.run_on_all(self.compiled.entries.legitimate, Some(root), constants, arguments)? != 0)
     }
 
     pub fn holds(&mut self, constants: &Constants, property: usize, arguments: &Arguments) -> Option<bool> {
-        self.heap.tidy(&self.compiled.program);
-        Some(self.run_on_all(self.compiled.entries.properties[property], constants, arguments)? != 0)
+        Some(self.run_on_all(self.compiled.entries.properties[property], None, constants, arguments)? != 0)
     }
 
     pub fn score(&mut self, constants: &Constants, arguments: &Arguments) -> Option<f64> {
-        self.heap.tidy(&self.compiled.program);
-        Some(f64::from_bits(self.run_on_all(self.compiled.entries.score, constants, arguments)? as u64))
+        Some(f64::from_bits(self.run_on_all(self.compiled.entries.score, None, constants, arguments)? as u64))
     }
 
     /// Copies the node's variables out of its table.
     #[inline]
     pub fn reveal(&mut self, node: Node, root: &Root, state: &mut [i64]) -> Option<()> {
-        self.prepare(root, node.degree).get(..word::VALUES + state.len())?;
-        self.run(self.compiled.entries.reveal, &mut ())?;
-        copy(&self.heap.memory[word::VALUES..][..state.len()], state);
+        (word::VALUES + state.len() <= self.compiled.layout.outbox).then_some(())?;
+        let words = self.run(self.compiled.entries.reveal, &mut (), |words, roots| {
+            root.write(node.degree, words, roots)
+        })?;
+        copy(&words[word::VALUES..][..state.len()], state);
         Some(())
     }
 
     /// Gives the node those of these variables that differ from its own.
     pub fn impose(&mut self, frame: &Frame, node: Node, root: &Root, state: &Slots) -> Option<()> {
-        let mut old = state.clone();
+        let (mut old, outbox) = (state.clone(), self.compiled.layout.outbox);
         self.reveal(node, root, &mut old)?;
-        self.prepare(root, node.degree)[word::VALUES..][..state.len()].copy_from_slice(state);
-        for (has_changed, (_, run)) in
-            self.heap.memory[self.compiled.layout.outbox..].iter_mut().zip(runs(&frame.slots, node))
-        {
-            *has_changed = (old[run.clone()] != state[run]).into();
-        }
-        self.run(self.compiled.entries.impose, &mut ()).map(drop)
+        let prepare = |words: &mut [i64], roots: &[u32]| {
+            words[word::VALUES..][..state.len()].copy_from_slice(state);
+            for (has_changed, (_, run)) in words[outbox..].iter_mut().zip(runs(&frame.slots, node)) {
+                *has_changed = (old[run.clone()] != state[run]).into();
+            }
+            root.write(node.degree, words, roots)
+        };
+        self.run(self.compiled.entries.impose, &mut (), prepare).map(drop)
     }
 
     /// The first of a node's fields that is neither a constant nor a variable.
@@ -231,12 +258,17 @@ impl Native {
         live: impl Iterator<Item = &'a Root>,
         record: &mut Record,
     ) -> Option<()> {
-        let (layout, Heap { memory, roots, .. }) = (self.compiled.layout, &mut self.heap);
-        let listed =
-            memory[layout.nodes..].iter_mut().zip(live).map(|(word, root)| *word = roots[root.place]);
-        memory[word::ARGUMENTS] = listed.count() as i64;
-        self.run(self.compiled.entries.columns, &mut ())?;
-        record_columns(&frame.definition.description.columns, &self.heap.memory[layout.outbox..], record)
+        let layout = self.compiled.layout;
+        let prepare = |words: &mut [i64], roots: &[u32]| {
+            let listed = words[layout.nodes..]
+                .iter_mut()
+                .zip(live)
+                .map(|(word, root)| *word = roots[root.place].into());
+            words[word::ARGUMENTS] = listed.count() as i64;
+            Some(())
+        };
+        let words = self.run(self.compiled.entries.columns, &mut (), prepare)?;
+        record_columns(&frame.definition.description.columns, &words[layout.outbox..], record)
     }
 }
 

@@ -10,7 +10,7 @@ mod methods;
 
 pub use calls::{Native, Root};
 use entries::{Functions, Process, ProcessEntries};
-use faultgap_compiler::{Constant, Entries, Frozen, Program, Table};
+use faultgap_compiler::{Constant, Entries, Frozen, Program, Runnable, Table};
 use faultgap_rules::Node;
 pub use handover::Handover;
 use methods::{Methods, Permission};
@@ -73,6 +73,9 @@ pub struct Compiled {
     program: Program,
     layout: Layout,
     entries: ProcessEntries,
+    /// The code of those to which most of the time goes.
+    on_timer: Runnable,
+    on_message: Vec<Runnable>,
 }
 
 /// The most words that are set aside for a node's variables, and for the outbox.
@@ -108,7 +111,12 @@ impl Compiled {
             &program.unsupported,
             if is_usable { "a trial that comes to it goes on" } else { "the process runs" },
         );
-        Ok(is_usable.then_some(Self { program, layout, entries }))
+        let ready = || {
+            let on_message =
+                entries.on_message.iter().map(|&entry| program.runnable(entry)).collect::<Option<_>>()?;
+            Some(Self { on_timer: program.runnable(entries.on_timer)?, on_message, program, layout, entries })
+        };
+        Ok(is_usable.then(ready).flatten())
     }
 }
 
