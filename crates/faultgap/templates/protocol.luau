@@ -28,8 +28,14 @@ return faultgap.protocol({
 		return "recolour", { colour = colour }
 	end,
 
-	-- The network is legitimate when this holds at every node.
+	-- The network is legitimate when this holds at every node. It shares no code with the rule, so that it can catch
+	-- the rule's mistakes.
 	legitimate = function(me: faultgap.Node, neighbours: faultgap.Neighbours): boolean
-		return is_free(me.colour, neighbours)
+		for _, other in neighbours do
+			if other.colour == me.colour then
+				return false
+			end
+		end
+		return true
 	end,
 })

@@ -38,6 +38,8 @@
 //! - **It touches only its own memory.** Only [`native`] is unsafe, and its argument does not rest on the steps before it.
 
 mod bytecode;
+mod constant;
+mod heap;
 mod ir;
 mod native;
 mod program;
@@ -45,12 +47,14 @@ mod runtime;
 mod snapshot;
 mod translate;
 
+pub use constant::{Constant, Kind, Text};
+pub use heap::{Contents, Heap};
 pub use ir::{NO, Op, Operand, YES};
-pub use program::{Entries, Entry, Limits, Program, Runnable, Unsupported};
+pub use program::{Entries, Entry, Limits, Program, Runnable};
 pub use runtime::{
     HOST_WORDS, Memory, Services,
-    heap::{Contents, Heap, Held, Kept},
     order::{Key, sort_for_loop},
+    shape::{Held, Kept},
 };
-pub use snapshot::{Closure, Constant, Frozen, LIBRARY, Snapshot, Table, Text};
-pub use translate::{Case, Flow, Host, Kind, Object, Stop, Translator, Value};
+pub use snapshot::{Closure, Frozen, LIBRARY, Snapshot, Table};
+pub use translate::{Case, Flow, Host, Object, Stop, Translator, Unsupported, Value};

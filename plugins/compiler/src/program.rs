@@ -6,7 +6,8 @@ use crate::{
     Flow, Host, Memory, Services, Snapshot, Translator,
     ir::{Function, Instruction, Op},
     native::Code,
-    runtime::{DEPTH, END, HOST, MARK, Runtime, TOP, WORDS, Words, heap::Shape},
+    runtime::{DEPTH, END, HOST, MARK, Runtime, TOP, WORDS, Words, shape::Shape},
+    translate::{Unsupported, Writer},
 };
 
 /// What the machine would allow one call. Compiled code bails out well short of either.
@@ -19,8 +20,6 @@ pub struct Limits {
 /// The ways into a script. Each reads the host's words, calls the script's functions, and writes what they return.
 #[derive(Default)]
 pub struct Entries<'a>(Vec<Writer<'a>>);
-
-pub(crate) type Writer<'a> = Box<dyn Fn(&mut Translator) -> Flow<()> + 'a>;
 
 /// One of the [`Entries`].
 #[derive(Clone, Copy)]
@@ -40,15 +39,6 @@ impl<'a> Entries<'a> {
         self.0.push(Box::new(write));
         Entry(self.0.len() - 1)
     }
-}
-
-/// Something that is not compiled. A call that comes to it bails out.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Unsupported {
-    pub file: String,
-    pub line: u32,
-    /// What the function does there, such as "joins strings".
-    pub reason: String,
 }
 
 pub struct Program {
@@ -72,9 +62,6 @@ const DEEPEST: usize = 1000;
 const FRAME: usize = 1024;
 
 impl Program {
-    /// The site of a heap's roots.
-    pub(crate) const ROOT: u32 = 0;
-
     pub fn compile(snapshot: Snapshot, host: &dyn Host, entries: Entries, limits: Limits) -> Self {
         // Half of the steps are for code that runs once, and half for loops and recursion.
         let fuel = (limits.steps / 2) as i64;

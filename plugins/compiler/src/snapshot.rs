@@ -6,7 +6,7 @@ use foldhash::fast::FixedState;
 use indexmap::IndexSet;
 
 use crate::{
-    Key, Kind,
+    Constant, Key, Text,
     bytecode::{self, Prototype},
     sort_for_loop,
 };
@@ -16,30 +16,6 @@ pub const LIBRARY: &str = include_str!("library.luau");
 
 /// In place of the globals of [`LIBRARY`].
 pub(crate) const NO_GLOBALS: u32 = u32::MAX;
-
-/// A string. Equal strings have the same number.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Text(pub(crate) u32);
-
-impl Text {
-    /// No string has this number. It names the field in which a table of compiled code keeps its metatable.
-    pub(crate) const METATABLE: Self = Self((1 << 24) - 1);
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Constant {
-    Nil,
-    Flag(bool),
-    /// Its bits.
-    Number(u64),
-    Text(Text),
-    /// A function of the library or the host, by a name such as `math.max`.
-    Builtin(Text),
-    /// A place in [`Snapshot::frozen`].
-    Frozen(u32),
-    /// Something that the [`Host`](crate::Host) stands for, by its class and detail.
-    Host(u8, u16),
-}
 
 pub enum Frozen {
     Table(Table),
@@ -78,37 +54,6 @@ pub struct Snapshot {
     /// By chunk. The library has none.
     pub(crate) files: Vec<Option<String>>,
     texts: IndexSet<Box<[u8]>, FixedState>,
-}
-
-impl Constant {
-    pub fn number(number: f64) -> Self {
-        Self::Number(number.to_bits())
-    }
-
-    #[inline]
-    pub fn kind(self) -> Kind {
-        match self {
-            Self::Nil => Kind::Nil,
-            Self::Flag(false) => Kind::False,
-            Self::Flag(true) => Kind::True,
-            Self::Number(_) => Kind::Number,
-            Self::Text(text) => Kind::Text(text),
-            Self::Builtin(name) => Kind::Builtin(name),
-            Self::Frozen(place) => Kind::Frozen(place),
-            Self::Host(class, detail) => Kind::Host(class, detail),
-        }
-    }
-
-    /// Its tag and its bits, as [`Kind::constant`] takes them.
-    #[inline]
-    pub fn encoded(self) -> [i64; 2] {
-        [self.kind().tag(), if let Self::Number(bits) = self { bits as i64 } else { 0 }]
-    }
-
-    /// As a key, -0 is 0.
-    fn as_key(self) -> Self {
-        if self == Self::number(-0.0) { Self::number(0.0) } else { self }
-    }
 }
 
 impl Table {

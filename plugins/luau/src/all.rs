@@ -11,7 +11,7 @@ use mlua::{RegistryKey, Table};
 use crate::{
     constants::Constants,
     data::Callable,
-    script::check_label,
+    names::check_label,
     variables::{Access, Slot, find},
     vm::{Answer, Argument, Handler, Host, InputTable, Plain, Result, ValueRef, Values, Vm, unavailable},
 };

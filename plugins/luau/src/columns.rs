@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use crate::{
     data::Callable,
-    script::check_name,
+    names::check_name,
     vm::{self, Handler, ValueRef, Vm},
 };
 

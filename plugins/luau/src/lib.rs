@@ -12,11 +12,13 @@ mod data;
 mod embedded;
 mod fault;
 mod guarded;
+mod names;
 mod notes;
 mod options;
 mod process;
 mod random;
 mod script;
+mod spelling;
 mod variables;
 mod vm;
 

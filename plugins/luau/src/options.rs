@@ -10,7 +10,7 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    script::{Kind, check_name},
+    names::check_name,
     vm::{LARGEST, text_of},
 };
 
@@ -53,9 +53,8 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn declared(written: &Value, kind: Kind) -> Result<BTreeMap<String, Declared>, Problem> {
+    pub fn declared(written: &Value, for_fault: bool) -> Result<BTreeMap<String, Declared>, Problem> {
         let declared: BTreeMap<String, Declared> = read(written)?;
-        let for_fault = matches!(kind, Kind::Fault);
         let taken = [&["kind", "path"][..], if for_fault { &Timing::KEYS } else { &[] }].concat();
         for (name, option) in &declared {
             check_name(name, &taken).and_then(|()| option.check(for_fault)).within(name)?;

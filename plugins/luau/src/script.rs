@@ -11,7 +11,7 @@ use crate::{
     API,
     data::{Callable, from_setting, to_setting},
     options::{self, Options},
-    variables::check_spelling,
+    spelling::check_spelling,
     vm::{self, Argument, NoHost, Program, ValueRef, Vm},
 };
 
@@ -111,8 +111,11 @@ impl<'a> Loaded<'a> {
         let mut options = BTreeMap::new();
         for layer @ Returned { declaration, .. } in &self.layers {
             let declared = check_api(declaration.get("api").cloned()).and_then(|()| {
-                Options::declared(declaration.get("options").unwrap_or(&Setting::Null), self.kind)
-                    .within("options")
+                Options::declared(
+                    declaration.get("options").unwrap_or(&Setting::Null),
+                    matches!(self.kind, Kind::Fault),
+                )
+                .within("options")
             });
             options.extend(declared.map_err(|problem| self.locate(layer, problem))?);
         }
@@ -241,26 +244,4 @@ impl Script {
         options.as_table().map(|table| Vm::seal(table, &guard)).transpose()?;
         Ok(options)
     }
-}
-
-/// Refuses a name that Luau could not use as a field, or that is `taken`.
-pub fn check_name(name: &str, taken: &[&str]) -> Result<(), Problem> {
-    let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if !is_word {
-        Err(Problem::new(format!("`{name}` is not a name"))
-            .hint("use a letter, then letters, digits and `_`"))
-    } else if taken.contains(&name) {
-        Err(Problem::new(format!("the name `{name}` is taken")).hint("choose another"))
-    } else {
-        Ok(())
-    }
-}
-
-/// Refuses what could not be shown as the name of a timer, a kind of message or a property.
-pub fn check_label(name: &str, longest: usize) -> Result<(), Problem> {
-    if name.trim().is_empty() || name.len() > longest || name.contains(char::is_control) {
-        return Err(Problem::new(format!("a name is one line of up to {longest} bytes")));
-    }
-    Ok(())
 }

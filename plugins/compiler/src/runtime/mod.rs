@@ -1,8 +1,8 @@
 //! The memory that compiled code works in, and the services that it can ask for. All of this is safe Rust.
 
 mod functions;
-pub mod heap;
 pub mod order;
+pub mod shape;
 pub mod tables;
 
 use std::{
@@ -27,7 +27,7 @@ pub const END: usize = 2;
 pub const DEPTH: usize = 3;
 /// The number that goes with the tag that a service returned.
 pub const NUMBER: usize = 4;
-/// For a [`heap`]: what lies below this is older than the call. And the end of the notes in the journal.
+/// For a [`Heap`](crate::Heap): what lies below this is older than the call. And the end of the notes in the journal.
 pub const MARK: usize = 5;
 pub const NOTED: usize = 6;
 /// The arguments or results of a function that is not inlined.

@@ -7,12 +7,11 @@ use std::collections::HashMap;
 
 use super::{Case, Flow, Kind, Place, Site, Translator, Value};
 use crate::{
-    Key, Program, Text,
+    Key, Text,
     ir::{NO, Op, Operand},
     runtime::{
-        JOURNAL, MARK, NOTED, SPARE_NOTES,
-        heap::{Format, Part, Shape},
-        service,
+        JOURNAL, MARK, NOTED, SPARE_NOTES, service,
+        shape::{Format, Part, ROOT, Shape},
         tables::{CAPACITY, HEADER, ITEMS, LENGTH, MAP, ROOM, STAMP},
     },
     sort_for_loop,
@@ -91,9 +90,8 @@ impl Translator<'_> {
 
     /// The same for a root of a [`Heap`](crate::Heap). Also gives its address.
     pub fn new_root(&mut self, fields: &[(&str, Value)], metatable: u32) -> Flow<(Value, Operand)> {
-        self.revise(Program::ROOT, |layout| layout.is_lasting = true);
-        self.make_record(Program::ROOT, Some([NO; 2]), fields, metatable)
-            .map(|root| (root.clone(), root.position()))
+        self.revise(ROOT, |layout| layout.is_lasting = true);
+        self.make_record(ROOT, Some([NO; 2]), fields, metatable).map(|root| (root.clone(), root.position()))
     }
 
     fn make_record(
@@ -111,9 +109,8 @@ impl Translator<'_> {
 
     /// The fields that a loop over the table may visit, in its order.
     pub(super) fn own_fields(&self, site: Site) -> Vec<Text> {
-        let is_hidden = |name| {
-            name == Text::METATABLE || (site == Program::ROOT && self.host.is_constant(&self.spelling(name)))
-        };
+        let is_hidden =
+            |name| name == Text::METATABLE || (site == ROOT && self.host.is_constant(&self.spelling(name)));
         let mut names =
             Vec::from_iter(self.layout(site).fields.iter().copied().filter(|&name| !is_hidden(name)));
         sort_for_loop(&mut names, |&name| Key::Text(self.snapshot.bytes(name)));
@@ -121,7 +118,7 @@ impl Translator<'_> {
     }
 
     pub fn root(&mut self, address: Operand) -> Value {
-        Case::new(Kind::Table(Program::ROOT), address).into()
+        Case::new(Kind::Table(ROOT), address).into()
     }
 
     pub(super) fn make(
@@ -221,7 +218,7 @@ impl Translator<'_> {
         let known = self.admit(place, &kept)?;
         // With one layout for all the tables that a lasting place may hold, each use of it is written only once.
         let mut sites = known.cases().iter().filter_map(|case| match case.kind {
-            Kind::Table(inner) if is_lasting && inner != Program::ROOT => Some(inner),
+            Kind::Table(inner) if is_lasting && inner != ROOT => Some(inner),
             _ => None,
         });
         let first = sites.next();
@@ -276,7 +273,7 @@ impl Translator<'_> {
             )
         };
         let is_exact = |(site, layout): (Site, &Layout)| {
-            !layout.is_irregular && (site == Program::ROOT || layout.fields.is_empty())
+            !layout.is_irregular && (site == ROOT || layout.fields.is_empty())
         };
         (lasting.clone().map(shape).collect(), lasting.clone().all(is_exact))
     }

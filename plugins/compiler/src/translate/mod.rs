@@ -25,12 +25,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use foldhash::fast::FixedState;
 pub use host::{Host, Object};
 use indexmap::{IndexMap, IndexSet};
-pub use value::{Case, Kind, Value};
+pub use value::{Case, Value};
 
 use crate::{
-    Snapshot, Text, Unsupported,
+    Kind, Snapshot, Text,
+    constant::Site,
     ir::{Builder, End, Function, Op},
-    program::Writer,
     runtime::{FIXED, FUEL},
 };
 
@@ -50,10 +50,20 @@ pub struct Stop;
 
 pub type Flow<T> = Result<T, Stop>;
 
+/// Writes the code of one entry.
+pub(crate) type Writer<'a> = Box<dyn Fn(&mut Translator) -> Flow<()> + 'a>;
+
+/// Something that is not compiled. A call that comes to it bails out.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Unsupported {
+    pub file: String,
+    pub line: u32,
+    /// What the function does there, such as "joins strings".
+    pub reason: String,
+}
+
 /// The chain of calls that leads to a function, as a place in [`Inferred::paths`].
 type Path = usize;
-/// A constructor of tables, as a place in [`Inferred::sites`].
-type Site = u32;
 
 /// Somewhere that values are kept, and so must have one type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

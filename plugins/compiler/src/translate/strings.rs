@@ -2,10 +2,9 @@
 
 use super::{Flow, Kind, Stop, Translator, Value};
 use crate::{
-    Text,
+    Constant, Text,
     ir::{Op, Operand, YES},
     runtime::service,
-    snapshot::Constant,
 };
 
 /// Longer strings could bring the machine near its limits.

@@ -2,8 +2,9 @@
 
 use super::{Case, Flow, Kind, Place, Site, Stop, Translator, Value, host::HOST_STEPS, loops::position};
 use crate::{
-    Constant, Program, Text,
+    Constant, Text,
     ir::{Op, Operand},
+    runtime::shape::ROOT,
 };
 
 impl Translator<'_> {
@@ -30,15 +31,13 @@ impl Translator<'_> {
 
     pub fn assign(&mut self, table: &Value, key: &Value, value: &Value) -> Flow<()> {
         self.refuse_opaque(key)?;
-        if table.case(Kind::Table(Program::ROOT)).is_some() {
+        if table.case(Kind::Table(ROOT)).is_some() {
             self.spend(HOST_STEPS);
         }
         let assign = |this: &mut Self, table: &Case, key: &Case| match (table.kind, table.object(), key.kind)
         {
             (_, _, Kind::Nil) => Err(Stop),
-            (Kind::Table(Program::ROOT), _, Kind::Text(name))
-                if this.host.is_constant(&this.spelling(name)) =>
-            {
+            (Kind::Table(ROOT), _, Kind::Text(name)) if this.host.is_constant(&this.spelling(name)) => {
                 Err(Stop)
             }
             (Kind::Table(site), _, Kind::Text(name)) => this.set_field(site, table.word(), name, value),
@@ -128,7 +127,7 @@ impl Translator<'_> {
             );
         }
         self.for_case(table, |this, table| match table.kind {
-            Kind::Table(site) if site != Program::ROOT => {
+            Kind::Table(site) if site != ROOT => {
                 this.set_field(site, table.word(), Text::METATABLE, metatable)
             }
             _ => Err(this.unsupported("sets the metatable of a table that it has not made")),

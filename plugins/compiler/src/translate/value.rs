@@ -5,40 +5,10 @@
 
 use std::rc::Rc;
 
-use super::Site;
 use crate::{
-    Constant, Text,
+    Constant, Kind,
     ir::{NO, Operand},
 };
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
-    Nil,
-    False,
-    True,
-    /// Its word is a float.
-    Number,
-    /// No value at all, where a function returns more on one path than on another.
-    Absent,
-    /// Among a closure's upvalues: that closure.
-    Itself,
-    /// Its word is an integer that only the translator's own loops see.
-    Position,
-    /// What `next` gives of a table that is not empty. It may only be tested for nil.
-    SomeKey,
-    Text(Text),
-    /// A string of at most this length that is never worked out. It can serve as an error's message.
-    Opaque(u32),
-    Builtin(Text),
-    Frozen(u32),
-    /// Made by compiled code. Its word is its address.
-    Table(Site),
-    /// A local variable that closures share. Its word is its address.
-    Cell(Site),
-    /// Made by compiled code, from this function and with this frozen table of globals.
-    Closure(u32, u32),
-    Host(u8, u16),
-}
 
 #[derive(Clone, PartialEq)]
 pub struct Case {
@@ -52,63 +22,6 @@ pub struct Value {
     tag: Operand,
     /// At least one, in order, and each of another kind.
     cases: Rc<[Case]>,
-}
-
-const ID_BITS: u32 = 24;
-
-impl Kind {
-    /// Nil and false have the two lowest, so that one comparison tests for truth.
-    #[inline]
-    pub fn tag(self) -> i64 {
-        let (class, id) = match self {
-            Self::Nil => (0, 0),
-            Self::False => (0, 1),
-            Self::True => (0, 2),
-            Self::Number => (0, 3),
-            Self::Absent => (0, 4),
-            Self::Itself => (0, 5),
-            Self::Position => (0, 6),
-            Self::SomeKey => (0, 7),
-            Self::Text(text) => (1, text.0),
-            Self::Builtin(name) => (2, name.0),
-            Self::Frozen(place) => (3, place),
-            Self::Opaque(length) => (4, length),
-            Self::Table(site) => (5, site),
-            Self::Cell(site) => (6, site),
-            Self::Closure(prototype, _) => (7, prototype),
-            Self::Host(class, detail) => (8, u32::from(class) << 16 | u32::from(detail)),
-        };
-        debug_assert!(id < 1 << ID_BITS);
-        class << ID_BITS | i64::from(id)
-    }
-
-    /// What tells a tag from the others of its class.
-    pub(crate) fn id(tag: i64) -> u32 {
-        tag as u32 % (1 << ID_BITS)
-    }
-
-    /// The value that has this tag, and these bits if it is a number.
-    #[inline]
-    pub fn constant(tag: i64, bits: u64) -> Option<Constant> {
-        Some(match (tag >> ID_BITS, Self::id(tag)) {
-            (0, 0) => Constant::Nil,
-            (0, id @ (1 | 2)) => Constant::Flag(id == 2),
-            (0, 3) => Constant::Number(bits),
-            (1, id) => Constant::Text(Text(id)),
-            (2, id) => Constant::Builtin(Text(id)),
-            (3, id) => Constant::Frozen(id),
-            _ => return None,
-        })
-    }
-
-    pub(super) fn is_true(self) -> bool {
-        self > Self::False
-    }
-
-    /// Whether a tag and a number say all of such a value, even after the call.
-    pub(super) fn is_plain(self) -> bool {
-        Self::constant(self.tag(), 0).is_some()
-    }
 }
 
 impl Case {

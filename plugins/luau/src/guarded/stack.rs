@@ -15,7 +15,8 @@ use crate::{
     all::{Property, PropertyKind},
     columns,
     constants::DeclaredShape,
-    script::{Loaded, Script, check_name},
+    names::check_name,
+    script::{Loaded, Script},
     variables::{Checked, Purpose, Slot},
 };
 

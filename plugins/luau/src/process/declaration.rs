@@ -14,7 +14,8 @@ use crate::{
     columns,
     constants::DeclaredShape,
     data::Callable,
-    script::{Instance, Loaded, Script, check_label},
+    names::check_label,
+    script::{Instance, Loaded, Script},
     variables::{Checked, Declared, Purpose, Slot},
     vm,
 };

@@ -10,8 +10,9 @@ use super::Slot;
 use crate::{
     constants::Constants,
     data::Callable,
+    names::check_name,
     options::exact,
-    script::{Instance, check_name},
+    script::Instance,
     vm::{self, Argument, LARGEST, NoHost},
 };
 

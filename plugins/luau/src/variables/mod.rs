@@ -3,14 +3,12 @@
 mod collections;
 mod declared;
 mod seen;
-mod spelling;
 
 pub use collections::{Access, Given};
 pub use declared::{Checked, Declared, Purpose};
 use faultgap_rules::{Domain, Node, Variable};
 use faultgap_settings::Problem;
 pub use seen::{ScalarView, seen_slots, view};
-pub use spelling::check_spelling;
 
 use crate::vm::{LARGEST, Plain, Result, ValueRef};
 use declared::Kind;

@@ -149,6 +149,23 @@ fn a_process_keeps_its_tables_through_collections_and_a_handover() {
     );
 }
 
+/// The change of mode moves the trial to the machine, where the kept message must still refuse an unknown field.
+#[test]
+fn objects_and_messages_keep_their_metatables_through_a_handover() {
+    let script = "local Counter = {} Counter.__index = Counter
+        function Counter:bump() self.count += 1 return self.count end
+        return faultgap.process({ api = 1, silent = false, options = { late = { type = 'flag', default = false } },
+        messages = { news = { { name = 'x' } } },
+        start = function(node) node.counter = setmetatable({ count = 0 }, Counter) node:broadcast('news', { x = 1 }) node:set_timer(1, 20) end,
+        on_message = function(node, _, _, message) node.kept, node.copy = message, table.clone(message) end,
+        on_timer = function(node) node.counter:bump() node:set_timer(1, 20)
+            if node.options.late then error(`{node.counter:bump()} {node.copy.y} {node.kept.x}` .. node.kept.z) end end })";
+    let faults = "trials: 1, horizon: 200ms, faults: [{kind: mode-change, at: 90ms, nodes: all, set: {late: true}}]";
+    let Comparison { interpreted, calls, errors } = compare(script, &RING.replace("trials: 2", faults));
+    assert!(2 * interpreted < calls, "{interpreted} of {calls}");
+    assert_says(&errors[0], &["unknown field `z`"]);
+}
+
 #[test]
 fn a_note_gives_the_line_that_is_not_compiled() {
     let sandbox = faultgap_tests::Sandbox::new(env!("CARGO_BIN_EXE_faultgap-under-test"));

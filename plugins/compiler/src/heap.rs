@@ -8,49 +8,17 @@ use std::collections::HashMap;
 
 use foldhash::fast::FixedState;
 
-use super::{
-    END, FUEL, HOST, JOURNAL, MARK, Memory, NOTED, TOP, WORDS, Words,
-    tables::{ROOM, Table},
+use crate::{
+    Constant, Program, Runnable, Services, Text,
+    runtime::{
+        END, FUEL, HOST, JOURNAL, MARK, Memory, NOTED, TOP, WORDS, Words,
+        shape::{Held, Kept, ROOT},
+        tables::{ROOM, Table},
+    },
 };
-use crate::{Constant, Kind, Program, Runnable, Services, Text};
 
 /// Garbage that may always pile up, in words. It is little, so that the heap stays in cache.
 const SLACK: usize = 16 << 10;
-
-/// A word of a value: the same in all values of its type, or at an offset.
-#[derive(Clone, Copy)]
-pub enum Part {
-    Fixed(i64),
-    At(usize),
-}
-
-/// How the values of one type lie in the memory: the tag, and for each kind its word.
-#[derive(Clone)]
-pub struct Format {
-    pub tag: Part,
-    pub kinds: Vec<(Kind, Part)>,
-}
-
-/// How the tables from one constructor do.
-#[derive(Clone, Default)]
-pub struct Shape {
-    pub words: usize,
-    pub fields: Vec<(Text, usize, Format)>,
-    /// With their width.
-    pub items: Option<(usize, Format)>,
-}
-
-/// One lasting table. It is valid until the next call.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Kept {
-    site: u32,
-    address: usize,
-}
-
-pub enum Held {
-    Constant(Constant),
-    Table(Kept),
-}
 
 /// A machine gets the same table if it is made with this room for items and other keys, and then filled in this order.
 pub struct Contents {
@@ -68,44 +36,6 @@ pub struct Heap {
     halves: [usize; 2],
     size: usize,
     collect_at: usize,
-}
-
-impl Format {
-    /// The value at `address`. With a table comes the address of the word that points at it.
-    fn read(&self, words: &Words, address: usize) -> Option<(Held, usize)> {
-        let read = |part| match part {
-            Part::Fixed(word) => (word, 0),
-            Part::At(offset) => (words[(address + offset) % WORDS], address + offset),
-        };
-        let tag = read(self.tag).0;
-        let &(kind, part) = self.kinds.iter().find(|(kind, _)| kind.tag() == tag)?;
-        let (word, place) = read(part);
-        Some(match kind {
-            Kind::Table(site) => (Held::Table(Kept { site, address: word as usize }), place),
-            _ => (Held::Constant(Kind::constant(tag, word as u64)?), 0),
-        })
-    }
-}
-
-impl Shape {
-    fn table<'a>(&self, words: &'a mut Words, address: usize) -> Option<Table<'a>> {
-        self.items.as_ref().map(|&(width, _)| Table { words, address, width })
-    }
-
-    fn entries(&self, words: &mut Words, address: usize) -> Vec<(Constant, Held, usize)> {
-        let numbered = self.table(words, address).map(|table| table.entries()).unwrap_or_default();
-        let items = self.items.iter().flat_map(|(_, format)| {
-            numbered.iter().map(move |&(key, at)| (Constant::number(key), at, format))
-        });
-        let fields = self
-            .fields
-            .iter()
-            .map(|(name, offset, format)| (Constant::Text(*name), address + offset, format));
-        let read = |(key, at, format): (_, _, &Format)| {
-            format.read(words, at).map(|(held, place)| (key, held, place))
-        };
-        items.chain(fields).filter_map(read).collect()
-    }
 }
 
 impl Heap {
@@ -176,8 +106,7 @@ impl Heap {
             Some(*moved.entry(table).or_insert(address as i64))
         };
         for root in roots.iter_mut().filter(|root| **root != 0) {
-            *root =
-                relocate(words, &mut pending, Kept { site: Program::ROOT, address: *root as usize })? as u32;
+            *root = relocate(words, &mut pending, Kept { site: ROOT, address: *root as usize })? as u32;
         }
         while let Some(Kept { site, address }) = pending.pop() {
             for (_, held, place) in program.shapes.get(&site)?.entries(words, address) {
@@ -192,7 +121,7 @@ impl Heap {
     }
 
     pub fn root(&self, root: usize) -> Kept {
-        Kept { site: Program::ROOT, address: self.roots[root] as usize }
+        Kept { site: ROOT, address: self.roots[root] as usize }
     }
 
     /// A field that is nil is among the entries.
