@@ -57,9 +57,14 @@ fn a_value_that_a_variable_cannot_hold_is_traced_to_its_line() {
 
 #[test]
 fn such_a_value_gets_a_note_where_nothing_reads_it() {
-    let (sandbox, script) = (sandbox(), format!("local faultgap = require('./faultgap')\n{}", starting("", "node.x = 4")));
+    let (sandbox, script) =
+        (sandbox(), format!("local faultgap = require('./faultgap')\n{}", starting("", "node.x = 4")));
     let told = sandbox.write("s.luau", script).write("s.yaml", AS_PROTOCOL).expect(0, "run s.yaml").stderr;
-    assert_eq!(told.matches("note: s.luau:2: `x` is given a value that it is not declared to hold").count(), 1, "{told}");
+    assert_eq!(
+        told.matches("note: s.luau:2: `x` is given a value that it is not declared to hold").count(),
+        1,
+        "{told}"
+    );
 }
 
 #[test]

@@ -160,7 +160,7 @@ fn objects_and_messages_keep_their_metatables_through_a_handover() {
         on_message = function(node, _, _, message) node.kept, node.copy = message, table.clone(message) end,
         on_timer = function(node) node.counter:bump() node:set_timer(1, 20)
             if node.options.late then error(`{node.counter:bump()} {node.copy.y} {node.kept.x}` .. node.kept.z) end end })";
-    let faults = "trials: 1, horizon: 200ms, faults: [{kind: mode-change, at: 90ms, nodes: all, set: {late: true}}]";
+    let faults = "trials: 1, horizon: 200ms, faults: [{kind: mode-change, at: 90ms, options: {late: true}}]";
     let Comparison { interpreted, calls, errors } = compare(script, &RING.replace("trials: 2", faults));
     assert!(2 * interpreted < calls, "{interpreted} of {calls}");
     assert_says(&errors[0], &["unknown field `z`"]);
