@@ -89,8 +89,9 @@ impl<H: Handlers> Protocol for Hosted<H> {
         H::least_events(&self.0, graph, horizon)
     }
 
+    /// The options of a job describe the whole job, and not one node's part in it.
     fn mode(&self) -> Option<Mode> {
-        Some(self.0.clone())
+        (!H::describe(&self.0).runs_once).then(|| self.0.clone() as Mode)
     }
 
     fn actors(&self, stage: &Stage, setup: &Setup) -> Option<Box<dyn Actors>> {
