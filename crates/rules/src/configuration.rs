@@ -23,6 +23,15 @@ struct NodeStatus {
     touched: bool,
 }
 
+impl NodeStatus {
+    #[inline]
+    fn touch(&mut self, node: NodeId, list: &mut Vec<NodeId>) {
+        if !std::mem::replace(&mut self.touched, true) {
+            list.push(node);
+        }
+    }
+}
+
 pub struct Configuration<R: Rules> {
     pub graph: Arc<Graph>,
     pub rules: R,
@@ -296,22 +305,21 @@ impl<R: Rules> Configuration<R> {
     #[inline]
     fn publish(&mut self, node: NodeId) {
         self.touch(node);
-        let constants = self.node(node);
-        for (port, link) in (0..).zip(self.graph.links(node)) {
-            let view = self.rules_of(node).view(constants, self.state(node), port);
-            let seen = &mut self.seen[self.graph.reverse(link) as usize].view;
+        let Self { graph, rules, modes, states, seen, statuses, touched, .. } = self;
+        let (graph, constants, state) = (&**graph, Node::of(graph, node), &states[node as usize]);
+        let rules = modes.of(node).unwrap_or(rules);
+        for ((port, link), &neighbour) in (0..).zip(graph.links(node)).zip(graph.neighbours(node)) {
+            let (view, seen) = (rules.view(constants, state, port), &mut seen[graph.reverse(link) as usize].view);
             if *seen != view {
                 *seen = view;
-                self.touch(self.graph.target(link));
+                statuses[neighbour as usize].touch(neighbour, touched);
             }
         }
     }
 
     #[inline]
     fn touch(&mut self, node: NodeId) {
-        if !std::mem::replace(&mut self.statuses[node as usize].touched, true) {
-            self.touched.push(node);
-        }
+        self.statuses[node as usize].touch(node, &mut self.touched);
     }
 
     /// The nodes whose marks the next [`Self::refresh`] may change.
@@ -328,8 +336,9 @@ impl<R: Rules> Configuration<R> {
         for index in 0..self.touched.len() {
             let node = self.touched[index];
             self.statuses[node as usize].touched = false;
-            let enabled = if index < read_new_views { self.update_marks(node) } else { None };
-            self.update_guard(node, enabled.unwrap_or_else(|| self.could_move(node, self.neighbours(node))));
+            let reads_new_view = index < read_new_views;
+            let enabled = if reads_new_view { self.update_marks(node) } else { self.could_move(node, self.neighbours(node)) };
+            self.update_guard(node, enabled);
         }
         self.touched.clear();
     }
@@ -345,14 +354,14 @@ impl<R: Rules> Configuration<R> {
         }
     }
 
-    /// Also gives whether the node is enabled, if the rules have found that on the way.
+    /// Also gives whether the node is enabled.
     #[inline]
-    fn update_marks(&mut self, node: NodeId) -> Option<bool> {
+    fn update_marks(&mut self, node: NodeId) -> bool {
         let (new, enabled) = match self.is_up(node) {
             true => {
                 self.rules_of(node).judge_with_guard(self.node(node), self.state(node), self.neighbours(node))
             }
-            false => (Marks::default(), None),
+            false => (Marks::default(), false),
         };
         let old = std::mem::replace(&mut self.statuses[node as usize].marks, new);
         self.totals.replace(node, old, new);

@@ -56,7 +56,7 @@ pub trait Rules: Sized + 'static {
     /// What this node adds to the totals from which legitimacy is judged.
     fn judge(&self, node: Node, state: &Self::State, neighbours: Neighbours<Self::View>) -> Marks;
 
-    /// [`Self::judge`], and also [`Self::is_enabled`] from rules that find both sooner than each alone.
+    /// [`Self::judge`] and [`Self::is_enabled`], for rules that find both sooner than each alone.
     #[doc(hidden)]
     #[inline]
     fn judge_with_guard(
@@ -64,8 +64,8 @@ pub trait Rules: Sized + 'static {
         node: Node,
         state: &Self::State,
         neighbours: Neighbours<Self::View>,
-    ) -> (Marks, Option<bool>) {
-        (self.judge(node, state, neighbours), None)
+    ) -> (Marks, bool) {
+        (self.judge(node, state, neighbours), self.is_enabled(node, state, neighbours))
     }
 
     /// Whether the primary variables are legitimate. Asked after every move, so look at `states` only if the

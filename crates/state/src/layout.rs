@@ -11,8 +11,8 @@ use smallvec::SmallVec;
 use crate::{Domain, Form, Node, State, Variable, runs, width};
 
 /// A usual node's variables and slots fit in these without an allocation.
-pub(crate) type Variables = SmallVec<[Variable; 8]>;
-pub(crate) type Values = SmallVec<[i64; 16]>;
+pub(crate) type Variables = SmallVec<[Variable; 4]>;
+pub(crate) type Values = SmallVec<[i64; 8]>;
 
 /// The variables of one node, or the fields of a message that it sends.
 pub struct Layout<'a> {

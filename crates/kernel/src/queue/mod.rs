@@ -169,7 +169,7 @@ impl Queue {
             place += 1;
         }
         rest[place] = event;
-        self.tuner.load.events += 1;
+        self.tuner.load.inserted += 1;
     }
 
     /// The next event of the batch.

@@ -1,6 +1,6 @@
 //! Chooses the wheel's geometry from the load that it has seen.
 
-use super::Packed;
+use super::{FEW_EVENTS, Packed};
 
 /// A packed event holds 32 bits of its time.
 const WIDEST_SHIFT: u32 = 32;
@@ -28,6 +28,8 @@ impl Default for Geometry {
 #[derive(Default)]
 pub struct Load {
     pub events: usize,
+    /// Sorted into the open bucket. `events` leaves these out until the review.
+    pub inserted: usize,
     pub late: usize,
     pub distant: usize,
     buckets: usize,
@@ -64,7 +66,7 @@ impl Tuner {
     /// A better geometry, if it is time to look and there is one.
     #[inline]
     pub fn review(&mut self, current: Geometry, pending: usize) -> Option<Geometry> {
-        if self.load.events < self.due.max(SHORTEST_REVIEW).max(pending / 32) {
+        if self.load.events + self.load.inserted < self.due.max(SHORTEST_REVIEW).max(pending / 32) {
             return None;
         }
         self.reconsider(current, pending)
@@ -72,7 +74,10 @@ impl Tuner {
 
     #[cold]
     fn reconsider(&mut self, current: Geometry, pending: usize) -> Option<Geometry> {
-        let load = std::mem::take(&mut self.load);
+        let mut load = std::mem::take(&mut self.load);
+        load.events += load.inserted;
+        // Under a heavy load, narrower buckets would have taken those more cheaply.
+        load.late += if pending < FEW_EVENTS { 0 } else { load.inserted };
         let best = self.best(&load, current, pending);
         if best == current {
             self.recent_changes = self.recent_changes.saturating_sub(1);
