@@ -1,6 +1,6 @@
 //! Faults hit what they name, when they say.
 
-use faultgap_kernel::trace::{Happening, Trace};
+use faultgap_kernel::trace::{Trace, TraceEvent};
 use faultgap_metrics::FaultAction;
 use faultgap_settings::Value;
 use faultgap_tests::{assert_near, plan, run};
@@ -10,7 +10,7 @@ use crate::links::assert_distribution;
 const PATH: &str = "protocol: xu-srimani\ntopology: {kind: path, nodes: 9}\nstart: legitimate\n";
 
 /// All that happened in the first trial.
-pub fn trace(yaml: &str) -> Vec<(u64, Happening)> {
+pub fn trace(yaml: &str) -> Vec<(u64, TraceEvent)> {
     let trace = Trace::keeping(usize::MAX);
     plan(yaml).run_trial(0, trace.clone());
     trace.take()
@@ -18,8 +18,8 @@ pub fn trace(yaml: &str) -> Vec<(u64, Happening)> {
 
 /// When, in ms, faults did `what`, and to which node.
 fn acts(yaml: &str, what: FaultAction) -> Vec<(f64, u32)> {
-    let act = |(time, happening): (u64, Happening)| match happening {
-        Happening::Fault { action, nodes, .. } if action == what => Some((time as f64 / 1e6, nodes[0])),
+    let act = |(time, trace_event): (u64, TraceEvent)| match trace_event {
+        TraceEvent::Fault { action, nodes, .. } if action == what => Some((time as f64 / 1e6, nodes[0])),
         _ => None,
     };
     trace(yaml).into_iter().filter_map(act).collect()
@@ -42,8 +42,8 @@ fn before_and_after(fault: &str) -> Vec<[(i64, i64); 2]> {
         let trace = Trace::keeping(100);
         plan.run_trial(trial, trace.clone());
         let parts = |variables: &Value| (variables["x"].as_i64().unwrap(), variables["P"].as_i64().unwrap());
-        let states = trace.take().into_iter().filter_map(|(_, happening)| match happening {
-            Happening::State { node: 4, variables } => Some(parts(&variables)),
+        let states = trace.take().into_iter().filter_map(|(_, trace_event)| match trace_event {
+            TraceEvent::State { node: 4, variables } => Some(parts(&variables)),
             _ => None,
         });
         let states: Vec<_> = states.collect();
@@ -72,8 +72,8 @@ fn victims_are_drawn_evenly_from_where_the_scenario_says() {
 #[test]
 fn the_leader_is_the_node_that_points_at_itself() {
     let yaml = format!("{PATH}faults: [{{kind: corrupt, nodes: leader}}]");
-    let leads = |(_, happening): &(u64, Happening)| match happening {
-        Happening::State { node, variables } if variables["P"] == *node => Some(*node),
+    let leads = |(_, trace_event): &(u64, TraceEvent)| match trace_event {
+        TraceEvent::State { node, variables } if variables["P"] == *node => Some(*node),
         _ => None,
     };
     assert_eq!(Some(acts(&yaml, FaultAction::Corrupt)[0].1), trace(&yaml).iter().find_map(leads));

@@ -22,7 +22,7 @@ pub mod kernel {
     pub use faultgap_kernel::{
         Ending, Key, Message, Network, Process, Record, Simulation, Stage, Status, Stream, Subject, System,
         Time, Timer, channel, prefetch,
-        trace::{Happening, TimerEvent},
+        trace::{TimerEvent, TraceEvent},
     };
 
     /// Fault models.

@@ -9,7 +9,7 @@ use faultgap_topology::{LinkId, NodeId};
 use crate::{Stage, Time, fault::Effect};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Happening {
+pub enum TraceEvent {
     /// A node's variables at the start, or after a fault.
     State {
         node: NodeId,
@@ -118,9 +118,9 @@ pub enum Cause {
     LinkAbsent,
 }
 
-/// Takes the happenings of one trial as they come. Heartbeats that were skipped come late, with past times.
+/// Takes the trace events of one trial as they come. Heartbeats that were skipped come late, with past times.
 pub trait Recorder: Any {
-    /// Comes before any happening. Links are numbered as in the stage's graph.
+    /// Comes before any trace event. Links are numbered as in the stage's graph.
     fn begin(&mut self, _stage: &Stage) {}
 
     /// False spares the work of describing what happens at `node`.
@@ -128,7 +128,7 @@ pub trait Recorder: Any {
         true
     }
 
-    fn record(&mut self, time: Time, happening: Happening);
+    fn record(&mut self, time: Time, trace_event: TraceEvent);
 }
 
 /// A handle to the recorder. The default is off.
@@ -136,14 +136,14 @@ pub trait Recorder: Any {
 pub struct Trace(Option<Rc<RefCell<dyn Recorder>>>);
 
 struct Log {
-    entries: Vec<(Time, Happening)>,
+    entries: Vec<(Time, TraceEvent)>,
     most: usize,
 }
 
 impl Recorder for Log {
-    fn record(&mut self, time: Time, happening: Happening) {
+    fn record(&mut self, time: Time, trace_event: TraceEvent) {
         if self.entries.len() < self.most {
-            self.entries.push((time, happening));
+            self.entries.push((time, trace_event));
         }
     }
 }
@@ -153,7 +153,7 @@ impl Trace {
         Self(Some(recorder))
     }
 
-    /// A trace that keeps the first `most` happenings, for [`Self::take`].
+    /// A trace that keeps the first `most` trace events, for [`Self::take`].
     pub fn keeping(most: usize) -> Self {
         Self::to(Rc::new(RefCell::new(Log { entries: Vec::new(), most })))
     }
@@ -168,22 +168,22 @@ impl Trace {
     }
 
     #[inline]
-    pub fn note(&self, time: Time, happening: impl FnOnce() -> Happening) {
+    pub fn note(&self, time: Time, trace_event: impl FnOnce() -> TraceEvent) {
         if let Some(recorder) = &self.0 {
-            recorder.borrow_mut().record(time, happening());
+            recorder.borrow_mut().record(time, trace_event());
         }
     }
 
     /// [`Self::note`], unless nobody watches `node`.
     #[inline]
-    pub fn note_at(&self, node: NodeId, time: Time, happening: impl FnOnce() -> Happening) {
+    pub fn note_at(&self, node: NodeId, time: Time, trace_event: impl FnOnce() -> TraceEvent) {
         if self.0.as_ref().is_some_and(|recorder| recorder.borrow().watches(node)) {
-            self.note(time, happening);
+            self.note(time, trace_event);
         }
     }
 
     /// What a trace made by [`Self::keeping`] has kept.
-    pub fn take(&self) -> Vec<(Time, Happening)> {
+    pub fn take(&self) -> Vec<(Time, TraceEvent)> {
         let entries = |recorder: &Rc<RefCell<dyn Recorder>>| {
             let recorder: &mut dyn Any = &mut *recorder.borrow_mut();
             Some(std::mem::take(&mut recorder.downcast_mut::<Log>()?.entries))

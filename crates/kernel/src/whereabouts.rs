@@ -13,7 +13,7 @@ use faultgap_topology::{Graph, NodeId};
 
 use crate::{
     Time,
-    trace::{Happening, Trace},
+    trace::{Trace, TraceEvent},
 };
 
 /// The time while a process warms up.
@@ -108,7 +108,7 @@ pub fn print(text: &str) {
     let origin = SCENE.with_borrow(|scene| {
         let scene = scene.as_ref()?;
         if TIME.get() != BEFORE_THE_START {
-            scene.trace.note(TIME.get(), || Happening::Print { node: NODE.get(), text: text.to_owned() });
+            scene.trace.note(TIME.get(), || TraceEvent::Print { node: NODE.get(), text: text.to_owned() });
         }
         let trial = TRIAL.get().map(|trial| format!("trial {trial}, ")).unwrap_or_default();
         Some(format!("[{trial}{}] ", place(scene)))

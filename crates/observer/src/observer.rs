@@ -3,7 +3,7 @@
 use faultgap_kernel::{
     Health, Record, Stage, Time, Timeline,
     fault::Effect,
-    trace::{Happening, Trace},
+    trace::{Trace, TraceEvent},
 };
 use faultgap_metrics as metrics;
 use faultgap_state::Role;
@@ -96,7 +96,7 @@ impl<S> Observer<S> {
     pub fn note_violation(&mut self, now: Time, broken: Option<&'static str>) {
         if let Some(name) = broken.filter(|_| self.violation.is_none()) {
             self.violation = Some(name);
-            self.trace.note(now, || Happening::Violation { invariant: name.into() });
+            self.trace.note(now, || TraceEvent::Violation { invariant: name.into() });
         }
     }
 
@@ -112,7 +112,7 @@ impl<S> Observer<S> {
     pub fn note_misled(&mut self, now: Time, node: NodeId, edges: Edges) {
         self.note_fault(edges);
         self.note_action(Effect::Damage, &[node], edges);
-        self.trace.note(now, || Happening::Misled(node));
+        self.trace.note(now, || TraceEvent::Misled(node));
     }
 
     pub fn begin_episode(&mut self, now: Time, edges: Edges) {

@@ -309,7 +309,8 @@ impl<R: Rules> Configuration<R> {
         let (graph, constants, state) = (&**graph, Node::of(graph, node), &states[node as usize]);
         let rules = modes.of(node).unwrap_or(rules);
         for ((port, link), &neighbour) in (0..).zip(graph.links(node)).zip(graph.neighbours(node)) {
-            let (view, seen) = (rules.view(constants, state, port), &mut seen[graph.reverse(link) as usize].view);
+            let (view, seen) =
+                (rules.view(constants, state, port), &mut seen[graph.reverse(link) as usize].view);
             if *seen != view {
                 *seen = view;
                 statuses[neighbour as usize].touch(neighbour, touched);
@@ -337,7 +338,11 @@ impl<R: Rules> Configuration<R> {
             let node = self.touched[index];
             self.statuses[node as usize].touched = false;
             let reads_new_view = index < read_new_views;
-            let enabled = if reads_new_view { self.update_marks(node) } else { self.could_move(node, self.neighbours(node)) };
+            let enabled = if reads_new_view {
+                self.update_marks(node)
+            } else {
+                self.could_move(node, self.neighbours(node))
+            };
             self.update_guard(node, enabled);
         }
         self.touched.clear();

@@ -1,6 +1,6 @@
 //! Crashes, links that come and go, and options that change.
 
-use faultgap_kernel::trace::Happening;
+use faultgap_kernel::trace::TraceEvent;
 use faultgap_tests::{Trials, run};
 
 fn wrapped(protocol: &str, topology: &str, rest: &str) -> Vec<Trials> {
@@ -56,8 +56,8 @@ faults: [{kind: mode-change, options: {values: 2}}]";
     let yaml = format!("protocol: {table}\ntopology: {{kind: ring, nodes: 3}}\ncontain: true\n{rest}");
     let moves =
         (0..8).flat_map(|seed| super::traces(&yaml.replace("SEED", &seed.to_string())).collect::<Vec<_>>());
-    let values = moves.flatten().filter_map(|happening| match happening {
-        Happening::Move { variables, .. } => variables["x"].as_u64(),
+    let values = moves.flatten().filter_map(|trace_event| match trace_event {
+        TraceEvent::Move { variables, .. } => variables["x"].as_u64(),
         _ => None,
     });
     assert_eq!(values.max(), Some(1));

@@ -1,6 +1,6 @@
 //! One fault at a time, over links that lose, duplicate and reorder.
 
-use faultgap_kernel::trace::Happening;
+use faultgap_kernel::trace::TraceEvent;
 use faultgap_tests::run;
 
 use super::{ONE_FAULT, traces};
@@ -65,8 +65,8 @@ fn under_a_daemon_the_victim_changes_at_most_once() {
     let yaml = format!(
         "protocol: xu-srimani\ntopology: {{kind: random-tree, nodes: 6}}\nexecution: central\n{ONE_FAULT}"
     );
-    let changes = |trace: Vec<Happening>| {
-        trace.iter().filter(|it| matches!(it, Happening::Move { changed: true, .. })).count()
+    let changes = |trace: Vec<TraceEvent>| {
+        trace.iter().filter(|it| matches!(it, TraceEvent::Move { changed: true, .. })).count()
     };
     assert_eq!(traces(&yaml).map(changes).max(), Some(1));
 }

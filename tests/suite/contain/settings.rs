@@ -1,6 +1,6 @@
 //! What is refused, and how a wrapped trial starts.
 
-use faultgap_kernel::trace::Happening;
+use faultgap_kernel::trace::TraceEvent;
 use faultgap_settings::Value;
 use faultgap_tests::{plan, refusal, run};
 
@@ -27,8 +27,8 @@ fn what_cannot_be_contained_is_refused_with_the_reason() {
 
 /// The protocol's own variables in each state that a trial starts from or a fault writes.
 fn states(yaml: &str) -> Vec<Vec<Value>> {
-    let own = |happening| match happening {
-        Happening::State { variables: Value::Mapping(mut variables), .. } => {
+    let own = |trace_event| match trace_event {
+        TraceEvent::State { variables: Value::Mapping(mut variables), .. } => {
             variables.retain(|name, _| !name.as_str().unwrap().starts_with("contain_"));
             Some(variables.into())
         }

@@ -1,4 +1,4 @@
-use faultgap_kernel::trace::Happening;
+use faultgap_kernel::trace::TraceEvent;
 use proptest::{collection::btree_set, prelude::*};
 
 use super::{cell, only};
@@ -164,8 +164,8 @@ fn a_loser_with_a_better_code_vetoes_the_result() {
 
 #[test]
 fn the_trace_has_what_each_station_drove_and_read() {
-    let bit = |(time, happening)| match happening {
-        Happening::Bit { node, drove, read, span: 100, .. } => Some((time, node, drove, read)),
+    let bit = |(time, trace_event)| match trace_event {
+        TraceEvent::Bit { node, drove, read, span: 100, .. } => Some((time, node, drove, read)),
         _ => None,
     };
     let bits: Vec<_> = crate::faults::trace(PAIR).into_iter().filter_map(bit).collect();

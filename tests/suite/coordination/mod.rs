@@ -6,7 +6,7 @@ mod groups;
 mod refusals;
 mod resources;
 
-use faultgap_kernel::{Time, trace::Happening};
+use faultgap_kernel::{Time, trace::TraceEvent};
 use faultgap_settings::Value;
 use faultgap_tests::{Trials, run};
 
@@ -25,8 +25,8 @@ fn only(trials: &Trials, metric: &str) -> u64 {
 
 /// The states that nodes took in the first trial.
 fn states(yaml: &str) -> Vec<(Time, usize, Value)> {
-    let state = |(time, happening)| match happening {
-        Happening::State { node, variables } => Some((time, node as usize, variables)),
+    let state = |(time, trace_event)| match trace_event {
+        TraceEvent::State { node, variables } => Some((time, node as usize, variables)),
         _ => None,
     };
     crate::faults::trace(yaml).into_iter().filter_map(state).collect()

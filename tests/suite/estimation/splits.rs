@@ -2,7 +2,7 @@
 
 use faultgap_kernel::{
     Course, Glance, Watcher,
-    trace::{Happening, Trace},
+    trace::{Trace, TraceEvent},
 };
 use faultgap_metrics::{MOVES, STABILIZATION_TIME};
 use faultgap_tests::{plan, refusal, run};
@@ -33,9 +33,9 @@ fn sources() -> Vec<(&'static str, String)> {
 fn a_split_keeps_the_past_and_changes_the_future() {
     // Those that were skipped show only once they are made up.
     let is_no_heartbeat =
-        |(_, what): &(u64, Happening)| !matches!(what, Happening::Send { heartbeat: true, .. });
+        |(_, what): &(u64, TraceEvent)| !matches!(what, TraceEvent::Send { heartbeat: true, .. });
     for (source, scenario) in sources() {
-        let happenings = |splits: &str| {
+        let trace_events = |splits: &str| {
             let trace = Trace::keeping(100_000);
             plan(&format!("{scenario}\n{splits}")).run_trial(0, trace.clone());
             let (past, future): (Vec<_>, Vec<_>) =
@@ -43,7 +43,7 @@ fn a_split_keeps_the_past_and_changes_the_future() {
             (past, future)
         };
         let [parent, one, other] =
-            ["", "splits: [{at: 5ms, key: 1}]", "splits: [{at: 5ms, key: 2}]"].map(happenings);
+            ["", "splits: [{at: 5ms, key: 1}]", "splits: [{at: 5ms, key: 2}]"].map(trace_events);
         assert!(parent.0 == one.0 && parent.0 == other.0, "{source}: the past has changed");
         assert!(parent.1 != one.1 && one.1 != other.1, "{source}: the future has not");
     }

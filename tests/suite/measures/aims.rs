@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use faultgap_kernel::trace::{Cause, Happening, Trace};
+use faultgap_kernel::trace::{Cause, Trace, TraceEvent};
 use faultgap_tests::{assert_near, plan, refusal, run};
 
 use super::PATH;
@@ -16,8 +16,8 @@ fn dropped(fault: &str, trial: u64) -> BTreeSet<(u32, u32)> {
     let trace = Trace::keeping(usize::MAX);
     let (.., graph) =
         plan(&format!("{GOSSIP}faults: [{{at: 0s, kind: {fault}}}]")).run_trial(trial, trace.clone());
-    let ends = |(_, happening)| match happening {
-        Happening::Drop { link, cause: Cause::Fault(_) | Cause::LinkAbsent, .. } => {
+    let ends = |(_, trace_event)| match trace_event {
+        TraceEvent::Drop { link, cause: Cause::Fault(_) | Cause::LinkAbsent, .. } => {
             Some((graph.source(link), graph.target(link)))
         }
         _ => None,

@@ -11,7 +11,7 @@ use std::{
 use faultgap_kernel::{
     Stage,
     fault::Effect,
-    trace::{Happening, Recorder, Trace},
+    trace::{Recorder, Trace, TraceEvent},
 };
 use faultgap_metrics::FaultAction;
 use faultgap_topology::Graph;
@@ -26,7 +26,7 @@ use super::{
 struct Log {
     graph: Option<Arc<Graph>>,
     absent: BTreeSet<(u32, u32)>,
-    happenings: Vec<(u64, Happening)>,
+    trace_events: Vec<(u64, TraceEvent)>,
 }
 
 impl Recorder for Log {
@@ -35,8 +35,8 @@ impl Recorder for Log {
         self.absent = stage.absent.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).collect();
     }
 
-    fn record(&mut self, time: u64, happening: Happening) {
-        self.happenings.push((time, happening));
+    fn record(&mut self, time: u64, trace_event: TraceEvent) {
+        self.trace_events.push((time, trace_event));
     }
 }
 
@@ -93,10 +93,10 @@ impl Truth<'_> {
     }
 }
 
-/// The truth just after one happening.
+/// The truth just after one trace event.
 struct Moment<'a> {
     time: u64,
-    happening: &'a Happening,
+    trace_event: &'a TraceEvent,
     truth: Truth<'a>,
     /// For a move: the first of the variables that changed, and the mover's distance from the origins.
     change: Option<(u32, usize, f64)>,
@@ -105,23 +105,23 @@ struct Moment<'a> {
 impl Moment<'_> {
     fn is_fault(&self) -> bool {
         matches!(
-            self.happening,
-            Happening::Fault { effect: Effect::Block | Effect::Damage, .. } | Happening::Misled(_)
+            self.trace_event,
+            TraceEvent::Fault { effect: Effect::Block | Effect::Damage, .. } | TraceEvent::Misled(_)
         )
     }
 
     fn restarts(&self) -> bool {
         use {Effect::*, FaultAction::*};
         matches!(
-            self.happening,
-            Happening::Fault { effect: Damage, .. }
-                | Happening::Fault { effect: Block, action: Lift | Resume, .. }
+            self.trace_event,
+            TraceEvent::Fault { effect: Damage, .. }
+                | TraceEvent::Fault { effect: Block, action: Lift | Resume, .. }
         )
     }
 
     /// A move or a fault is complete, so that the configuration can be judged.
     fn is_whole(&self) -> bool {
-        matches!(self.happening, Happening::Legitimate(_))
+        matches!(self.trace_event, TraceEvent::Legitimate(_))
     }
 }
 
@@ -131,17 +131,17 @@ fn history<'a>(rules: &'a Distances, log: &'a Log) -> Vec<Moment<'a>> {
     let mut truth = Truth { rules, graph, states, down: BTreeSet::new(), absent: log.absent.clone() };
     let (mut origins, mut ends, mut repaired, mut settled) = (BTreeSet::new(), BTreeSet::new(), false, true);
     let read = |variables: &faultgap_settings::Value| VARIABLES.map(|name| variables[name].as_i64().unwrap());
-    let opening = log.happenings.iter().filter_map(|(_, happening)| match happening {
-        Happening::State { variables, .. } => Some(read(variables)),
+    let opening = log.trace_events.iter().filter_map(|(_, trace_event)| match trace_event {
+        TraceEvent::State { variables, .. } => Some(read(variables)),
         _ => None,
     });
     truth.states = opening.take(truth.states.len()).collect();
     let mut moments = Vec::new();
-    for (time, happening) in &log.happenings {
+    for (time, trace_event) in &log.trace_events {
         let (mut change, mut new_origins) = (None, Vec::new());
-        match happening {
-            Happening::State { node, variables } => truth.states[*node as usize] = read(variables),
-            Happening::Move { node, variables, .. } => {
+        match trace_event {
+            TraceEvent::State { node, variables } => truth.states[*node as usize] = read(variables),
+            TraceEvent::Move { node, variables, .. } => {
                 let old = std::mem::replace(&mut truth.states[*node as usize], read(variables));
                 let first = (0..3).find(|&slot| old[slot] != truth.states[*node as usize][slot]).unwrap();
                 change = Some((
@@ -150,9 +150,9 @@ fn history<'a>(rules: &'a Distances, log: &'a Log) -> Vec<Moment<'a>> {
                     truth.hops(*node, if origins.is_empty() { &ends } else { &origins }),
                 ));
             }
-            Happening::Misled(node) => new_origins.push(*node),
-            Happening::Settled(is) => settled = *is,
-            Happening::Fault { action, effect, nodes, .. } => {
+            TraceEvent::Misled(node) => new_origins.push(*node),
+            TraceEvent::Settled(is) => settled = *is,
+            TraceEvent::Fault { action, effect, nodes, .. } => {
                 if *effect == Effect::Damage {
                     new_origins.extend(nodes)
                 } else {
@@ -170,12 +170,12 @@ fn history<'a>(rules: &'a Distances, log: &'a Log) -> Vec<Moment<'a>> {
             }
             _ => {}
         }
-        repaired |= settled && matches!(happening, Happening::Settled(_));
+        repaired |= settled && matches!(trace_event, TraceEvent::Settled(_));
         if !new_origins.is_empty() && std::mem::take(&mut repaired) {
             origins.clear();
         }
         origins.extend(new_origins);
-        moments.push(Moment { time: *time, happening, truth: truth.clone(), change });
+        moments.push(Moment { time: *time, trace_event, truth: truth.clone(), change });
     }
     moments
 }
@@ -212,8 +212,8 @@ fn repair_and_spread(moments: &[Moment], first: usize, settled: bool) -> BTreeMa
             moment.is_whole().then(|| [2, count].map(|count| moment.truth.is_right(count)))
         })
     });
-    let gap = longest(moments, first, |moment| match moment.happening {
-        Happening::Settled(is) => Some([*is; 2]),
+    let gap = longest(moments, first, |moment| match moment.trace_event {
+        TraceEvent::Settled(is) => Some([*is; 2]),
         _ => None,
     });
     if settled {
@@ -230,12 +230,13 @@ fn repair_and_spread(moments: &[Moment], first: usize, settled: bool) -> BTreeMa
 
 fn recount(moments: &[Moment], settled: bool) -> BTreeMap<String, f64> {
     let is_calm = |index: usize| {
-        let last = moments[..index].iter().rfind(|moment| matches!(moment.happening, Happening::Settled(_)));
-        moments[index].time > 0 && last.is_some_and(|moment| *moment.happening == Happening::Settled(true))
+        let last =
+            moments[..index].iter().rfind(|moment| matches!(moment.trace_event, TraceEvent::Settled(_)));
+        moments[index].time > 0 && last.is_some_and(|moment| *moment.trace_event == TraceEvent::Settled(true))
     };
     let is_first = |&index: &usize| {
         moments[index].is_fault()
-            || (matches!(moments[index].happening, Happening::Fault { .. }) && is_calm(index))
+            || (matches!(moments[index].trace_event, TraceEvent::Fault { .. }) && is_calm(index))
     };
     let first = (0..moments.len()).find(is_first).unwrap();
     let whole: Vec<(usize, &Moment)> =
@@ -293,10 +294,10 @@ proptest! {
         let known = |value: f64| Some(value).filter(|value| value.is_finite());
 
         for moment in &moments {
-            match moment.happening {
-                Happening::Legitimate(is) => prop_assert_eq!(*is || moment.truth.live().next().is_none(), moment.truth.wrong(2).is_empty()),
-                Happening::Settled(true) if moment.truth.down.is_empty() => prop_assert!(moment.truth.is_right(3)),
-                Happening::Settled(false) if !scenario.over_links => prop_assert!(!moment.truth.is_right(3)),
+            match moment.trace_event {
+                TraceEvent::Legitimate(is) => prop_assert_eq!(*is || moment.truth.live().next().is_none(), moment.truth.wrong(2).is_empty()),
+                TraceEvent::Settled(true) if moment.truth.down.is_empty() => prop_assert!(moment.truth.is_right(3)),
+                TraceEvent::Settled(false) if !scenario.over_links => prop_assert!(!moment.truth.is_right(3)),
                 _ => {}
             }
         }
@@ -305,22 +306,22 @@ proptest! {
         }
 
         if scenario.over_links {
-            let count = |test: fn(&Happening) -> bool| moments.iter().filter(|moment| test(moment.happening)).count() as f64;
+            let count = |test: fn(&TraceEvent) -> bool| moments.iter().filter(|moment| test(moment.trace_event)).count() as f64;
             let [sent, duplicated, delivered, dropped, in_flight] =
                 ["sent", "duplicated", "delivered", "dropped", "in_flight"].map(|metric| result.record.named(metric).unwrap());
-            prop_assert_eq!(dropped, count(|happening| matches!(happening, Happening::Drop { heartbeat: false, .. })));
+            prop_assert_eq!(dropped, count(|trace_event| matches!(trace_event, TraceEvent::Drop { heartbeat: false, .. })));
             prop_assert_eq!(sent + duplicated, delivered + dropped + in_flight);
-            let set_out = count(|happening| matches!(happening, Happening::Send { heartbeat: false, .. }));
+            let set_out = count(|trace_event| matches!(trace_event, TraceEvent::Send { heartbeat: false, .. }));
             prop_assert!(delivered + in_flight <= set_out);
         }
 
         for (number, episode) in result.episodes.iter().enumerate() {
             let [at, observed] = ["at_ms", "observed_ms"].map(|metric| (episode.record.named(metric).unwrap() * 1e6).round() as u64);
-            let is_its_own = |moment: &Moment| matches!(moment.happening, Happening::Fault { episode, .. } if *episode == number);
+            let is_its_own = |moment: &Moment| matches!(moment.trace_event, TraceEvent::Fault { episode, .. } if *episode == number);
             // A strike that only prolongs another may leave no trace of its start.
             let Some(first) = moments.iter().position(is_its_own).filter(|&first| moments[first].time == at) else { continue };
             let last_action = moments.iter().rposition(is_its_own).unwrap();
-            let closes = |moment: &Moment| moment.time >= at + observed && *moment.happening == Happening::Settled(true);
+            let closes = |moment: &Moment| moment.time >= at + observed && *moment.trace_event == TraceEvent::Settled(true);
             let end = moments[last_action..].iter().position(closes).map_or(moments.len(), |place| last_action + place + 1);
             for (metric, expected) in repair_and_spread(&moments[..end], first, episode.record.named("settled") == Some(1.0)) {
                 prop_assert_eq!(episode.record.named(&metric), known(expected), "{} of episode {}", metric, number);

@@ -2,7 +2,7 @@
 
 use faultgap_kernel::{
     MissCause,
-    trace::{Happening, Trace},
+    trace::{Trace, TraceEvent},
 };
 use faultgap_tests::{plan, refusal, run};
 
@@ -104,6 +104,6 @@ fn no_frame_slips_out_before_the_faults_of_time_zero() {
         let trace = Trace::keeping(usize::MAX);
         let (_, result, _) = plan(&yaml).run_trial(0, trace.clone());
         assert!(result.record.named("sent") > Some(16.0));
-        assert!(!trace.take().iter().any(|(_, happening)| matches!(happening, Happening::Send { .. })));
+        assert!(!trace.take().iter().any(|(_, trace_event)| matches!(trace_event, TraceEvent::Send { .. })));
     }
 }

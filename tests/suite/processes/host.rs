@@ -2,7 +2,7 @@
 
 use faultgap_kernel::{
     Message, Outcome,
-    trace::{Happening, TimerEvent, Trace},
+    trace::{TimerEvent, Trace, TraceEvent},
 };
 use faultgap_settings::inline;
 
@@ -41,12 +41,12 @@ fn a_node_reads_its_own_clock() {
 fn a_trace_has_variables_kinds_and_timers() {
     let trace = Trace::keeping(10_000);
     plan("", "horizon: 150ms").run_trial(0, trace.clone());
-    let line = |(time, happening): (u64, Happening)| {
-        let what = match happening {
-            Happening::State { node: 1, variables } => inline(&variables),
-            Happening::Move { node: 1, rule, variables, .. } => format!("{rule} {}", inline(&variables)),
-            Happening::Send { link: 0, message, .. } => inline(&message),
-            Happening::Timer { node: 0, name, event: TimerEvent::Fired } => name.into(),
+    let line = |(time, trace_event): (u64, TraceEvent)| {
+        let what = match trace_event {
+            TraceEvent::State { node: 1, variables } => inline(&variables),
+            TraceEvent::Move { node: 1, rule, variables, .. } => format!("{rule} {}", inline(&variables)),
+            TraceEvent::Send { link: 0, message, .. } => inline(&message),
+            TraceEvent::Timer { node: 0, name, event: TimerEvent::Fired } => name.into(),
             _ => return None,
         };
         Some(format!("{} {what}", time / 1_000_000))

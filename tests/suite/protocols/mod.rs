@@ -7,7 +7,7 @@ mod shortcuts;
 mod techniques;
 mod trees;
 
-use faultgap_kernel::trace::Happening;
+use faultgap_kernel::trace::TraceEvent;
 use faultgap_results::Outcome;
 use faultgap_settings::{Value, inline};
 use faultgap_tests::{Trials, run};
@@ -21,9 +21,9 @@ struct Moved {
 
 /// The states and moves of the first trial. A state that no move made has an empty rule.
 fn history(yaml: &str) -> Vec<Moved> {
-    let entry = |(time, happening)| match happening {
-        Happening::State { node, variables } => Some((time, node, "", variables)),
-        Happening::Move { node, rule, variables, .. } => Some((time, node, rule, variables)),
+    let entry = |(time, trace_event)| match trace_event {
+        TraceEvent::State { node, variables } => Some((time, node, "", variables)),
+        TraceEvent::Move { node, rule, variables, .. } => Some((time, node, rule, variables)),
         _ => None,
     };
     let entries = crate::faults::trace(yaml).into_iter().filter_map(entry);

@@ -2,7 +2,7 @@
 
 use faultgap_kernel::{
     Outcome,
-    trace::{Happening, Trace},
+    trace::{Trace, TraceEvent},
 };
 use faultgap_settings::inline;
 
@@ -135,10 +135,10 @@ fn a_trace_has_names_and_prints() {
     let script = BEACON.replace("node.beats +=", "print('heard', beat.from) node.beats +=");
     let trace = Trace::keeping(10_000);
     plan_of(&script, &format!("{SCRIPT}{}", FOUR.replace("5s", "150ms"))).run_trial(0, trace.clone());
-    let line = |(time, happening): (u64, Happening)| match happening {
-        Happening::Move { node: 1, rule, variables, .. } => Some(format!("{rule} {}", inline(&variables))),
-        Happening::Send { link: 0, message, .. } => Some(inline(&message)),
-        Happening::Print { node: Some(1), text } => Some(format!("{time} {text}")),
+    let line = |(time, trace_event): (u64, TraceEvent)| match trace_event {
+        TraceEvent::Move { node: 1, rule, variables, .. } => Some(format!("{rule} {}", inline(&variables))),
+        TraceEvent::Send { link: 0, message, .. } => Some(inline(&message)),
+        TraceEvent::Print { node: Some(1), text } => Some(format!("{time} {text}")),
         _ => None,
     };
     let expected = [

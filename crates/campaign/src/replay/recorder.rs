@@ -1,8 +1,8 @@
-//! From the kernel's happenings to a replay's events, in bounded memory.
+//! From the kernel's trace events to a replay's events, in bounded memory.
 
 use faultgap_kernel::{
     Stage, Time,
-    trace::{self, Happening, TimerEvent},
+    trace::{self, TimerEvent, TraceEvent},
 };
 use faultgap_results::replay::{
     Cause, Event, FaultAction, Json, Marks, NodeState, Replay, Scene, TimerAction, Truncation, What,
@@ -99,35 +99,35 @@ impl Recorder {
     }
 
     /// `None` for what is out of sight.
-    fn translate(&mut self, time: Time, happening: Happening) -> Option<What> {
+    fn translate(&mut self, time: Time, trace_event: TraceEvent) -> Option<What> {
         let focus = self.focus.as_ref()?;
-        Some(match happening {
-            Happening::State { node, variables } => {
+        Some(match trace_event {
+            TraceEvent::State { node, variables } => {
                 What::State { node: focus.place(node)?, variables: Json::of(&variables) }
             }
-            Happening::Move { node, rule, variables, changed } => What::Move {
+            TraceEvent::Move { node, rule, variables, changed } => What::Move {
                 node: focus.place(node)?,
                 rule: rule.into(),
                 variables: Json::of(&variables),
                 primary: changed,
                 wrapper: self.wrapper.as_ref().filter(|it| it.rules.contains(&rule)).map(|it| it.name),
             },
-            Happening::Marks { node, wrong, leader, tokens } => {
+            TraceEvent::Marks { node, wrong, leader, tokens } => {
                 What::Marks { node: focus.place(node)?, marks: Marks { inconsistent: wrong, leader, tokens } }
             }
-            Happening::Legitimate(legitimate) => What::Legitimacy { legitimate },
-            Happening::Send { link, arrival, heartbeat, message } => {
+            TraceEvent::Legitimate(legitimate) => What::Legitimacy { legitimate },
+            TraceEvent::Send { link, arrival, heartbeat, message } => {
                 let (from, to) = focus.ends(link)?;
                 What::Send { from, to, arrival_ns: arrival, heartbeat, message: Json::of(&message) }
             }
-            Happening::Drop { link, heartbeat, cause } => {
+            TraceEvent::Drop { link, heartbeat, cause } => {
                 let (from, to) = focus.ends(link)?;
                 What::Drop { from, to, heartbeat, cause: self.cause(cause) }
             }
-            Happening::Bit { node, channel, span, drove, read } => {
+            TraceEvent::Bit { node, channel, span, drove, read } => {
                 What::Bit { node: focus.place(node)?, channel, span_ns: span, drove, read }
             }
-            Happening::Fault { episode, action, effect, nodes, .. } => {
+            TraceEvent::Fault { episode, action, effect, nodes, .. } => {
                 let nodes: Vec<u32> = nodes.into_iter().filter_map(|node| focus.place(node)).collect();
                 // A strike out of sight is told once, however many nodes it hits.
                 if self.last_action.replace((time, episode, action)) == Some((time, episode, action))
@@ -143,10 +143,10 @@ impl Recorder {
                     nodes,
                 }
             }
-            Happening::Suspicion { node, neighbour, suspects } => {
+            TraceEvent::Suspicion { node, neighbour, suspects } => {
                 What::Suspicion { node: focus.place(node)?, neighbour: focus.place(neighbour)?, suspects }
             }
-            Happening::Timer { node, name, event } => {
+            TraceEvent::Timer { node, name, event } => {
                 let action = match event {
                     TimerEvent::Set(due_ns) => TimerAction::Set { due_ns },
                     TimerEvent::Cancelled => TimerAction::Cancel,
@@ -154,21 +154,21 @@ impl Recorder {
                 };
                 What::Timer { node: focus.place(node)?, timer: name, action }
             }
-            Happening::Interference { rule, effect, links } => {
+            TraceEvent::Interference { rule, effect, links } => {
                 let links = match links {
                     Some(links) => links.into_iter().filter_map(|link| focus.ends(link)).collect(),
                     None => self.replay.edges.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).collect(),
                 };
                 What::Interference { rule, effect, links }
             }
-            Happening::Lift(rule) => What::Lift { rule },
-            Happening::Print { node: None, text } => What::Print { node: None, text },
-            Happening::Print { node: Some(node), text } => {
+            TraceEvent::Lift(rule) => What::Lift { rule },
+            TraceEvent::Print { node: None, text } => What::Print { node: None, text },
+            TraceEvent::Print { node: Some(node), text } => {
                 What::Print { node: Some(focus.place(node)?), text }
             }
-            Happening::Violation { invariant } => What::Violation { invariant },
-            Happening::Settled(_) | Happening::Misled(_) => return None,
-            Happening::End => {
+            TraceEvent::Violation { invariant } => What::Violation { invariant },
+            TraceEvent::Settled(_) | TraceEvent::Misled(_) => return None,
+            TraceEvent::End => {
                 self.replay.about.end = time;
                 return None;
             }
@@ -241,12 +241,12 @@ impl trace::Recorder for Recorder {
         !self.over && self.shows(node)
     }
 
-    fn record(&mut self, time: Time, happening: Happening) {
+    fn record(&mut self, time: Time, trace_event: TraceEvent) {
         self.over |= time > self.replay.until;
-        if self.over && happening != Happening::End {
+        if self.over && trace_event != TraceEvent::End {
             return;
         }
-        let Some(what) = self.translate(time, happening).filter(|what| !self.scene.knows(what)) else {
+        let Some(what) = self.translate(time, trace_event).filter(|what| !self.scene.knows(what)) else {
             return;
         };
         self.scene.apply(&what);

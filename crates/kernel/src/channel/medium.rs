@@ -13,7 +13,7 @@ use crate::{
     Health, Key, Stage, Stream, Time, Timeline,
     fault::{Bit, Disturbance, Side, Tap},
     link::{Chance, Streak},
-    trace::{Happening, Trace},
+    trace::{Trace, TraceEvent},
 };
 
 pub struct Medium {
@@ -132,7 +132,12 @@ impl Medium {
         self.leaders.set((leaders, leader_sum));
         let health = Health { legitimate: leaders == 1, output_ok: leaders == 1, leaders, leader_sum };
         self.timeline.borrow_mut().iter_mut().for_each(|timeline| timeline.note(self.now(), health, true));
-        self.trace().note_at(node, self.now(), || Happening::Marks { node, wrong: false, leader, tokens: 0 });
+        self.trace().note_at(node, self.now(), || TraceEvent::Marks {
+            node,
+            wrong: false,
+            leader,
+            tokens: 0,
+        });
     }
 
     fn set_up(&self, node: NodeId, up: bool) {

@@ -7,7 +7,7 @@
 use faultgap_topology::NodeId;
 
 use super::Medium;
-use crate::{Time, trace::Happening};
+use crate::{Time, trace::TraceEvent};
 
 pub struct Channel {
     number: u32,
@@ -72,7 +72,7 @@ impl Channel {
             self.levels[place] = read;
             if medium.trace().is_on() && medium.is_up(node) {
                 let drove = (drove || sends(place).is_some()).then_some(drove);
-                medium.trace().note_at(node, medium.now(), || Happening::Bit {
+                medium.trace().note_at(node, medium.now(), || TraceEvent::Bit {
                     node,
                     channel: number,
                     span: slot,

@@ -6,7 +6,7 @@ use super::{
     Disturbance, Effect, Intercept, World,
     ledger::{EpisodeLog, Reach, Strike},
 };
-use crate::{Episode, Record, Status, timeline::Repairs, trace::Happening};
+use crate::{Episode, Record, Status, timeline::Repairs, trace::TraceEvent};
 
 impl World<'_> {
     /// Does something to `nodes`.
@@ -43,7 +43,7 @@ impl World<'_> {
         }
         self.ledger.last_action = now;
         let action = disturbance.action();
-        self.stage.trace.note(now, || Happening::Fault {
+        self.stage.trace.note(now, || TraceEvent::Fault {
             fault,
             episode,
             action,
@@ -54,8 +54,8 @@ impl World<'_> {
             Disturbance::Intercept(rule, Some(Intercept { ref interference, .. })) => self
                 .stage
                 .trace
-                .note(now, || Happening::Interference { rule, effect, links: interference.links.clone() }),
-            Disturbance::Lift(rule) => self.stage.trace.note(now, || Happening::Lift(rule)),
+                .note(now, || TraceEvent::Interference { rule, effect, links: interference.links.clone() }),
+            Disturbance::Lift(rule) => self.stage.trace.note(now, || TraceEvent::Lift(rule)),
             _ => {}
         }
         self.system.disturb(disturbance);

@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use super::{
     changes::Changes,
     regions::Regions,
-    stack::{Layer, Own},
+    stack::{Layer, PerLink},
 };
 
 /// A sweep of one entry then costs each cell one piece, and not the whole list.
@@ -18,7 +18,7 @@ const PIECE: usize = 64;
 /// What the cells so far have made.
 #[derive(Default)]
 pub struct LinkCache {
-    pub(super) links: Pool<Own>,
+    pub(super) links: Pool<PerLink>,
     pub(super) classes: Pool<Changes>,
     pub(super) layers: Pool<Layer>,
     regions: Vec<(MatrixSpec, Arc<Graph>, Arc<Regions>)>,

@@ -6,7 +6,7 @@ use faultgap_settings::Bandwidth;
 use faultgap_topology::LinkId;
 use rand::Rng;
 
-use super::{Chance, Delay, chance::Threshold, changes::Changes, jitter::Jitter, stack::Own};
+use super::{Chance, Delay, chance::Threshold, changes::Changes, jitter::Jitter, stack::PerLink};
 use crate::{Stream, Time};
 
 /// What the mean latency takes a message's encoded size to be, in bytes. It is about that of a transport's frame.
@@ -41,7 +41,7 @@ pub(crate) struct Profiles {
     /// The network's own, kept at hand.
     pub(super) default: Profile,
     /// By link. Empty if every link has the default.
-    pub(super) links: Arc<[Own]>,
+    pub(super) links: Arc<[PerLink]>,
     pub(super) classes: Vec<Profile>,
 }
 
@@ -89,7 +89,7 @@ impl Profile {
         })
     }
 
-    pub(super) fn on(&self, own: Own) -> Link<'_> {
+    pub(super) fn on(&self, own: PerLink) -> Link<'_> {
         Link { profile: self, constant: own.constant }
     }
 }

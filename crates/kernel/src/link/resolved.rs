@@ -14,7 +14,7 @@ use super::{
     profile::Link,
     regions::Regions,
     review::Shown,
-    stack::{Layer, Own, Stack, Stacked, every_pairing},
+    stack::{Layer, PerLink, Stack, Stacked, every_pairing},
 };
 use crate::Time;
 
@@ -23,7 +23,7 @@ pub struct Links {
     base: Changes,
     /// The graph for which `links` and `classes` were resolved. A trial's may be another, or have more edges.
     graph: Arc<Graph>,
-    links: Arc<[Own]>,
+    links: Arc<[PerLink]>,
     classes: Pieces<Changes>,
     /// The entries that name a group. They also reach edges that `graph` lacks.
     of_groups: Pieces<Layer>,
@@ -169,7 +169,7 @@ impl Links {
             Some(known) => self.links.get(known as usize).copied().unwrap_or_default(),
             None => {
                 let own = fresh.links.get(link as usize).copied().unwrap_or_default();
-                Own { class: first_fresh + own.class, ..own }
+                PerLink { class: first_fresh + own.class, ..own }
             }
         };
         Profiles { default, links: (0..graph.link_count()).map(own).collect(), classes }
@@ -205,7 +205,7 @@ impl Links {
         self.independent_within = self.independent_within.and_then(|known| {
             let in_matrix = self.regions.as_ref().map_or(0, |regions| regions.longest);
             let mut bounds =
-                profiles().map(|profile| flight_bound(profile.on(Own::default()), &self.reorder_delay));
+                profiles().map(|profile| flight_bound(profile.on(PerLink::default()), &self.reorder_delay));
             // One entry's latency may meet the jitter of a second and the reordering of a third.
             let jitter =
                 layers().flat_map(|changes| &changes.jitter).map(Jitter::most).try_fold(0, longer)?;

@@ -23,7 +23,7 @@ pub(super) struct Layer {
 
 /// What sets one link apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Own {
+pub(super) struct PerLink {
     /// Its place among the classes.
     pub class: u32,
     /// Its latency, if that is [`LinkLatency::OwnConstant`]. Otherwise 0.
@@ -33,7 +33,7 @@ pub(super) struct Own {
 pub(super) struct Stack<'a> {
     graph: &'a Graph,
     /// By link. Empty while no layer has touched any.
-    links: Vec<Own>,
+    links: Vec<PerLink>,
     /// What the layers so far say of some links. The first says nothing.
     classes: IndexSet<Changes, FixedState>,
     /// What is now being put under links.
@@ -45,11 +45,11 @@ pub(super) struct Stack<'a> {
 /// The outcome of a [`Stack`].
 pub(super) struct Stacked {
     /// By link. Empty if every link is of the first class.
-    pub links: Vec<Own>,
+    pub links: Vec<PerLink>,
     /// Only those that some link has.
     pub classes: Vec<Changes>,
     /// The slowest link of each class.
-    pub slowest: Vec<Own>,
+    pub slowest: Vec<PerLink>,
 }
 
 impl<'a> Stack<'a> {
@@ -99,7 +99,7 @@ impl<'a> Stack<'a> {
     }
 
     fn begin(&mut self, layer: Changes) {
-        self.links.resize(self.graph.link_count() as usize, Own::default());
+        self.links.resize(self.graph.link_count() as usize, PerLink::default());
         (self.layer, self.last) = (layer, None);
     }
 
@@ -122,13 +122,13 @@ impl<'a> Stack<'a> {
             return Stacked {
                 links: Vec::new(),
                 classes: vec![Changes::default()],
-                slowest: vec![Own::default()],
+                slowest: vec![PerLink::default()],
             };
         }
         let (mut places, mut classes, mut slowest) = (vec![None; self.classes.len()], Vec::new(), Vec::new());
         for own in &mut self.links {
             own.class = *places[own.class as usize].get_or_insert_with(|| {
-                slowest.push(Own { class: classes.len() as u32, constant: 0 });
+                slowest.push(PerLink { class: classes.len() as u32, constant: 0 });
                 classes.push(self.classes[own.class as usize].clone());
                 classes.len() as u32 - 1
             });

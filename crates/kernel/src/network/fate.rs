@@ -10,7 +10,7 @@ use super::{Conditions, GARBLED, UNCOUNTED, rules::Ruling, transmitter::Transmit
 use crate::{
     Key, Record, Stage, Time,
     link::{Capacity, Links, Profile, Profiles, Streak},
-    trace::{Cause, Happening, Trace},
+    trace::{Cause, Trace, TraceEvent},
 };
 
 #[derive(Clone, Copy)]
@@ -156,7 +156,7 @@ impl LinkLayer {
                 arrival = arrival.max(memory.last_arrival);
                 memory.last_arrival = arrival;
             }
-            let sent = || Happening::Send { link, arrival, heartbeat, message: message() };
+            let sent = || TraceEvent::Send { link, arrival, heartbeat, message: message() };
             self.trace.note_at(graph.target(link), time, sent);
             arrivals.push((arrival, flags | own.flags | garbled));
         }
@@ -190,7 +190,7 @@ impl LinkLayer {
                 self.dropped_by_faults += u64::from(!heartbeat)
             }
         }
-        self.trace.note(time, || Happening::Drop { link, heartbeat, cause });
+        self.trace.note(time, || TraceEvent::Drop { link, heartbeat, cause });
     }
 
     /// Adds the columns of [`Links::columns`].

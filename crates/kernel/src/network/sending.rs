@@ -6,7 +6,7 @@ use super::{GARBLED, Network, UNCOUNTED, fate::Sending, rules::Ruling};
 use crate::{
     Key, Message, Stream, Time,
     queue::Event,
-    trace::{Cause, Happening},
+    trace::{Cause, TraceEvent},
 };
 
 /// The copies of a message that are on their way. This is for measurements: a real sender would not know.
@@ -70,7 +70,7 @@ impl<M: Message> Network<M> {
             self.link_layer.drop_copy(link, self.now, false, Cause::Loss);
         }
         for &arrival in arrivals {
-            let sent = || Happening::Send {
+            let sent = || TraceEvent::Send {
                 link,
                 arrival,
                 heartbeat: false,

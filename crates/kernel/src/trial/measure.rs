@@ -10,7 +10,7 @@ use crate::{
     fault::{Effect, Reach},
     record::distinct,
     timeline::Repairs,
-    trace::Happening,
+    trace::TraceEvent,
     whereabouts,
 };
 
@@ -101,7 +101,7 @@ impl Run<'_> {
         self.show_the_end();
         let now = self.system.now();
         whereabouts::set(None, now);
-        self.stage.trace.note(now, || Happening::End);
+        self.stage.trace.note(now, || TraceEvent::End);
         let complete = !matches!(outcome, Outcome::Limit | Outcome::Violated(_) | Outcome::Error(_));
         let violated = matches!(outcome, Outcome::Violated(_));
         let settled = self.trial.ongoing.is_none().then(|| self.has_settled(&outcome));

@@ -4,7 +4,7 @@ use super::{Course, Settling, Stop, Trial, agenda::Agenda};
 use crate::{
     Halt, Outcome, Stage, Status, System, Time, Timeline,
     fault::{Ledger, World},
-    trace::Happening,
+    trace::TraceEvent,
     whereabouts,
 };
 
@@ -108,7 +108,7 @@ impl<'a> Run<'a> {
             self.ledger.gaps.note_fault();
         }
         self.ledger.gaps.note(now, status == Status::Settled);
-        self.stage.trace.note(now, || Happening::Settled(status == Status::Settled));
+        self.stage.trace.note(now, || TraceEvent::Settled(status == Status::Settled));
         if status == Status::Settled {
             subject.note_settled();
         }

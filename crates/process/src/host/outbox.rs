@@ -7,7 +7,7 @@ use std::{
 
 use faultgap_kernel::{
     Message, Network, Stream, Time, Timer,
-    trace::{Happening, TimerEvent, Trace},
+    trace::{TimerEvent, Trace, TraceEvent},
     whereabouts,
 };
 use faultgap_settings::Duration;
@@ -119,7 +119,7 @@ pub fn trace_timer(
     timer: Timer,
     event: TimerEvent,
 ) {
-    trace.note_at(node, now, || Happening::Timer { node, name: protocol.timer_name(timer), event });
+    trace.note_at(node, now, || TraceEvent::Timer { node, name: protocol.timer_name(timer), event });
 }
 
 #[cold]

@@ -1,6 +1,6 @@
 //! Tells the observer and the trace what becomes of a process's nodes.
 
-use faultgap_kernel::{Stage, Time, trace::Happening};
+use faultgap_kernel::{Stage, Time, trace::TraceEvent};
 use faultgap_observer::{Invariants, Marks, Observer, ObserverSettings};
 use faultgap_settings::Value;
 use faultgap_state::Role;
@@ -105,10 +105,10 @@ impl<H: Handlers> ProcessObserver<H> {
             let (variables, changed) = (show(node, nodes), role != Role::Auxiliary);
             match trigger {
                 Trigger::Handler(rule) | Trigger::Reaction(rule) => {
-                    Happening::Move { node, rule, variables, changed }
+                    TraceEvent::Move { node, rule, variables, changed }
                 }
-                Trigger::Recovery => Happening::Move { node, rule: "start", variables, changed },
-                Trigger::Fault => Happening::State { node, variables },
+                Trigger::Recovery => TraceEvent::Move { node, rule: "start", variables, changed },
+                Trigger::Fault => TraceEvent::State { node, variables },
             }
         });
     }
@@ -118,9 +118,9 @@ impl<H: Handlers> ProcessObserver<H> {
         let trace = &self.observer.trace;
         for node in self.judge.remarked.replace(Vec::new()).unwrap_or_default() {
             let Marks { wrong, leader, tokens, .. } = self.judge.marks[node as usize];
-            trace.note_at(node, now, || Happening::Marks { node, wrong, leader, tokens });
+            trace.note_at(node, now, || TraceEvent::Marks { node, wrong, leader, tokens });
         }
-        trace.note(now, || Happening::Legitimate(self.judge.legitimate));
+        trace.note(now, || TraceEvent::Legitimate(self.judge.legitimate));
     }
 }
 

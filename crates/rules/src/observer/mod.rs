@@ -9,7 +9,7 @@ use columns::{Passage, Privileges};
 use faultgap_kernel::{
     Key, Stage, Status, Subject, Time,
     fault::{Corruption, Disturbance},
-    trace::Happening,
+    trace::TraceEvent,
     whereabouts,
 };
 use faultgap_metrics::Metric;
@@ -159,7 +159,7 @@ impl<R: Rules> RulesObserver<R> {
         if let Some(passage) = self.passage.as_mut().filter(|_| R::WRAPS) {
             passage.is_changed |= changed;
         }
-        self.core.trace.note_at(node, now, || Happening::Move {
+        self.core.trace.note_at(node, now, || TraceEvent::Move {
             node,
             rule,
             variables: self.show(node),
@@ -295,7 +295,7 @@ impl<R: Rules> RulesObserver<R> {
     }
 
     fn trace_state(&self, now: Time, node: NodeId) {
-        self.core.trace.note_at(node, now, || Happening::State { node, variables: self.show(node) });
+        self.core.trace.note_at(node, now, || TraceEvent::State { node, variables: self.show(node) });
     }
 
     #[cold]
@@ -303,13 +303,13 @@ impl<R: Rules> RulesObserver<R> {
         let touched = self.truth.touched().to_vec();
         self.truth.refresh();
         self.trace_marks(now, touched);
-        self.core.trace.note(now, || Happening::Legitimate(self.truth.is_legitimate()));
+        self.core.trace.note(now, || TraceEvent::Legitimate(self.truth.is_legitimate()));
     }
 
     fn trace_marks(&self, now: Time, nodes: impl IntoIterator<Item = NodeId>) {
         for node in nodes {
             let Marks { wrong, leader, tokens, .. } = self.truth.marks(node);
-            self.core.trace.note_at(node, now, || Happening::Marks { node, wrong, leader, tokens });
+            self.core.trace.note_at(node, now, || TraceEvent::Marks { node, wrong, leader, tokens });
         }
     }
 }

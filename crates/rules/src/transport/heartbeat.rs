@@ -4,7 +4,7 @@
 //! heartbeats that would still be in flight are then sent in the past. Their draws are keyed by their numbers, so
 //! they meet the same fates as if they had never been skipped.
 
-use faultgap_kernel::{Time, trace::Happening};
+use faultgap_kernel::{Time, trace::TraceEvent};
 use faultgap_topology::{LinkId, NodeId};
 
 use super::{HEARTBEAT, Net, Occasion, Port, Transport};
@@ -58,7 +58,7 @@ impl<R: Rules> Transport<R> {
     #[cold]
     pub(super) fn trace_suspicion(&self, link: LinkId, suspects: bool, now: Time) {
         let (node, neighbour) = (self.graph.source(link), self.graph.target(link));
-        self.trace.note_at(node, now, || Happening::Suspicion { node, neighbour, suspects });
+        self.trace.note_at(node, now, || TraceEvent::Suspicion { node, neighbour, suspects });
     }
 
     /// With a detector: the most heartbeats for which a node has not heard a neighbour that is there, and that it

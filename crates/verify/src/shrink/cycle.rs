@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use faultgap_check::{Case, Machine};
-use faultgap_kernel::{Key, trace::Happening};
+use faultgap_kernel::{Key, trace::TraceEvent};
 use faultgap_rules::{STEP, Start};
 use faultgap_settings::{Duration, Value, write};
 use faultgap_topology::NodeId;
@@ -28,16 +28,16 @@ pub fn of(best: &FailingTrial) -> Option<(Standalone, Vec<String>)> {
 
 fn shortest(best: &FailingTrial, machine: &mut Machine) -> Option<Case> {
     let (mut row, mut writes) = (machine.row().to_vec(), Vec::new());
-    for (time, happening) in pin::first_happenings(best)? {
-        match happening {
+    for (time, trace_event) in pin::first_happenings(best)? {
+        match trace_event {
             // Only what follows the last fault can repeat.
-            Happening::State { node, variables } => {
+            TraceEvent::State { node, variables } => {
                 writes
                     .drain(..)
                     .for_each(|(_, node, values): (_, _, Vec<i64>)| machine.put(&mut row, node, &values));
                 machine.put(&mut row, node, &machine.parse(node, &variables)?);
             }
-            Happening::Move { node, variables, .. } => {
+            TraceEvent::Move { node, variables, .. } => {
                 writes.push((time, node, machine.parse(node, &variables)?))
             }
             _ => {}

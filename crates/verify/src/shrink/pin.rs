@@ -4,7 +4,7 @@ use faultgap_campaign::Cell;
 use faultgap_check::Adversary;
 use faultgap_kernel::{
     Time,
-    trace::{Happening, Trace},
+    trace::{Trace, TraceEvent},
 };
 use faultgap_metrics as metrics;
 use faultgap_rules::{Daemon, Execution, Start};
@@ -31,14 +31,14 @@ pub fn free_daemon(cell: &Cell) -> Option<Adversary> {
 }
 
 /// What the trial does with its first [`MOST_WORK`].
-pub fn first_happenings(best: &FailingTrial) -> Option<Vec<(Time, Happening)>> {
+pub fn first_happenings(best: &FailingTrial) -> Option<Vec<(Time, TraceEvent)>> {
     let (trace, cutoff) = (Trace::keeping(usize::MAX), Cutoff { work: MOST_WORK, ..Cutoff::NONE });
     (best.size.nodes as usize <= MOST_LISTED).then_some(())?;
     bounded::watch(best.cell(), best.replicate, cutoff, trace.clone(), Box::new(|_| {}));
     Some(trace.take())
 }
 
-fn happenings(best: &FailingTrial) -> Option<Vec<(Time, Happening)>> {
+fn trace_events(best: &FailingTrial) -> Option<Vec<(Time, TraceEvent)>> {
     (best.ran.work <= MOST_WORK).then(|| first_happenings(best))?
 }
 
@@ -63,14 +63,14 @@ pub fn victims(best: &FailingTrial) -> Option<Standalone> {
 }
 
 /// The start of the trial, or for one with no faults its configuration at a later time.
-fn states_at(best: &FailingTrial, happenings: &[(Time, Happening)], time: Time) -> Value {
+fn states_at(best: &FailingTrial, trace_events: &[(Time, TraceEvent)], time: Time) -> Value {
     let mut states = vec![Value::Null; best.size.nodes as usize];
-    for (at, happening) in happenings {
-        match happening {
-            Happening::State { node, variables } if states[*node as usize].is_null() => {
+    for (at, trace_event) in trace_events {
+        match trace_event {
+            TraceEvent::State { node, variables } if states[*node as usize].is_null() => {
                 states[*node as usize] = variables.clone()
             }
-            Happening::Move { node, variables, .. } if *at < time => {
+            TraceEvent::Move { node, variables, .. } if *at < time => {
                 states[*node as usize] = variables.clone()
             }
             _ => {}
@@ -82,13 +82,17 @@ fn states_at(best: &FailingTrial, happenings: &[(Time, Happening)], time: Time) 
 pub fn start(best: &FailingTrial) -> Option<Standalone> {
     let is_drawn =
         matches!(best.cell().setup.start, Start::Random { .. }) || crate::cell::daemon(best.cell()).is_some();
-    Some(best.scenario.with("start", states_at(best, &is_drawn.then(|| happenings(best))??, 0)))
+    Some(best.scenario.with("start", states_at(best, &is_drawn.then(|| trace_events(best))??, 0)))
 }
 
 /// The movers of each step, and its time.
-fn steps(best: &FailingTrial, happenings: &[(Time, Happening)], adversary: Adversary) -> Vec<(Time, Value)> {
-    let moves = happenings.iter().filter_map(|(at, happening)| match happening {
-        Happening::Move { node, .. } => Some((*at, name(best.graph(), *node))),
+fn steps(
+    best: &FailingTrial,
+    trace_events: &[(Time, TraceEvent)],
+    adversary: Adversary,
+) -> Vec<(Time, Value)> {
+    let moves = trace_events.iter().filter_map(|(at, trace_event)| match trace_event {
+        TraceEvent::Move { node, .. } => Some((*at, name(best.graph(), *node))),
         _ => None,
     });
     let step = |moves: &[(Time, Value)]| match adversary {
@@ -106,16 +110,16 @@ fn steps(best: &FailingTrial, happenings: &[(Time, Happening)], adversary: Adver
 
 pub fn schedule(best: &FailingTrial) -> Option<Standalone> {
     let adversary = free_daemon(best.cell()).filter(|&adversary| adversary != Adversary::Synchronous)?;
-    let steps = steps(best, &happenings(best)?, adversary).into_iter().map(|(_, step)| step);
+    let steps = steps(best, &trace_events(best)?, adversary).into_iter().map(|(_, step)| step);
     Some(best.scenario.with("execution", parts::schedule(adversary, steps.collect())))
 }
 
 /// Scenarios that start later in the same run, or leave out some of its steps.
 pub fn shorter(best: &FailingTrial) -> impl Iterator<Item = Standalone> {
     let cell = best.cell();
-    let (happenings, adversary) =
-        happenings(best).zip(free_daemon(cell)).unwrap_or((Vec::new(), Adversary::Central));
-    let steps = steps(best, &happenings, adversary);
+    let (trace_events, adversary) =
+        trace_events(best).zip(free_daemon(cell)).unwrap_or((Vec::new(), Adversary::Central));
+    let steps = steps(best, &trace_events, adversary);
     let count = steps.len();
     let is_early = move |gap: &std::ops::Range<usize>| gap.start == 0 && gap.end < count;
     let later = stretches(count).filter(move |gap| is_early(gap) && cell.trial.faults.is_empty());
@@ -123,7 +127,7 @@ pub fn shorter(best: &FailingTrial) -> impl Iterator<Item = Standalone> {
     later.map(|gap| (gap, true)).chain(gaps).map(move |(gap, starts_later)| {
         let mut scenario = best.scenario.clone();
         if starts_later {
-            scenario.set("start", states_at(best, &happenings, steps[gap.end].0));
+            scenario.set("start", states_at(best, &trace_events, steps[gap.end].0));
         }
         if adversary != Adversary::Synchronous {
             let kept = steps.iter().enumerate().filter(|(index, _)| !gap.contains(index));

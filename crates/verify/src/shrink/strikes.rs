@@ -12,7 +12,7 @@ use std::{
 use faultgap_kernel::{
     Episode, Stage, Time,
     fault::{Disturbance, Effect, Interference, Recovery, Scope, Timing},
-    trace::{Happening, Recorder, Trace},
+    trace::{Recorder, Trace, TraceEvent},
 };
 use faultgap_metrics as metrics;
 use faultgap_settings::{Duration, Value, write};
@@ -66,10 +66,10 @@ impl Recorder for Log {
         self.corrupted == Some(node)
     }
 
-    fn record(&mut self, time: Time, happening: Happening) {
-        match (happening, self.strikes.last_mut()) {
-            (Happening::Fault { episode, .. }, _) => (self.acting, self.corrupted) = ((episode, time), None),
-            (Happening::State { variables, .. }, Some(strike)) if self.corrupted.take().is_some() => {
+    fn record(&mut self, time: Time, trace_event: TraceEvent) {
+        match (trace_event, self.strikes.last_mut()) {
+            (TraceEvent::Fault { episode, .. }, _) => (self.acting, self.corrupted) = ((episode, time), None),
+            (TraceEvent::State { variables, .. }, Some(strike)) if self.corrupted.take().is_some() => {
                 strike.settings["values"] = variables;
             }
             _ => {}

@@ -99,13 +99,9 @@ impl<const OVER_LINKS: bool> Rules for Scripted<OVER_LINKS> {
     }
 
     #[inline]
-    fn judge_with_guard(
-        &self,
-        node: Node,
-        state: &Slots,
-        neighbours: Neighbours<Slots>,
-    ) -> (Marks, Option<bool>) {
-        self.0.judge(node, state, neighbours, true)
+    fn judge_with_guard(&self, node: Node, state: &Slots, neighbours: Neighbours<Slots>) -> (Marks, bool) {
+        let (marks, is_enabled) = self.0.judge(node, state, neighbours, true);
+        (marks, is_enabled.unwrap_or_else(|| self.is_enabled(node, state, neighbours)))
     }
 
     #[inline]

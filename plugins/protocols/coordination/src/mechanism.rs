@@ -6,7 +6,7 @@ use faultgap_kernel::{
     Record, Stage, System, Time,
     channel::{Job, Medium},
     fault::Carrier,
-    trace::Happening,
+    trace::TraceEvent,
 };
 use faultgap_metrics::Metric;
 use faultgap_rules::{Description, ExecutionSettings, Protocol, ProtocolEntry, Setup, Variable, Wiring};
@@ -107,7 +107,7 @@ pub fn outcome(medium: &Medium, correct: bool) -> Record {
 
 /// Puts a node's state in the trace.
 pub fn note<S: Serialize>(medium: &Medium, node: NodeId, state: impl FnOnce() -> S) {
-    medium.trace().note_at(node, medium.now(), || Happening::State { node, variables: write(&state()) });
+    medium.trace().note_at(node, medium.now(), || TraceEvent::State { node, variables: write(&state()) });
 }
 
 pub fn check_count(key: &str, count: u32, most: u32) -> Result<(), Problem> {

@@ -5,7 +5,7 @@ mod serial;
 
 use std::cell::RefCell;
 
-use faultgap_kernel::{Time, channel::Medium, trace::Happening};
+use faultgap_kernel::{Time, channel::Medium, trace::TraceEvent};
 use faultgap_settings::{Duration, Problem};
 use faultgap_topology::NodeId;
 pub use operands::{Operands, check_fit};
@@ -140,7 +140,7 @@ impl Chain {
             Setting::Force(level) => level,
         };
         let sent = medium.transmit(node, channel, switched);
-        medium.trace().note_at(node, medium.now(), || Happening::Bit {
+        medium.trace().note_at(node, medium.now(), || TraceEvent::Bit {
             node,
             channel,
             span: self.bit.0,
