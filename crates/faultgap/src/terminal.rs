@@ -67,10 +67,8 @@ pub fn status(summary: &Summary) -> Result<Exit, Failure> {
         // A shard makes no claim, and `merge` must be able to follow it.
         0 => Ok(Exit::of(summary.passed() || summary.shard.is_some())),
         _ if summary.violations().next().is_some() => Ok(Exit::Failed),
-        trials => {
-            Err(Failure::could_not_finish(format!("{trials} trials were cut short by a limit on work"))
-                .hint("their rows have the outcome `limit`; shorten `horizon`, or raise `limits`"))
-        }
+        trials => Err(Failure::could_not_finish(format!("a limit on work cut short {trials} of the trials"))
+            .hint("their rows have the outcome `limit`; shorten `horizon`, or raise `limits`")),
     }
 }
 

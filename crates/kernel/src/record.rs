@@ -67,7 +67,7 @@ pub struct Ending<'a> {
     pub recovered: bool,
     /// The state at the end is the state for good, or at least up to the horizon.
     pub complete: bool,
-    /// Where a trial with no window is measured up to: its end, or the horizon if it is stuck.
+    /// Where a trial with no window is measured up to: its end, or the horizon if it is stuck or its one job is over.
     pub(crate) lasts_until: Time,
     pub(crate) restarts: &'a [Time],
 }

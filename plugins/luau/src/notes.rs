@@ -8,7 +8,7 @@ use std::{
 static LISTENER: OnceLock<fn(&str)> = OnceLock::new();
 static TOLD: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
-/// Has `listener` told of each note once. A note names a line that makes a script run more slowly than it could.
+/// Has `listener` told of each note once. A note names a line that runs more slowly than it could, or a missing handler.
 pub fn on_note(listener: fn(&str)) {
     LISTENER.get_or_init(|| listener);
 }

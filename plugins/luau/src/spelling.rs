@@ -31,7 +31,8 @@ fn declared<'a>(declarations: impl Iterator<Item = &'a Mapping>) -> BTreeMap<Com
 }
 
 /// Refuses `.status == "x"`, `"status") == "x"` and the same of a handler's parameter, if the program has that text only
-/// in comparisons. So another table with a field of the same name is left alone.
+/// in comparisons. So another table with a field of the same name is left alone. A `local` that is given a string
+/// stands for it.
 pub fn check_spelling<'a>(
     program: &'a Program,
     declarations: impl Iterator<Item = &'a Mapping>,
@@ -40,8 +41,14 @@ pub fn check_spelling<'a>(
     for module in program.modules.iter().filter(|_| !named.is_empty()) {
         // The parameter of the handler that is being read, until another function or variable may hide it.
         let (mut before, mut line, mut parameter) = (Vec::new(), 1, None);
+        let mut constants = BTreeMap::new();
         scan(&module.source, |token, _| {
-            match (text_of(token), &before[..]) {
+            match (text_of(token).or_else(|| constants.get(token).copied()), &before[..]) {
+                (Some(text), &[.., "local", name, "="]) => _ = constants.insert(name, text),
+                // The string is only a part of the value.
+                (_, &[.., "local", name, "=", _]) if matches!(token, "." | "=" | "~" | "and") => {
+                    written.extend(constants.remove(name))
+                }
                 (Some(text), &[.., first, second, "=" | "~", "="]) => {
                     let compared = match parameter {
                         _ if first == "." => Some((second, Compared::Variable(second))),

@@ -63,13 +63,37 @@ fn chang_roberts_sends_its_published_mean() {
 
 #[test]
 fn a_ring_election_that_fails_is_a_finished_trial() {
-    let ring = "protocol: {kind: chang-roberts, codes: [1, 4, 2, 3]}\nnetwork: {latency: 1ms}\n";
+    let ring = "protocol: {kind: chang-roberts, codes: [1, 4, 2, 3]}\nnetwork: {latency: 1ms}\nhorizon: 1s\n";
     let trial = cell(1, &format!("{ring}faults: [{{kind: crash, at: 1500us, nodes: [1]}}]"));
     for (column, value) in [("settled", 1), ("correct", 0), ("no_winner", 1), ("leaders", 0)] {
         assert_eq!(only(&trial, column), value, "{column}");
     }
-    // Node 3 is beaten at 2 ms, and the last message comes back to the crashed node at 4 ms.
-    assert_eq!(only(&trial, "leaderless_ms"), 2_000_000);
+    // The last contender, node 3, is beaten at 2 ms.
+    assert_eq!(only(&trial, "leaderless_ms"), 998_000_000);
+}
+
+#[test]
+fn a_wrong_end_lasts_to_the_horizon() {
+    let ring = "protocol: {kind: chang-roberts, codes: [1, 3, 2]}\nhorizon: 1s\nnetwork:\n  latency: 10ms\n";
+    let dead = cell(1, &format!("{ring}faults: [{{kind: crash, nodes: leader, at: 200ms}}]"));
+    assert_eq!(only(&dead, "leaderless_ms"), 800_000_000);
+    assert_eq!(only(&cell(1, &format!("{ring}  loss: 100%")), "contested_ms"), 1_000_000_000);
+
+    // Station 0 withdraws after the first slot, and the winner dies in the second.
+    let line = "protocol: {kind: bitwise-arbitration, codes: [1, 7], channel: {slot: 1ms}}\nhorizon: 1s\n";
+    let dead = cell(1, &format!("{line}faults: [{{kind: crash, nodes: [1], at: 1500us}}]"));
+    assert!((998_000_000..=998_500_000).contains(&only(&dead, "leaderless_ms")));
+}
+
+#[test]
+fn a_lone_contender_that_is_never_elected_is_not_available() {
+    let trial = cell(
+        1,
+        "protocol: {kind: chang-roberts, codes: [1, 3, 2]}\nnetwork: {latency: 10ms}\nhorizon: 1s
+measure: {window: {from: 0ms, to: 1s}}
+faults: [{kind: cut, between: [1, 2], at: 15ms}, {kind: cut, between: [1, 0], at: 15ms}]",
+    );
+    trial.assert_all("availability", 0.0);
 }
 
 #[test]

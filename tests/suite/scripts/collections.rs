@@ -121,6 +121,10 @@ fn a_comparison_with_a_name_that_a_value_never_has_is_refused() {
         let refusal = try_plan(&stages(&format!("assert({test})"), ""), START).err().expect(test);
         assert_says(&refusal, &["s.luau:4: `mood` is never \"clam\"", "calm"]);
     }
+    let by_constant = stages("local CALM = 'clam' assert(me.mood ~= CALM)", "");
+    assert_says(&try_plan(&by_constant, START).err().unwrap(), &["s.luau:4: `mood` is never \"clam\""]);
+    passes("local name = 'ca' .. 'lm' local _ = me.mood == name\n", "");
+    passes("local name = 'unset' name = 'calm' local _ = me.mood == name\n", "");
     passes("local own = { mood = 'glad' } assert(own.mood == 'glad') -- me.mood == 'clam'\n", "");
 }
 

@@ -12,13 +12,17 @@ fn starting(fields: &str, body: &str) -> String {
 }
 
 #[test]
-fn nothing_is_sent_or_set_that_no_handler_would_get() {
+fn what_no_handler_would_get_has_a_note() {
     for (body, expected) in [
-        ("node:send(1)", "s.luau:4: this sends a message, but the process has no `on_message`"),
-        ("node:broadcast()", "s.luau:4: this sends a message, but the process has no `on_message`"),
-        ("node:set_timer(1, 5)", "s.luau:4: this sets a timer, but the process has no `on_timer`"),
+        ("node:send(1)", "note: the process sends a message, but has no `on_message`"),
+        ("node:broadcast()", "note: the process sends a message, but has no `on_message`"),
+        ("node:set_timer(1, 5)", "note: the process sets a timer, but has no `on_timer`"),
     ] {
-        assert_says(&reason(&plan_of(&starting("", body), AS_PROTOCOL), 0), &[expected]);
+        let (sandbox, script) =
+            (sandbox(), format!("local faultgap = require('./faultgap')\n{}", starting("", body)));
+        let told =
+            sandbox.write("s.luau", script).write("s.yaml", AS_PROTOCOL).expect(0, "run s.yaml").stderr;
+        assert!(told.contains(expected) && told.matches("note: ").count() == 1, "{told}");
     }
 }
 

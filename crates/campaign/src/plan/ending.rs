@@ -66,6 +66,7 @@ impl StopContext<'_> {
             can_relapse: !silent || self.has_detector() || self.has_corrupt_heartbeats(),
             hold,
             must_move,
+            runs_once: self.description.runs_once,
             has_dead_link: self.links.has_dead_link,
             detection: detection.max(hold),
             lingering: if self.execution().is_process() { hold } else { 0 },

@@ -86,7 +86,7 @@ impl System for Job {
         record.count(&metrics::EVENTS, self.medium.events.get());
         let (own, end) = self.record.clone().unwrap_or_default();
         if let Some(mut timeline) = self.medium.timeline.borrow().clone() {
-            timeline.measure_leaders(ending.now, ending.complete, record);
+            timeline.measure_leaders(ending.lasts_until, ending.complete, record);
         }
         for (metric, value) in own.values {
             match metric.kind {

@@ -125,7 +125,8 @@ impl Run<'_> {
 
         let of_faults = record.values.len();
 
-        let lasts_until = if outcome == Outcome::Stuck { self.trial.horizon } else { now };
+        let stays_so = outcome == Outcome::Stuck || complete && self.trial.settling.runs_once;
+        let lasts_until = if stays_so { self.trial.horizon } else { now };
         let (recovered, restarts) = (settled == Some(true), &self.ledger.restarts);
         let ending = Ending { now, recovered, complete, lasts_until, restarts };
         let times = self.system.subject().timeline().map(|timeline| {

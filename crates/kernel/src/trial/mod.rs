@@ -66,6 +66,8 @@ pub struct Settling {
     pub hold: Time,
     /// It is a token protocol: it must go on moving, and one that relapses had not converged.
     pub must_move: bool,
+    /// It does one job, and nothing mends what that leaves.
+    pub runs_once: bool,
     /// Some link loses every message, as if it were blocked.
     pub has_dead_link: bool,
     /// The longest that a block takes to show: in a detector's suspicion, or in a token that has stopped.

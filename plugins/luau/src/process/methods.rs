@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     data::millis,
+    notes::tell,
     random::{self, RANDOM},
     vm::{Answer, Host, Result, ValueRef, Values, unavailable},
 };
@@ -26,10 +27,11 @@ pub struct Methods<'a> {
 }
 
 impl Methods<'_> {
-    /// Refuses to `act` if there is no `handler` for what would come of it.
-    fn need(&self, handler: Function, act: &str) -> Result<()> {
-        let missing = || format!("this {act}, but the process has no `{}`", handler.name()).into();
-        self.frame.definition.has(handler).then_some(()).ok_or_else(missing)
+    /// Says so if there is no `handler` for what will come of the `act`.
+    fn note_if_missing(&self, handler: Function, act: &str) {
+        if !self.frame.definition.has(handler) {
+            tell(format!("the process {act}, but has no `{}`, so nothing comes of it", handler.name()));
+        }
     }
 
     #[inline]
@@ -59,18 +61,18 @@ impl Host for Methods<'_> {
                 let port = own()?.get(0).ordinal("the port", self.node.degree)?;
                 arguments.spend(STEPS_PER_MESSAGE);
                 let message = kinds.compose(own()?.rest())?;
-                self.need(Function::OnMessage, "sends a message")?;
+                self.note_if_missing(Function::OnMessage, "sends a message");
                 self.out.send(port, message);
             }
             "broadcast" => {
                 arguments.spend(STEPS_PER_MESSAGE * self.node.degree as usize);
                 let message = kinds.compose(own()?)?;
-                self.need(Function::OnMessage, "sends a message")?;
+                self.note_if_missing(Function::OnMessage, "sends a message");
                 self.out.broadcast(message);
             }
             "set_timer" => {
                 let (timer, delay) = (self.timer(own()?.get(0))?, own()?.get(1).span("the delay")?);
-                self.need(Function::OnTimer, "sets a timer")?;
+                self.note_if_missing(Function::OnTimer, "sets a timer");
                 self.out.set_timer(timer, delay);
             }
             "cancel_timer" => self.out.cancel_timer(self.timer(own()?.get(0))?),

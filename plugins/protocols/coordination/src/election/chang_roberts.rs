@@ -176,7 +176,6 @@ impl Handlers for ChangRoberts {
                     && all.neighbours(node).all(|(_, other)| all.state(other).winner == winner)
             })
             .legitimate_overall(|_, all| all.totals.leaders == 1)
-            .output_ok(|_, all| all.totals.leaders == 1)
     }
 
     fn measure(&self, all: &All<Station>, record: &mut Record) {
