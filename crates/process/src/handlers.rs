@@ -111,6 +111,11 @@ pub trait Handlers: Sized + 'static {
         (size_of::<Self::Memory>() > 0).then(|| "a `Memory`".to_owned())
     }
 
+    /// The options for a check, if it needs others: under them, a script can hide nothing from it.
+    fn for_check(_options: &Self::Options) -> Option<Self::Options> {
+        None
+    }
+
     /// For a protocol whose timers get their names at run time.
     fn timer_name(&self, timer: Timer) -> &'static str {
         Self::TIMERS[timer as usize]

@@ -27,14 +27,17 @@ pub trait Outbox<M> {
     /// A fair draw. A check tries each value.
     fn draw(&mut self, values: RangeInclusive<i64>) -> i64;
 
-    /// A new stream of the node's own, for any other draw.
+    /// A new stream of the node's own, for any other draw. A check refuses it.
     fn draws(&mut self) -> Stream;
 
     /// The node's own clock, which a fault can make drift.
     fn clock(&self) -> Time;
 
-    /// The true time, which a real node would not know.
+    /// The true time, which a real node would not know. A check refuses it.
     fn now(&self) -> Time;
+
+    /// The same for a column or a score. Nothing that a node does may depend on it, so a check allows it.
+    fn timestamp(&self) -> Time;
 
     /// Ends the trial with an error.
     #[track_caller]

@@ -210,7 +210,23 @@ fn line_of(source: &str, path: &[String]) -> usize {
 impl Script {
     /// Runs the top level in a fresh machine, and has `build` finish the job. An error names the file.
     pub fn start<T>(&self, build: impl FnOnce(Instance) -> vm::Result<T>) -> Result<T, String> {
-        let (vm, returned) = Vm::load(&self.program, &Files::default())?;
+        self.start_as(&self.program, build)
+    }
+
+    /// The same for a check, with one value for each draw or time that is only part of a delay.
+    pub fn start_without_delays<T>(
+        &self,
+        build: impl FnOnce(Instance) -> vm::Result<T>,
+    ) -> Result<T, String> {
+        self.start_as(&self.program.without_delays()?, build)
+    }
+
+    fn start_as<T>(
+        &self,
+        program: &Program,
+        build: impl FnOnce(Instance) -> vm::Result<T>,
+    ) -> Result<T, String> {
+        let (vm, returned) = Vm::load(program, &Files::default())?;
         let instance = || {
             let declaration =
                 returned.as_table().ok_or("the script declares nothing")?.raw_get("declaration")?;

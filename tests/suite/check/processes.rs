@@ -124,9 +124,73 @@ fn each_whole_number_is_drawn_and_what_cannot_be_followed_is_refused() {
     for (body, reason) in [
         ("node.seen = true", "the field `seen`"),
         ("if math.random() < 0.5 then node.sum = 1 end", "a fraction"),
-        ("if node:now() > 500 then node.sum = 1 end", "acts on the time"),
+        ("if math.random() < 1e-9 then node.sum = 1 end", "a fraction"),
+        ("local d = math.random(); node:set_timer(1, d); if d < 1e-9 then node.sum = 1 end", "a fraction"),
+        ("local d = math.random(); local e = d * 2; node:set_timer(1, e); local _ = '' .. e", "a fraction"),
+        (
+            "local function f() return math.random() end; node:set_timer(1, f()); node.sum = f() // 1",
+            "a fraction",
+        ),
+        ("local rare = math.random() < 1e-9; node:set_timer(1, 1)", "a fraction"),
+        (
+            "local t = {set_timer = function(_, _, d) node.sum = d // 1 end}; t:set_timer(1, math.random())",
+            "a fraction",
+        ),
+        ("if math.random(1e6) == 777 then node.sum = 1 end", "over 65536 ways"),
+        ("repeat until math.random(2) == 2", "over 65536 ways"),
+        ("if node:now() > 100 and node:now() < 500 then node.sum = 1 end", "reads `now`"),
+        ("local now = node:now(); node:set_timer(1, now); if now == 20 then node.sum = 1 end", "reads `now`"),
         ("node:read_clock()", "reads its clock"),
+        ("node.left = 1", "the field `left`"),
+        ("rawset(node, 'id', 1)", "the field `id`"),
     ] {
         sandbox.write("s.luau", doing(body)).refuses("check s.yaml", reason);
     }
+    for rare in [
+        "if math.random(5000) == 777 then node.sum = 77 end",
+        "node:set_timer(1, math.random(1e6)); if math.random(100) == 77 and math.random(100) == 77 then node.sum = 77 end",
+    ] {
+        sandbox.write("s.luau", doing(rare));
+        let verdict = json(&sandbox, 1, "check s.yaml --out found.yaml --force --set check.steps=1");
+        assert_eq!(rerun(&sandbox, 1, &verdict["counterexample"]["file"])("violated_at_ms"), "1");
+    }
+    for delay in [
+        "node:set_timer(1, 100 - node:now() % 100)",
+        "node:set_timer(1, math.max(1, -math.log(1 - math.random()) * (node.sum + 0.5)))",
+        "local spread: number = math.random() * 9; local wait = spread + math.random(5, 1e6)\n node:set_timer(1, wait)",
+        "local function wait(n: any): number return n.nodes * (1 + math.random()) end; node:set_timer(1, wait(node))",
+    ] {
+        sandbox.write("s.luau", doing(delay)).expect(0, "check s.yaml");
+    }
+}
+
+#[test]
+fn a_script_can_keep_nothing_outside_its_variables() {
+    let sandbox = sandbox();
+    sandbox.write("s.yaml", pair("{crashes: 0}")).write("m.luau", "return {}");
+    let doing = |body: &str| {
+        let more = format!(
+            "local heard, count, module = {{0}}, 0, require('./m')
+            process.variables[3] = {{name = 'a', max = 1, length = 1}}
+            process.variables[4] = {{name = 'b', max = 1, length = 1}}
+            process.variables[5] = {{name = 's', max = 1, set = true}}
+            process.on_message = function(node: any) {body} end"
+        );
+        counter("true", &more)
+    };
+    for write in
+        ["heard[1] = 1", "count += 1", "seen = true", "module.seen = true", "getmetatable(node).seen = true"]
+    {
+        let stopped = sandbox.write("s.luau", doing(write)).expect(3, "check s.yaml");
+        assert!(stopped.stdout.is_empty() && stopped.stderr.contains("s.luau:"), "{write}: {stopped:?}");
+    }
+    for (body, reason) in [
+        ("node.a = node.b", "one table in both `a` and `b`"),
+        ("node.s[1] = false", "`false` in the set `s`"),
+        ("node.a = heard", "a shared or frozen table in `a`"),
+        ("setmetatable(node.a, {})", "a metatable in `a`"),
+    ] {
+        sandbox.write("s.luau", doing(body)).refuses("check s.yaml", reason);
+    }
+    sandbox.write("s.luau", doing("node.a, node.b = node.b, table.clone(heard)")).expect(0, "check s.yaml");
 }

@@ -161,6 +161,9 @@ fn identifiers_count_if_the_script_reads_them_in_any_way() {
             true,
         ),
         ("if rawget(me, 'id') == 0 then return 'stay', {} end", true),
+        ("local _ = rawget(me, 'id')", true),
+        ("local get = rawget; local _ = get(around[1], 'id')", true),
+        ("local _ = rawget(me, 'x')", false),
     ] {
         let fields = format!(
             "variables = {{{{name = 'x', domain = 'flag'}}}}, options = {{rest = {{type = 'text', default = 'd'}}}},

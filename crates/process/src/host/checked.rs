@@ -1,9 +1,9 @@
 //! A process as the checker sees it: nodes that can be given any state, and asked what they do about one event.
 //!
 //! The handlers are the real ones. Each whole number that they draw is tried in turn. Nothing else may sway them but
-//! their declared state, so a process that keeps more, or heeds the time or a fraction that it draws, is refused.
+//! their declared state, so a process that keeps more, reads the time or draws in any other way is refused.
 
-use std::{cell::Cell, ops::RangeInclusive};
+use std::{cell::Cell, collections::HashSet, ops::RangeInclusive};
 
 use faultgap_kernel::{Key, Message, Stage, Time, Timer, fault::Recovery, trace::Trace};
 use faultgap_observer::Invariants;
@@ -20,11 +20,10 @@ use super::{
 };
 use crate::{Handlers, Kinds};
 
-/// The whole numbers that one handler draws are all tried, as far as they have this many combinations.
-const MOST_COMBINATIONS: u64 = 4096;
-/// Any other draw is made this often, to see that it changes nothing but delays.
-const SAMPLES: u32 = 64;
-/// A handler also runs at this time, some two weeks in, to see that it does the same.
+/// The most ways in which the draws of one call can fall, and the most draws in one of them.
+const MOST_PATHS: u64 = 65_536;
+const MOST_DRAWS: usize = 1024;
+/// A handler also runs at this time, some two weeks in, to catch one that acts on a timestamp.
 const MUCH_LATER: Time = 1_234_567_890_123_457;
 
 /// What one run of a handler does.
@@ -37,7 +36,9 @@ struct Recorder {
     /// The values to draw, each with its range. Those past the end are the least, and join the list.
     tape: Vec<(i64, RangeInclusive<i64>)>,
     draws: Vec<Option<i64>>,
+    has_drawn_too_much: bool,
     has_read_clock: Cell<bool>,
+    has_read_time: Cell<bool>,
 }
 
 impl<M: Message> Backend<M> for Recorder {
@@ -66,13 +67,9 @@ impl<M: Message> Backend<M> for Recorder {
     }
 
     fn draw(&mut self, _: NodeId, values: &RangeInclusive<i64>) -> Option<i64> {
-        let used = self.draws.iter().flatten().count();
-        let width = |values: &RangeInclusive<i64>| values.end().abs_diff(*values.start()).saturating_add(1);
-        let combinations = self.tape[..used]
-            .iter()
-            .map(|(_, values)| width(values))
-            .fold(width(values), u64::saturating_mul);
-        let is_tried = combinations <= MOST_COMBINATIONS && !values.is_empty();
+        let used = self.draws.len();
+        self.has_drawn_too_much |= used >= MOST_DRAWS || values.end().abs_diff(*values.start()) >= MOST_PATHS;
+        let is_tried = !self.has_drawn_too_much && !values.is_empty();
         self.tape.extend((is_tried && used == self.tape.len()).then(|| (*values.start(), values.clone())));
         *self.draws.push_mut(is_tried.then(|| self.tape[used].0))
     }
@@ -83,6 +80,10 @@ impl<M: Message> Backend<M> for Recorder {
 
     fn note_clock(&self) {
         self.has_read_clock.set(true);
+    }
+
+    fn note_time(&self) {
+        self.has_read_time.set(true);
     }
 }
 
@@ -97,8 +98,16 @@ fn refused<T>(reason: impl Into<String>) -> Result<T, Stopped> {
     Err(Stopped::Refused(reason.into()))
 }
 
+fn too_many_paths<T>() -> Result<T, Stopped> {
+    refused(format!(
+        "makes draws that can fall in over {MOST_PATHS} ways in one call, so a check cannot try each"
+    ))
+}
+
 impl<H: Handlers> Checked<H> {
     pub fn new(options: &H::Options, stage: &Stage, setup: &Setup) -> Self {
+        let stricter = H::for_check(options);
+        let options = stricter.as_ref().unwrap_or(options);
         let (mut nodes, mut tests) = (Nodes::<H>::new(options, stage, setup), H::tests(options));
         let start = match &setup.start {
             Start::States { states } => {
@@ -125,25 +134,24 @@ impl<H: Handlers> Checked<H> {
         if let Some(what) =
             self.nodes.protocol.undeclared(self.nodes.node(node), &self.nodes.memories[node as usize])
         {
-            return refused(format!("keeps {what}, and a check sees only declared variables"));
+            return refused(format!("keeps {what}, and a check sees only the values of declared variables"));
         }
         self.nodes.reveal(node).map_err(Stopped::Failed)?;
         Ok(self.nodes.layout(node).values(&self.nodes.states[node as usize]))
     }
 
-    /// Runs one handler, with the node's other draws starting from this `sample`. Also says whether it made any.
+    /// Runs one handler, with the draws on the recorder's tape.
     fn run(
         &mut self,
         node: NodeId,
         local: &Local,
         event: &Event,
-        sample: u32,
         recorder: &mut Recorder,
-    ) -> Result<(Reaction, bool), Stopped> {
-        let (links, draw_counts) = (self.nodes.graph.links(node), sample << 16);
+    ) -> Result<Reaction, Stopped> {
+        let links = self.nodes.graph.links(node);
         (recorder.first_link, recorder.timers) = (links.start, local.timers);
         self.write(node, local);
-        self.nodes.context.draw_counts[node as usize] = draw_counts;
+        self.nodes.context.draw_counts[node as usize] = 0;
         let event = match event {
             Event::Start => Some(nodes::Event::Start),
             Event::Timer(timer) => Some(nodes::Event::Timer(*timer)),
@@ -159,10 +167,20 @@ impl<H: Handlers> Checked<H> {
         event.into_iter().for_each(|event| self.nodes.handle(node, event, recorder));
         if recorder.has_read_clock.get() {
             return refused("reads its clock, and a check leaves time out");
+        } else if recorder.has_read_time.get() {
+            return refused(
+                "reads `now` for what may be more than a timer's delay, and a check leaves time out",
+            );
+        } else if recorder.has_drawn_too_much {
+            return too_many_paths();
+        } else if self.nodes.context.draw_counts[node as usize] > 0 {
+            return refused(
+                "draws a fraction for what may be more than a timer's delay, and a check tries only whole numbers",
+            );
         }
         let local = Local { values: self.read(node)?, timers: recorder.timers, ..*local };
         let (sends, draws) = (std::mem::take(&mut recorder.sends), std::mem::take(&mut recorder.draws));
-        Ok((Reaction { local, sends, draws }, self.nodes.context.draw_counts[node as usize] != draw_counts))
+        Ok(Reaction { local, sends, draws })
     }
 
     /// Gives the nodes these states, and asks the invariants.
@@ -189,20 +207,13 @@ impl<H: Handlers> Actors for Checked<H> {
 
     fn reactions(&mut self, node: NodeId, local: &Local, event: &Event) -> Result<Vec<Reaction>, Stopped> {
         let (mut reactions, recorder) = (Vec::new(), &mut Recorder::default());
-        loop {
+        let mut known = HashSet::new();
+        for _ in 0..MOST_PATHS {
             recorder.now = 0;
-            let (reaction, has_drawn) = self.run(node, local, event, 0, recorder)?;
-            // A delay that is drawn often leaves many reactions the same.
-            if !reactions.iter().any(|known: &Reaction| known.is_like(&reaction)) {
-                for sample in (1..SAMPLES).filter(|_| has_drawn) {
-                    if !self.run(node, local, event, sample, recorder)?.0.is_like(&reaction) {
-                        return refused(format!(
-                            "acts on a draw that is a fraction, or has over {MOST_COMBINATIONS} values, so a check cannot try each"
-                        ));
-                    }
-                }
+            let reaction = self.run(node, local, event, recorder)?;
+            if known.insert((reaction.local.clone(), reaction.sends.clone())) {
                 recorder.now = MUCH_LATER;
-                if !self.run(node, local, event, 0, recorder)?.0.is_like(&reaction) {
+                if !self.run(node, local, event, recorder)?.is_like(&reaction) {
                     return refused("acts on the time, and a check leaves time out");
                 }
                 reactions.push(reaction);
@@ -211,6 +222,7 @@ impl<H: Handlers> Actors for Checked<H> {
             let Some((value, _)) = recorder.tape.last_mut() else { return Ok(reactions) };
             *value += 1;
         }
+        too_many_paths()
     }
 
     fn broken(

@@ -53,6 +53,10 @@ pub trait Backend<M> {
     /// A node reads its clock.
     #[inline(always)]
     fn note_clock(&self) {}
+
+    /// A node reads the true time, and may act on it.
+    #[inline(always)]
+    fn note_time(&self) {}
 }
 
 impl<M: Message> Backend<M> for Network<M> {
@@ -189,6 +193,12 @@ impl<H: Handlers, N: Backend<H::Message> + ?Sized> Outbox<H::Message> for NodeOu
 
     #[inline]
     fn now(&self) -> Time {
+        self.backend.note_time();
+        self.timestamp()
+    }
+
+    #[inline]
+    fn timestamp(&self) -> Time {
         self.context.clocks.epoch + self.backend.now()
     }
 

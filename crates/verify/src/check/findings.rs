@@ -111,7 +111,7 @@ impl Findings {
                 steps: found.steps,
                 chance: found.miss.map(|miss| 1.0 - miss),
                 miss: found.miss,
-                least_chance: 1.0 - found.worst_miss,
+                least_chance: (1.0 - found.worst_miss).max(0.0),
             }),
             max_expected_steps: found.max_expected_steps.map(value),
             max_expected_steps_error: found.max_expected_steps.map(error),

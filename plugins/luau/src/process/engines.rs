@@ -69,7 +69,7 @@ impl Engines {
 
     /// Must come before the first node is made, once the frame is complete.
     pub fn begin(&self, frame: &Frame) {
-        if !self.has_begun.replace(true) && !self.is_on_machine.get() {
+        if !self.has_begun.replace(true) && !self.is_on_machine.get() && !frame.is_checked {
             self.native
                 .replace(self.compiled.get(&frame.constants, &[], || Compiled::new(frame)).map(Native::new));
         }
@@ -78,6 +78,12 @@ impl Engines {
     #[cold]
     fn start_machine(&self, frame: &Frame) -> Result<(Machine, Option<Handover>), String> {
         self.is_on_machine.set(true);
+        if frame.is_checked {
+            return frame.definition.script.start_without_delays(|mut instance| {
+                instance.vm.forbid_memory(&instance.declaration)?;
+                Ok((Machine::new(frame, instance, Vec::new())?, None))
+            });
+        }
         frame.definition.script.start(|instance| {
             let native = self.native.borrow();
             let native = native.as_ref();

@@ -17,6 +17,8 @@ pub struct Frame {
     pub constants: Constants,
     pub slots: Vec<Slot>,
     pub kinds: Rc<MessageKinds>,
+    /// A check runs on the machine, where all but a node's own fields can be frozen.
+    pub is_checked: bool,
 }
 
 /// Why a handler runs.
@@ -33,7 +35,13 @@ impl Frame {
     pub fn new(definition: &Arc<Definition>, graph: &Arc<Graph>, key: Key) -> Self {
         let (shape, has_leaders) = (definition.description.shape, definition.has(Function::IsLeader));
         let constants = Constants::new(graph, shape, has_leaders, key.named("constants"));
-        Self { definition: definition.clone(), constants, slots: Vec::new(), kinds: Rc::default() }
+        Self {
+            definition: definition.clone(),
+            constants,
+            slots: Vec::new(),
+            kinds: Rc::default(),
+            is_checked: false,
+        }
     }
 
     /// Whether a node has this field from the start, and cannot change it. Off a ring, `left` and `right` are free.
@@ -41,12 +49,5 @@ impl Frame {
         let is_ring = self.definition.description.shape == Shape::Ring;
         matches!(name, "index" | "id" | "degree" | "nodes" | "options")
             || (is_ring && matches!(name, "left" | "right"))
-    }
-
-    /// Whether a field of a node is a constant or a variable.
-    pub fn is_declared(&self, name: &str) -> bool {
-        self.is_constant(name)
-            || Constants::NAMES.contains(&name)
-            || self.slots.iter().any(|slot| slot.variable.name == name)
     }
 }

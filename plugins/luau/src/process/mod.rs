@@ -33,7 +33,7 @@ use crate::{
 
 pub fn protocol(loaded: Loaded) -> Result<(Arc<dyn Protocol>, Mapping), Problem> {
     let (definition, resolved) = Definition::new(loaded)?;
-    let prepared = Prepared { definition: Arc::new(definition), compiled: Arc::default() };
+    let prepared = Prepared { definition: Arc::new(definition), compiled: Arc::default(), is_checked: false };
     Ok((faultgap_process::protocol::<Scripted>(prepared), resolved))
 }
 
@@ -41,6 +41,7 @@ pub fn protocol(loaded: Loaded) -> Result<(Arc<dyn Protocol>, Mapping), Problem>
 pub struct Prepared {
     definition: Arc<Definition>,
     compiled: Arc<Cache<Compiled>>,
+    is_checked: bool,
 }
 
 impl Scripted {
@@ -105,12 +106,13 @@ impl Handlers for Scripted {
         prepared.definition.description.clone()
     }
 
-    fn new(Prepared { definition, compiled }: &Prepared, graph: &Arc<Graph>, key: Key) -> Self {
+    fn new(Prepared { definition, compiled, is_checked }: &Prepared, graph: &Arc<Graph>, key: Key) -> Self {
         let bounds = definition.bounds(graph.node_count());
         let engines = Engines::new(compiled, bounds.as_ref().err().cloned()).into();
         let (slots, kinds) = bounds.unwrap_or_default();
         let frame = Frame {
             slots,
+            is_checked: *is_checked,
             kinds: Rc::new(kinds.into_iter().collect()),
             ..Frame::new(definition, graph, key)
         };
@@ -236,13 +238,12 @@ impl Handlers for Scripted {
     }
 
     fn undeclared(&self, node: Node, table: &Table) -> Option<String> {
-        let field = self
-            .natively(|native| Some(native.undeclared(&self.frame, table.root.as_ref()?)))
-            .unwrap_or_else(|| {
-                self.interpreter_at(node, table)
-                    .and_then(|(interpreter, table)| interpreter.undeclared(table))
-            })?;
-        Some(format!("the field `{field}`, which is not among its `variables`"))
+        let (interpreter, table) = self.interpreter_at(node, table)?;
+        interpreter.machine.vm.attempt(interpreter.undeclared(table))?
+    }
+
+    fn for_check(Prepared { definition, compiled, .. }: &Prepared) -> Option<Prepared> {
+        Some(Prepared { definition: definition.clone(), compiled: compiled.clone(), is_checked: true })
     }
 
     fn timer_name(&self, timer: Timer) -> &'static str {

@@ -1,7 +1,9 @@
 //! A node's declared variables, which on the machine are fields of its table.
 
-use faultgap_rules::{Node, Slots};
-use mlua::{RegistryKey, Table};
+use std::collections::HashMap;
+
+use faultgap_rules::{Form, Node, Slots, Variable};
+use mlua::{RegistryKey, Table, Value};
 
 use super::{
     machine::{Interpreter, Machine},
@@ -103,17 +105,57 @@ impl Interpreter<'_> {
                 table.raw_set(key, slot.value(vm, &state[run], node, Access::Write)?)?;
             }
         }
-        let constants: Table =
-            table.metatable().ok_or("a node has lost its metatable")?.raw_get("__index")?;
-        Ok(constants.raw_set("options", self.mode.unwrap_or(options))?)
+        let metatable = table.metatable().ok_or("a node has lost its metatable")?;
+        let constants: Table = metatable.raw_get("__index")?;
+        if !self.frame.is_checked {
+            constants.raw_set("options", self.mode.unwrap_or(options))?;
+        } else if old.is_none() {
+            // A new node. A check has no modes.
+            metatable.set_readonly(true);
+            constants.set_readonly(true);
+        }
+        Ok(())
     }
 
-    /// The first of a node's fields that is neither a constant nor a variable.
-    pub fn undeclared(self, table: &RegistryKey) -> Option<String> {
-        let keys = self.table(table).ok()?.pairs::<mlua::Value, mlua::Value>().flatten().collect::<Vec<_>>();
-        keys.iter()
-            .filter_map(|(key, _)| key.to_string().ok())
-            .filter(|name| !self.frame.is_declared(name))
-            .min()
+    /// What a node of a check holds that the values of its variables do not tell, in words.
+    pub fn undeclared(self, table: &RegistryKey) -> Result<Option<String>> {
+        let (table, frame) = (self.table(table)?, self.frame);
+        let mut others = Vec::new();
+        table.for_each(|key: Value, value: Value| {
+            let name = key.to_string()?;
+            // Off a ring, a node is made with these two.
+            let is_blank = matches!(&*name, "left" | "right") && value == Value::Boolean(false);
+            let is_declared = frame.slots.iter().any(|slot| slot.variable.name == name);
+            others.extend((!is_blank && !is_declared).then_some(name));
+            Ok(())
+        })?;
+        if let Some(field) = others.iter().min() {
+            return Ok(Some(format!("the field `{field}`, which is not among its `variables`")));
+        } else if !table.metatable().is_some_and(|metatable| metatable.is_readonly()) {
+            return Ok(Some("a metatable of its own on a node".to_owned()));
+        }
+        let mut owners = HashMap::new();
+        for &Variable { name, form, .. } in frame.slots.iter().map(|slot| &slot.variable) {
+            let mut pending = vec![table.raw_get::<Value>(name)?];
+            while let Some(value) = pending.pop() {
+                if form == Form::Set && value == Value::Boolean(false) {
+                    return Ok(Some(format!("`false` in the set `{name}`, which a loop can tell from nil")));
+                }
+                let Value::Table(part) = value else { continue };
+                return Ok(Some(match owners.insert(part.to_pointer(), name) {
+                    Some(other) if other == name => format!("one table in two places of `{name}`"),
+                    Some(other) => format!("one table in both `{other}` and `{name}`"),
+                    None if part.is_readonly() => {
+                        format!("a shared or frozen table in `{name}`, in place of a copy")
+                    }
+                    None if part.metatable().is_some() => format!("a metatable in `{name}`"),
+                    None => {
+                        pending.extend(part.pairs::<Value, Value>().flatten().map(|(_, entry)| entry));
+                        continue;
+                    }
+                }));
+            }
+        }
+        Ok(None)
     }
 }

@@ -3,6 +3,7 @@
 -- And the loops over these and all other tables.
 local globals: any, keys_in_order: (any) -> { any }?, check_name: string = ...
 local raw_pairs, raw_ipairs, raw_next, raw_clone = globals.pairs, globals.ipairs, globals.next, globals.table.clone
+local rawget = rawget
 
 local function missing(entries: any, key: any): any
 	local value, complaint = getmetatable(entries).explain(key)
@@ -60,7 +61,7 @@ end
 -- Which field comes first must not depend on an address, or on whether one is withheld.
 local function next_entry(entries: any, after: any): ...any
 	local key, value = raw_next(entries, after)
-	if type(key) == "table" or type(key) == "function" or (after == nil and guard_of(entries)) then
+	if type(key) == "table" or type(key) == "function" or (type(after) ~= "number" and guard_of(entries)) then
 		keys_in_order(entries)
 	end
 	return key, value
@@ -89,6 +90,15 @@ function globals.table.clone(entries: any): any
 		setmetatable(copy, nil)
 	end
 	return copy
+end
+
+-- A field that is withheld must not pass for nil.
+function globals.rawget(entries: any, key: any): any
+	local value = rawget(entries, key)
+	if value == nil and (key == "id" or key == "index") and guard_of(entries) then
+		keys_in_order(entries)
+	end
+	return value
 end
 
 return missing, length, members

@@ -1,5 +1,6 @@
 //! One sandboxed, metered Luau machine, and the calls between it and the host.
 
+mod delays;
 mod error;
 mod guards;
 mod loops;

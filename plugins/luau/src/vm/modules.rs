@@ -10,7 +10,7 @@ use faultgap_kernel::whereabouts;
 use faultgap_settings::{Files, Problem, ScriptLimits, decode};
 use mlua::{Lua, Value};
 
-use super::{Answer, Host, Result, ValueRef, Values, Vm, sandbox, unavailable};
+use super::{Answer, Host, Result, ValueRef, Values, Vm, delays, sandbox, unavailable};
 
 /// What the names of a script's chunks start with. The module's place in its program follows.
 pub const CHUNK: &str = "=script";
@@ -40,13 +40,27 @@ impl Program {
     pub fn path(&self) -> &str {
         &self.modules[0].path
     }
+
+    /// See [`delays`].
+    pub fn without_delays(&self) -> std::result::Result<Self, String> {
+        let sources =
+            delays::without_delays(&Vec::from_iter(self.modules.iter().map(|module| &*module.source)));
+        let modules =
+            self.modules.iter().zip(sources).map(|(module, source)| match source == module.source {
+                true => Ok(module.clone()),
+                false => Module::compile(&module.path, source),
+            });
+        Ok(Self { modules: modules.collect::<std::result::Result<_, _>>()?, limits: self.limits })
+    }
 }
 
 impl Module {
     fn read(path: &str, files: &Files) -> std::result::Result<Arc<Self>, Problem> {
-        let source = text_of(path, files)?;
-        let bytecode =
-            sandbox::compile(&source, true).map_err(|error| Problem::new(format!("{path}:{error}")))?;
+        Self::compile(path, text_of(path, files)?).map_err(Problem::new)
+    }
+
+    fn compile(path: &str, source: String) -> std::result::Result<Arc<Self>, String> {
+        let bytecode = sandbox::compile(&source, true).map_err(|error| format!("{path}:{error}"))?;
         Ok(Arc::new(Self { path: path.to_owned(), source, bytecode }))
     }
 

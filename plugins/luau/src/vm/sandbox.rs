@@ -14,8 +14,8 @@ use super::{Module, Result, guards::Guards, loops, modules::CHUNK, stack::Stack}
 const REMOVED: [&str; 9] =
     ["pcall", "xpcall", "gcinfo", "collectgarbage", "loadstring", "getfenv", "setfenv", "newproxy", "_G"];
 
-/// Luau would call these without looking them up, so that their work would not be counted.
-const COUNTED: [&str; 4] = ["string.sub", "table.unpack", "unpack", "tonumber"];
+/// Luau would call these without looking them up, so that their work or their reads would not be counted.
+const COUNTED: [&str; 5] = ["string.sub", "table.unpack", "unpack", "tonumber", "rawget"];
 
 /// The functions of the library that ask the host.
 const REQUESTS: &[&str] = &["require", "math.random", "faultgap.privilege", "faultgap.step_bit"];

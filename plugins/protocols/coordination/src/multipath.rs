@@ -153,15 +153,15 @@ impl Handlers for Vote {
     fn on_message(&self, me: &mut Me<Self>, port: Port, value: u32, out: &mut impl Outbox<u32>) {
         let (options, node, sender) =
             (self.options, me.index, self.graph.neighbours(me.index)[port as usize]);
-        self.last_heard.set(out.now());
+        self.last_heard.set(out.timestamp());
         if options.is_receiver(node) && options.is_receiver(sender) {
-            self.count(me, port, value, out.now());
+            self.count(me, port, value, out.timestamp());
         } else if node != SOURCE
             && sender == options.upstream(node)
             && !std::mem::replace(&mut me.state.has_sent, true)
         {
             if options.is_receiver(node) {
-                self.count(me, port, value, out.now());
+                self.count(me, port, value, out.timestamp());
                 options.receivers().for_each(|other| self.send(node, other, value, out));
             } else {
                 self.send(node, node + 1, if self.lies[node as usize] { !value } else { value }, out);

@@ -176,7 +176,7 @@ impl Handlers for Raft {
             Message::Heartbeat { term } => {
                 if self.join_term(me.state, term, out) {
                     self.follow(me.state, Some(from), out);
-                    self.heard[me.index as usize].set(out.now());
+                    self.heard[me.index as usize].set(out.timestamp());
                 }
                 out.send(from, Message::Ack { term: me.state.term });
             }

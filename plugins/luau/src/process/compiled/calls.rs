@@ -3,7 +3,7 @@
 
 use std::{cell::RefCell, rc::Rc, sync::Arc};
 
-use faultgap_compiler::{Constant, Entry, Heap, Held, Runnable, Services};
+use faultgap_compiler::{Entry, Heap, Runnable, Services};
 use faultgap_kernel::{Record, Stream};
 use faultgap_process::{Outbox, Timer};
 use faultgap_rules::{Node, Slots};
@@ -236,20 +236,6 @@ impl Native {
             root.write(node.degree, words, roots)
         };
         self.run(self.compiled.entries.impose, &mut (), prepare).map(drop)
-    }
-
-    /// The first of a node's fields that is neither a constant nor a variable.
-    pub fn undeclared(&mut self, frame: &Frame, root: &Root) -> Option<String> {
-        let program = &self.compiled.program;
-        let name = |entry| match entry {
-            (_, Held::Constant(Constant::Nil)) => None,
-            (Constant::Text(name), _) => {
-                Some(program.snapshot.spelling(name)).filter(|name| !frame.is_declared(name))
-            }
-            (Constant::Number(bits), _) => Some(f64::from_bits(bits).to_string()),
-            _ => None,
-        };
-        self.heap.contents(program, self.heap.root(root.place)).entries.into_iter().filter_map(name).min()
     }
 
     pub fn measure<'a>(

@@ -133,7 +133,7 @@ impl Handlers for ChangRoberts {
         let (own, onward, nodes) =
             (self.codes[me.index as usize], self.onward(me.index), self.codes.len() as u32);
         let station = &mut *me.state;
-        self.last_heard.set(out.now());
+        self.last_heard.set(out.timestamp());
         match note {
             Note::Candidate { code, .. } if own == Some(code) => {
                 if station.status < Status::Won {
