@@ -109,9 +109,9 @@ impl Findings {
             worst_rounds: found.worst_rounds.value,
             within: found.within.map(|found| Within {
                 steps: found.steps,
-                chance: found.miss.map(|miss| 1.0 - miss),
+                chance: found.miss.map(complement),
                 miss: found.miss,
-                least_chance: (1.0 - found.worst_miss).max(0.0),
+                least_chance: complement(found.worst_miss),
             }),
             max_expected_steps: found.max_expected_steps.map(value),
             max_expected_steps_error: found.max_expected_steps.map(error),
@@ -189,8 +189,7 @@ impl Findings {
             (found.mean_steps, found.mean_steps_error) =
                 (mean(|found| found.mean_steps), mean(|found| found.mean_steps_error));
             let miss = mean(|found| found.within?.miss);
-            found.within =
-                found.within.map(|within| Within { miss, chance: miss.map(|miss| 1.0 - miss), ..within });
+            found.within = found.within.map(|within| Within { miss, chance: miss.map(complement), ..within });
         }
         self
     }
@@ -215,7 +214,7 @@ impl Findings {
                     let miss = worse(a.miss, b.miss);
                     Within {
                         miss,
-                        chance: miss.map(|miss| 1.0 - miss),
+                        chance: miss.map(complement),
                         least_chance: a.least_chance.min(b.least_chance),
                         ..a
                     }
@@ -255,4 +254,9 @@ impl Findings {
             containment,
         }
     }
+}
+
+/// Rounding can take a sum of chances just past 1.
+fn complement(chance: f64) -> f64 {
+    (1.0 - chance).max(0.0)
 }
