@@ -118,7 +118,9 @@ impl Task<'_> {
             Unexplored::Process(Stopped::Refused(reason)) => self
                 .plan
                 .explain(Problem::at("protocol", reason).hint("use `faultgap run` or `faultgap search`")),
-            Unexplored::Process(Stopped::Failed(reason)) => Failure::could_not_finish(reason),
+            Unexplored::Process(Stopped::Failed(reason)) => Failure::could_not_finish(reason).hint(
+                "a check tries events in any order, and lets a script change only the variables of its node",
+            ),
             Unexplored::Interrupted => unfinished(self.plan, Unfinished::Interrupted),
         }
     }
