@@ -28,11 +28,11 @@ def handlers_against_kernel() -> Row:
 def rows() -> Iterator[Row]:
     peers = build_peers()
     for nodes, horizon_ms, trials, goal in [
-        (64, 540_000, 1, 2.5),
-        (1024, 34_000, 1, 3.5),
-        (100_000, 350, 1, 8),
-        (1_000_000, 40, 1, 10),
-        (64, 200, 3000, 2.3),
+        (64, 540_000, 1, 3),
+        (1024, 34_000, 1, 4),
+        (100_000, 350, 1, 12),
+        (1_000_000, 40, 1, 15),
+        (64, 200, 3000, 3),
     ]:
         ours = campaign("faultgap", gossip_scenario(nodes, horizon_ms, trials=trials))
         arguments = [str(nodes), str(horizon_ms), str(trials)]

@@ -26,7 +26,7 @@ def rows() -> Iterator[Row]:
     million = one_fault(1_000_000, 1, "events")
     name = "One fault on a quiet tree of 1,000,000"
     yield Row(name, lambda _: (million.units(million.run()), "30% loss"), at_most=5000, unit=" events")
-    yield memory(name, million, at_most=1024)
+    yield memory(name, million, at_most=700)
     # Only a process's first trial pays for fresh pages, so both sides have one.
     yield cost("Set-up per node, 1,000,000 against 100,000", one_fault(1_000_000, 1, "nodes"), one_fault(100_000, 1, "nodes"), at_most=1.5)
     two, one = (one_fault(256, 4000, "events", jobs, "xu-srimani") for jobs in (2, 1))

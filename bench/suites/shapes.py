@@ -29,18 +29,18 @@ def rows() -> Iterator[Row]:
     for name, scenario in GOSSIP.items():
         yield cost(f"Gossip event, {name}", campaign("this", scenario), yardstick, at_most=3)
     for protocol, shape, nodes, trials, execution, goal in [
-        ("xu-srimani", "random-tree", 256, 100, "atomic", 4),
-        ("xu-srimani", "random-tree", 4096, 1, "atomic", None),
-        ("xu-srimani", "star", 500, 60, "atomic", None),
-        ("xu-srimani", "random-tree", 256, 200, "cached", None),
-        ("tree-contained", "random-tree", 256, 20, "atomic", None),
-        ("tree-contained", "random-tree", 256, 200, "cached", None),
-        ("ring-contained", "ring", 256, 6, "atomic", None),
-        ("ring-contained", "ring", 256, 15, "cached", None),
-        ("dijkstra", "ring", 256, 10, "atomic", None),
-        ("dijkstra", "ring", 256, 10, "cached", None),
-        ("spanning-tree-contained", "random", 256, 10, "atomic", None),
-        ("spanning-tree-contained", "random", 256, 40, "cached", None),
+        ("xu-srimani", "random-tree", 256, 100, "atomic", 3.5),
+        ("xu-srimani", "random-tree", 4096, 1, "atomic", 6),
+        ("xu-srimani", "star", 500, 60, "atomic", 6),
+        ("xu-srimani", "random-tree", 256, 200, "cached", 6),
+        ("tree-contained", "random-tree", 256, 20, "atomic", 6),
+        ("tree-contained", "random-tree", 256, 200, "cached", 6),
+        ("ring-contained", "ring", 256, 6, "atomic", 6),
+        ("ring-contained", "ring", 256, 15, "cached", 6),
+        ("dijkstra", "ring", 256, 10, "atomic", 6),
+        ("dijkstra", "ring", 256, 10, "cached", 6),
+        ("spanning-tree-contained", "random", 256, 10, "atomic", 6),
+        ("spanning-tree-contained", "random", 256, 40, "cached", 6),
     ]:
         work = campaign("this", from_garbage(protocol, shape, nodes, trials, execution))
         yield cost(f"Event of `{protocol}` over `{execution}`, {shape} of {nodes:,}", work, yardstick, at_most=goal)
