@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use faultgap_topology::{Graph, NodeId};
+use rayon::prelude::*;
 
 /// For 2, 3, ... nodes in turn, one tree of each shape.
 pub fn trees() -> impl Iterator<Item = Vec<Graph>> {
@@ -20,28 +21,31 @@ pub fn trees() -> impl Iterator<Item = Vec<Graph>> {
 /// For 2, 3, ... nodes in turn, one connected graph of each shape, the sparsest first. Each has a node without which
 /// it stays connected, and so grows from a smaller one.
 pub fn connected() -> impl Iterator<Item = Vec<Graph>> {
-    let grow = |smaller: &Vec<Graph>| {
-        let (last, mut by_shape) = (smaller[0].node_count(), BTreeMap::new());
-        let numberings = permutations(last + 1);
-        for (graph, joined) in
-            smaller.iter().flat_map(|graph| (1..1 << last).map(move |joined| (graph, joined)))
-        {
-            let added = graph.nodes().filter(|node| joined >> node & 1 == 1).map(|node| (node, last));
-            let edges: Vec<_> = graph.edges().chain(added).collect();
-            let code = |numbers: &Vec<NodeId>| {
-                let ends = edges.iter().map(|&(a, b)| (numbers[a as usize], numbers[b as usize]));
-                ends.map(|(a, b)| 1_u64 << (8 * a.max(b) + a.min(b))).sum::<u64>()
-            };
-            by_shape.entry((edges.len(), numberings.iter().map(code).min())).or_insert(edges);
-        }
-        Some(by_shape.into_values().map(|edges| Graph::from_edges(last + 1, edges.into_iter())).collect())
-    };
     // Unlike `successors`, this grows no size before it is asked for.
     let mut graphs: Option<Vec<Graph>> = None;
     std::iter::from_fn(move || {
-        graphs = graphs.as_ref().map_or_else(|| trees().next(), grow);
+        graphs = graphs.as_ref().map_or_else(|| trees().next(), |smaller| Some(with_one_more_node(smaller)));
         graphs.clone()
     })
+}
+
+fn with_one_more_node(smaller: &[Graph]) -> Vec<Graph> {
+    let last = smaller[0].node_count();
+    let numberings = permutations(last + 1);
+    let grown = smaller.par_iter().flat_map_iter(|graph| (1..1 << last).map(move |joined| (graph, joined)));
+    let with_shape = |(graph, joined): (&Graph, u32)| {
+        let added = graph.nodes().filter(|node| joined >> node & 1 == 1).map(|node| (node, last));
+        let edges: Vec<_> = graph.edges().chain(added).collect();
+        let code = |numbers: &Vec<NodeId>| {
+            let ends = edges.iter().map(|&(a, b)| (numbers[a as usize], numbers[b as usize]));
+            ends.map(|(a, b)| 1_u64 << (8 * a.max(b) + a.min(b))).sum::<u64>()
+        };
+        ((edges.len(), numberings.iter().map(code).min()), edges)
+    };
+    let mut all: Vec<_> = grown.map(with_shape).collect();
+    all.sort_by_key(|(shape, _)| *shape);
+    all.dedup_by_key(|(shape, _)| *shape);
+    all.into_iter().map(|(_, edges)| Graph::from_edges(last + 1, edges.into_iter())).collect()
 }
 
 fn permutations(count: u32) -> Vec<Vec<NodeId>> {

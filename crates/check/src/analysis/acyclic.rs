@@ -6,6 +6,8 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
+use rayon::prelude::*;
+
 use super::{
     components::KEPT,
     records::{Branching, Record, Records},
@@ -20,6 +22,9 @@ use crate::{
 
 /// A thread takes this many starts at a time.
 const STARTS: usize = 1 << 14;
+
+/// Records are [touched](Records::touch) this far beyond the last row, which is more than are added between reports.
+const AHEAD: usize = 1 << 15;
 
 /// A path this long is likely to have no end, and threads would only follow it again after each stop.
 const DEEPEST: usize = 1 << 14;
@@ -68,6 +73,8 @@ struct Walker<'a> {
 pub fn fill(space: &mut Space, values: &mut Values, resources: Resources) -> Result<bool, Unfinished> {
     loop {
         values.records.grow(space.capacity());
+        let shares = (0..space.len() + AHEAD).into_par_iter().step_by(AHEAD).with_min_len(16);
+        shares.for_each(|first| values.records.touch(first..first + AHEAD));
         let pass = Pass {
             records: &values.records,
             watch: space.watch,
@@ -124,6 +131,7 @@ impl<'a> Walker<'a> {
         let (pass, known) = (self.pass, cursor.known());
         let (done, work) =
             (pass.done.fetch_add(done, Relaxed) + done, pass.work.fetch_add(work, Relaxed) + work);
+        pass.records.touch(known as usize..known as usize + AHEAD);
         if !(pass.watch)(done, known) {
             Err(EarlyEnd::Interrupted)
         } else if work > pass.most_work || known > pass.most_states {

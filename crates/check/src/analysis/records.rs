@@ -1,8 +1,11 @@
 //! What is known of each configuration, kept so that threads can share it.
 
-use std::sync::atomic::{
-    AtomicU32, AtomicU64,
-    Ordering::{Acquire, Relaxed, Release},
+use std::{
+    ops::Range,
+    sync::atomic::{
+        AtomicU32, AtomicU64,
+        Ordering::{Acquire, Relaxed, Release},
+    },
 };
 
 use bytemuck::Zeroable;
@@ -15,6 +18,7 @@ use super::{
 use crate::space::{Id, Steps};
 
 pub const UNBOUNDED: u32 = u32::MAX - 1;
+const RECORDS_IN_A_PAGE: usize = 256;
 
 /// How long one configuration can take to settle.
 #[derive(Clone, Copy)]
@@ -96,6 +100,13 @@ impl Records {
             lengthen(&mut self.moves, moves);
             lengthen(&mut self.expected, expected);
         }
+    }
+
+    /// Writes to the pages of these records, and changes none. A new page that is read first is mapped twice, and
+    /// the second time stops every other thread.
+    pub fn touch(&self, ids: Range<usize>) {
+        let records = self.main.iter().take(ids.end).skip(ids.start).step_by(RECORDS_IN_A_PAGE);
+        records.for_each(|record| _ = record[0].compare_exchange(0, 0, Relaxed, Relaxed));
     }
 
     /// Whether there is room for what sets such steps apart from one move each, with no coin.

@@ -37,7 +37,9 @@ impl Rows {
     fn remake_table(&mut self) {
         // The old table goes first, so that the two are never in memory together.
         self.table = Vec::new();
-        self.table = bytemuck::zeroed_vec((self.capacity * 4 / 3).min(1 << 32));
+        let places = (0..(self.capacity * 4 / 3).min(1 << 32)).into_par_iter().with_min_len(16 * BLOCK);
+        // Zeros are written out, since a new page that is read first is mapped twice.
+        self.table = places.map(|_| EMPTY.into()).collect();
         self.number_bits = u32::MAX >> (self.capacity as u32 + 1).leading_zeros();
         let hash_of = |id: Id| hash(self.words(id).iter().map(|word| word.load(Relaxed)));
         (0..self.len() as Id).into_par_iter().with_min_len(BLOCK).for_each(|id| {
