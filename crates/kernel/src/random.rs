@@ -42,6 +42,7 @@ impl TryRng for Stream {
 pub struct Key(u64);
 
 impl Key {
+    #[inline]
     pub fn new(seed: u64, replicate: u64) -> Self {
         Self(0).at(seed).at(replicate)
     }
