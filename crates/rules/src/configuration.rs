@@ -309,7 +309,10 @@ impl<R: Rules> Configuration<R> {
         let (graph, constants, state) = (&**graph, Node::of(graph, node), &states[node as usize]);
         let rules = modes.of(node).unwrap_or(rules);
         for ((port, link), &neighbour) in (0..).zip(graph.links(node)).zip(graph.neighbours(node)) {
-            if rules.update_view(constants, state, port, &mut seen[graph.reverse(link) as usize].view) {
+            let (view, seen) =
+                (rules.view(constants, state, port), &mut seen[graph.reverse(link) as usize].view);
+            if *seen != view {
+                *seen = view;
                 statuses[neighbour as usize].touch(neighbour, touched);
             }
         }

@@ -38,18 +38,6 @@ pub trait Rules: Sized + 'static {
 
     fn view(&self, node: Node, state: &Self::State, port: Port) -> Self::View;
 
-    /// Makes `seen` the [`Self::view`], and says whether that changed it. Some rules do that sooner in place.
-    #[doc(hidden)]
-    #[inline]
-    fn update_view(&self, node: Node, state: &Self::State, port: Port, seen: &mut Self::View) -> bool {
-        let view = self.view(node, state, port);
-        let differs = *seen != view;
-        if differs {
-            *seen = view;
-        }
-        differs
-    }
-
     /// The node's move, or `None` if it is disabled. Which of the two must not depend on `choices`.
     fn rule(
         &self,

@@ -76,14 +76,6 @@ impl<const OVER_LINKS: bool> Rules for Scripted<OVER_LINKS> {
         }
     }
 
-    #[inline(always)]
-    fn update_view(&self, node: Node, state: &Slots, port: Port, seen: &mut Slots) -> bool {
-        match &self.0.scalar_view {
-            Some(scalars) => scalars.update(state, port, seen),
-            None => std::mem::replace(seen, view(&self.0.frame.slots, node, state, port)) != *seen,
-        }
-    }
-
     #[inline]
     fn rule(
         &self,

@@ -3,8 +3,6 @@
 //! Of a pointer or a port it sees whether that is at itself, and of a set of them whether it is a member. A nullable
 //! pointer adds a flag. Of a per-port variable it sees the entry for its own link.
 
-use std::mem::replace;
-
 use faultgap_metrics::intern;
 use faultgap_rules::{Domain, Form, Node, Slots, Variable};
 use faultgap_topology::Port;
@@ -66,30 +64,20 @@ impl ScalarView {
 
     #[inline(always)]
     pub fn view(&self, state: &[i64], port: Port) -> Slots {
-        let see = |part| see(part, state, port);
+        let see = |(word, projection): (usize, Projection)| {
+            let value = state.get(word).copied().unwrap_or_default();
+            match projection {
+                Projection::Value => value,
+                Projection::IsAtPort => (value == i64::from(port)).into(),
+                Projection::IsNull => (value < 0).into(),
+            }
+        };
         match self.0[..] {
             [a] => [see(a)][..].into(),
             [a, b] => [see(a), see(b)][..].into(),
             [a, b, c] => [see(a), see(b), see(c)][..].into(),
             ref parts => Slots(SmallVec::from_vec(parts.iter().copied().map(see).collect())),
         }
-    }
-
-    /// Makes an earlier view the present one, and says whether that changed it.
-    #[inline(always)]
-    pub fn update(&self, state: &[i64], port: Port, seen: &mut [i64]) -> bool {
-        let words = seen.iter_mut().zip(&self.0);
-        words.fold(false, |differs, (word, &part)| differs | (replace(word, see(part, state, port)) != *word))
-    }
-}
-
-#[inline(always)]
-fn see((word, projection): (usize, Projection), state: &[i64], port: Port) -> i64 {
-    let value = state.get(word).copied().unwrap_or_default();
-    match projection {
-        Projection::Value => value,
-        Projection::IsAtPort => (value == i64::from(port)).into(),
-        Projection::IsNull => (value < 0).into(),
     }
 }
 
